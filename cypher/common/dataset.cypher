@@ -1,0 +1,2 @@
+MATCH (d:KgaDataset {dataset: $dataset})
+RETURN properties(d) AS header

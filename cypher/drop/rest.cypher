@@ -1,0 +1,2 @@
+MATCH (x:KgaRelation|KgaRun|KgaDataset {dataset: $dataset})
+DELETE x

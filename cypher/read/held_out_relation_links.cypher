@@ -1,0 +1,2 @@
+MATCH (x:KgaRelation {dataset: $dataset})-[:HELD_OUT_SAME_AS {kgalign: true}]->(y) WHERE x.key >= 0
+RETURN collect(x.key) AS starts, collect(y.key) AS ends

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT kga_dataset IF NOT EXISTS FOR (d:KgaDataset) REQUIRE d.dataset IS UNIQUE

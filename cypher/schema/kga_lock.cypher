@@ -1,0 +1,1 @@
+CREATE CONSTRAINT kga_lock IF NOT EXISTS FOR (l:KgaLock) REQUIRE l.dataset IS UNIQUE

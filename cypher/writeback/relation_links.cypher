@@ -1,0 +1,3 @@
+UNWIND range(0, size($start) - 1) AS n
+MATCH (x:KgaRelation {dataset: $dataset, key: $start[n]}), (y:KgaRelation {dataset: $dataset, key: $end[n]})
+CREATE (x)-[:PREDICTED_SAME_AS {kgalign: true, run: $run, score: $score[n], rank: $rank[n]}]->(y)

@@ -1,0 +1,40 @@
+"""Classes of entities, or of relations, that links make the same."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from kgalign.core.dataset import Rows
+
+
+def classes(size: int, links: Rows) -> Rows:
+    """For each row, the lowest row that a chain of links joins it to."""
+    edges = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(size, size))
+    labels = connected_components(edges, directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels].astype(np.int64)
+
+
+class Partition:
+    """Classes that grow link by link, and never hold two members of one graph."""
+
+    def __init__(self, graphs: Sequence[object], labels: Iterable[int]) -> None:
+        self.labels = list(labels)
+        self.members: dict[int, dict[object, int]] = {}
+        for row, (graph, label) in enumerate(zip(graphs, self.labels, strict=True)):
+            self.members.setdefault(label, {})[graph] = row
+
+    def join(self, x: int, y: int) -> tuple[int, int] | None:
+        """Join the classes of two rows, or return two rows of one graph that this would make the same."""
+        if self.labels[x] == self.labels[y]:
+            return None
+        kept, other = self.members[self.labels[x]], self.members[self.labels[y]]
+        for graph, row in other.items():
+            if graph in kept:
+                return kept[graph], row
+        del self.members[self.labels[y]]
+        kept |= other
+        for row in other.values():
+            self.labels[row] = self.labels[x]
+        return None

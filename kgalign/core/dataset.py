@@ -1,0 +1,66 @@
+"""The types that carry graphs from files to a method.
+
+An entity or relation is known by its row in its table. Facts are (n, 3) arrays of subject, relation and object rows,
+and links are (n, 2) arrays of rows.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kgalign.core.source import Source
+
+Rows = NDArray[np.int64]
+
+
+def no_rows(width: int) -> Rows:
+    return np.empty((0, width), np.int64)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The answers, for `evaluate` alone."""
+
+    validation_facts: Rows = field(default_factory=lambda: no_rows(3))
+    test_facts: Rows = field(default_factory=lambda: no_rows(3))
+    links: Rows = field(default_factory=lambda: no_rows(2))
+    relation_links: Rows = field(default_factory=lambda: no_rows(2))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Graphs as ingested. Every table and array is sorted and free of repeats, so equal data is equal here."""
+
+    entities: pd.DataFrame  # graph, id, name
+    relations: pd.DataFrame  # graph, id, name
+    facts: Rows
+    attributes: pd.DataFrame  # entity, attribute, value
+    links: Rows
+    relation_links: Rows
+    held_out: HeldOut = field(default_factory=HeldOut)
+    benchmark: bool = False  # its relations' names give their links away, so methods do not see them
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(bytes([self.benchmark]))
+        for table in (self.entities, self.relations, self.attributes):
+            for column in table:
+                cells = table[column].astype(str).tolist()
+                digest.update(np.array([len(cells), *map(len, cells)], "<i8").tobytes() + "".join(cells).encode())
+        for rows in (self.facts, self.links, self.relation_links, *vars(self.held_out).values()):
+            digest.update(len(rows).to_bytes(8) + rows.astype("<i8").tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class TrainingGraph:
+    """All that a method may see. `key` names the node in Neo4j, and `canon` its class under the known links."""
+
+    source: Source
+    entities: pd.DataFrame  # key, graph, id, name, canon
+    relations: pd.DataFrame  # key, graph, id, name, canon
+    facts: Rows
+    attributes: pd.DataFrame  # entity, attribute, value
+    overlaps: pd.DataFrame  # left, right, shared, jaccard, implies, equivalence; each pair in both directions

@@ -1,0 +1,99 @@
+"""A run: what training leaves behind, and its folder. The folder appears whole or not at all, and holds no pickle."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+from pydantic import BaseModel, Field
+from safetensors import SafetensorError
+
+from kgalign.core import files
+from kgalign.core.dataset import Rows
+from kgalign.core.errors import KgalignError
+from kgalign.core.manifests import damage_reported, read_manifest
+from kgalign.core.settings import Settings
+from kgalign.core.source import Source
+
+FORMAT = 1
+MANIFEST = "run.json"
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    id: str = Field(default_factory=lambda: f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{token_hex(2)}")
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    source: Source
+    settings: Settings
+    figures: dict[str, Any]
+
+    def check_trained_on(self, source: Source) -> None:
+        if self.source.fingerprint != source.fingerprint:
+            raise KgalignError(f"the run {self.id} was trained on other data than {source.name!r} holds; train again")
+
+
+@dataclass(frozen=True)
+class Run:
+    manifest: Manifest
+    entities: pd.DataFrame  # as in the TrainingGraph, in the order of the tensors' rows
+    relations: pd.DataFrame
+    facts: Rows
+    tensors: dict[str, np.ndarray]
+
+    def save(self, folder: Path) -> None:
+        with files.atomically(folder) as draft:
+            draft.mkdir()
+            self.entities.to_parquet(draft / "entities.parquet")
+            self.relations.to_parquet(draft / "relations.parquet")
+            try:
+                safetensors.numpy.save_file({"facts": self.facts, **self.tensors}, draft / "tensors.safetensors")
+            except SafetensorError as error:
+                raise KgalignError(f"cannot write {folder}: {error}") from error
+            (draft / MANIFEST).write_text(self.manifest.model_dump_json(indent=2), "utf-8")
+
+
+def load_run(folder: Path) -> Run:
+    manifest = read_manifest(folder / MANIFEST, Manifest, FORMAT)
+    with damage_reported(folder):
+        tensors = safetensors.numpy.load_file(folder / "tensors.safetensors")
+        entities, relations = (pd.read_parquet(folder / f"{name}.parquet") for name in ("entities", "relations"))
+        return Run(manifest, entities, relations, tensors.pop("facts"), tensors)
+
+
+def runs_folder(source: Source) -> Path:
+    """Named by the dataset's uid, so that two servers' datasets of one name keep their runs apart."""
+    return files.home() / "runs" / source.uid
+
+
+def find_run(source: Source, wanted: str | Path | None) -> Run:
+    """The run with this id or in this folder; with neither, the latest one that was trained on the present data."""
+    if wanted is not None:
+        own = runs_folder(source) / wanted
+        folder = own if (own / MANIFEST).is_file() else Path(wanted)
+        if not (folder / MANIFEST).is_file():
+            raise KgalignError(f"{str(wanted)!r} is neither a run of {source.name!r} nor a run's folder")
+    else:
+        found = {path.parent: read_manifest(path, Manifest, FORMAT) for path in _manifests(source)}
+        if not found:
+            raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
+        folder = max(found, key=lambda path: (found[path].source.fingerprint == source.fingerprint, found[path].created))
+    run = load_run(folder)
+    run.manifest.check_trained_on(source)
+    return run
+
+
+def delete_runs(source: Source) -> None:
+    for path in _manifests(source):
+        shutil.rmtree(path.parent)
+    with suppress(OSError):
+        runs_folder(source).rmdir()
+
+
+def _manifests(source: Source) -> list[Path]:
+    return list(runs_folder(source).glob(f"*/{MANIFEST}"))

@@ -1,0 +1,51 @@
+"""What a user may choose about an ingest and about a training run."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from kgalign.core.errors import KgalignError
+
+Method = Literal["mono", "union", "jaccard", "asymmetric", "soft"]
+
+
+class Choices(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Like the constructor, with a KgalignError of one line for a bad value."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            causes = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
+            raise KgalignError("; ".join(causes)) from None
+
+
+class Split(Choices):
+    """What an ingest holds out. A share left at None is 0.3 and 0 on a benchmark, and 1 on the user's own files."""
+
+    known_links: float | None = Field(None, ge=0, le=1)
+    known_relation_links: float | None = Field(None, ge=0, le=1)
+    split_facts: bool = False
+    seed: int = Field(0, ge=0)
+
+
+class Settings(Choices):
+    """Saved with the run. docs/methods.md explains each."""
+
+    method: Method = "soft"
+    text: bool = True
+    text_model: str = Field("sentence-transformers/LaBSE", min_length=1)
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
+    seed: int = Field(0, ge=0, lt=2**63)
+
+    dimensions: int = Field(200, ge=1, le=4096)
+    negatives: int = Field(2000, ge=1)
+    batch_size: int = Field(1000, ge=1)
+    learning_rate: float = Field(0.1, gt=0)
+    regularisation: float = Field(0.02, ge=0)
+    relation_weight: float = Field(5, ge=0)
+    name_weight: float = Field(1, ge=0)
+    max_epochs: int = Field(40, ge=1)
+    patience: int = Field(2, ge=1)

@@ -1,0 +1,1 @@
+"""Everything that imports torch, DGL or transformers."""

@@ -1,0 +1,107 @@
+"""AlignKGC's methods. They share the training loop, and differ in what they merge and in their loss terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from kgalign.core.classes import classes
+from kgalign.core.dataset import TrainingGraph
+from kgalign.core.errors import KgalignError
+from kgalign.core.order import in_content_order
+from kgalign.core.progress import log
+from kgalign.core.run import Manifest, Run
+from kgalign.core.settings import Method, Settings
+from kgalign.learn import beliefs, names
+from kgalign.learn.embeddings import Embeddings
+from kgalign.learn.graph import Tensors, column, tensors
+from kgalign.learn.hardware import choose_device, repeatable
+from kgalign.learn.loop import Terms, fit
+from kgalign.learn.model import to_tensors
+from kgalign.learn.soft import soft_beliefs
+from kgalign.learn.table import Pull
+
+SOFT_EVERY = 3  # epochs between two computations of the soft overlaps
+
+
+@dataclass(frozen=True)
+class Recipe:
+    merges: bool = True  # one vector for each class under the known links
+    measure: str | None = None  # which of Cypher's overlaps pulls relations together
+    soft: bool = False  # whether the soft overlap takes over from it
+    names: bool = False
+
+
+RECIPES: dict[Method, Recipe] = {
+    "mono": Recipe(merges=False),
+    "union": Recipe(),
+    "jaccard": Recipe(measure="jaccard", names=True),
+    "asymmetric": Recipe(measure="equivalence", names=True),
+    "soft": Recipe(measure="equivalence", soft=True, names=True),
+}
+
+
+def train(graph: TrainingGraph, settings: Settings) -> Run:
+    recipe, device = RECIPES[settings.method], choose_device(settings.device)
+    if not len(graph.facts):
+        raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")
+    text = settings.text and recipe.names and bool((graph.entities["name"] != "").any())
+    graph = in_content_order(graph if text else replace(graph, entities=graph.entities.assign(name="")))
+    log.info("Training %s %s names on %s", settings.method, "with" if text else "without", device)
+    with repeatable(device):
+        known = tensors(graph, device)
+        shared = _shared_vectors(known, graph, recipe, text)
+        embeddings = Embeddings(shared, settings, torch.Generator(device).manual_seed(settings.seed))
+        vectors, by_name = None, []
+        if text:
+            vectors = names.name_vectors(graph.entities["name"], known.entity_graph, settings.text_model)
+            pairs, cosines = names.name_pull(vectors, shared.entity_graph, shared.entity_class)
+            by_name.append((embeddings.entities, Pull(pairs, settings.name_weight * cosines)))
+        by_overlap = _relation_terms(embeddings, graph, recipe)
+        figures = fit(embeddings, lambda epoch: [*by_name, *by_overlap(epoch)])
+        log.info("Comparing the graphs")
+        stored = to_tensors(embeddings, known, vectors, _bridged(shared, vectors))
+    manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
+    return Run(manifest, graph.entities, graph.relations, graph.facts, stored)
+
+
+def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: bool) -> Tensors:
+    """`known`, with the classes whose members get one vector."""
+    if not recipe.merges:
+        alone = (torch.arange(len(rows)).to(rows) for rows in (known.entity_class, known.relation_class))
+        return replace(known, entity_class=next(alone), relation_class=next(alone))
+    if text:
+        return replace(known, entity_class=column(names.merge_equal_names(graph.entities), "canon").to(known.facts))
+    return known
+
+
+def _relation_terms(embeddings: Embeddings, graph: TrainingGraph, recipe: Recipe) -> Callable[[int], Terms]:
+    """The relation alignment loss of each epoch: eq. 5, 10 or 15. A belief is a constant within it."""
+    if recipe.measure is None:
+        return lambda epoch: []
+    shared = embeddings.graph
+    hard = current = beliefs.stored(graph.overlaps, recipe.measure, shared.facts.device)
+
+    def terms(epoch: int) -> Terms:
+        nonlocal current
+        if recipe.soft and epoch % SOFT_EVERY == 0:
+            current = soft_beliefs(embeddings.entity_vectors(), shared, hard)
+        if recipe.measure == "jaccard":
+            silver = beliefs.above_threshold(current)
+        else:
+            silver = beliefs.best_partners(current, shared.relation_graph)
+        weights = embeddings.settings.relation_weight * silver.strengths
+        return [(embeddings.relations, Pull(shared.relation_class[silver.pairs], weights))]
+
+    return terms
+
+
+def _bridged(shared: Tensors, name_vectors: Tensor | None) -> Tensor:
+    """(graphs,) labels. Graphs with one label are tied by shared vectors or by names; others are spaces apart."""
+    graphs, count = shared.entity_graph, int(shared.entity_graph.max()) + 1
+    ties = [torch.stack([graphs, count + 1 + shared.entity_class], 1)]
+    if name_vectors is not None:
+        named = graphs[name_vectors.any(1)].unique()
+        ties.append(torch.stack([named, torch.full_like(named, count)], 1))
+    return torch.from_numpy(classes(count + 1 + len(graphs), torch.cat(ties).cpu().numpy())[:count])

@@ -1,0 +1,78 @@
+"""ComplEx embeddings of several graphs, in which the members of a class share one vector."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from kgalign.core.progress import track
+from kgalign.core.settings import Settings
+from kgalign.learn import complex as complex_model
+from kgalign.learn.graph import Tensors
+from kgalign.learn.hardware import product_dtype
+from kgalign.learn.table import Pull, Table
+
+MIN_STEPS = 32  # in an epoch; a small dataset gets smaller batches
+PULLS = 4  # in an epoch
+
+
+class Embeddings:
+    def __init__(self, graph: Tensors, settings: Settings, generator: torch.Generator) -> None:
+        self.graph, self.settings, self.generator = graph, settings, generator
+        self.dtype = product_dtype(generator.device)
+        width, rate = 2 * settings.dimensions, settings.learning_rate
+        self.entities = Table(int(graph.entity_class.max()) + 1, width, rate, generator)
+        self.relations = Table(int(graph.relation_class.max()) + 1, 2 * width, rate, generator)
+        self.pools = [graph.entity_class[graph.entity_graph == n] for n in graph.entity_graph.unique()]
+        self._position = torch.full((len(self.entities.vectors),), -1, device=generator.device)
+
+    def entity_vectors(self) -> Tensor:
+        return self.entities.vectors[self.graph.entity_class]
+
+    def relation_vectors(self) -> Tensor:
+        return self.relations.vectors[self.graph.relation_class]
+
+    def epoch(self, facts: Tensor, terms: Sequence[tuple[Table, Pull]], title: str) -> float:
+        """One pass over `facts` (n, 3) on AlignKGC's eq. 16, with `terms` as its alignment losses. Returns the loss."""
+        batches = self._batches(facts)
+        loss = torch.zeros((), device=facts.device)
+        for number, (pool, batch) in enumerate(track(batches, title), 1):
+            loss += self._step(batch, pool[self.shuffled(len(pool))[: self.settings.negatives]])
+            if number * PULLS % len(batches) < PULLS:
+                for table, term in terms:
+                    table.pull(term, 1 / PULLS)
+        return float(loss) / (2 * len(facts))
+
+    def _batches(self, facts: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Facts as rows of the tables, each batch from one graph, with that graph's entities to draw negatives from.
+
+        A negative from another graph may be the answer's own counterpart, and would push the graphs apart.
+        """
+        s, r, o = facts[self.shuffled(len(facts))].T
+        rows = torch.stack([self.graph.entity_class[s], self.graph.relation_class[r], self.graph.entity_class[o]], 1)
+        size = min(self.settings.batch_size, len(facts) // MIN_STEPS + 1)
+        batches = []
+        for number, pool in enumerate(self.pools):
+            own = rows[self.graph.entity_graph[s] == number]
+            batches += [(pool, batch) for batch in own.split(size) if len(batch)]
+        return [batches[n] for n in self.shuffled(len(batches)).tolist()]
+
+    def _step(self, batch: Tensor, negatives: Tensor) -> Tensor:
+        ends, relations = batch[:, ::2].flatten(), batch[:, 1].contiguous()
+        self._position[negatives] = torch.arange(len(negatives), device=batch.device)
+        clashes = self._position[ends].view(-1, 2).flip(1)
+        self._position.index_fill_(0, negatives, -1)
+        loss, to_ends, to_relations, to_negatives = complex_model.gradients(
+            self.entities.vectors.index_select(0, ends).view(len(batch), 2, -1),
+            self.relations.vectors.index_select(0, relations).view(len(batch), 2, -1),
+            self.entities.vectors.index_select(0, negatives),
+            clashes,
+            self.settings.regularisation,
+            self.dtype,
+        )
+        self.entities.descend(torch.cat([ends, negatives]), torch.cat([to_ends.flatten(0, 1), to_negatives]))
+        self.relations.descend(relations, to_relations.flatten(1))
+        return loss
+
+    def shuffled(self, size: int) -> Tensor:
+        return torch.randperm(size, generator=self.generator, device=self.generator.device)

@@ -1,0 +1,76 @@
+"""Names to vectors. Each distinct name is encoded once for each model, and kept in the user's cache."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgalign.core import files
+from kgalign.core.errors import KgalignError
+from kgalign.core.progress import log, track
+from kgalign.learn.hardware import product_dtype
+
+MAX_TOKENS = 32
+BATCH = 256
+
+
+def encode(names: Sequence[str], model: str, device: torch.device) -> Tensor:
+    """(len(names), d) unit vectors in half precision, on the CPU."""
+    identity = _identity(model)
+    # A hash as the key keeps the user's names themselves out of the shared cache.
+    keys = {name: hashlib.sha256(f"{identity}\n{name}".encode()).digest() for name in names}
+    path = files.cache() / "names.sqlite"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            found: dict[str, bytes] = {}
+            for name, key in keys.items():
+                if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone():
+                    found[name] = row[0]
+            if missing := sorted(keys.keys() - found.keys()):
+                log.info("Encoding %s names with %s (%s are cached)", f"{len(missing):,}", model, f"{len(found):,}")
+                for batch in _encoded(missing, model, device):
+                    found |= batch
+                    with cache:
+                        rows = [(keys[name], vector) for name, vector in batch.items()]
+                        cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+    except sqlite3.Error as error:
+        raise KgalignError(f"{path}: {error}; it is only a cache, and can be deleted") from error
+    joined = bytearray().join(found[name] for name in names)
+    return torch.from_numpy(np.frombuffer(joined, np.float16).reshape(len(names), -1))
+
+
+def _identity(model: str) -> str:
+    """A model in a folder may be retrained in place, so its files' times are part of what it is."""
+    folder = Path(model)
+    if not folder.is_dir():
+        return model
+    return f"{folder.resolve()} {max((path.stat().st_mtime_ns for path in folder.rglob('*')), default=0)}"
+
+
+def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dict[str, bytes]]:
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    transformers.logging.disable_progress_bar()
+    try:
+        encoder = SentenceTransformer(model, device=str(device)).to(product_dtype(device))
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise KgalignError(f"cannot load the text model {model} ({cause}); use --text-model or --no-text") from error
+    encoder.max_seq_length = MAX_TOKENS
+    lengths = map(len, encoder.tokenizer(names, truncation=True, max_length=MAX_TOKENS)["input_ids"])
+    # A batch holds names of one length, so no arithmetic is spent on padding.
+    by_length = groupby(sorted(zip(lengths, names, strict=True)), key=lambda pair: pair[0])
+    groups = [[name for _, name in group] for _, group in by_length]
+    for batch in track([group[n : n + BATCH] for group in groups for n in range(0, len(group), BATCH)], "Names"):
+        vectors = encoder.encode(batch, batch_size=BATCH, convert_to_tensor=True, show_progress_bar=False)
+        units = torch.nn.functional.normalize(vectors.float()).half().cpu().numpy()
+        yield {name: unit.tobytes() for name, unit in zip(batch, units, strict=True)}

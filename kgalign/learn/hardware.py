@@ -1,0 +1,41 @@
+"""Which device to use, and in which precision to multiply on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from kgalign.core.errors import KgalignError
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise KgalignError(f"torch finds no device {name} on this machine; use --device cpu")
+    return device
+
+
+def product_dtype(device: torch.device) -> torch.dtype:
+    """bf16 where the hardware has instructions for it. Emulated bf16 is slower than fp32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """CUDA adds into shared rows in any order unless told not to. The CPU kernels in use here are ordered."""
+    before = torch.are_deterministic_algorithms_enabled()
+    if device.type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        if device.type == "cuda":
+            torch.use_deterministic_algorithms(before)

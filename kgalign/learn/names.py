@@ -1,0 +1,54 @@
+"""What AlignKGC takes from entities' names (section 4.4): exact matches merge, and the nearest names pull."""
+
+from itertools import pairwise
+
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from kgalign.core.classes import Partition
+from kgalign.learn.encoder import encode
+from kgalign.learn.search import graph_pairs, mutual_best, products
+from kgalign.learn.table import Pull
+
+# A graph's mean name is trusted as if this many zero vectors had gone into it too.
+MEAN_PRIOR = 20
+
+
+def merge_equal_names(entities: pd.DataFrame) -> pd.DataFrame:
+    """Join the classes of entities that bear one name, unless that name is ambiguous or a known link speaks against."""
+    named = entities[entities["name"] != ""]
+    ambiguous = named["name"][named.duplicated(["graph", "name"])]
+    named = named[~named["name"].isin(ambiguous)].sort_values("name", kind="stable")
+    partition = Partition(entities["graph"].tolist(), entities["canon"].tolist())
+    for (x, name), (y, next_name) in pairwise(zip(named.index.tolist(), named["name"].tolist(), strict=True)):
+        if name == next_name:
+            partition.join(x, y)
+    return entities.assign(canon=pd.Series(partition.labels).factorize()[0])
+
+
+def name_vectors(names: pd.Series, graphs: Tensor, model: str) -> Tensor:
+    """(entities, d) unit vectors, less what each graph's names have in common, such as their language; 0 for no name."""
+    named = torch.tensor((names != "").to_numpy(), device=graphs.device)
+    encoded = encode(names[names != ""].tolist(), model, graphs.device).to(graphs.device)
+    vectors = encoded.new_zeros(len(names), encoded.shape[1])
+    vectors[named] = encoded
+    for graph in graphs.unique():
+        rows = (graphs == graph) & named
+        own = vectors[rows].float()
+        vectors[rows] = normalize(own - own.sum(0) / (len(own) + MEAN_PRIOR)).half()
+    return vectors
+
+
+def name_pull(vectors: Tensor, graphs: Tensor, classes: Tensor) -> Pull:
+    """Eq. 17, over classes. Only mutual nearest names pull: all pairs would draw everything together."""
+    pairs, weights = [classes.new_empty(0, 2)], [torch.empty(0, device=classes.device)]
+    for a, b, left, right in graph_pairs(graphs, vectors.any(1)):
+        left = left[~torch.isin(classes[left], classes[graphs == b])]
+        right = right[~torch.isin(classes[right], classes[graphs == a])]
+        if len(left) and len(right):
+            x, y, cosines = mutual_best(products(vectors[left], vectors[right]))
+            pairs.append(torch.stack([classes[left[x]], classes[right[y]]], 1)[cosines > 0])
+            weights.append(cosines[cosines > 0])
+    return Pull(torch.cat(pairs), torch.cat(weights))

@@ -1,0 +1,155 @@
+"""Tables of ids, checked against each other and numbered into a Dataset."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kgalign.core.classes import Partition
+from kgalign.core.dataset import Dataset, HeldOut, Rows, no_rows
+from kgalign.core.errors import InputError, KgalignError
+
+FACT_COLUMNS = ("subject", "relation", "object")
+
+
+class Part(NamedTuple):
+    """One file's rows, indexed by line number."""
+
+    path: Path
+    rows: pd.DataFrame
+
+
+@dataclass
+class GraphParts:
+    facts: Part  # subject, relation, object
+    validation_facts: Part | None = None
+    test_facts: Part | None = None
+    entities: Part | None = None  # id, name
+    relations: Part | None = None  # id, name
+    attributes: Part | None = None  # id, attribute, value
+    closed: bool = False  # `entities` and `relations` list every id, so a fact with another is a mistake
+
+    def folds(self) -> list[Part]:
+        return [part for part in (self.facts, self.validation_facts, self.test_facts) if part]
+
+
+@dataclass
+class Parts:
+    """What a layout's files hold. The two columns of a part of links are named after their graphs."""
+
+    graphs: dict[str, GraphParts]
+    links: list[Part] = field(default_factory=list)
+    relation_links: list[Part] = field(default_factory=list)
+    benchmark: bool = False
+
+
+class Numbering:
+    """The entities, or the relations, of all graphs in one table sorted by graph and id."""
+
+    def __init__(self, kind: str, names: dict[str, pd.Series]) -> None:
+        self.kind = kind
+        tables = [pd.DataFrame({"graph": graph, "id": n.index, "name": n.array}) for graph, n in names.items()]
+        self.table = pd.concat(tables, ignore_index=True).astype("str")
+        self._ids = {graph: own.index for graph, own in names.items()}
+        self._starts = dict(zip(names, np.cumsum([0, *map(len, tables)]), strict=False))
+
+    def rows(self, graph: str, part: Part, column: str) -> Rows:
+        found = self._ids[graph].get_indexer(part.rows[column])
+        if (found < 0).any():
+            line = part.rows.index[found.argmin()]
+            raise InputError(part.path, line, f"{graph} has no {self.kind} with the id {part.rows[column][line]!r}")
+        return np.asarray(found + self._starts[graph], np.int64)
+
+    def links(self, part: Part) -> Rows:
+        return np.column_stack([self.rows(graph, part, graph) for graph in part.rows])
+
+
+def assemble(parts: Parts) -> Dataset:
+    graphs = dict(sorted(parts.graphs.items()))
+    for name, graph in graphs.items():
+        if not name.strip() or not name.isprintable():
+            raise KgalignError(f"{name!r} cannot name a graph")
+        if graph.facts.rows.empty and (not graph.entities or graph.entities.rows.empty):
+            raise InputError(graph.facts.path, None, "no facts, and the graph has no entities either")
+    entities = Numbering("entity", {name: _entity_names(graph) for name, graph in graphs.items()})
+    relations = Numbering("relation", {name: _relation_names(graph) for name, graph in graphs.items()})
+
+    def facts(fold: str) -> Rows:
+        found = [
+            np.column_stack(
+                [(relations if column == "relation" else entities).rows(name, part, column) for column in FACT_COLUMNS]
+            )
+            for name, graph in graphs.items()
+            if (part := getattr(graph, fold))
+        ]
+        return _distinct(found, 3)
+
+    links = [entities.links(part) for part in parts.links]
+    _check_one_to_one(entities.table, parts.links, links)
+    return Dataset(
+        entities.table,
+        relations.table,
+        facts("facts"),
+        _attributes(graphs, entities),
+        _distinct([np.sort(rows) for rows in links], 2),
+        _distinct([np.sort(relations.links(part)) for part in parts.relation_links], 2),
+        HeldOut(facts("validation_facts"), facts("test_facts")),
+        parts.benchmark,
+    )
+
+
+def _distinct(arrays: Sequence[Rows], width: int) -> Rows:
+    rows = pd.DataFrame(np.concatenate([no_rows(width), *arrays])).drop_duplicates()
+    return np.array(rows.sort_values(list(rows)), np.int64, order="C")
+
+
+def _entity_names(graph: GraphParts) -> pd.Series:
+    uses = [(fold, column) for fold in graph.folds() for column in ("subject", "object")]
+    uses += [(graph.attributes, "id")] if graph.attributes else []
+    return _names(graph.entities, [] if graph.closed else uses)
+
+
+def _relation_names(graph: GraphParts) -> pd.Series:
+    return _names(graph.relations, [] if graph.closed else [(fold, "relation") for fold in graph.folds()])
+
+
+def _names(listed: Part | None, uses: list[tuple[Part, str]]) -> pd.Series:
+    """The name, perhaps empty, of each id that is listed or used; sorted by id."""
+    uses = [*uses, (listed, "id")] if listed else uses
+    for part, column in uses:
+        if (broken := part.rows[column].str.contains(r"[\t\n\r]")).any():
+            raise InputError(part.path, broken.idxmax(), f"the {column} holds a tab or a line break")
+    ids = pd.Index(pd.concat([part.rows[column] for part, column in uses]).unique()).sort_values()
+    if not listed:
+        return pd.Series("", ids, "str")
+    tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in listed.rows["name"].tolist()]
+    named = listed.rows.assign(name=pd.array(tidy, "str"))
+    named = named[named["name"] != ""].drop_duplicates()
+    if (again := named["id"].duplicated()).any():
+        key = named["id"][again.idxmax()]
+        first = (named["id"] == key).idxmax()
+        raise InputError(listed.path, again.idxmax(), f"the id {key!r} has another name on line {first}")
+    return named.set_index("id")["name"].reindex(ids, fill_value="")
+
+
+def _attributes(graphs: dict[str, GraphParts], entities: Numbering) -> pd.DataFrame:
+    tables = [pd.DataFrame(columns=["entity", "attribute", "value"])]
+    for name, graph in graphs.items():
+        if part := graph.attributes:
+            tables.append(part.rows.assign(entity=entities.rows(name, part, "id")).drop(columns="id"))
+    table = pd.concat(tables).astype({"entity": "int64", "attribute": "str", "value": "str"})
+    return table[table["value"] != ""].drop_duplicates().sort_values(list(table), ignore_index=True)
+
+
+def _check_one_to_one(entities: pd.DataFrame, parts: list[Part], links: list[Rows]) -> None:
+    partition = Partition(entities["graph"].tolist(), range(len(entities)))
+    for part, rows in zip(parts, links, strict=True):
+        for line, (x, y) in zip(part.rows.index, rows.tolist(), strict=True):
+            if clash := partition.join(x, y):
+                first, second = entities["id"][list(clash)]
+                cause = f"with this link, {first!r} and {second!r} of {entities['graph'][clash[0]]} would be the same"
+                raise InputError(part.path, line, f"{cause}; an entity has at most one partner in each graph")

@@ -1,0 +1,113 @@
+"""Delimited text files as tables of text, indexed by line number. No cell is ever read as a number or as missing."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.core.errors import InputError
+
+SEPARATORS = "\t,;|"
+HEADER_WITHIN = 50  # lines; titles and notes may stand above it
+
+Line = tuple[int, list[str]]
+
+# A spreadsheet quotes a tab-separated cell that holds a quote or a separator. Any other quote belongs to the text.
+_SPREADSHEET_QUOTED = re.compile(r'"(?=.*(?:""|[,;]).*"$)((?:[^"]|"")*+)"')
+
+
+def read_text(path: Path, encoding: str) -> str:
+    try:
+        text = path.read_text(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(path, line, f"not {encoding} text; name the file's encoding with --encoding") from None
+    except (OSError, LookupError, UnicodeError) as error:
+        raise InputError(path, None, getattr(error, "strerror", None) or str(error)) from None
+    if (at := text.find("\0")) >= 0:
+        cause = f"a NUL character, so not {encoding} text; name the file's encoding with --encoding"
+        raise InputError(path, text.count("\n", 0, at) + 1, cause)
+    return text.removeprefix("\ufeff")
+
+
+def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The `columns` of a file whose header names them, in any order and case. `optional` ones may have empty cells."""
+    text = read_text(path, encoding)
+    wanted = [column.casefold() for column in columns]
+    for number, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN), 1):
+        for separator in SEPARATORS:
+            header = [cell.strip().strip('"').casefold() for cell in line.split(separator)]
+            if set(wanted) <= set(header):
+                if repeated := [name for name in wanted if header.count(name) > 1]:
+                    raise InputError(path, number, f"two columns are named {repeated[0]}")
+                rest = text.split("\n")[number:]
+                if separator == "\t" and '"' not in line:
+                    lines = _tabbed(rest, number + 1)
+                else:
+                    lines = _quoted(path, rest, number + 1, separator)
+                places = [header.index(name) for name in wanted]
+                # Files that were joined together repeat their header.
+                heading = [cell.strip().strip('"') for cell in line.split(separator)]
+                body = (row for row in lines if row[1] != heading)
+                return _table(path, body, dict(zip(columns, places, strict=True)), len(header), optional)
+    first = next((number for number, line in enumerate(io.StringIO(text), 1) if line.strip()), None)
+    cause = "no header row" if first else "the file is empty"
+    raise InputError(path, first, f"{cause}; expected one that names the columns {', '.join(columns)}")
+
+
+def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:
+    """A benchmark's file: tabs, no header, no quoting, and up to `spare` further columns that mean nothing."""
+    lines = enumerate((line.split("\t") for line in read_text(path, encoding).split("\n")), 1)
+    return _table(path, lines, {column: n for n, column in enumerate(columns)}, len(columns) + spare, ())
+
+
+def _tabbed(lines: list[str], start: int) -> Iterator[Line]:
+    for number, line in enumerate(lines, start):
+        cells = line.split("\t")
+        yield number, list(map(_unquoted, cells)) if '"' in line else cells
+
+
+def _unquoted(cell: str) -> str:
+    match = _SPREADSHEET_QUOTED.fullmatch(cell)
+    return match[1].replace('""', '"') if match else cell
+
+
+def _quoted(path: Path, lines: list[str], start: int, separator: str) -> Iterator[Line]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    number = start
+    try:
+        for cells in reader:
+            yield number, cells
+            number = start + reader.line_num
+    except csv.Error as error:
+        raise InputError(path, number, f"a quoted cell is not closed properly ({error})") from None
+
+
+def _table(
+    path: Path, lines: Iterable[Line], places: dict[str, int], width: int, optional: Sequence[str]
+) -> pd.DataFrame:
+    needed = 1 + max(place for column, place in places.items() if column not in optional)
+    numbers, rows = [], []
+    for number, cells in lines:
+        if len(cells) != width:
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < needed or "".join(cells[width:]).strip():
+                counted = f"{len(cells)} column{'s' * (len(cells) > 1)}"
+                raise InputError(path, number, f"{counted}, expected {', '.join(places)}")
+            cells = (cells + [""] * width)[:width]
+        numbers.append(number)
+        rows.append(cells)
+    table = pd.DataFrame(
+        {column: pd.Series([row[n] for row in rows], numbers, "str").str.strip() for column, n in places.items()}
+    )
+    empty = table == ""
+    table, empty = table[~empty.all(axis=1)], empty[~empty.all(axis=1)].drop(columns=list(optional))
+    if empty.any(axis=None):
+        number = empty.any(axis=1).idxmax()
+        raise InputError(path, number, f"the {empty.loc[number].idxmax()} is empty")
+    return table
