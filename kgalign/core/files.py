@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from kgalign.core.errors import KgalignError
+
 
 def home() -> Path:
     """The local server's data and the runs."""
@@ -23,6 +25,11 @@ def shipped(folder: str) -> Path:
     """`cypher/` or `loaders/`: beside the package in a checkout, inside it in a wheel."""
     package = Path(__file__).parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def require_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise KgalignError(f"{folder} is already there, and kgalign will not overwrite it; name a new folder")
 
 
 @contextmanager

@@ -82,7 +82,9 @@ def find_run(source: Source, wanted: str | Path | None) -> Run:
         found = {path.parent: read_manifest(path, Manifest, FORMAT) for path in _manifests(source)}
         if not found:
             raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
-        folder = max(found, key=lambda path: (found[path].source.fingerprint == source.fingerprint, found[path].created))
+        folder = max(
+            found, key=lambda path: (found[path].source.fingerprint == source.fingerprint, found[path].created)
+        )
     run = load_run(folder)
     run.manifest.check_trained_on(source)
     return run

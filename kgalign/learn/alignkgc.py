@@ -47,6 +47,7 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
     if not len(graph.facts):
         raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")
     text = settings.text and recipe.names and bool((graph.entities["name"] != "").any())
+    given_names = graph.entities.set_index("key")["name"]
     graph = in_content_order(graph if text else replace(graph, entities=graph.entities.assign(name="")))
     log.info("Training %s %s names on %s", settings.method, "with" if text else "without", device)
     with repeatable(device):
@@ -63,7 +64,8 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
         log.info("Comparing the graphs")
         stored = to_tensors(embeddings, known, vectors, _bridged(shared, vectors))
     manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    return Run(manifest, graph.entities, graph.relations, graph.facts, stored)
+    entities = graph.entities.assign(name=graph.entities["key"].map(given_names))
+    return Run(manifest, entities, graph.relations, graph.facts, stored)
 
 
 def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: bool) -> Tensors:

@@ -22,6 +22,13 @@ class Model:
     aligners: dict[str, Aligner]  # for "entity" and for "relation"
     spaces: Tensor  # (graphs,) labels; only graphs with the same one can be compared
 
+    def members(self, kind: str, graph: str) -> Tensor:
+        """The rows of a graph's entities, or of its relations."""
+        return (self.aligners[kind].graphs == self.graphs.index(graph)).nonzero()[:, 0]
+
+    def comparable(self, a: str, b: str) -> bool:
+        return bool(self.spaces[self.graphs.index(a)] == self.spaces[self.graphs.index(b)])
+
 
 def to_tensors(embeddings: Embeddings, known: Tensors, names: Tensor | None, spaces: Tensor) -> dict[str, np.ndarray]:
     """What a run stores."""
@@ -48,7 +55,10 @@ def from_run(run: Run) -> Model:
         raise KgalignError(f"the run {run.manifest.id} holds numbers that are not finite; train again")
     aligners = {
         kind: Aligner(
-            stored[f"{kind}_profiles"], graph_numbers(table, run.entities), column(table, "canon"), stored[f"{kind}_best"]
+            stored[f"{kind}_profiles"],
+            graph_numbers(table, run.entities),
+            column(table, "canon"),
+            stored[f"{kind}_best"],
         )
         for kind, table in (("entity", run.entities), ("relation", run.relations))
     }

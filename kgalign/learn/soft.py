@@ -32,7 +32,9 @@ def soft_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> Beliefs:
     s, r, o = graph.facts.T
     size = len(graph.relation_graph)
     in_use = torch.bincount(torch.cat([s, o]), minlength=len(units)) > 0
-    matches = [_matches(units, graph.facts, left, right) for _, _, left, right in graph_pairs(graph.entity_graph, in_use)]
+    matches = [
+        _matches(units, graph.facts, left, right) for _, _, left, right in graph_pairs(graph.entity_graph, in_use)
+    ]
     if not matches:
         return hard
     i, j, similarities = (torch.cat(part) for part in zip(*matches, strict=True))

@@ -60,14 +60,28 @@ def require(database: Database, name: str) -> Header:
 def refuse_foreign_edges(database: Database, dataset: str) -> None:
     if found := database.read("drop/foreign_edges", dataset=dataset):
         counts = ", ".join(f"{record['edges']} {record['type']}" for record in found)
-        raise KgalignError(f"edges that kgalign did not make touch the nodes of {dataset!r} ({counts}); remove them first")
+        raise KgalignError(
+            f"edges that kgalign did not make touch the nodes of {dataset!r} ({counts}); remove them first"
+        )
 
 
-def swap(database: Database, name: str) -> None:
-    """At once, the dataset of this name, if any, becomes outgoing, and the incoming one, if any, takes its place."""
+def publish(database: Database, name: str) -> None:
+    """At once, the dataset of this name, if any, becomes outgoing, and the incoming one takes its place."""
     with database.transaction() as transaction:
         transaction.run("common/move", dataset=name, target=outgoing(name), state="outgoing")
         transaction.run("common/move", dataset=incoming(name), target=name, state="ready")
+
+
+def retire(database: Database, name: str) -> Source:
+    """Make a dataset outgoing. What a killed drop or first ingest left behind counts as one too."""
+    left = find(database, outgoing(name)) or find(database, incoming(name))
+    if left and not find(database, name):
+        return left.source
+    header = require(database, name)
+    refuse_foreign_edges(database, name)
+    sweep(database, name)
+    database.write("common/move", dataset=name, target=outgoing(name), state="outgoing")
+    return header.source
 
 
 def sweep(database: Database, name: str) -> None:

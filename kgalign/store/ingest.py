@@ -40,7 +40,7 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
         if earlier:
             # The user may have added one while the new data was written.
             catalogue.refuse_foreign_edges(database, name)
-        catalogue.swap(database, name)
+        catalogue.publish(database, name)
         catalogue.sweep(database, name)
     return True
 

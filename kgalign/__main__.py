@@ -1,0 +1,3 @@
+from kgalign.cli import main
+
+main(prog_name="kgalign")

@@ -1,0 +1,45 @@
+"""The command line: parse, call the API, print. Results go to stdout, and progress to stderr."""
+
+import logging
+from typing import Any
+
+import click
+
+from kgalign.cli import data, demo, learning, server
+from kgalign.core.errors import KgalignError
+from kgalign.core.progress import log
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (KgalignError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+class _Echo(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="kgalign")
+def main() -> None:
+    """Align knowledge graphs in Neo4j, and predict the facts that each one lacks.
+
+    Commands use the server that NEO4J_URI names, with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE. With none
+    named, kgalign starts its own.
+    """
+    log.handlers, log.propagate = [_Echo()], False
+    log.setLevel(logging.INFO)
+
+
+for command in (
+    *(demo.demo, server.db),
+    *(data.ingest, data.query, data.export, data.drop),
+    *(learning.train, learning.evaluate, learning.predict, learning.writeback),
+):
+    main.add_command(command)

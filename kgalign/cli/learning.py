@@ -1,0 +1,84 @@
+"""The commands that make a run and use it."""
+
+import json
+from pathlib import Path
+
+import click
+
+import kgalign
+from kgalign.cli import options, printing
+from kgalign.cli.options import PATH
+
+
+@click.command()
+@options.dataset
+@click.option("--method", metavar="NAME", help="mono, union, jaccard, asymmetric or soft.  [default: soft]")
+@click.option("--no-text", "text", flag_value=False, default=None, help="Ignore the entities' names.")
+@options.text_model
+@click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda where there is one]")
+@click.option("--seed", type=int, help="[default: 0]")
+@click.option("--set", "others", metavar="KEY=VALUE", multiple=True, callback=options.assignments, help="A setting.")
+@click.option("--output", type=PATH, help="A new folder for the run, to carry it to another machine.")
+def train(dataset: str, others: dict[str, str], output: Path | None, **chosen: object) -> None:
+    """Train a method and save the run.
+
+    DATASET is a dataset's name, or the folder of an export, which needs no database.
+    """
+    run = kgalign.train(dataset, kgalign.Settings.checked(**others | options.given(**chosen)), output=output)
+    click.echo(f"Saved the run {run.id} in {run.folder}")
+
+
+@click.command()
+@options.dataset
+@options.run
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def evaluate(dataset: str, run: str | None, as_json: bool) -> None:
+    """Score a run on the held-out facts and links."""
+    figures = kgalign.evaluate(dataset, run=run)
+    if as_json:
+        click.echo(json.dumps(figures))
+    else:
+        click.echo(f"Run {figures['run']}, method {figures['method']}")
+        printing.figures(figures)
+
+
+@click.command()
+@options.dataset
+@click.option("--queries", type=PATH, required=True, help="A table with the columns task, graph, id and argument.")
+@click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, help="Candidates for each query.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="A TSV file.  [default: stdout]")
+@options.run
+@options.encoding
+def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str | None, encoding: str) -> None:
+    """Rank candidates for a file of queries.
+
+    DATASET is a dataset's name, or the folder of an export, which needs no database.
+    """
+    from kgalign.core.tsv import save_tsv, write_tsv
+
+    if output and output.resolve() == queries.resolve():
+        raise click.BadParameter("that would overwrite the queries", param_hint="--output")
+    answers = kgalign.predict(dataset, queries, top=top, run=run, encoding=encoding)
+    if output and output != Path("-"):
+        save_tsv(answers, output)
+        click.echo(f"Wrote {len(answers):,} candidates to {output}", err=True)
+    else:
+        write_tsv(answers, click.get_binary_stream("stdout"))
+
+
+@click.command()
+@options.dataset
+@options.run
+@click.option(
+    "--facts",
+    type=click.IntRange(min=0),
+    help="New facts for each graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
+)
+def writeback(dataset: str, run: str | None, facts: int | None) -> None:
+    """Write a run's links and new facts as scored edges.
+
+    Links are those between each other's best candidates. They replace what the last writeback wrote.
+    """
+    done = kgalign.writeback(dataset, run=run, facts=facts)
+    counts = f"{done.entity_links:,} entity links, {done.relation_links:,} relation links and {done.facts:,} new facts"
+    click.echo(f"Wrote {counts} from the run {done.run}.")

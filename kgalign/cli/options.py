@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+dataset = click.argument("dataset")
+run = click.option("--run", metavar="ID|FOLDER", help="The run to use.  [default: the dataset's latest]")
+encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of the files that are read.")
+text_model = click.option(
+    "--text-model", metavar="NAME", help="A sentence encoder on the Hugging Face hub or in a folder.  [default: LaBSE]"
+)
+
+
+def assignments(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    """The callback of an option that is given as KEY=VALUE, once for each key."""
+    found: dict[str, str] = {}
+    for text in values:
+        key, equals, value = text.partition("=")
+        if not key or not equals:
+            raise click.BadParameter(f"{text!r} is not {option.metavar}")
+        if key in found:
+            raise click.BadParameter(f"{key!r} is given twice")
+        found[key] = value
+    return found
+
+
+def given(**values: object) -> dict[str, object]:
+    """Without the options that were left out, whose defaults the settings hold."""
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,51 @@
+"""Results on stdout."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+TASKS = {"object": "facts", "entity": "entities", "relation": "relations"}
+FIGURES = {"hits1": "H@1", "hits10": "H@10", "mrr": "MRR"}
+
+
+def cell(value: Any) -> str:
+    """One line of text. A tab, line break or terminal code in the user's data is spelled out, as \\t is."""
+    if value is None:
+        return ""
+    text = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | list | dict) else str(value)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Columns that line up, for a person."""
+    from rich import box, console, table, text
+
+    grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in header:
+        grid.add_column(text.Text(cell(name)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(text.Text(cell(value)) for value in row))
+    console.Console(width=None if sys.stdout.isatty() else 160).print(grid)
+
+
+def tsv(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+    for row in (header, *rows):
+        click.echo("\t".join(map(cell, row)).encode())
+
+
+def figures(found: dict[str, Any]) -> None:
+    rows = [
+        [title, group, *(f"{values[name]:.1f}" for name in FIGURES), values.get("n")]
+        for task, title in TASKS.items()
+        for group, values in found.get(task, {}).items()
+    ]
+    if rows:
+        table(["held out", "group", *FIGURES.values(), "queries"], rows)
+        return
+    click.echo("This dataset holds nothing out; ingest with --known-links and --split-facts to measure accuracy.")
+    if validation := found.get("validation"):
+        click.echo(f"Fact MRR was {validation['mrr']:.1f} on the {validation['n']} facts that decided when to stop.")

@@ -1,0 +1,49 @@
+"""The best candidates for each of a user's queries."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from kgalign.core.progress import log, track
+from kgalign.core.run import Run
+from kgalign.learn.completion import OBJECT, SUBJECT, Answers
+from kgalign.learn.graph import column
+from kgalign.learn.model import Model, from_run
+
+QUERY = ["task", "graph", "id", "argument"]
+
+
+def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
+    """A row for each candidate, in the order of `queries` and best first. AlignKGC's methods have no confidence."""
+    model = from_run(run)
+    known, found = Answers(model.facts), []
+    searched = queries["argument"].where(queries["task"].isin(["entity", "relation"]), queries["graph"])
+    for (task, graph, other), group in track(list(queries.groupby(["task", "graph", searched])), "Queries"):
+        if not model.comparable(graph, other):
+            log.warning("Nothing ties %s to %s in this run, so its %s answers are chance", graph, other, task)
+        candidates = model.members("relation" if task == "relation" else "entity", other)
+        if len(candidates):
+            best = [block.topk(min(top, len(candidates))) for block in _scores(model, known, task, group, candidates)]
+            scores, places = torch.cat([part.values for part in best]), torch.cat([part.indices for part in best])
+            # Entities and relations in one numbering, that of `ids` below.
+            rows = (candidates[places] + (len(run.entities) if task == "relation" else 0)).int()
+            asking = torch.tensor(group.index, dtype=torch.int32)[:, None].expand_as(rows)
+            found.append([part[scores.isfinite()].numpy() for part in (asking, rows, scores)])
+    nothing = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
+    query, candidate, score = map(np.concatenate, zip(nothing, *found, strict=True))
+    order = query.argsort(kind="stable")
+    ids = pd.concat([run.entities["id"], run.relations["id"]]).astype("category").array
+    table = queries[QUERY].astype("category").take(query[order]).reset_index(drop=True)
+    return table.assign(candidate=ids.take(candidate[order]), score=score[order], confidence=np.float32("nan"))
+
+
+def _scores(model: Model, known: Answers, task: str, group: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
+    rows = column(group, "row")
+    if task in model.aligners:
+        return (scores for _, scores in model.aligners[task].scores(rows, candidates))
+    end = torch.full_like(rows, OBJECT if task == "object" else SUBJECT)
+    blocks = model.completer.scores(torch.stack([rows, column(group, "relation"), end], 1), candidates)
+    return (known.struck_from(scores, block, candidates) for block, scores in blocks)

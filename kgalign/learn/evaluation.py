@@ -1,0 +1,101 @@
+"""A run's ranks on a dataset's held-out facts and links, by the rules in docs/benchmarks.md."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from kgalign.core.classes import classes
+from kgalign.core.dataset import HeldOut, Rows
+from kgalign.core.progress import track
+from kgalign.core.results import Figures
+from kgalign.core.run import Run
+from kgalign.learn.alignment import Aligner
+from kgalign.learn.completion import Answers
+from kgalign.learn.model import Model, from_run
+
+FREQUENT = 500  # facts of two linked relations together
+CUTS = (1, 3, 10)
+
+
+def rank_figures(ranks: pd.Series) -> Figures:
+    """Percentages."""
+    hits = {f"hits{cut}": round(100 * float((ranks <= cut).mean()), 2) for cut in CUTS}
+    return {**hits, "mrr": round(100 * float((1 / ranks).mean()), 2), "n": len(ranks)}
+
+
+def evaluate(run: Run, held_out: HeldOut) -> Figures:
+    """For each task that has held-out answers, the figures of each group of them."""
+    model = from_run(run)
+    entity, relation = np.argsort(run.entities["key"].to_numpy()), np.argsort(run.relations["key"].to_numpy())
+    validation, test = (
+        np.column_stack([entity[facts[:, 0]], relation[facts[:, 1]], entity[facts[:, 2]]])
+        for facts in (held_out.validation_facts, held_out.test_facts)
+    )
+    relation_links = relation[held_out.relation_links]
+    figures = {
+        "object": _facts(run, model, validation, test, relation_links),
+        "entity": _entities(run, model, entity[held_out.links]),
+        "relation": _relations(run, model, relation_links),
+    }
+    return {task: groups for task, groups in figures.items() if groups}
+
+
+def _grouped(ranks: pd.Series, groups: object) -> Figures:
+    return {str(name): rank_figures(part) for name, part in ranks.groupby(groups)}
+
+
+def _among(rows: Rows, others: Rows) -> np.ndarray:
+    return np.asarray(pd.MultiIndex.from_arrays(rows.T).isin(pd.MultiIndex.from_arrays(others.T)))
+
+
+def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links: Rows) -> Figures:
+    if not len(test := test[~_among(test, run.facts)]):
+        return {}
+    true = Answers(torch.tensor(np.concatenate([run.facts, validation, test])))
+    ranks = pd.Series(model.completer.ranks(torch.tensor(test), true).numpy())
+    entity_class, known = run.entities["canon"].to_numpy(), run.relations["canon"].to_numpy()
+    relation_class = classes(len(known), known[relation_links])[known]
+
+    def merged(facts: Rows) -> Rows:
+        return np.column_stack([entity_class[facts[:, 0]], relation_class[facts[:, 1]], entity_class[facts[:, 2]]])
+
+    graphs = _grouped(ranks, run.entities["graph"].to_numpy()[test[:, 0]])
+    mean = pd.DataFrame(graphs).drop("n").mean(axis=1).round(2).to_dict()
+    seen = _among(merged(test), merged(run.facts))
+    return {**graphs, "mean": mean} | _grouped(ranks, np.where(seen, "seen", "unseen"))
+
+
+def _entities(run: Run, model: Model, links: Rows) -> Figures:
+    if not len(links):
+        return {}
+    asked = _link_ranks(model.aligners["entity"], links)
+    names, graphs = run.entities["name"].to_numpy(), run.entities["graph"].to_numpy()
+    figures = {"all": rank_figures(asked["rank"])}
+    if (differ := names[asked["row"]] != names[asked["answer"]]).any():
+        figures["names differ"] = rank_figures(asked["rank"][differ])
+    pairs = ["-".join(sorted(pair)) for pair in zip(graphs[asked["row"]], graphs[asked["answer"]], strict=True)]
+    return figures | _grouped(asked["rank"], np.array(pairs))
+
+
+def _relations(run: Run, model: Model, links: Rows) -> Figures:
+    sizes = np.bincount(run.facts[:, 1], minlength=len(run.relations))
+    if not len(links := links[sizes[links].all(axis=1)]):
+        return {}
+    asked = _link_ranks(model.aligners["relation"], links)
+    frequent = sizes[asked["row"]] + sizes[asked["answer"]] >= FREQUENT
+    return _grouped(asked["rank"], np.where(frequent, "frequent", "rare"))
+
+
+def _link_ranks(aligner: Aligner, links: Rows) -> pd.DataFrame:
+    """Each link asked in both directions, against the whole other graph: `row`, its best `answer`, and its `rank`."""
+    row, answer = np.concatenate([links, links[:, ::-1]]).T
+    graphs = aligner.graphs.numpy()
+    asked = pd.DataFrame({"row": row, "answer": answer, "own": graphs[row], "other": graphs[answer], "rank": 0})
+    for (_, other), group in track(list(asked.groupby(["own", "other"])), "Links"):
+        candidates = (aligner.graphs == other).nonzero()[:, 0]
+        places, ranks = torch.searchsorted(candidates, torch.tensor(group["answer"].to_numpy())), []
+        for block, scores in aligner.scores(torch.tensor(group["row"].to_numpy()), candidates):
+            right, places = places[: len(block), None], places[len(block) :]
+            ranks.append((scores >= scores.gather(1, right)).sum(1))
+        asked.loc[group.index, "rank"] = torch.cat(ranks).numpy()
+    return asked.sort_values("rank").drop_duplicates(["row", "other"], ignore_index=True)

@@ -1,0 +1,95 @@
+"""What `writeback` proposes: mutual best links, and the most probable new facts."""
+
+from itertools import combinations
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from kgalign.core.progress import log, track
+from kgalign.core.results import Predictions
+from kgalign.core.run import Run
+from kgalign.learn.completion import OBJECT, Answers
+from kgalign.learn.model import Model, from_run
+from kgalign.learn.search import join
+
+FACTS_MOST, FACTS_SHARE = 1000, 0.1  # for each graph, by default
+OBJECTS = 3  # at most, for one subject and relation
+
+
+def propose(run: Run, facts_per_graph: int | None) -> Predictions:
+    model = from_run(run)
+    pairs = []
+    for a, b in combinations(model.graphs, 2):
+        if model.comparable(a, b):
+            pairs.append((model.graphs.index(a), model.graphs.index(b)))
+        else:
+            log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
+    entity_links, relation_links = (_links(model, kind, pairs) for kind in ("entity", "relation"))
+    known = Answers(model.facts)
+    facts = []
+    for graph in track(model.graphs, "New facts"):
+        questions = _questions(model, graph, entity_links, relation_links)
+        size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
+        count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
+        facts.append(_best_facts(model, known, graph, questions if count else questions[:0], count))
+    entities, relations = run.entities["key"].to_numpy(), run.relations["key"].to_numpy()
+    return Predictions(
+        _keyed(entity_links, start=entities, end=entities),
+        _keyed(relation_links, start=relations, end=relations),
+        _keyed(pd.concat(facts, ignore_index=True), start=entities, relation=relations, end=entities),
+    )
+
+
+def _table(**columns: Tensor) -> pd.DataFrame:
+    return pd.DataFrame({name: values.numpy() for name, values in columns.items()})
+
+
+def _keyed(table: pd.DataFrame, **keys: object) -> pd.DataFrame:
+    scores = table["score"].astype("float64").round(6)
+    return table.assign(**{name: table[name].map(pd.Series(key)) for name, key in keys.items()}, score=scores)
+
+
+def _links(model: Model, kind: str, pairs: list[tuple[int, int]]) -> pd.DataFrame:
+    nothing = model.facts[:0, 0], model.facts[:0, 0], torch.empty(0)
+    found = [model.aligners[kind].links(a, b) for a, b in track(pairs, f"{kind.capitalize()} links")]
+    start, end, score = map(torch.cat, zip(nothing, *found, strict=True))
+    return _table(start=start, end=end, score=score).assign(rank=1)
+
+
+def _questions(model: Model, graph: str, entity_links: pd.DataFrame, relation_links: pd.DataFrame) -> Tensor:
+    """(n, 3): ask for an object wherever this graph, or by way of the links another one, gives the subject one."""
+    s = _partners(model, "entity", graph, entity_links)[model.facts[:, 0]]
+    r = _partners(model, "relation", graph, relation_links)[model.facts[:, 1]]
+    size = len(model.completer.relations)
+    codes = (s * size + r)[(s >= 0) & (r >= 0)].unique()
+    return torch.stack([codes // size, codes % size, torch.full_like(codes, OBJECT)], 1)
+
+
+def _partners(model: Model, kind: str, graph: str, links: pd.DataFrame) -> Tensor:
+    """For every row, the one of `graph` that it is, or is linked to; -1 for none."""
+    members, classes = model.members(kind, graph), model.aligners[kind].classes
+    partners = torch.full_like(classes, -1)
+    pairs = torch.tensor(links[["start", "end"]].to_numpy())
+    for x, y in (pairs.T, pairs.flip(1).T):
+        partners[x[torch.isin(y, members)]] = y[torch.isin(y, members)]
+    own, order = classes[members].sort(stable=True)
+    rows, found = join(classes, own)
+    partners.scatter_reduce_(0, rows, members[order[found]], "amax", include_self=False)
+    partners[members] = members
+    return partners
+
+
+def _best_facts(model: Model, known: Answers, graph: str, questions: Tensor, count: int) -> pd.DataFrame:
+    candidates, tops = model.members("entity", graph), []
+    for block, scores in model.completer.scores(questions, candidates):
+        # ComplEx often scores an entity highly as its own object, which a graph seldom means.
+        scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
+        tops.append(known.struck_from(scores, block, candidates).topk(min(OBJECTS, len(candidates))))
+    scores, places = torch.cat([top.values for top in tops]), torch.cat([top.indices for top in tops])
+    best = scores.flatten().argsort(descending=True, stable=True)[: min(count, int(scores.isfinite().sum()))]
+    row, rank = best // scores.shape[1], best % scores.shape[1]
+    start, relation, _ = questions[row].T
+    return _table(
+        start=start, relation=relation, end=candidates[places[row, rank]], score=scores[row, rank], rank=rank + 1
+    )

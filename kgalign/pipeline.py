@@ -1,0 +1,195 @@
+"""The Python API. Each function is one command.
+
+`server` is the Neo4j to use. Left out, it is the one that NEO4J_URI names, or else kgalign's own, which starts on first
+need. Layers are imported where they are used: torch is slow to load, and an export trains with no driver installed.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from kgalign.core import export as exports
+from kgalign.core import files
+from kgalign.core import run as runs
+from kgalign.core.dataset import TrainingGraph
+from kgalign.core.errors import KgalignError
+from kgalign.core.progress import log
+from kgalign.core.results import Figures, Ingested, Trained, Written
+from kgalign.core.settings import Settings, Split
+from kgalign.core.source import Source, check_name
+from kgalign.store.server import Server, named_server
+
+if TYPE_CHECKING:
+    from kgalign.store.database import Database
+
+AnyPath = str | Path
+
+
+def ingest(
+    path: AnyPath | None = None,
+    *,
+    name: str,
+    graphs: Mapping[str, AnyPath] | None = None,
+    links: Mapping[tuple[str, str], AnyPath] | None = None,
+    split: Split | None = None,
+    encoding: str = "utf-8",
+    replace: bool = False,
+    server: Server | None = None,
+) -> Ingested:
+    """Load a folder, or `graphs` and their `links` as single files. Every file is checked before anything is written."""
+    from kgalign.core.splits import hold_out
+    from kgalign.readers.assemble import assemble
+    from kgalign.readers.folder import read_folder
+    from kgalign.readers.plain import read_files
+    from kgalign.store.ingest import store_dataset
+
+    check_name(name)
+    if path is not None and not graphs and not links:
+        parts = read_folder(Path(path), encoding)
+    elif path is None and graphs:
+        fact_files = {graph: Path(file) for graph, file in graphs.items()}
+        parts = read_files(fact_files, {pair: Path(file) for pair, file in (links or {}).items()}, encoding)
+    else:
+        raise KgalignError("give either a folder, or --graph NAME=FILE for each graph and any --links")
+    dataset = hold_out(assemble(parts), split or Split())
+    with _connected(server, writing=True) as database:
+        return Ingested.of(dataset, changed=store_dataset(database, name, dataset, replace))
+
+
+def train(
+    dataset: AnyPath, settings: Settings | None = None, *, output: AnyPath | None = None, server: Server | None = None
+) -> Trained:
+    """Train on a dataset, or on an export's folder with no database. The run is saved at home, or in `output`."""
+    if output is not None:
+        files.require_vacant(Path(output))
+    graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
+    from kgalign.learn import alignkgc
+
+    run = alignkgc.train(graph, settings or Settings())
+    folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
+    run.save(folder)
+    return Trained(run.manifest.id, folder, run.manifest.figures)
+
+
+def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None = None) -> Figures:
+    """Percentages by task and group on what was held out at ingest, and the run's own figure on its validation slice."""
+    from kgalign.store import catalogue, reading
+
+    with _connected(server) as database:
+        header = catalogue.require(database, dataset)
+        found = runs.find_run(header.source, run)
+        held_out = reading.held_out(database, header)
+    from kgalign.learn import evaluation
+
+    figures: Figures = {"run": found.manifest.id, "method": found.manifest.settings.method}
+    if curve := found.manifest.figures["validation_mrr"]:
+        figures["validation"] = {"mrr": round(curve[-1], 2), "n": found.manifest.figures["validation_facts"]}
+    return figures | evaluation.evaluate(found, held_out)
+
+
+def predict(
+    dataset: AnyPath,
+    queries: AnyPath,
+    *,
+    top: int = 10,
+    run: AnyPath | None = None,
+    encoding: str = "utf-8",
+    server: Server | None = None,
+) -> pd.DataFrame:
+    """The `top` candidates for each query of a file, best first. `dataset` may be an export's folder."""
+    from kgalign.readers.queries import read_queries
+
+    if top < 1:
+        raise KgalignError("top must be 1 or more")
+    source = exports.exported_source(Path(dataset)) if _is_export(dataset) else _source(str(dataset), server)
+    found = runs.find_run(source, run)
+    asked = read_queries(Path(queries), found.entities, found.relations, encoding)
+    from kgalign.learn.answers import answer
+
+    return answer(found, asked, top)
+
+
+def writeback(
+    dataset: str, *, facts: int | None = None, run: AnyPath | None = None, server: Server | None = None
+) -> Written:
+    """Replace the dataset's predicted edges with a run's mutual best links and its best new facts.
+
+    `facts` is how many each graph gets: by default 1,000, or a tenth of the graph's facts if that is fewer.
+    """
+    from kgalign.store.writeback import store_predictions
+
+    if facts is not None and facts < 0:
+        raise KgalignError("facts must be 0 or more")
+    found = runs.find_run(_source(dataset, server), run)
+    from kgalign.learn.proposals import propose
+
+    predictions = propose(found, facts)
+    with _connected(server, writing=True) as database:
+        store_predictions(database, dataset, found.manifest, predictions)
+    return Written(found.manifest.id, *map(len, vars(predictions).values()))
+
+
+def query(cypher: str, parameters: Mapping[str, Any] | None = None, *, server: Server | None = None) -> pd.DataFrame:
+    """The rows of a read-only statement. A node or an edge is a dict of its properties."""
+    with _connected(server) as database:
+        columns, rows = database.query(cypher, dict(parameters or {}))
+    return pd.DataFrame(rows, columns=columns, dtype=object)
+
+
+def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> None:
+    """Write all that a method may see to a new folder: as Parquet, and as a DGL graph where DGL is installed."""
+    files.require_vacant(Path(output))
+    graph = _training_graph(dataset, server)
+    from kgalign.learn.graph import HAS_DGL, save_dgl
+
+    with files.atomically(Path(output)) as draft:
+        exports.write_export(graph, draft)
+        if HAS_DGL:
+            save_dgl(graph, draft / "graph.dgl")
+        else:
+            log.warning("DGL is not installed, so the export has no graph.dgl; `train` does not need it")
+
+
+def drop(dataset: str, *, server: Server | None = None) -> None:
+    """Delete a dataset's nodes, edges and the runs in its home. Refuses while someone else's edge touches it."""
+    from kgalign.store import catalogue
+
+    check_name(dataset)
+    with _connected(server, writing=True) as database, database.exclusively(dataset):
+        runs.delete_runs(catalogue.retire(database, dataset))
+        catalogue.sweep(database, dataset)
+
+
+@contextmanager
+def _connected(server: Server | None, writing: bool = False) -> Iterator["Database"]:
+    from kgalign.store.database import connect
+    from kgalign.store.local import LocalServer
+
+    server = server or named_server() or LocalServer().start().server
+    with connect(server) as database:
+        if writing:
+            log.info("Writing to Neo4j at %s", server)
+        yield database
+
+
+def _is_export(dataset: AnyPath) -> bool:
+    if found := exports.is_export(Path(dataset)):
+        log.info("Using the export in %s", Path(dataset).resolve())
+    return found
+
+
+def _source(dataset: str, server: Server | None) -> Source:
+    from kgalign.store import catalogue
+
+    with _connected(server) as database:
+        return catalogue.require(database, dataset).source
+
+
+def _training_graph(dataset: str, server: Server | None) -> TrainingGraph:
+    from kgalign.store import catalogue, reading
+
+    with _connected(server) as database:
+        return reading.training_graph(database, catalogue.require(database, dataset))

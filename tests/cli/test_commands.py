@@ -1,0 +1,110 @@
+import json
+import re
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from helpers import SMALL_MODEL, TINY, write_files
+
+from kgalign import Settings
+from kgalign.cli import main
+
+ROOT = Path(__file__).parents[2]
+
+
+def kgalign(line, **options):
+    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False, **options)
+
+
+def succeeds(line):
+    result = kgalign(line)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def test_help_imports_no_heavy_library():
+    line = [sys.executable, "-X", "importtime", "-m", "kgalign", "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "writeback" in done.stdout
+    assert not re.search(r"\| +(torch|pandas|neo4j|numpy)$", done.stderr, re.MULTILINE)
+
+
+def test_the_commands_go_from_files_to_edges(named, server, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {f"in/{path}": text for path, text in TINY.items()}))
+    write_files(tmp_path, {"q.tsv": "task\tgraph\tid\targument\nentity\tfr\t1\ten\nobject\tfr\t1\tr\n"})
+    ingested = succeeds(f"ingest in --name {name}")
+    assert server.uri in ingested.stderr
+    assert "Entity links: 2 known, 0 held out." in ingested.stdout
+    assert "nothing changed" in succeeds(f"ingest in --name {name}").stdout
+    assert "with names" in succeeds(f"train {name} --text-model {SMALL_MODEL} --set dimensions=8").stderr
+    trained = succeeds(f"train {name} --method asymmetric --no-text --seed 2 --device cpu")
+    assert "asymmetric without names on cpu\nEpoch 1" in trained.stderr
+    assert json.loads(succeeds(f"evaluate {name} --json").stdout)["run"] in trained.stdout
+    assert "holds nothing out" in succeeds(f"evaluate {name}").stdout
+
+    succeeds(f"predict {name} --queries q.tsv --top 2 --output out.tsv")
+    header, *rows = (line.split("\t") for line in Path("out.tsv").read_text("utf-8").splitlines())
+    assert header == ["task", "graph", "id", "argument", "candidate", "score", "confidence"]
+    assert (len(rows), rows[0], rows[2][4]) == (3, ["entity", "fr", "1", "en", "paris", "1", ""], "1")
+    assert succeeds(f"predict {name} --queries q.tsv --top 2").stdout == Path("out.tsv").read_text("utf-8")
+    assert kgalign(f"predict {name} --queries q.tsv --output q.tsv").exit_code
+
+    assert "2 new facts" in succeeds(f"writeback {name} --facts 1").stdout
+    counted = f"query 'MATCH ({{dataset: $d}})-[:PREDICTED_FACT]->() RETURN count(*) AS n' --param d={name}"
+    assert succeeds(counted).stdout == "n\n2\n"
+    succeeds(f"export {name} --format dgl --output out")
+    assert kgalign(f"drop {name}", input="n\n").exit_code
+    assert succeeds(counted).stdout == "n\n2\n"
+    succeeds(f"drop {name} --yes")
+    assert succeeds(counted).stdout == "n\n0\n"
+    succeeds(
+        f"ingest --name {name} --graph en=in/en/facts.tsv --graph fr=in/fr/facts.tsv --links en,fr=in/links/en-fr.tsv"
+    )
+
+
+def test_a_piped_query_has_one_line_for_each_row(named):
+    line = r"""query "RETURN 'a\tb\n\u001b' AS text, null AS none, ['é', 1] AS list, true AS yes" """
+    assert succeeds(line).stdout == 'text\tnone\tlist\tyes\na\\tb\\n\\x1b\t\t["é", 1]\ttrue\n'
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("ingest nowhere --name x", "nowhere: no such folder"),
+        ("ingest --name x", "give either a folder"),
+        ("ingest . --name ''", "cannot name a dataset"),
+        ("train never-ingested", "no dataset 'never-ingested'"),
+        ("train x --method best", "method: Input should be 'mono'"),
+        ("train x --set epocs=3", "epocs"),
+        ("query 'RETURN'", "Invalid input"),
+    ],
+)
+def test_a_failure_is_a_message_on_stderr(named, line, message):
+    result = kgalign(line)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert message in result.stderr
+
+
+def test_the_demo_ignores_a_named_server_and_ends_with_a_query_that_works(monkeypatch):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{dead.getsockname()[1]}")
+        shown = succeeds(f"demo --text-model {SMALL_MODEL}").stdout
+        assert kgalign("demo --use-neo4j-uri").exit_code == 1
+    monkeypatch.delenv("NEO4J_URI")
+    links, facts = map(float, re.findall(r"([\d.]+)% of them are right", shown))
+    assert links > 20
+    assert facts > 20
+    assert succeeds("db status").stdout in shown
+    assert succeeds("query " + shlex.quote(shown[shown.index("MATCH") :])).stdout.count("\n") > 2
+
+
+def test_the_docs_cover_every_command_option_and_setting():
+    text = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
+    wanted = [f"kgalign {name}" for name in main.commands] + [f"`{name}`" for name in Settings.model_fields]
+    wanted += [flag for command in main.commands.values() for option in command.params for flag in option.opts]
+    assert [word for word in wanted if word not in text] == []

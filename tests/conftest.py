@@ -1,0 +1,108 @@
+import os
+import uuid
+from contextlib import suppress
+
+import docker
+import pytest
+from helpers import SMALL_MODEL, twins, write_files
+from hypothesis import settings
+
+import kgalign
+from kgalign.store.database import connect
+from kgalign.store.local import LocalServer
+from kgalign.store.server import VERSION, Server, named_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+NAMED = named_server()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--use-neo4j-uri", action="store_true", help="test against the server that NEO4J_URI names")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """No test sees the user's own server or runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+            patch.delenv(name)
+        folder = tmp_path_factory.mktemp("home")
+        patch.setenv("KGALIGN_HOME", str(folder))
+        yield folder
+        LocalServer(folder).stop()
+
+
+def docker_answers():
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@pytest.fixture(scope="session")
+def server(request, home):
+    if request.config.getoption("--use-neo4j-uri"):
+        assert NAMED, "--use-neo4j-uri needs NEO4J_URI"
+        yield NAMED
+    elif docker_answers():
+        from testcontainers.community.neo4j import Neo4jContainer
+
+        with Neo4jContainer(f"neo4j:{VERSION}", password=uuid.uuid4().hex) as container:
+            yield Server(container.get_connection_url(), container.username, container.password)
+    else:
+        yield LocalServer(home).start().server
+
+
+@pytest.fixture
+def database(server):
+    with connect(server) as database:
+        yield database
+
+
+@pytest.fixture
+def cypher(database):
+    """Run any statement, as a user of the database would."""
+
+    def run(text, **parameters):
+        found = database._driver.execute_query(text, parameters, database_=database.server.database)
+        return [tuple(record) for record in found.records]
+
+    return run
+
+
+def fresh_name(server):
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    yield name
+    with suppress(kgalign.KgalignError):
+        kgalign.drop(name, server=server)
+
+
+name = pytest.fixture(fresh_name, name="name")
+other_name = pytest.fixture(fresh_name, name="other_name")
+shared_name = pytest.fixture(fresh_name, name="shared_name", scope="session")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_files(tmp_path / "graphs", twins())
+
+
+@pytest.fixture(scope="session")
+def trained(shared_name, server, tmp_path_factory):
+    """The twin graphs with facts and links held out, trained on with names, and written back. Leave it as it is."""
+    path = write_files(tmp_path_factory.mktemp("twins"), twins())
+    split = kgalign.Split(known_links=0.3, known_relation_links=0, split_facts=True)
+    kgalign.ingest(path, name=shared_name, split=split, server=server)
+    kgalign.train(shared_name, kgalign.Settings(text_model=SMALL_MODEL, dimensions=32), server=server)
+    kgalign.writeback(shared_name, server=server)
+    return shared_name
+
+
+@pytest.fixture
+def named(server, monkeypatch):
+    """Commands use the tests' server."""
+    for variable, value in vars(server).items():
+        if value:
+            monkeypatch.setenv(f"NEO4J_{variable.upper()}", value)
