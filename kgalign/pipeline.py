@@ -39,7 +39,7 @@ def ingest(
     replace: bool = False,
     server: Server | None = None,
 ) -> Ingested:
-    """Load a folder, or `graphs` and their `links` as single files. Every file is checked before anything is written."""
+    """Load a folder, or `graphs` and their `links` as single files. All are checked before anything is written."""
     from kgalign.core.splits import hold_out
     from kgalign.readers.assemble import assemble
     from kgalign.readers.folder import read_folder
@@ -75,7 +75,7 @@ def train(
 
 
 def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None = None) -> Figures:
-    """Percentages by task and group on what was held out at ingest, and the run's own figure on its validation slice."""
+    """Percentages by task and group on what was held out at ingest, and the run's MRR on its validation slice."""
     from kgalign.store import catalogue, reading
 
     with _connected(server) as database:

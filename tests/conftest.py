@@ -2,11 +2,11 @@ import os
 import uuid
 from contextlib import suppress
 
-import docker
 import pytest
 from helpers import SMALL_MODEL, twins, write_files
 from hypothesis import settings
 
+import docker
 import kgalign
 from kgalign.store.database import connect
 from kgalign.store.local import LocalServer

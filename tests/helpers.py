@@ -47,7 +47,7 @@ def tsv(header, rows):
 
 
 def twins(seed=0, size=120):
-    """Two graphs with the same random facts and every link. `seed` changes the ids and the rows' order, nothing else."""
+    """Two graphs with the same random facts and every link. `seed` changes only the ids and the rows' order."""
     world, rng = random.Random(0), random.Random(seed)
     facts = sorted({(s, r, world.randrange(size)) for s, r, _ in product(range(size), range(4), range(2))})
     words = sorted(set(Locale("en").territories.values()))[:size]

@@ -1,6 +1,7 @@
 """The commands that make a run and use it."""
 
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -63,7 +64,7 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
         save_tsv(answers, output)
         click.echo(f"Wrote {len(answers):,} candidates to {output}", err=True)
     else:
-        write_tsv(answers, click.get_binary_stream("stdout"))
+        write_tsv(answers, sys.stdout.buffer)
 
 
 @click.command()

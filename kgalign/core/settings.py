@@ -25,10 +25,10 @@ class Choices(BaseModel):
 class Split(Choices):
     """What an ingest holds out. A share left at None is 0.3 and 0 on a benchmark, and 1 on the user's own files."""
 
-    known_links: float | None = Field(None, ge=0, le=1)
-    known_relation_links: float | None = Field(None, ge=0, le=1)
+    known_links: float | None = Field(default=None, ge=0, le=1)
+    known_relation_links: float | None = Field(default=None, ge=0, le=1)
     split_facts: bool = False
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 class Settings(Choices):
@@ -36,16 +36,16 @@ class Settings(Choices):
 
     method: Method = "soft"
     text: bool = True
-    text_model: str = Field("sentence-transformers/LaBSE", min_length=1)
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
-    seed: int = Field(0, ge=0, lt=2**63)
+    text_model: str = Field(default="sentence-transformers/LaBSE", min_length=1)
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
+    seed: int = Field(default=0, ge=0, lt=2**63)
 
-    dimensions: int = Field(200, ge=1, le=4096)
-    negatives: int = Field(2000, ge=1)
-    batch_size: int = Field(1000, ge=1)
-    learning_rate: float = Field(0.2, gt=0)
-    regularisation: float = Field(0.035, ge=0)
-    relation_weight: float = Field(100, ge=0)
-    name_weight: float = Field(1, ge=0)
-    max_epochs: int = Field(40, ge=1)
-    patience: int = Field(2, ge=1)
+    dimensions: int = Field(default=200, ge=1, le=4096)
+    negatives: int = Field(default=2000, ge=1)
+    batch_size: int = Field(default=1000, ge=1)
+    learning_rate: float = Field(default=0.2, gt=0)
+    regularisation: float = Field(default=0.035, ge=0)
+    relation_weight: float = Field(default=100, ge=0)
+    name_weight: float = Field(default=1, ge=0)
+    max_epochs: int = Field(default=40, ge=1)
+    patience: int = Field(default=2, ge=1)

@@ -35,7 +35,7 @@ def gradients(
 
     `ends` (n, 2, 2d) are the facts' subjects and objects, `relations` (n, 2, 2d) their relations in each direction,
     and `negatives` (k, 2d). `clashes` (n, 2) says which negative is the answer to each query, or -1 for none.
-    The three large matrix products run in `dtype`. Written out, this is about twice as fast as autograd.
+    The three large matrix products run in `dtype`. Written out, no pass over the scores is spent on bookkeeping.
     """
     queries, answers = product(ends, relations), ends.flip(1)
     right = torch.linalg.vecdot(queries, answers).view(-1, 1)
@@ -52,7 +52,7 @@ def gradients(
     misses = chances.sum(1).float().view(-1, 2, 1)
 
     to_queries = (chances @ rivals).float().view_as(queries).addcmul_(misses, answers, value=-1)
-    to_ends = conjugate_product(to_queries, relations).sub_(queries.mul_(misses).flip(1))
+    to_ends = conjugate_product(to_queries, relations).sub_((queries * misses).flip(1))
     return (
         -chance.clamp_min(1e-30).log().sum(),
         add_n3_gradient(to_ends, ends, 2 * regularisation),

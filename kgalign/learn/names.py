@@ -29,7 +29,7 @@ def merge_equal_names(entities: pd.DataFrame) -> pd.DataFrame:
 
 
 def name_vectors(names: pd.Series, graphs: Tensor, model: str) -> Tensor:
-    """(entities, d) unit vectors, less what each graph's names have in common, such as their language; 0 for no name."""
+    """(entities, d) unit vectors, less what a graph's names share, such as their language; 0 for no name."""
     named = torch.tensor((names != "").to_numpy(), device=graphs.device)
     encoded = encode(names[names != ""].tolist(), model, graphs.device).to(graphs.device)
     vectors = encoded.new_zeros(len(names), encoded.shape[1])

@@ -11,7 +11,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.learn.beliefs import Beliefs, equivalence, best_partners
+from kgalign.learn.beliefs import Beliefs, best_partners, equivalence
 from kgalign.learn.graph import Tensors
 from kgalign.learn.hardware import product_dtype
 from kgalign.learn.search import best_of_group, graph_pairs, join, nearest

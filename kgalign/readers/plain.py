@@ -25,7 +25,9 @@ def read_folder(folder: Path, encoding: str) -> Parts | None:
         if child.name.lower() in LINK_FOLDERS:
             link_folders[child.name.lower()] = child
         elif paths := _graph_files(child):
-            graphs[child.name] = GraphParts(**{kind: _part(path, kind, encoding) for kind, path in paths.items()})
+            graphs[child.name] = GraphParts(
+                closed=False, **{kind: _part(path, kind, encoding) for kind, path in paths.items()}
+            )
     if not graphs:
         return None
     links, relation_links = (

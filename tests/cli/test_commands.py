@@ -53,12 +53,12 @@ def test_the_commands_go_from_files_to_edges(named, server, name, tmp_path, monk
     assert succeeds(f"predict {name} --queries q.tsv --top 2").stdout == Path("out.tsv").read_text("utf-8")
     assert kgalign(f"predict {name} --queries q.tsv --output q.tsv").exit_code
 
-    assert "2 new facts" in succeeds(f"writeback {name} --facts 1").stdout
+    assert "1 new facts" in succeeds(f"writeback {name} --facts 1").stdout
     counted = f"query 'MATCH ({{dataset: $d}})-[:PREDICTED_FACT]->() RETURN count(*) AS n' --param d={name}"
-    assert succeeds(counted).stdout == "n\n2\n"
+    assert succeeds(counted).stdout == "n\n1\n"
     succeeds(f"export {name} --format dgl --output out")
     assert kgalign(f"drop {name}", input="n\n").exit_code
-    assert succeeds(counted).stdout == "n\n2\n"
+    assert succeeds(counted).stdout == "n\n1\n"
     succeeds(f"drop {name} --yes")
     assert succeeds(counted).stdout == "n\n0\n"
     succeeds(

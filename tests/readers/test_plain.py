@@ -66,8 +66,14 @@ def test_ids_stay_text_and_belong_to_their_graph(tmp_path):
 
 @pytest.mark.parametrize(
     ("cell", "name"),
-    [('12" single', '12" single'), ('"Heroes', '"Heroes'), ('"Heroes"', '"Heroes"'), ('"""Heroes"""', '"Heroes"')]
-    + [('"Paris, Texas"', "Paris, Texas"), ('"A", or "B"', '"A", or "B"')],
+    [
+        ('12" single', '12" single'),
+        ('"Heroes', '"Heroes'),
+        ('"Heroes"', '"Heroes"'),
+        ('"""Heroes"""', '"Heroes"'),
+        ('"Paris, Texas"', "Paris, Texas"),
+        ('"A", or "B"', '"A", or "B"'),
+    ],
 )
 def test_only_a_spreadsheets_quotes_are_taken_off(tmp_path, cell, name):
     dataset = read(write_files(tmp_path, TINY | {"fr/entities.tsv": f"id\tname\n1\t{cell}\n2\tFrance\n"}))
