@@ -1,4 +1,4 @@
-// Give all of a dataset's nodes another `dataset`. This is how finished work appears, and dropped work vanishes, at once.
+// Give all of a dataset's nodes another `dataset`, and take it out of use.
 MATCH (d:KgaDataset {dataset: $dataset})
 CALL () {
   MATCH (e:KgaEntity {dataset: $dataset}) WHERE e.key >= 0
@@ -12,4 +12,4 @@ CALL () {
   MATCH (run:KgaRun {dataset: $dataset})
   SET run.dataset = $target
 }
-SET d.dataset = $target, d.state = $state
+SET d.dataset = $target, d.state = 'outgoing'

@@ -1,2 +1,2 @@
 CREATE (d:KgaDataset)
-SET d = $header, d.dataset = $dataset, d.state = 'incoming', d.ingested = datetime()
+SET d = $header, d.dataset = $dataset, d.ingested = datetime()

@@ -27,11 +27,10 @@ class Completer:
         ranks = torch.zeros(len(facts), dtype=torch.long, device=facts.device)
         for graph in self.graphs[facts[:, 0]].unique():
             own, candidates = self.graphs[facts[:, 0]] == graph, (self.graphs == graph).nonzero()[:, 0]
-            # The object rides along as a fourth column.
             questions, found = asked(facts[own])[: int(own.sum())], []
             for block, scores in self.scores(questions, candidates):
                 right = scores.gather(1, torch.searchsorted(candidates, block[:, 3:].contiguous()))
-                found.append(1 + (~(true.struck_from(scores, block, candidates) < right)).sum(1))
+                found.append(1 + (true.struck_from(scores, block, candidates) >= right).count_nonzero(1))
             ranks[own] = torch.cat(found)
         return ranks
 

@@ -59,9 +59,10 @@ def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dic
     import transformers
     from sentence_transformers import SentenceTransformer
 
+    dtype = product_dtype(device)
     transformers.logging.disable_progress_bar()
     try:
-        encoder = SentenceTransformer(model, device=str(device)).to(product_dtype(device))
+        encoder = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype}).to(dtype)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise KgalignError(f"cannot load the text model {model} ({cause}); use --text-model or --no-text") from error

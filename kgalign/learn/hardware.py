@@ -1,10 +1,12 @@
 """Which device to use, and in which precision to multiply on it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
+from torch import Tensor
+from torch.nn.functional import linear
 
 from kgalign.core.errors import KgalignError
 
@@ -25,6 +27,16 @@ def product_dtype(device: torch.device) -> torch.dtype:
     else:
         native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def multiplier(rows: Tensor) -> Callable[[Tensor], Tensor]:
+    """A function from vectors (n, d) to their dot products (n, m) with `rows` (m, d), in fp32."""
+    if rows.device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        rows = rows.float()
+        return lambda vectors: linear(vectors.float(), rows)
+    # torch gives plain fp32 tensors to MKL, which on AMD processors is three times slower than oneDNN.
+    rows = rows.float().to_mkldnn()
+    return lambda vectors: linear(vectors.float().to_mkldnn(), rows).to_dense()
 
 
 @contextmanager

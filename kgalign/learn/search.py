@@ -7,6 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from kgalign.learn.hardware import multiplier
+
 BLOCK_CELLS = 2**23
 TIE = 1e-6  # scores closer than this differ by rounding alone
 
@@ -30,8 +32,7 @@ def nearest(queries: Tensor, candidates: Tensor, k: int) -> Nearest:
 
 def products(left: Tensor, right: Tensor) -> Iterator[Tensor]:
     """The matrix of dot products (n, m) in fp32, as blocks of rows."""
-    columns = right.float().T
-    return (block.float() @ columns for block in left.split(block_size(len(right))))
+    return map(multiplier(right), left.split(block_size(len(right))))
 
 
 def steady_products(
@@ -42,10 +43,10 @@ def steady_products(
     Every product has the same shape. Libraries pick their kernel, and so their rounding, by the shape, and an answer
     would otherwise depend on how many other questions were asked.
     """
-    size, columns = block_size(len(candidates)), candidates.float().T
+    size, multiply = block_size(len(candidates)), multiplier(candidates)
     for block in questions.split(size):
-        padded = torch.nn.functional.pad(vectors(block).float(), (0, 0, 0, size - len(block)))
-        yield block, (padded @ columns)[: len(block)]
+        padded = torch.nn.functional.pad(vectors(block), (0, 0, 0, size - len(block)))
+        yield block, multiply(padded)[: len(block)]
 
 
 def maxima(blocks: Iterable[Tensor]) -> tuple[Tensor, Tensor]:

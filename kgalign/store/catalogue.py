@@ -1,8 +1,11 @@
 """Which datasets a database holds, and how they come and go.
 
-Work in progress lives under a `dataset` that no user can name. One transaction moves it into place, or out of it.
-So whenever a command dies, each name shows a whole dataset or none, and the next write sweeps up what was left.
+Only a dataset whose state is 'ready' is used. A replacement is written under a `dataset` that no user can name, and
+one transaction moves it into place; a drop starts with one that moves the data out. So whenever a command dies, each
+name gives a whole dataset or none, and the next write sweeps up what was left.
 """
+
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -20,6 +23,7 @@ class Header(BaseModel):
     uid: str
     fingerprint: str
     format: int = FORMAT
+    state: Literal["incoming", "ready", "outgoing"] = "incoming"
     benchmark: bool
     graphs: list[str]
     entities: int
@@ -42,11 +46,21 @@ def outgoing(name: str) -> str:
     return f"{name}\toutgoing"
 
 
-def find(database: Database, dataset: str) -> Header | None:
+def _header(database: Database, dataset: str) -> Header | None:
     if not (records := database.read("common/dataset", dataset=dataset)):
         return None
     check_format(records[0]["header"].get("format"), FORMAT, f"the dataset {dataset!r}")
     return Header(**records[0]["header"])
+
+
+def find(database: Database, name: str) -> Header | None:
+    header = _header(database, name)
+    return header if header and header.state == "ready" else None
+
+
+def _unfinished(database: Database, name: str) -> dict[str, Header]:
+    headers = {dataset: _header(database, dataset) for dataset in (name, incoming(name), outgoing(name))}
+    return {dataset: header for dataset, header in headers.items() if header and header.state != "ready"}
 
 
 def require(database: Database, name: str) -> Header:
@@ -65,33 +79,33 @@ def refuse_foreign_edges(database: Database, dataset: str) -> None:
         )
 
 
-def publish(database: Database, name: str) -> None:
-    """At once, the dataset of this name, if any, becomes outgoing, and the incoming one takes its place."""
+def publish(database: Database, staging: str, name: str) -> None:
+    """Make what was written under `staging` the dataset of this name, in one step."""
     with database.transaction() as transaction:
-        transaction.run("common/move", dataset=name, target=outgoing(name), state="outgoing")
-        transaction.run("common/move", dataset=incoming(name), target=name, state="ready")
+        if staging != name:
+            transaction.run("common/move", dataset=name, target=outgoing(name))
+            transaction.run("common/move", dataset=staging, target=name)
+        transaction.run("ingest/ready", dataset=name)
 
 
 def retire(database: Database, name: str) -> Source:
     """Make a dataset outgoing. What a killed drop or first ingest left behind counts as one too."""
-    left = find(database, outgoing(name)) or find(database, incoming(name))
-    if left and not find(database, name):
-        return left.source
+    if not find(database, name) and (left := _unfinished(database, name)):
+        return left.popitem()[1].source
     header = require(database, name)
     refuse_foreign_edges(database, name)
     sweep(database, name)
-    database.write("common/move", dataset=name, target=outgoing(name), state="outgoing")
+    database.write("common/move", dataset=name, target=outgoing(name))
     return header.source
 
 
 def sweep(database: Database, name: str) -> None:
     """Delete unfinished and outgoing work in batches. Its header goes last, so that a sweep can be taken up again."""
-    for dataset in (incoming(name), outgoing(name)):
-        if header := find(database, dataset):
-            ranges = header.key_ranges()
-            for statement, keys in [("drop/relation_edges", {}), *(("drop/edges", keys) for keys in ranges)]:
-                while database.write(statement, dataset=dataset, limit=BATCH, **keys)[0]["deleted"] == BATCH:
-                    pass
-            for keys in ranges:
-                database.write("drop/entities", dataset=dataset, **keys)
-            database.write("drop/rest", dataset=dataset)
+    for dataset, header in _unfinished(database, name).items():
+        ranges = header.key_ranges()
+        for statement, keys in [("drop/relation_edges", {}), *(("drop/edges", keys) for keys in ranges)]:
+            while database.write(statement, dataset=dataset, limit=BATCH, **keys)[0]["deleted"] == BATCH:
+                pass
+        for keys in ranges:
+            database.write("drop/entities", dataset=dataset, **keys)
+        database.write("drop/rest", dataset=dataset)

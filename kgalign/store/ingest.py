@@ -35,12 +35,13 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             relations=len(dataset.relations),
             facts=len(dataset.facts),
         )
-        database.write("ingest/dataset", dataset=catalogue.incoming(name), header=header.model_dump())
-        _write(database, catalogue.incoming(name), dataset)
+        staging = catalogue.incoming(name) if earlier else name
+        database.write("ingest/dataset", dataset=staging, header=header.model_dump())
+        _write(database, staging, dataset)
         if earlier:
             # The user may have added one while the new data was written.
             catalogue.refuse_foreign_edges(database, name)
-        catalogue.publish(database, name)
+        catalogue.publish(database, staging, name)
         catalogue.sweep(database, name)
     return True
 

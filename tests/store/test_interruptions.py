@@ -13,11 +13,15 @@ import kgalign
 from kgalign.store.database import Transaction
 
 VISIBLE = """
-MATCH (n {dataset: $name}) OPTIONAL MATCH (n)-[edge]->(other)
+MATCH (:KgaDataset {dataset: $name, state: 'ready'}), (n {dataset: $name})
+OPTIONAL MATCH (n)-[edge]->(other)
 WITH labels(n) AS kind, n.graph AS graph, n.id AS id, type(edge) AS type, other.id AS other, edge.run AS run
 RETURN * ORDER BY kind, graph, id, type, other
 """
-LEFT_OVER = "MATCH (n) WHERE n.dataset STARTS WITH $name AND n.dataset <> $name RETURN count(n)"
+LEFT_OVER = """
+MATCH (n) WHERE n.dataset STARTS WITH $name AND NOT EXISTS { (:KgaDataset {dataset: n.dataset, state: 'ready'}) }
+RETURN count(n)
+"""
 OTHER = TINY | {"fr/facts.tsv": "subject\trelation\tobject\n2\tr\t1\n2\tr\t3\n"}
 
 
@@ -26,7 +30,7 @@ class Died(BaseException):
 
 
 @pytest.fixture
-def survives(cypher, name):
+def survives(server, cypher, name):
     def check(prepare, command):
         prepare()
         before = cypher(VISIBLE, name=name)
@@ -49,6 +53,9 @@ def survives(cypher, name):
                 assert last > 5
                 return
             assert cypher(VISIBLE, name=name) in (before, after)
+            if not cypher(VISIBLE, name=name):
+                with pytest.raises(kgalign.KgalignError, match="has no dataset"):
+                    kgalign.train(name, server=server)
             if after or cypher(VISIBLE, name=name) or cypher(LEFT_OVER, name=name) != [(0,)]:
                 command()
             assert (cypher(VISIBLE, name=name), cypher(LEFT_OVER, name=name)) == (after, [(0,)])
