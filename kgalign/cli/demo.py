@@ -27,7 +27,7 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
     outcome = run_demo(kgalign.Settings.checked(**options.given(text_model=text_model)), server)
     for title, found in (("entity links", outcome.links), ("new facts", outcome.facts)):
         share = found["right"].sum() / max(len(found), 1)
-        click.echo(f"\nWrote {len(found):,} {title}, and {share:.1%} of them are right. From the best to the weakest:")
+        click.echo(f"\nWrote {len(found):,} {title}, and {share:.1%} of them are right. Some of them, best first:")
         spread = found.iloc[:: len(found) // SHOWN + 1]
         spread = spread.assign(score=spread["score"].map("{:.2f}".format))
         printing.table(spread.columns, spread.itertuples(index=False))

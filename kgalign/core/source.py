@@ -1,7 +1,5 @@
 """How a dataset is told from every other."""
 
-import re
-
 from pydantic import BaseModel, ConfigDict, Field
 
 from kgalign.core.errors import KgalignError
@@ -17,5 +15,5 @@ class Source(BaseModel):
 
 def check_name(name: str) -> None:
     """The store relies on this: its names for unfinished work hold a tab, and so are no dataset's."""
-    if not re.fullmatch(r"\S(.{0,198}\S)?", name) or not name.isprintable():
-        raise KgalignError(f"{name!r} cannot name a dataset: use 1 to 200 printable characters, no space at an end")
+    if not name.isprintable() or name != name.strip() or not 0 < len(name.encode()) <= 200:
+        raise KgalignError(f"{name!r} cannot name a dataset: use 1 to 200 bytes of printable text, no space at an end")

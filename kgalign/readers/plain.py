@@ -1,12 +1,13 @@
 """The user's own graphs: the plain folder, or a file of facts for each graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import permutations
 from pathlib import Path
 
 from kgalign.core.errors import InputError
+from kgalign.core.progress import log
 from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, Parts
-from kgalign.readers.tables import read_table
+from kgalign.readers.tables import read_links, read_table
 
 SUFFIXES = (".tsv", ".csv", ".txt")
 GRAPH_FILES = {
@@ -15,26 +16,29 @@ GRAPH_FILES = {
     "relations": ("id", "name"),
     "attributes": ("id", "attribute", "value"),
 }
-LINK_FOLDERS = ("links", "relation-links")
 
 
 def read_folder(folder: Path, encoding: str) -> Parts | None:
     """None for a folder that holds no graph."""
-    graphs, link_folders = {}, {}
-    for child in filter(Path.is_dir, _visible(folder)):
-        if child.name.lower() in LINK_FOLDERS:
-            link_folders[child.name.lower()] = child
-        elif paths := _graph_files(child):
-            graphs[child.name] = GraphParts(
-                closed=False, **{kind: _part(path, kind, encoding) for kind, path in paths.items()}
-            )
+    graphs: dict[str, dict[str, Path]] = {}
+    links: dict[str, list[Path]] = {"links": [], "relation-links": []}
+    for path in _visible_files(folder):
+        parent, kind = path.parent.name, path.stem.lower()
+        is_table = path.parent != folder and path.suffix.lower() in SUFFIXES
+        if is_table and parent.lower() in links:
+            links[parent.lower()].append(path)
+        elif is_table and kind in GRAPH_FILES:
+            if (first := graphs.setdefault(parent, {}).setdefault(kind, path)) != path:
+                raise InputError(path, None, f"{first.name} holds the {kind} too; keep one of them")
+        else:
+            log.warning("Not reading %s: the plain folder has no such file", path)
     if not graphs:
         return None
-    links, relation_links = (
-        [_links(path, _graphs_named(path, list(graphs)), encoding) for path in _link_files(link_folders.get(name))]
-        for name in LINK_FOLDERS
+    entity_links, relation_links = (
+        [Part(path, read_links(path, list(graphs), encoding)) for path in paths] for paths in links.values()
     )
-    return Parts(graphs, links, relation_links)
+    parts = {name: _graph(folder / name, paths, encoding) for name, paths in graphs.items()}
+    return Parts(parts, entity_links, relation_links)
 
 
 def read_files(graphs: Mapping[str, Path], links: Mapping[tuple[str, str], Path], encoding: str) -> Parts:
@@ -42,45 +46,23 @@ def read_files(graphs: Mapping[str, Path], links: Mapping[tuple[str, str], Path]
         if pair not in permutations(graphs, 2):
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
     return Parts(
-        {name: GraphParts(_part(path, "facts", encoding)) for name, path in graphs.items()},
-        [_links(path, pair, encoding) for pair, path in links.items()],
+        {name: _graph(path, {"facts": path}, encoding) for name, path in graphs.items()},
+        [Part(path, read_links(path, pair, encoding)) for pair, path in links.items()],
     )
 
 
-def _visible(folder: Path) -> list[Path]:
-    """Without hidden files, and the lock files that a spreadsheet leaves beside an open one."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$", "__MACOSX")))
+def _visible_files(folder: Path) -> list[Path]:
+    """Of a folder and its subfolders, without hidden ones and the lock files of an open spreadsheet."""
+    paths = sorted(path for path in (*folder.glob("*"), *folder.glob("*/*")) if not path.is_dir())
+    hidden = (".", "~$", "__MACOSX")
+    return [path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)]
 
 
-def _graph_files(folder: Path) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for path in _visible(folder):
-        kind = path.stem.lower()
-        if kind in GRAPH_FILES and path.suffix.lower() in SUFFIXES:
-            if kind in found:
-                raise InputError(path, None, f"{found[kind].name} holds the {kind} too; keep one of them")
-            found[kind] = path
-    if found and "facts" not in found:
-        raise InputError(folder, None, f"has {', '.join(path.name for path in found.values())} but no facts.tsv")
-    return found
-
-
-def _link_files(folder: Path | None) -> list[Path]:
-    return [path for path in _visible(folder) if path.suffix.lower() in SUFFIXES] if folder else []
-
-
-def _graphs_named(path: Path, graphs: list[str]) -> tuple[str, str]:
-    """The two graphs of a file of links. Which column is whose, only its header says."""
-    for a, b in permutations(graphs, 2):
-        if path.stem.casefold() in (f"{a}-{b}".casefold(), f"{a}_{b}".casefold()):
-            return a, b
-    raise InputError(path, None, f"expected a name such as A-B.tsv, for two of the graphs {', '.join(graphs)}")
-
-
-def _part(path: Path, kind: str, encoding: str) -> Part:
-    columns = GRAPH_FILES[kind]
-    return Part(path, read_table(path, columns, encoding, [name for name in columns if name in ("name", "value")]))
-
-
-def _links(path: Path, graphs: Sequence[str], encoding: str) -> Part:
-    return Part(path, read_table(path, graphs, encoding))
+def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
+    if "facts" not in paths:
+        raise InputError(place, None, f"has {', '.join(path.name for path in paths.values())} but no facts.tsv")
+    parts = {}
+    for kind, path in paths.items():
+        optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
+        parts[kind] = Part(path, read_table(path, GRAPH_FILES[kind], encoding, optional))
+    return GraphParts(closed=False, **parts)

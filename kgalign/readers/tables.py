@@ -1,12 +1,12 @@
 """Delimited text files as tables of text, indexed by line number. No cell is ever read as a number or as missing."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from kgalign.core.errors import InputError
@@ -36,27 +36,33 @@ def read_text(path: Path, encoding: str) -> str:
 
 def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Sequence[str] = ()) -> pd.DataFrame:
     """The `columns` of a file whose header names them, in any order and case. `optional` ones may have empty cells."""
-    text = read_text(path, encoding)
-    wanted = [column.casefold() for column in columns]
-    for number, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN), 1):
-        for separator in SEPARATORS:
-            header = [cell.strip().strip('"').casefold() for cell in line.split(separator)]
-            if set(wanted) <= set(header):
-                if repeated := [name for name in wanted if header.count(name) > 1]:
-                    raise InputError(path, number, f"two columns are named {repeated[0]}")
-                rest = text.split("\n")[number:]
-                if separator == "\t" and '"' not in line:
-                    lines = _tabbed(rest, number + 1)
-                else:
-                    lines = _quoted(path, rest, number + 1, separator)
-                places = [header.index(name) for name in wanted]
-                # Files that were joined together repeat their header.
-                heading = [cell.strip().strip('"') for cell in line.split(separator)]
-                body = (row for row in lines if row[1] != heading)
-                return _table(path, body, dict(zip(columns, places, strict=True)), len(header), optional)
-    first = next((number for number, line in enumerate(io.StringIO(text), 1) if line.strip()), None)
-    cause = "no header row" if first else "the file is empty"
-    raise InputError(path, first, f"{cause}; expected one that names the columns {', '.join(columns)}")
+    table = _read_named(path, columns, len(columns), encoding, optional)
+    # Files that were joined together repeat their header.
+    return table[~np.all([table[column].str.lower() == column for column in columns], axis=0)]
+
+
+def read_links(path: Path, graphs: Sequence[str], encoding: str) -> pd.DataFrame:
+    """The two columns that the header names after two of `graphs`."""
+    return _read_named(path, graphs, 2, encoding, ())
+
+
+def _read_named(path: Path, names: Sequence[str], count: int, encoding: str, optional: Sequence[str]) -> pd.DataFrame:
+    """The columns below the first line that holds `count` of `names`."""
+    lines = read_text(path, encoding).split("\n")
+    for (number, line), separator in product(enumerate(lines[:HEADER_WITHIN], 1), SEPARATORS):
+        header = [cell.strip().strip('"').casefold() for cell in line.split(separator)]
+        places = {name: header.index(name.casefold()) for name in names if name.casefold() in header}
+        if len(places) == count:
+            if repeated := [name for name in places if header.count(name.casefold()) > 1]:
+                raise InputError(path, number, f"two columns are named {repeated[0]}")
+            if separator == "\t" and '"' not in line:
+                body = _tabbed(lines[number:], number + 1)
+            else:
+                body = _quoted(path, lines[number:], number + 1, separator)
+            return _table(path, body, places, len(header), optional)
+    first = next((number for number, line in enumerate(lines, 1) if line.strip()), None)
+    cause, wanted = "no header row" if first else "the file is empty", "" if count == len(names) else f"{count} of "
+    raise InputError(path, first, f"{cause}; expected a header that names {wanted}the columns {', '.join(names)}")
 
 
 def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:

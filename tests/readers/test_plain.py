@@ -5,6 +5,7 @@ import pytest
 from helpers import TINY, read, tsv, write_files
 
 from kgalign import KgalignError
+from kgalign.core.progress import log
 from kgalign.readers.assemble import assemble
 from kgalign.readers.plain import read_files
 
@@ -27,7 +28,8 @@ SPELLINGS = {
     "title": lambda text: "Exported today, by id\n\n" + text,
     "header in capitals": lambda text: re.sub(r".*", lambda match: match[0].upper(), text, count=1),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
-    "repeated rows and header": lambda text: text + text,
+    "repeated rows": lambda text: text + text.partition("\n")[2],
+    "repeated header": lambda text: text if text.startswith("en") else text + text,
     "no last line end": str.rstrip,
     "rows reversed": rows_reversed,
     "columns reversed": lines(lambda line: "\t".join(line.split("\t")[::-1])),
@@ -101,7 +103,7 @@ def test_only_a_spreadsheets_quotes_are_taken_off(tmp_path, cell, name):
         ("fr/facts.csv", "subject,relation,object\n", "holds the facts too"),
         ("links/en-fr.tsv", "en\tfr\nparis\t1\nnice\t2\n", "line 3: en has no entity with the id 'nice'"),
         ("links/en-fr.tsv", "en\tfr\nparis\t1\nlyon\t1\n", "line 3: .*'lyon' and 'paris' of en would be the same"),
-        ("links/en-de.tsv", "en\tde\nparis\t1\n", "two of the graphs en, fr"),
+        ("links/en-de.tsv", "en\tde\nparis\t1\n", "line 1: .*names 2 of the columns en, fr"),
         ("relation-links/en-fr.tsv", "en\tfr\nin\tx\n", "line 2: fr has no relation with the id 'x'"),
         ("de/facts.tsv", "subject\trelation\tobject\n", "no facts"),
     ],
@@ -134,3 +136,15 @@ def test_single_files_make_a_dataset(tmp_path):
     assert dataset.entities["id"].to_numpy()[dataset.links].tolist() == [["france", "2"], ["paris", "1"]]
     with pytest.raises(KgalignError, match="not two of the graphs"):
         read_files(graphs, {("fr", "de"): links}, "utf-8")
+
+
+def test_the_header_and_not_the_files_name_says_whose_links_they_are(tmp_path):
+    facts = "subject\trelation\tobject\n1\tr\t2\n"
+    files = {"1/facts.tsv": facts, "2/facts.tsv": facts, "links/known.tsv": "2\t1\n2\t1\n"}
+    assert read(write_files(tmp_path, files)).links.tolist() == [[0, 3]]
+
+
+def test_a_file_that_is_not_read_is_named(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    read(write_files(tmp_path, TINY | {"links.tsv": "", "fr/entity.tsv": "", "fr/.DS_Store": ""}))
+    assert {record.args[0].name for record in caplog.records} == {"entity.tsv", "links.tsv"}

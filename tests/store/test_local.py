@@ -81,12 +81,15 @@ def test_a_java_that_is_too_old_is_passed_over(tmp_path, monkeypatch):
     assert runtime.java() == tmp_path / "new/bin/java"
 
 
-def test_a_failed_download_is_one_line_and_leaves_nothing(tmp_path, monkeypatch):
+@pytest.mark.parametrize("fetch", [runtime.jars, runtime.java])
+def test_a_failed_download_is_one_line_and_leaves_nothing(tmp_path, monkeypatch, fetch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
     monkeypatch.setenv("KGALIGN_CACHE", str(tmp_path))
     with socket.socket() as dead_proxy:
         dead_proxy.bind(("127.0.0.1", 0))
         monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{dead_proxy.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "")
-        with pytest.raises(kgalign.KgalignError, match=r"^cannot fetch Neo4j[^\n]*$"):
-            runtime.jars()
-    assert not [path for path in tmp_path.iterdir() if path.is_dir()]
+        with pytest.raises(kgalign.KgalignError, match=r"^cannot fetch (Neo4j|Java)[^\n]*$"):
+            fetch()
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".lock"]
