@@ -1,6 +1,8 @@
 """The command line: parse, call the API, print. Results go to stdout, and progress to stderr."""
 
+import io
 import logging
+import sys
 from typing import Any
 
 import click
@@ -35,6 +37,9 @@ def main() -> None:
     """
     log.handlers, log.propagate = [_Echo()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names come in any script, whatever the terminal can show.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for command in (

@@ -16,8 +16,9 @@ HEADER_WITHIN = 50  # lines; titles and notes may stand above it
 
 Line = tuple[int, list[str]]
 
-# A spreadsheet quotes a tab-separated cell that holds a quote or a separator. Any other quote belongs to the text.
-_SPREADSHEET_QUOTED = re.compile(r'"(?=.*(?:""|[,;]).*"$)((?:[^"]|"")*+)"')
+_QUOTED = r'"(?:[^"\t]|"")*+"'
+_CELL = rf"(?:{_QUOTED}(?=[\t\n])|[^\t\n]*+)"
+_TABBED_ROW = re.compile(rf"({_CELL}(?:\t{_CELL})*+)\n")
 
 
 def read_text(path: Path, encoding: str) -> str:
@@ -71,15 +72,18 @@ def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0)
     return _table(path, lines, {column: n for n, column in enumerate(columns)}, len(columns) + spare, ())
 
 
-def _tabbed(lines: list[str], start: int) -> Iterator[Line]:
-    for number, line in enumerate(lines, start):
-        cells = line.split("\t")
-        yield number, list(map(_unquoted, cells)) if '"' in line else cells
+def _tabbed(lines: list[str], number: int) -> Iterator[Line]:
+    """Not by the csv module, for which one stray quote would swallow the rows after it."""
+    for row in _TABBED_ROW.findall("\n".join([*lines, ""])):
+        cells = row.split("\t")
+        yield number, list(map(_unquoted, cells)) if '"' in row else cells
+        number += 1 + row.count("\n")
 
 
 def _unquoted(cell: str) -> str:
-    match = _SPREADSHEET_QUOTED.fullmatch(cell)
-    return match[1].replace('""', '"') if match else cell
+    """A spreadsheet quotes a cell that holds a quote, a separator or a line break. Any other quote is text."""
+    by_spreadsheet = re.fullmatch(_QUOTED, cell) and re.search('[",;\n]', cell[1:-1])
+    return cell[1:-1].replace('""', '"') if by_spreadsheet else cell
 
 
 def _quoted(path: Path, lines: list[str], start: int, separator: str) -> Iterator[Line]:
@@ -115,5 +119,5 @@ def _table(
     table, empty = table[~empty.all(axis=1)], empty[~empty.all(axis=1)].drop(columns=list(optional))
     if empty.any(axis=None):
         number = empty.any(axis=1).idxmax()
-        raise InputError(path, number, f"the {empty.loc[number].idxmax()} is empty")
+        raise InputError(path, number, f"nothing in the column {empty.loc[number].idxmax()}")
     return table
