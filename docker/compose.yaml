@@ -8,6 +8,10 @@ services:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?choose a password of 8 characters or more}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      # Browser loads analytics scripts before it has read the setting above.
+      NEO4J_dbms_security_http__static__content__security__policy__header: >-
+        default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none';
+        frame-ancestors 'none'; connect-src 'self' ws://127.0.0.1:${BOLT_PORT:-7687} ws://localhost:${BOLT_PORT:-7687}
       NEO4J_server_bolt_advertised__address: 127.0.0.1:${BOLT_PORT:-7687}
     ports:
       - 127.0.0.1:${HTTP_PORT:-7474}:7474

@@ -71,8 +71,8 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
 def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: bool) -> Tensors:
     """`known`, with the classes whose members get one vector."""
     if not recipe.merges:
-        alone = (torch.arange(len(rows)).to(rows) for rows in (known.entity_class, known.relation_class))
-        return replace(known, entity_class=next(alone), relation_class=next(alone))
+        entities, relations = (torch.arange(len(rows)).to(rows) for rows in (known.entity_class, known.relation_class))
+        return replace(known, entity_class=entities, relation_class=relations)
     if text:
         return replace(known, entity_class=column(names.merge_equal_names(graph.entities), "canon").to(known.facts))
     return known
@@ -102,6 +102,7 @@ def _relation_terms(embeddings: Embeddings, graph: TrainingGraph, recipe: Recipe
 def _bridged(shared: Tensors, name_vectors: Tensor | None) -> Tensor:
     """(graphs,) labels. Graphs with one label are tied by shared vectors or by names; others are spaces apart."""
     graphs, count = shared.entity_graph, int(shared.entity_graph.max()) + 1
+    # Rows to join: the graphs, then one that stands for having names, then the classes.
     ties = [torch.stack([graphs, count + 1 + shared.entity_class], 1)]
     if name_vectors is not None:
         named = graphs[name_vectors.any(1)].unique()

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -45,9 +46,10 @@ def _table(**columns: Tensor) -> pd.DataFrame:
     return pd.DataFrame({name: values.numpy() for name, values in columns.items()})
 
 
-def _keyed(table: pd.DataFrame, **keys: object) -> pd.DataFrame:
+def _keyed(table: pd.DataFrame, **keys: np.ndarray) -> pd.DataFrame:
+    """With Neo4j's keys in place of the run's rows, in the columns named."""
     scores = table["score"].astype("float64").round(6)
-    return table.assign(**{name: table[name].map(pd.Series(key)) for name, key in keys.items()}, score=scores)
+    return table.assign(**{name: key[table[name]] for name, key in keys.items()}, score=scores)
 
 
 def _links(model: Model, kind: str, pairs: list[tuple[int, int]]) -> pd.DataFrame:

@@ -23,6 +23,7 @@ MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
 WAIT = 300  # seconds; recovery after a crash can be slow
 
 # Without the advertised addresses, Browser would go to port 7687, which may be someone else's server.
+# Browser loads analytics scripts before it has read client.allow_telemetry, so the policy keeps it to this server.
 CONFIGURATION = """\
 server.default_listen_address={host}
 server.bolt.enabled=true
@@ -36,6 +37,9 @@ dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
 server.bolt.telemetry.enabled=false
+dbms.security.http_static_content_security_policy_header=default-src 'self'; img-src 'self' data:; \
+style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'; \
+connect-src 'self' ws://{host}:{bolt} ws://localhost:{bolt}
 server.directories.import=import
 server.memory.pagecache.size={page_cache}m
 db.tx_log.rotation.retention_policy=keep_none

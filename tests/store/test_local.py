@@ -1,6 +1,7 @@
 import ipaddress
 import json
 import os
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
@@ -50,7 +51,10 @@ def test_the_server_is_private_and_serves_browser(local):
     shown = "SHOW SETTINGS 'dbms.usage_report.enabled', 'client.allow_telemetry' YIELD value"
     assert kgalign.query(shown, server=running.server)["value"].tolist() == ["false", "false"]
     web = build_opener(ProxyHandler({}))
-    assert b"Neo4j Browser" in web.open(running.browser).read()
+    page = web.open(running.browser)
+    assert b"Neo4j Browser" in page.read()
+    assert page.headers["Content-Security-Policy"].startswith("default-src 'self'")
+    assert not re.search(r"https?:|\.(com|io)", page.headers["Content-Security-Policy"])
     assert json.load(web.open(running.browser.removesuffix("browser/")))["bolt_direct"] == running.server.uri
 
 
