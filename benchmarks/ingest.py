@@ -51,7 +51,7 @@ def bare(dataset: Dataset, local: LocalServer, name: str) -> float:
     entities = dataset.entities.assign(key=dataset.entities.index, canon=canon).to_dict("records")
     facts = [{"s": s, "r": r, "o": o, "name": names[r]} for s, r, o in dataset.facts.tolist()]
     server = local.start().server
-    with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver:
+    with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password or "")) as driver:
         driver.execute_query(statement("schema/kga_entity"))
         start = time.monotonic()
         for cypher, rows in ((ENTITIES, entities), (FACTS, facts)):
