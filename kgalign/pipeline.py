@@ -67,15 +67,20 @@ def train(
         files.require_vacant(Path(output))
     graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
     from kgalign.learn import alignkgc
+    from kgalign.learn.joint import training as joint
 
-    run = alignkgc.train(graph, settings or Settings())
+    settings = settings or Settings()
+    run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings)
     folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
     run.save(folder)
     return Trained(run.manifest.id, folder, run.manifest.figures)
 
 
 def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None = None) -> Figures:
-    """Percentages by task and group on what was held out at ingest, and the run's MRR on its validation slice."""
+    """Percentages by task and group on what was held out at ingest.
+
+    For a task with nothing held out, `slice` has the figures on the facts or known links that training set aside.
+    """
     from kgalign.store import catalogue, reading
 
     with _connected(server) as database:
@@ -87,7 +92,9 @@ def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None 
     figures: Figures = {"run": found.manifest.id, "method": found.manifest.settings.method}
     if curve := found.manifest.figures["validation_mrr"]:
         figures["validation"] = {"mrr": round(curve[-1], 2), "n": found.manifest.figures["validation_facts"]}
-    return figures | evaluation.evaluate(found, held_out)
+    figures |= evaluation.evaluate(found, held_out)
+    sliced = {task: own for task, own in found.manifest.figures.get("slice", {}).items() if task not in figures}
+    return figures | ({"slice": sliced} if sliced else {})
 
 
 def predict(
@@ -113,20 +120,28 @@ def predict(
 
 
 def writeback(
-    dataset: str, *, facts: int | None = None, run: AnyPath | None = None, server: Server | None = None
+    dataset: str,
+    *,
+    facts: int | None = None,
+    min_confidence: float | None = None,
+    run: AnyPath | None = None,
+    server: Server | None = None,
 ) -> Written:
-    """Replace the dataset's predicted edges with a run's mutual best links and its best new facts.
+    """Replace the dataset's predicted edges with a run's links and its best new facts.
 
-    `facts` is how many each graph gets: by default 1,000, or a tenth of the graph's facts if that is fewer.
+    `facts` is the most that a graph gets: by default 1,000, or a tenth of the graph's facts if that is fewer.
+    `min_confidence` is for a run that has confidences, and 0.5 by default.
     """
     from kgalign.store.writeback import store_predictions
 
     if facts is not None and facts < 0:
         raise KgalignError("facts must be 0 or more")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise KgalignError("min_confidence must lie between 0 and 1")
     found = runs.find_run(_source(dataset, server), run)
     from kgalign.learn.proposals import propose
 
-    predictions = propose(found, facts)
+    predictions = propose(found, facts, min_confidence)
     with _connected(server, writing=True) as database:
         store_predictions(database, dataset, found.manifest, predictions)
     return Written(found.manifest.id, *map(len, vars(predictions).values()))

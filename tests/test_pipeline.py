@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, TINY, read, same_tensors, tsv, write_files
+from helpers import QUICK, SMALL_MODEL, TINY, read, same_tensors, tsv, write_files
 
 import kgalign
 from kgalign import KgalignError, Split
@@ -17,7 +17,7 @@ from kgalign.store.ingest import store_dataset
 PREDICTED = """
 MATCH (x {dataset: $name})-[p:PREDICTED_SAME_AS|PREDICTED_FACT]->(y)
 RETURN labels(x)[0] AS kind, type(p) AS type, x.graph AS graph, x.id AS id, y.graph AS other, y.id AS candidate,
-       p.name AS relation, p.score AS score, p.run AS run,
+       p.name AS relation, p.score AS score, p.confidence AS confidence, p.run AS run,
        EXISTS { (x)-[:SAME_AS]-() } AS linked, EXISTS { (x)-[:FACT {relation: p.relation}]->(y) } AS stated,
        EXISTS { (x)-[:HELD_OUT_SAME_AS]-(y) } OR EXISTS { (x)-[:HELD_OUT_FACT {relation: p.relation}]->(y) } AS right
 """
@@ -45,7 +45,8 @@ def test_writeback_gives_new_and_mostly_right_links_and_facts(written):
     assert facts.groupby("graph").size().tolist() == [57, 57]
     assert not facts["stated"].any()
     assert (facts["graph"] == facts["other"]).all()
-    assert facts["right"].mean() > 0.6
+    assert facts["right"].mean() > 0.9
+    assert written["confidence"].between(0.5, 1).all()
 
 
 def test_written_edges_agree_with_predict(written, predict):
@@ -59,7 +60,7 @@ def test_written_edges_agree_with_predict(written, predict):
                 [(task, edge.graph, edge.id, edge.other), (task, edge.other, edge.candidate, edge.graph)], 1
             )
             assert answers["candidate"].tolist() == [edge.candidate, edge.id]
-            assert answers["score"].mean() == pytest.approx(edge.score, abs=1e-4)
+            assert answers["confidence"].tolist() == pytest.approx([edge.confidence] * 2, abs=1e-5)
 
 
 def test_fact_queries_rank_their_own_graph_less_the_known_answers(cypher, trained, predict):
@@ -73,7 +74,8 @@ def test_fact_queries_rank_their_own_graph_less_the_known_answers(cypher, traine
     assert set(objects["candidate"]) == everyone - {z for x, y, z in facts if (x, y) == (s, r)}
     assert set(subjects["candidate"]) == everyone - {x for x, y, z in facts if (y, z) == (r, o)}
     assert objects["score"].is_monotonic_decreasing
-    assert answers["confidence"].isna().all()
+    assert objects["confidence"].to_numpy() == pytest.approx(np.exp(objects["score"]))
+    assert 0 < objects["confidence"].sum() <= 1.0001
 
 
 def test_an_answer_does_not_depend_on_the_other_queries(cypher, trained, predict):
@@ -120,12 +122,52 @@ def test_a_second_writeback_replaces_the_first_and_spares_a_users_edge(server, c
     first, second = (kgalign.train(name, QUICK, server=server).id for _ in range(2))
     kgalign.writeback(name, run=first, server=server)
     cypher("MATCH (e:KgaEntity {dataset: $name, key: 0}) CREATE (e)-[:PREDICTED_FACT {run: 'mine'}]->(e)", name=name)
-    done = kgalign.writeback(name, facts=5, server=server)
+    done = kgalign.writeback(name, facts=5, min_confidence=0, server=server)
+    assert done.facts == 10
     runs = kgalign.query(PREDICTED, {"name": name}, server=server)["run"].value_counts().to_dict()
-    assert runs == {second: done.entity_links + done.relation_links + 10, "mine": 1}
-    assert cypher("MATCH (r:KgaRun {dataset: $name}) RETURN r.id, r.method", name=name) == [(second, "soft")]
+    assert runs == {second: done.entity_links + done.relation_links + done.facts, "mine": 1}
+    assert cypher("MATCH (r:KgaRun {dataset: $name}) RETURN r.id, r.method", name=name) == [(second, "joint")]
     cypher("MATCH (:KgaEntity {dataset: $name})-[p {run: 'mine'}]->() DELETE p", name=name)
     assert kgalign.writeback(name, facts=0, server=server).facts == 0
+
+
+def test_min_confidence_decides_what_is_written_and_needs_a_method_that_has_confidences(server, name, folder):
+    kgalign.ingest(folder, name=name, split=Split(known_links=0.1, split_facts=True), server=server)
+    kgalign.train(name, QUICK, server=server)
+    counts = []
+    for least in (0.05, None, 0.99):
+        kgalign.writeback(name, facts=500, min_confidence=least, server=server)
+        confidences = kgalign.query(PREDICTED, {"name": name}, server=server)["confidence"]
+        assert (confidences >= (least or 0.5)).all()
+        counts.append(len(confidences))
+    assert counts[0] > counts[1] > counts[2]
+    with pytest.raises(KgalignError, match="between 0 and 1"):
+        kgalign.writeback(name, min_confidence=90, server=server)
+
+    kgalign.train(name, QUICK.model_copy(update={"method": "soft"}), server=server)
+    with pytest.raises(KgalignError, match="soft, which gives no confidences"):
+        kgalign.writeback(name, min_confidence=0.5, server=server)
+    assert kgalign.writeback(name, server=server).facts
+    assert kgalign.query(PREDICTED, {"name": name}, server=server)["confidence"].isna().all()
+
+
+def test_evaluate_falls_back_on_the_slice_and_never_scores_the_methods_own_guesses(server, name, folder, trained):
+    assert "slice" not in kgalign.evaluate(trained, server=server)
+    settings = QUICK.model_copy(update={"text": True, "text_model": SMALL_MODEL})
+    kgalign.ingest(folder, name=name, server=server)
+    kgalign.train(name, settings, server=server)
+    figures = kgalign.evaluate(name, server=server)
+    assert not {"entity", "object"} & set(figures)
+    assert figures["slice"]["entity"]["hits1"] == 100
+    assert figures["slice"]["object"]["n"] > 0
+
+    for links in folder.glob("*links/*.tsv"):
+        links.unlink()
+    kgalign.ingest(folder, name=name, replace=True, server=server)
+    kgalign.train(name, settings, server=server)
+    figures = kgalign.evaluate(name, server=server)
+    assert "entity" not in figures
+    assert list(figures["slice"]) == ["object"]
 
 
 def test_a_run_on_replaced_data_is_refused_and_goes_with_the_drop(server, name, folder, tmp_path):
@@ -133,7 +175,7 @@ def test_a_run_on_replaced_data_is_refused_and_goes_with_the_drop(server, name, 
     with pytest.raises(KgalignError, match="no run yet"):
         kgalign.evaluate(name, server=server)
     run = kgalign.train(name, QUICK, server=server)
-    assert kgalign.evaluate(name, server=server) == {"run": run.id, "method": "soft"}
+    assert kgalign.evaluate(name, server=server) == {"run": run.id, "method": "joint"}
     kgalign.ingest(folder, name=name, replace=True, server=server)
     for step in (kgalign.writeback, kgalign.evaluate):
         with pytest.raises(KgalignError, match="trained on other data"):
@@ -154,7 +196,7 @@ def test_an_export_trains_with_no_database_or_dgl_and_its_run_is_written_back(se
     kgalign.ingest(folder, name=name, split=Split(known_links=0.5, split_facts=True), server=server)
     kgalign.export(name, tmp_path / "export", server=server)
     assert len(pd.read_parquet(tmp_path / "export/facts.parquet")) == int(0.6 * len(read(folder).facts) / 2) * 2
-    elsewhere = "import sys; sys.modules.update(neo4j=None, dgl=None, psutil=None); import kgalign.__main__"
+    elsewhere = "import sys; sys.modules.update(neo4j=None, dgl=None); import kgalign.__main__"
     options = ["--no-text", "--device", "cpu", "--set", "dimensions=16", "--set", "max_epochs=3", "--output", "run"]
     subprocess.run([sys.executable, "-c", elsewhere, "train", "export", *options], cwd=tmp_path, check=True)
     assert same_tensors(load_run(tmp_path / "run"), load_run(kgalign.train(name, QUICK, server=server).folder))

@@ -1,5 +1,5 @@
 // Every new fact, and whether it is among the held-out ones.
 MATCH (s:KgaEntity {dataset: $dataset})-[p:PREDICTED_FACT]->(o)
 RETURN s.graph AS graph, s.name AS subject, p.name AS relation, o.name AS object, p.score AS score,
-       EXISTS { (s)-[:HELD_OUT_FACT {relation: p.relation}]->(o) } AS right
+       p.confidence AS confidence, EXISTS { (s)-[:HELD_OUT_FACT {relation: p.relation}]->(o) } AS right
 ORDER BY score DESC, graph, subject

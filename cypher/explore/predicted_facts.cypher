@@ -1,4 +1,4 @@
 // The best new facts.
 MATCH (s:KgaEntity {dataset: $dataset})-[p:PREDICTED_FACT]->(o)
-RETURN s.graph, s.id, s.name, p.name, o.id, o.name, p.score
+RETURN s.graph, s.id, s.name, p.name, o.id, o.name, p.score, p.confidence
 ORDER BY p.score DESC LIMIT 25

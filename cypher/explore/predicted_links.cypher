@@ -1,4 +1,4 @@
 // The best predicted links between entities whose names differ.
 MATCH (a:KgaEntity {dataset: $dataset})-[p:PREDICTED_SAME_AS]->(b) WHERE a.name <> b.name OR a.name = ''
-RETURN a.graph, a.id, a.name, b.graph, b.id, b.name, p.score
+RETURN a.graph, a.id, a.name, b.graph, b.id, b.name, p.score, p.confidence
 ORDER BY p.score DESC LIMIT 25

@@ -1,4 +1,4 @@
 // The best predicted links between relations.
 MATCH (a:KgaRelation {dataset: $dataset})-[p:PREDICTED_SAME_AS]->(b)
-RETURN a.graph, a.id, a.name, b.graph, b.id, b.name, p.score
+RETURN a.graph, a.id, a.name, b.graph, b.id, b.name, p.score, p.confidence
 ORDER BY p.score DESC LIMIT 25

@@ -29,7 +29,7 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
         share = found["right"].sum() / max(len(found), 1)
         click.echo(f"\nWrote {len(found):,} {title}, and {share:.1%} of them are right. Some of them, best first:")
         spread = found.iloc[:: len(found) // SHOWN + 1]
-        spread = spread.assign(score=spread["score"].map("{:.2f}".format))
+        spread = spread.drop(columns="score").assign(confidence=spread["confidence"].map("{:.2f}".format))
         printing.table(spread.columns, spread.itertuples(index=False))
     click.echo()
     printing.figures(outcome.figures)

@@ -13,7 +13,7 @@ from kgalign.cli.options import PATH
 
 @click.command()
 @options.dataset
-@click.option("--method", metavar="NAME", help="mono, union, jaccard, asymmetric or soft.  [default: soft]")
+@click.option("--method", metavar="NAME", help="joint, mono, union, jaccard, asymmetric or soft.  [default: joint]")
 @click.option("--no-text", "text", flag_value=False, default=None, help="Ignore the entities' names.")
 @options.text_model
 @click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda where there is one]")
@@ -34,7 +34,7 @@ def train(dataset: str, others: dict[str, str], output: Path | None, **chosen: o
 @options.run
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def evaluate(dataset: str, run: str | None, as_json: bool) -> None:
-    """Score a run on the held-out facts and links."""
+    """Score a run on the held-out facts and links, or else on the slice that training set aside."""
     figures = kgalign.evaluate(dataset, run=run)
     if as_json:
         click.echo(json.dumps(figures))
@@ -73,13 +73,14 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
 @click.option(
     "--facts",
     type=click.IntRange(min=0),
-    help="New facts for each graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
+    help="Most new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
 )
-def writeback(dataset: str, run: str | None, facts: int | None) -> None:
+@click.option("--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]")
+def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None) -> None:
     """Write a run's links and new facts as scored edges.
 
-    Links are those between each other's best candidates. They replace what the last writeback wrote.
+    They replace what the last writeback wrote.
     """
-    done = kgalign.writeback(dataset, run=run, facts=facts)
+    done = kgalign.writeback(dataset, run=run, facts=facts, min_confidence=min_confidence)
     counts = f"{done.entity_links:,} entity links, {done.relation_links:,} relation links and {done.facts:,} new facts"
     click.echo(f"Wrote {counts} from the run {done.run}.")

@@ -45,7 +45,16 @@ def figures(found: dict[str, Any]) -> None:
     ]
     if rows:
         table(["held out", "group", *FIGURES.values(), "queries"], rows)
-        return
-    click.echo("This dataset holds nothing out; ingest with --known-links and --split-facts to measure accuracy.")
-    if validation := found.get("validation"):
+    else:
+        click.echo("This dataset holds nothing out; ingest with --known-links and --split-facts to measure accuracy.")
+    if sliced := found.get("slice"):
+        click.echo("These figures are on a slice of the given data, which training set aside for a while:")
+        rows = [
+            [TASKS[task], *(f"{values[name]:.1f}" for name in (*FIGURES, "calibration_error")), values["n"]]
+            for task, values in sliced.items()
+        ]
+        table(["slice", *FIGURES.values(), "calibration error", "queries"], rows)
+    elif not rows and (validation := found.get("validation")):
         click.echo(f"Fact MRR was {validation['mrr']:.1f} on the {validation['n']} facts that decided when to stop.")
+    if "entity" not in found | found.get("slice", {}):
+        click.echo("There is no link accuracy to report: no known links were held out or set aside to check on.")

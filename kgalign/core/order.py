@@ -1,8 +1,8 @@
 """An order of entities, relations and facts that owes nothing to their ids or to the order of a file's rows.
 
 Seeded initialisation, batches and ties all follow the row order, and benchmark ids often give the answer away. So rows
-are sorted by a hash of their graph, name and surroundings (Weisfeiler-Lehman colour refinement). Rows that even this
-cannot tell apart are ordered by a hash of graph and id together, which says nothing about any other graph.
+are sorted by a hash of their graph, name, values and surroundings (Weisfeiler-Lehman colour refinement). Rows that even
+this cannot tell apart are ordered by a hash of graph and id together, which says nothing about any other graph.
 """
 
 from dataclasses import replace
@@ -38,6 +38,9 @@ def in_content_order(graph: TrainingGraph) -> TrainingGraph:
 def _colours(graph: TrainingGraph) -> tuple[Colours, Colours]:
     s, r, o = graph.facts.T
     entities, relations = (_hash(table[["graph", "name"]]) for table in (graph.entities, graph.relations))
+    if len(graph.attributes):
+        values = _hash(graph.attributes[["attribute", "value"]])
+        entities = _mix(entities, _sums(graph.attributes["entity"].to_numpy(), values, len(entities)))
     for _ in range(ROUNDS):
         facts = _mix(entities[s], relations[r], entities[o])
         size = len(entities)

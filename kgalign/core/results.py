@@ -46,7 +46,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Edges to write. Each table has `start` and `end` keys, `score` and `rank`; `facts` has a `relation` key too."""
+    """Edges to write: `start` and `end` keys, `score`, `confidence` or None, `rank`, and for facts a `relation` key."""
 
     entity_links: pd.DataFrame
     relation_links: pd.DataFrame

@@ -2,11 +2,13 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from kgalign.core.errors import KgalignError
 
-Method = Literal["mono", "union", "jaccard", "asymmetric", "soft"]
+Method = Literal["mono", "union", "jaccard", "asymmetric", "soft", "joint"]
+# The parts of the joint method that can be left out, to measure what each is worth.
+Part = Literal["teaching", "translation", "third-graphs", "hard-overlaps", "feedback", "soft-overlap", "reranker"]
 
 
 class Choices(BaseModel):
@@ -34,7 +36,7 @@ class Split(Choices):
 class Settings(Choices):
     """Saved with the run. docs/methods.md explains each."""
 
-    method: Method = "soft"
+    method: Method = "joint"
     text: bool = True
     text_model: str = Field(default="sentence-transformers/LaBSE", min_length=1)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
@@ -49,3 +51,9 @@ class Settings(Choices):
     name_weight: float = Field(default=1, ge=0)
     max_epochs: int = Field(default=40, ge=1)
     patience: int = Field(default=2, ge=1)
+    without: tuple[Part, ...] = ()
+
+    @field_validator("without", mode="before")
+    @classmethod
+    def _listed(cls, parts: object) -> object:
+        return [part.strip() for part in parts.split(",") if part.strip()] if isinstance(parts, str) else parts

@@ -17,7 +17,7 @@ QUERY = ["task", "graph", "id", "argument"]
 
 
 def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
-    """A row for each candidate, in the order of `queries` and best first. AlignKGC's methods have no confidence."""
+    """A row for each candidate, in the order of `queries` and best first."""
     model = from_run(run)
     known, found = Answers(model.facts), []
     searched = queries["argument"].where(queries["task"].isin(["entity", "relation"]), queries["graph"])
@@ -31,13 +31,14 @@ def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
             # Entities and relations in one numbering, that of `ids` below.
             rows = (candidates[places] + (len(run.entities) if task == "relation" else 0)).int()
             asking = torch.tensor(group.index, dtype=torch.int32)[:, None].expand_as(rows)
-            found.append([part[scores.isfinite()].numpy() for part in (asking, rows, scores)])
-    nothing = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
-    query, candidate, score = map(np.concatenate, zip(nothing, *found, strict=True))
+            parts = asking, rows, scores, model.confidences(task, scores)
+            found.append([part[scores.isfinite()].numpy() for part in parts])
+    nothing = *np.empty((2, 0), np.int32), *np.empty((2, 0), np.float32)
+    query, candidate, score, confidence = map(np.concatenate, zip(nothing, *found, strict=True))
     order = query.argsort(kind="stable")
     ids = pd.concat([run.entities["id"], run.relations["id"]]).astype("category").array
     table = queries[QUERY].astype("category").take(query[order]).reset_index(drop=True)
-    return table.assign(candidate=ids.take(candidate[order]), score=score[order], confidence=np.float32("nan"))
+    return table.assign(candidate=ids.take(candidate[order]), score=score[order], confidence=confidence[order])
 
 
 def _scores(model: Model, known: Answers, task: str, group: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:

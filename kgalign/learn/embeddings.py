@@ -21,8 +21,8 @@ class Embeddings:
         self.graph, self.settings, self.generator = graph, settings, generator
         self.dtype = product_dtype(generator.device)
         width, rate = 2 * settings.dimensions, settings.learning_rate
-        self.entities = Table(int(graph.entity_class.max()) + 1, width, rate, generator)
-        self.relations = Table(int(graph.relation_class.max()) + 1, 2 * width, rate, generator)
+        self.entities = Table(len(graph.entity_class.unique()), width, rate, generator)
+        self.relations = Table(len(graph.relation_class.unique()), 2 * width, rate, generator)
         self.pools = [graph.entity_class[graph.entity_graph == n] for n in graph.entity_graph.unique()]
         self._position = torch.full((len(self.entities.vectors),), -1, device=generator.device)
 

@@ -11,16 +11,11 @@ from kgalign.core.results import Figures
 from kgalign.core.run import Run
 from kgalign.learn.alignment import Aligner
 from kgalign.learn.completion import Answers
+from kgalign.learn.figures import rank_figures
+from kgalign.learn.joint.links import LinkRanker
 from kgalign.learn.model import Model, from_run
 
 FREQUENT = 500  # facts of two linked relations together
-CUTS = (1, 3, 10)
-
-
-def rank_figures(ranks: pd.Series) -> Figures:
-    """Percentages."""
-    hits = {f"hits{cut}": round(100 * float((ranks <= cut).mean()), 2) for cut in CUTS}
-    return {**hits, "mrr": round(100 * float((1 / ranks).mean()), 2), "n": len(ranks)}
 
 
 def evaluate(run: Run, held_out: HeldOut) -> Figures:
@@ -86,7 +81,7 @@ def _relations(run: Run, model: Model, links: Rows) -> Figures:
     return _grouped(asked["rank"], np.where(frequent, "frequent", "rare"))
 
 
-def _link_ranks(aligner: Aligner, links: Rows) -> pd.DataFrame:
+def _link_ranks(aligner: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
     """Each link asked in both directions, against the whole other graph: `row`, its best `answer`, and its `rank`."""
     row, answer = np.concatenate([links, links[:, ::-1]]).T
     graphs = aligner.graphs.numpy()

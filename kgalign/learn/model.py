@@ -1,5 +1,6 @@
 """A trained model: the tensors of a run, and the rankers that they make."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,9 @@ from kgalign.learn.alignment import Aligner, entity_profiles, relation_profiles
 from kgalign.learn.completion import Completer
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import Tensors, column, graph_numbers
+from kgalign.learn.joint.links import LinkRanker
+from kgalign.learn.joint.reranker import Reranker
+from kgalign.learn.joint.stored import rankers
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,20 @@ class Model:
     graphs: list[str]
     facts: Tensor
     completer: Completer
-    aligners: dict[str, Aligner]  # for "entity" and for "relation"
+    aligners: Mapping[str, Aligner | LinkRanker]  # for "entity" and for "relation"
     spaces: Tensor  # (graphs,) labels; only graphs with the same one can be compared
 
     def members(self, kind: str, graph: str) -> Tensor:
         """The rows of a graph's entities, or of its relations."""
         return (self.aligners[kind].graphs == self.graphs.index(graph)).nonzero()[:, 0]
+
+    def confidences(self, task: str, scores: Tensor) -> Tensor:
+        """The chance that a candidate with each score is right, or NaN where the method has none."""
+        if task in self.aligners and isinstance(self.aligners[task], LinkRanker):
+            return scores.clamp_min(0)
+        if task not in self.aligners and isinstance(self.completer, Reranker):
+            return scores.exp()
+        return torch.full_like(scores, torch.nan)
 
     def comparable(self, a: str, b: str) -> bool:
         return bool(self.spaces[self.graphs.index(a)] == self.spaces[self.graphs.index(b)])
@@ -53,14 +65,15 @@ def from_run(run: Run) -> Model:
     # A NaN compares false with everything, and would rank first.
     if not all(np.isfinite(array).all() for array in run.tensors.values()):
         raise KgalignError(f"the run {run.manifest.id} holds numbers that are not finite; train again")
-    aligners = {
-        kind: Aligner(
-            stored[f"{kind}_profiles"],
-            graph_numbers(table, run.entities),
-            column(table, "canon"),
-            stored[f"{kind}_best"],
-        )
-        for kind, table in (("entity", run.entities), ("relation", run.relations))
-    }
-    completer = Completer(stored["entity_vectors"], stored["relation_vectors"], aligners["entity"].graphs)
+    tables = {"entity": run.entities, "relation": run.relations}
+    graphs = {kind: graph_numbers(table, run.entities) for kind, table in tables.items()}
+    aligners: Mapping[str, Aligner | LinkRanker]
+    if run.manifest.settings.method == "joint":
+        completer, aligners = rankers(run, graphs["entity"], graphs["relation"])
+    else:
+        completer = Completer(stored["entity_vectors"], stored["relation_vectors"], graphs["entity"])
+        aligners = {
+            kind: Aligner(stored[f"{kind}_profiles"], graphs[kind], column(table, "canon"), stored[f"{kind}_best"])
+            for kind, table in tables.items()
+        }
     return Model(sorted(run.entities["graph"].unique()), torch.tensor(run.facts), completer, aligners, stored["spaces"])

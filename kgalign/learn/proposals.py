@@ -1,4 +1,4 @@
-"""What `writeback` proposes: mutual best links, and the most probable new facts."""
+"""What `writeback` proposes: the best links, and the most probable new facts."""
 
 from itertools import combinations
 
@@ -7,10 +7,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
 from kgalign.learn.completion import OBJECT, Answers
+from kgalign.learn.joint.links import EVEN, LinkRanker
 from kgalign.learn.model import Model, from_run
 from kgalign.learn.search import join
 
@@ -18,22 +20,25 @@ FACTS_MOST, FACTS_SHARE = 1000, 0.1  # for each graph, by default
 OBJECTS = 3  # at most, for one subject and relation
 
 
-def propose(run: Run, facts_per_graph: int | None) -> Predictions:
-    model = from_run(run)
+def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None = None) -> Predictions:
+    if min_confidence is not None and (method := run.manifest.settings.method) != "joint":
+        raise KgalignError(f"the run {run.manifest.id} is of the method {method}, which gives no confidences")
+    model, least = from_run(run), EVEN if min_confidence is None else min_confidence
     pairs = []
     for a, b in combinations(model.graphs, 2):
         if model.comparable(a, b):
             pairs.append((model.graphs.index(a), model.graphs.index(b)))
         else:
             log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
-    entity_links, relation_links = (_links(model, kind, pairs) for kind in ("entity", "relation"))
+    entity_links, relation_links = (_links(model, kind, pairs, least) for kind in ("entity", "relation"))
     known = Answers(model.facts)
     facts = []
     for graph in track(model.graphs, "New facts"):
         questions = _questions(model, graph, entity_links, relation_links)
         size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
         count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
-        facts.append(_best_facts(model, known, graph, questions if count else questions[:0], count))
+        best = _best_facts(model, known, graph, questions if count else questions[:0], count)
+        facts.append(best[~(best["confidence"] < least)])
     entities, relations = run.entities["key"].to_numpy(), run.relations["key"].to_numpy()
     return Predictions(
         _keyed(entity_links, start=entities, end=entities),
@@ -48,15 +53,19 @@ def _table(**columns: Tensor) -> pd.DataFrame:
 
 def _keyed(table: pd.DataFrame, **keys: np.ndarray) -> pd.DataFrame:
     """With Neo4j's keys in place of the run's rows, in the columns named."""
-    scores = table["score"].astype("float64").round(6)
-    return table.assign(**{name: key[table[name]] for name, key in keys.items()}, score=scores)
+    scores, confidences = (table[name].astype("float64").round(6) for name in ("score", "confidence"))
+    rows = {name: key[table[name]] for name, key in keys.items()}
+    return table.assign(**rows, score=scores, confidence=confidences.astype(object).where(confidences.notna(), None))
 
 
-def _links(model: Model, kind: str, pairs: list[tuple[int, int]]) -> pd.DataFrame:
-    nothing = model.facts[:0, 0], model.facts[:0, 0], torch.empty(0)
-    found = [model.aligners[kind].links(a, b) for a, b in track(pairs, f"{kind.capitalize()} links")]
-    start, end, score = map(torch.cat, zip(nothing, *found, strict=True))
-    return _table(start=start, end=end, score=score).assign(rank=1)
+def _links(model: Model, kind: str, pairs: list[tuple[int, int]], least: float) -> pd.DataFrame:
+    if isinstance(aligner := model.aligners[kind], LinkRanker):
+        start, end, score = aligner.links(least)
+    else:
+        nothing = model.facts[:0, 0], model.facts[:0, 0], torch.empty(0)
+        found = [aligner.links(a, b) for a, b in track(pairs, f"{kind.capitalize()} links")]
+        start, end, score = map(torch.cat, zip(nothing, *found, strict=True))
+    return _table(start=start, end=end, score=score, confidence=model.confidences(kind, score)).assign(rank=1)
 
 
 def _questions(model: Model, graph: str, entity_links: pd.DataFrame, relation_links: pd.DataFrame) -> Tensor:
@@ -92,6 +101,6 @@ def _best_facts(model: Model, known: Answers, graph: str, questions: Tensor, cou
     best = scores.flatten().argsort(descending=True, stable=True)[: min(count, int(scores.isfinite().sum()))]
     row, rank = best // scores.shape[1], best % scores.shape[1]
     start, relation, _ = questions[row].T
-    return _table(
-        start=start, relation=relation, end=candidates[places[row, rank]], score=scores[row, rank], rank=rank + 1
-    )
+    end, score = candidates[places[row, rank]], scores[row, rank]
+    confidence = model.confidences("object", score)
+    return _table(start=start, relation=relation, end=end, score=score, confidence=confidence, rank=rank + 1)

@@ -40,7 +40,9 @@ def test_the_commands_go_from_files_to_edges(named, server, name, tmp_path, monk
     assert server.uri in ingested.stderr
     assert "Entity links: 2 known, 0 held out." in ingested.stdout
     assert "nothing changed" in succeeds(f"ingest in --name {name}").stdout
-    assert "with names" in succeeds(f"train {name} --text-model {SMALL_MODEL} --set dimensions=8").stderr
+    assert "joint with names" in succeeds(f"train {name} --text-model {SMALL_MODEL} --set dimensions=8").stderr
+    assert "no link accuracy" in succeeds(f"evaluate {name}").stdout
+    assert "0 entity links" in succeeds(f"writeback {name} --min-confidence 1").stdout
     trained = succeeds(f"train {name} --method asymmetric --no-text --seed 2 --device cpu")
     assert "asymmetric without names on cpu\nEpoch 1" in trained.stderr
     assert json.loads(succeeds(f"evaluate {name} --json").stdout)["run"] in trained.stdout
@@ -79,6 +81,7 @@ def test_a_piped_query_has_one_line_for_each_row(named):
         ("ingest . --name ''", "cannot name a dataset"),
         ("train never-ingested", "no dataset 'never-ingested'"),
         ("train x --method best", "method: Input should be 'mono'"),
+        ("train x --set without=feedback,luck", "without: Input should be 'teaching'"),
         ("train x --set epocs=3", "epocs"),
         ("query 'RETURN'", "Invalid input"),
     ],
@@ -97,8 +100,8 @@ def test_the_demo_ignores_a_named_server_and_ends_with_a_query_that_works(monkey
         assert kgalign("demo --use-neo4j-uri").exit_code == 1
     monkeypatch.delenv("NEO4J_URI")
     links, facts = map(float, re.findall(r"([\d.]+)% of them are right", shown))
-    assert links > 20
-    assert facts > 20
+    assert links > 50
+    assert facts > 50
     assert succeeds("db status").stdout in shown
     assert succeeds("query " + shlex.quote(shown[shown.index("MATCH") :])).stdout.count("\n") > 2
 

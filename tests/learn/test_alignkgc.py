@@ -1,10 +1,11 @@
 from dataclasses import replace
 from functools import cache
 
+import helpers
 import numpy as np
 import pytest
 import torch
-from helpers import QUICK, SMALL_MODEL, read, same_tensors, training_graph, twins, write_files
+from helpers import SMALL_MODEL, read, same_tensors, training_graph, twins, write_files
 
 from kgalign import KgalignError, Settings, Split
 from kgalign.core.splits import hold_out
@@ -15,6 +16,7 @@ from kgalign.learn.loop import has_levelled
 from kgalign.learn.proposals import propose
 
 SPLIT = Split(known_links=0.5, known_relation_links=0, split_facts=True)
+QUICK = helpers.QUICK.model_copy(update={"method": "soft"})
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,87 @@
+"""What counts and names say about a candidate for the missing end of a fact."""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from kgalign.core.dataset import Rows
+from kgalign.learn.joint import texts
+from kgalign.learn.joint.arrays import Reals, at, cells, matrix, pair_products, ranges, sums
+from kgalign.learn.joint.judge import Features
+from kgalign.learn.joint.network import Network
+
+
+class Context:
+    """`classes` and `relation_classes` are those of the merged graph, and `meaning` holds the names' vectors."""
+
+    def __init__(
+        self, network: Network, classes: Rows, relation_classes: Rows, names: list[str], meaning: Tensor | None
+    ) -> None:
+        self.network, self.classes, self.meaning = network, classes, meaning
+        net = network
+        self.role_classes = (2 * relation_classes[:, None] + np.arange(2)).ravel()
+        self.class_plays = matrix(classes[net.owner], self.role_classes[net.role], 1, net.plays.shape)
+        ties = matrix(classes[net.owner], classes[net.other], 1, net.ties.shape).sign()
+        self.class_degree, self.class_size = np.diff(ties.indptr), np.bincount(classes)
+        self.ties = ties
+        self.edges, self.players = (
+            np.bincount(roles, minlength=net.role_count) for roles in (net.role, net.plays.indices)
+        )
+        # The share of the column's players that also play the row's role.
+        self.follows = sp.csr_array(net.plays.sign().T @ net.plays.sign() @ sp.diags_array(1 / (self.players + 2.0)))
+        _, role, count = cells(net.plays)
+        self.answer_counts = np.sort(role << 32 | count.astype(np.int64))
+        if meaning is not None:
+            self.spelling = texts.spelling([texts.plain(name) for name in names])
+            answers = matrix(net.role, net.other, 1, (net.role_count, net.size))
+            self.with_typical = torch.cat([meaning, normalize(torch.from_numpy(answers @ meaning.numpy()))])
+
+    def odds_complete(self, entity: Rows, role: Rows) -> Reals:
+        """For each question, the odds that one with as many answers in this role has no more. 0 if it has none."""
+        count = at(self.network.plays, entity, role).astype(np.int64)
+        codes = role << 32 | count, role << 32 | count + 1, role + 1 << 32
+        first, further, end = np.searchsorted(self.answer_counts, codes)
+        return np.asarray((count > 0) * (further - first + 0.5) / (end - further + 0.5))
+
+    def features(self, entity: Rows, role: Rows, answer: Rows) -> Features:
+        net, own, other = self.network, self.classes[entity], self.classes[answer]
+        counts = {
+            "answers": at(net.plays, entity, role),
+            "fans": at(net.plays, answer, role ^ 1),
+            "answers anywhere": at(self.class_plays, own, self.role_classes[role]),
+            "fans anywhere": at(self.class_plays, other, self.role_classes[role ^ 1]),
+            "degree": net.degree[entity],
+            "answer's degree": net.degree[answer],
+            "degree anywhere": self.class_degree[own],
+            "answer's degree anywhere": self.class_degree[other],
+            "graphs": self.class_size[own],
+            "answer's graphs": self.class_size[other],
+            "facts": self.edges[role] ** 0.5,
+            "usual answers": self.edges[role] / (self.players[role] + 1),
+            "usual fans": self.edges[role] / (self.players[role ^ 1] + 1),
+            "common neighbours": 20 * self._common_neighbours(own, other),
+        }
+        played = np.diff(net.plays.indptr)[answer]
+        row, n = ranges(net.plays.indptr[answer], played)
+        fit = sums(row, at(self.follows, role[row] ^ 1, net.plays.indices[n]), len(answer)) / np.maximum(played, 1)
+        features = {name: np.log1p(count) / 2 for name, count in counts.items()} | {
+            "fit": np.sqrt(fit),
+            "itself": 1.0 * (entity == answer),
+            "first fan": 1.0 * (counts["fans"] == 0),
+            "no facts": 1.0 * (played == 0),
+        }
+        if self.meaning is not None:
+            features["meaning"] = 2 * pair_products(self.meaning, entity, answer)
+            features["spelling"] = 2 * pair_products(self.spelling, entity, answer)
+            features["typical name"] = 2 * pair_products(self.with_typical, net.size + role, answer)
+        return features
+
+    def _common_neighbours(self, own: Rows, other: Rows) -> Reals:
+        """Of pairs of classes, with hubs counting less. Sought from the end with fewer, so that a hub costs nothing."""
+        swap = self.class_degree[own] > self.class_degree[other]
+        own, other = np.where(swap, other, own), np.where(swap, own, other)
+        pair, n = ranges(self.ties.indptr[own], self.class_degree[own])
+        between = self.ties.indices[n]
+        return sums(pair, at(self.ties, other[pair], between) / np.sqrt(self.class_degree[between] + 1), len(own))

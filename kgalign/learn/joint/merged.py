@@ -1,0 +1,48 @@
+"""ComplEx on the merged graph, whose classes change as the alignment does."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgalign.core.dataset import Rows
+from kgalign.core.settings import Settings
+from kgalign.learn.embeddings import Embeddings
+from kgalign.learn.graph import Tensors
+from kgalign.learn.table import Table
+
+
+def merged(
+    known: Tensors,
+    facts: Rows,
+    entity_classes: Rows,
+    relation_classes: Rows,
+    settings: Settings,
+    earlier: Embeddings | None,
+) -> Embeddings:
+    """Embeddings for `facts` with each merged fact once. They go on from where the `earlier` ones are."""
+    device = known.facts.device
+    s, r, o = facts.T
+    once = np.unique(np.c_[entity_classes[s], relation_classes[r], entity_classes[o]], axis=0, return_index=True)[1]
+    kept, entities, relations = (
+        torch.tensor(rows, device=device) for rows in (facts[once], entity_classes, relation_classes)
+    )
+    graph = replace(known, facts=kept, entity_class=entities, relation_class=relations)
+    if earlier is None:
+        return Embeddings(graph, settings, torch.Generator(device).manual_seed(settings.seed))
+    embeddings, before = Embeddings(graph, settings, earlier.generator), earlier.graph
+    _carry(earlier.entities, before.entity_class, embeddings.entities, entities, known.facts[:, ::2].flatten())
+    _carry(earlier.relations, before.relation_class, embeddings.relations, relations, known.facts[:, 1])
+    return embeddings
+
+
+def _carry(old: Table, old_classes: Tensor, new: Table, new_classes: Tensor, uses: Tensor) -> None:
+    """A new class starts at the mean of its members' vectors, with each member's share of what Adagrad has seen."""
+    weights = torch.bincount(uses, minlength=len(old_classes)) + 0.01
+
+    def shares(classes: Tensor) -> Tensor:
+        return (weights / weights.new_zeros(len(weights)).index_add_(0, classes, weights)[classes])[:, None]
+
+    new.vectors.zero_().index_add_(0, new_classes, old.vectors[old_classes].mul_(shares(new_classes)))
+    new.squares.index_add_(0, new_classes, old.squares[old_classes].mul_(shares(old_classes)))

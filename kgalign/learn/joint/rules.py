@@ -1,0 +1,58 @@
+"""Rules of one step: an edge in one role implies one in another, in the same graph or by way of the links."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgalign.core.dataset import Rows
+from kgalign.learn.joint.arrays import Sparse, at, cells, matrix
+from kgalign.learn.joint.network import Overlay
+
+WIDEST = 1000  # edges of a bundle; a hub's single out nothing
+
+
+class Rules:
+    def __init__(self, overlay: Overlay) -> None:
+        self.network = net = overlay.network
+        self.same = sp.csr_array(overlay.links + sp.eye_array(net.size, dtype=np.float32))
+        # A bundle is an entity's edges in one role.
+        codes, bundle = np.unique(net.owner * net.role_count + net.role, return_inverse=True)
+        owner, self.bundle_role = np.divmod(codes, net.role_count)
+        self.bundles = matrix(owner, np.arange(len(codes)), 1, (net.size, len(codes)))
+        narrow = np.bincount(bundle)[bundle] <= WIDEST
+        ends = matrix(bundle[narrow], net.other[narrow], 1, (len(codes), net.size))
+        inside = [sp.diags_array((net.graphs == graph).astype(np.float32)) for graph in range(net.count)]
+        self.reach = [sp.csr_array(ends @ (self.same @ own)) for own in inside]
+
+        on_tie = matrix(net.tie, net.role, 1, (len(net.first), net.role_count))
+        head, body, right = cells(overlay.shared + on_tie.T @ on_tie)
+        head, body, right = head[head != body], body[head != body], right[head != body]
+        linked = overlay.linked + np.eye(net.count, dtype=np.float32)[net.graphs]
+        # A rule is tried on each edge that the head's graph could hold, and apart on those whose owner has the head's
+        # role there: AMIE's standard and PCA confidences.
+        tries = np.zeros((2, len(head)))
+        for graph, own in enumerate(inside):
+            bodies = matrix(net.owner, net.role, linked[net.other, graph], net.plays.shape)
+            here = net.role_graphs[head] == graph
+            tries[0, here] = (linked[:, graph] @ bodies)[body[here]]
+            tries[1, here] = at(sp.csr_array((own @ net.plays.sign()).T @ self.same @ bodies), head[here], body[here])
+        self.trust = [matrix(head, body, np.minimum(right / (n + 2), 0.99), overlay.shared.shape) for n in tries]
+
+    def evidence(self, entity: Rows, role: Rows, graph: int) -> dict[str, Sparse]:
+        """For questions of one graph, (questions, entities) sums over the rules that fire, weighed in several ways."""
+        question, bundle, chance = cells(self.same[entity] @ self.bundles)
+        standard, pca = (at(trust, role[question], self.bundle_role[bundle]) for trust in self.trust)
+        here = self.network.role_graphs[self.bundle_role[bundle]] == graph
+        weights = {
+            "stated elsewhere": pca * ~here,
+            "stated here": pca * here,
+            "surely elsewhere": pca**3 * ~here,
+            "plainly elsewhere": standard * ~here,
+            "plainly here": standard * here,
+            "tied elsewhere": 1.0 * ~here,
+            "tied here": 1.0 * here,
+        }
+        shape, found = (len(entity), len(self.bundle_role)), {}
+        for name, weight in weights.items():
+            used = weight > 0
+            found[name] = matrix(question[used], bundle[used], (chance * weight)[used], shape) @ self.reach[graph]
+        return found

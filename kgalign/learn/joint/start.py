@@ -1,0 +1,48 @@
+"""What the joint method has to start from."""
+
+import numpy as np
+
+from kgalign.core.classes import classes
+from kgalign.core.dataset import Rows, TrainingGraph
+from kgalign.core.errors import KgalignError
+from kgalign.learn.graph import graph_numbers
+from kgalign.learn.joint.arrays import Sparse, cells, mates, matrix
+
+
+def spaces(graph: TrainingGraph) -> Rows:
+    """(graphs,) labels. Graphs with one label are tied by known links, or by having names, or by having values."""
+    graphs = graph_numbers(graph.entities, graph.entities).numpy()
+    count, named, valued = graphs.max() + 1, (graph.entities["name"] != "").to_numpy(), graph.attributes["entity"]
+    # Rows to join: the graphs, one that stands for having names, one for having values, then the classes.
+    ties = (graphs[named], count), (graphs[valued], count + 1), (graphs, count + 2 + graph.entities["canon"])
+    links = np.concatenate([np.column_stack(np.broadcast_arrays(*tie)) for tie in ties])
+    return classes(count + 2 + len(graphs), links)[:count]
+
+
+def require_a_start(graph: TrainingGraph, text: bool) -> None:
+    labels, name = spaces(graph), graph.source.name
+    if len(labels) == 1 and not len(graph.facts):
+        raise KgalignError(f"the dataset {name!r} has one graph and no facts, so there is nothing to align or complete")
+    if len(set(labels)) == len(labels) > 1:
+        lacking = "names or attribute values" if text else "attribute values, while --no-text hides any names"
+        raise KgalignError(
+            f"the dataset {name!r} gives nothing to start from: no entity link is known, and no two graphs have "
+            f"{lacking}. Add one of these, or use --method mono to complete each graph alone"
+        )
+
+
+def known_roles(graph: TrainingGraph) -> Sparse:
+    """(roles, roles) 1 under a known relation link."""
+    return _both_ways(mates(graph.relations["canon"].to_numpy()))
+
+
+def overlapping_roles(graph: TrainingGraph) -> Sparse:
+    """(roles, roles) Cypher's belief that the row's relation implies the column's."""
+    left, right, implies = (graph.overlaps[name].to_numpy() for name in ("left", "right", "implies"))
+    return _both_ways(matrix(left, right, implies, (len(graph.relations), len(graph.relations))))
+
+
+def _both_ways(relations: Sparse) -> Sparse:
+    i, j, strength = cells(relations)
+    roles = 2 * relations.shape[0]
+    return matrix(np.r_[2 * i, 2 * i + 1], np.r_[2 * j, 2 * j + 1], np.r_[strength, strength], (roles, roles))

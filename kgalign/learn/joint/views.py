@@ -1,0 +1,89 @@
+"""A view is a unit vector for each row. It proposes the nearest rows as candidates, and says how alike a pair is."""
+
+from itertools import permutations
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from sparse_dot_topn import sp_matmul_topn
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from kgalign.core.dataset import Rows
+from kgalign.learn.hardware import product_dtype
+from kgalign.learn.joint.arrays import NO_ROWS, Mask, Reals, Sparse, Vectors, cells, joined, pair_products, places
+from kgalign.learn.search import nearest
+
+NEAREST = 5  # candidates from each view, for each row and other graph
+COMMON = 1000  # a token that more rows of one graph hold proposes no candidates
+
+
+def sparse_nearest(queries: Sparse, targets: Sparse, k: int) -> tuple[Rows, Rows]:
+    """Each query with its k best targets."""
+    by_token = sp.csr_array(targets.T)
+    by_token.data[np.repeat(np.diff(by_token.indptr) > COMMON, np.diff(by_token.indptr))] = 0
+    by_token.eliminate_zeros()
+    if not queries.nnz or not by_token.nnz:
+        return NO_ROWS, NO_ROWS
+    # Its threads would bring a second OpenMP runtime into the process, beside torch's.
+    return cells(sp_matmul_topn(_narrow(queries), _narrow(by_token), k))[:2]
+
+
+def _narrow(table: Sparse) -> "sp.csr_matrix[np.float32]":
+    return sp.csr_matrix((table.data, table.indices.astype(np.int32), table.indptr.astype(np.int32)), table.shape)
+
+
+def filled(vectors: Vectors) -> Mask:
+    return vectors.any(1).numpy() if isinstance(vectors, Tensor) else np.diff(vectors.indptr) > 0
+
+
+def search(vectors: Vectors, graphs: Rows, seats: Mask, device: torch.device, k: int = NEAREST) -> tuple[Rows, Rows]:
+    """Each row with its k nearest in each other graph, among those whose `seats` (rows, graphs) are open."""
+    found, seats = [], seats & filled(vectors)[:, None]
+    for a, b in permutations(range(seats.shape[1]), 2):
+        own, other = np.flatnonzero((graphs == a) & seats[:, b]), np.flatnonzero((graphs == b) & seats[:, a])
+        if not len(own) or not len(other):
+            continue
+        if isinstance(vectors, Tensor):
+            left, right = (vectors[rows].to(device, product_dtype(device)) for rows in (own, other))
+            best = nearest(left, right, k).rows.cpu().numpy()
+            found.append((own.repeat(best.shape[1]), other[best.ravel()]))
+        else:
+            x, y = sparse_nearest(vectors[own], vectors[other], k)
+            found.append((own[x], other[y]))
+    return joined(found)
+
+
+def reduced(vectors: Tensor, width: int) -> Tensor:
+    """Unit vectors in the `width` directions in which `vectors` vary most."""
+    return normalize(vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:])
+
+
+class View:
+    def __init__(self, vectors: Vectors, graphs: Rows, count: int, device: torch.device) -> None:
+        self.vectors, self.graphs = vectors, graphs
+        self.near = x, y = search(vectors, graphs, np.ones((len(graphs), count), bool), device)
+        self._codes, self._cosines = np.array([2**62]), np.zeros(1, np.float32)
+        cosines = self._cosines_of(x, y)
+        # How like a row the also-rans of each other graph are. The two best are left out, so that it matters little
+        # whether the row's counterpart is there.
+        behind = places(x * count + graphs[y], cosines) >= 2
+        self.crowd = np.zeros((len(graphs), count), np.float32)
+        np.add.at(self.crowd, (x[behind], graphs[y[behind]]), cosines[behind] / (NEAREST - 2))
+
+    def compare(self, x: Rows, y: Rows) -> tuple[Reals, Reals]:
+        """The pairs' cosines, and their lead: how much of the way from the crowd's cosine to 1 each has come."""
+        cosines = self._cosines_of(x, y)
+        crowd = (self.crowd[x, self.graphs[y]] + self.crowd[y, self.graphs[x]]) / 2
+        return cosines, np.maximum((cosines - crowd) / (1.05 - crowd), -1)
+
+    def _cosines_of(self, x: Rows, y: Rows) -> Reals:
+        """Most candidates return from one round to the next, so the last call's are kept."""
+        codes = np.minimum(x, y) << 32 | np.maximum(x, y)
+        place = np.searchsorted(self._codes, codes)
+        cosines: Reals = self._cosines[place]
+        new = self._codes[place] != codes
+        cosines[new] = pair_products(self.vectors, x[new], y[new])
+        order = np.argsort(codes, kind="stable")
+        self._codes, self._cosines = np.r_[codes[order], 2**62], np.r_[cosines[order], np.float32(0)]
+        return cosines

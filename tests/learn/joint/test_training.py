@@ -1,0 +1,137 @@
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import SMALL_MODEL, read, same_tensors, training_graph, twins, write_files
+from worlds import world
+
+from kgalign import KgalignError, Settings
+from kgalign.core.classes import classes
+from kgalign.core.settings import Part
+from kgalign.learn.figures import calibration_error
+from kgalign.learn.joint.training import train
+from kgalign.learn.model import from_run
+from kgalign.learn.proposals import propose
+
+SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=16, max_epochs=6, device="cpu")
+
+
+def f1(tops):
+    claimed = tops[tops["confidence"] >= 0.5]
+    return 2 * claimed["right"].sum() / (len(claimed) + tops["matched"].sum())
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        {},
+        {"known": 0, "names": True},
+        {"known": 0, "values": True},
+        {"known": 0, "values": True, "stated": 0},
+        {"known": 0, "names": True, "size": 60},
+        {"known": 0.05, "names": True, "size": 60, "graphs": 10},
+    ],
+    ids=str,
+)
+def test_matches_are_found_and_the_others_stay_alone(kind):
+    seen = world(**kind)
+    tops = seen.tops(train(seen.graph, SETTINGS))
+    assert f1(tops) > 0.85
+    assert (tops["confidence"][~tops["matched"]] < 0.5).mean() > 0.85
+
+
+def test_link_confidences_are_true_where_the_evidence_is_thin():
+    seen = world(size=4000, degree=2)
+    tops = seen.tops(train(seen.graph, SETTINGS))
+    doubtful = tops[tops["confidence"].between(0.2, 0.8)]
+    assert len(doubtful) > 100
+    assert doubtful["right"].mean() == pytest.approx(doubtful["confidence"].mean(), abs=0.12)
+    assert calibration_error(tops["confidence"], tops["right"], np.ones(len(tops))) < 4
+
+
+def test_written_facts_are_true_as_often_as_they_claim_and_relations_find_their_twins():
+    seen = world(size=1000)
+    found = propose(train(seen.graph, SETTINGS), 10**6)
+    facts, true = found.facts, set(map(tuple, seen.facts.tolist()))
+    right = [
+        fact in true
+        for fact in zip(seen.thing[facts["start"]], facts["relation"] % 6, seen.thing[facts["end"]], strict=True)
+    ]
+    assert len(facts) > 300
+    assert np.mean(right) > facts["confidence"].mean() - 0.03
+    assert sorted(found.relation_links[["start", "end"]].to_numpy().tolist()) == [[n, n + 6] for n in range(6)]
+
+
+def test_unrelated_graphs_get_next_to_no_links():
+    one, other = (world(graphs=1, names=True, size=500, seed=seed).dataset for seed in (1, 2))
+    both = replace(
+        one,
+        entities=pd.concat([one.entities, other.entities.assign(graph="h")], ignore_index=True),
+        relations=pd.concat([one.relations, other.relations.assign(graph="h")], ignore_index=True),
+        facts=np.r_[one.facts, other.facts + np.array([400, 6, 400])],
+    )
+    assert len(propose(train(training_graph(both), SETTINGS), 0).entity_links) <= 4
+
+
+@pytest.mark.parametrize("least", [0.01, 0.5, 0.9])
+def test_written_links_never_make_two_entities_of_one_graph_the_same(least):
+    seen = world(graphs=4, degree=2)
+    links = propose(train(seen.graph, SETTINGS), 0, least).entity_links[["start", "end"]].to_numpy()
+    assert len(links) > 50
+    merged = seen.dataset.entities.assign(canon=classes(len(seen.thing), np.r_[links, seen.dataset.links]))
+    assert not merged.duplicated(["graph", "canon"]).any()
+
+
+def test_an_entity_with_no_facts_and_no_name_still_gets_a_whole_ranking():
+    seen = world(degree=1)
+    run = train(seen.graph, SETTINGS)
+    model = from_run(run)
+    alone = np.flatnonzero(~np.isin(run.entities["canon"], run.entities["canon"].to_numpy()[run.facts[:, ::2]]))
+    row = next(row for row in alone if (run.entities["canon"] == run.entities["canon"][row]).sum() == 1)
+    other = "g1" if run.entities["graph"][row] == "g0" else "g0"
+    ((_, scores),) = model.aligners["entity"].scores(torch.tensor([row]), model.members("entity", other))
+    assert scores.isfinite().all()
+    assert model.confidences("entity", scores).sum() == 0
+
+
+@pytest.mark.parametrize(("names", "text", "message"), [(False, True, "names or attribute"), (True, False, "no-text")])
+def test_with_nothing_to_start_from_it_says_so(names, text, message):
+    with pytest.raises(KgalignError, match=f"nothing to start from.*{message}"):
+        train(world(known=0, names=names).graph, SETTINGS.model_copy(update={"text": text}))
+
+
+def test_the_seed_decides_the_result_and_every_part_has_an_effect():
+    graph = world(graphs=3, size=100, names=True).graph
+    first = train(graph, SETTINGS)
+    assert same_tensors(first, train(graph, SETTINGS))
+    for change in [{"seed": 1}, *({"without": (part,)} for part in get_args(Part))]:
+        assert not same_tensors(first, train(graph, SETTINGS.model_copy(update=change))), change
+
+
+@pytest.mark.parametrize("text", [False, True])
+def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path, text):
+    runs = []
+    for seed in (1, 2):
+        files = twins(seed)
+        files["links/a-b.tsv"] = "".join(files["links/a-b.tsv"].splitlines(keepends=True)[:40])
+        graph = training_graph(read(write_files(tmp_path / str(seed), files)))
+        runs.append(train(graph, SETTINGS.model_copy(update={"text": text})))
+    assert runs[0].entities["id"].tolist() != runs[1].entities["id"].tolist()
+    assert same_tensors(*runs)
+
+
+def test_entities_known_only_by_their_values_owe_nothing_to_their_ids():
+    dataset = world(known=0, values=True, stated=0, size=100).dataset
+    renamed = replace(dataset, entities=dataset.entities.assign(id="x" + dataset.entities["id"]))
+    assert same_tensors(*(train(training_graph(each), SETTINGS) for each in (dataset, renamed)))
+
+
+def test_no_text_means_that_names_play_no_part():
+    named = world(names=True, size=100).dataset
+    nameless = replace(named, entities=named.entities.assign(name=""))
+    run = train(training_graph(named), SETTINGS.model_copy(update={"text": False}))
+    assert same_tensors(run, train(training_graph(nameless), SETTINGS))
+    assert sorted(run.entities["name"]) == sorted(named.entities["name"])

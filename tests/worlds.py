@@ -1,0 +1,80 @@
+"""Random worlds seen through several imperfect graphs, with the answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from helpers import training_graph
+
+from kgalign.core.dataset import Dataset, no_rows
+from kgalign.learn.model import from_run
+
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+
+
+@dataclass
+class World:
+    dataset: Dataset
+    thing: np.ndarray  # which of the world's things each entity is
+    facts: np.ndarray  # all true facts, between things
+
+    @property
+    def graph(self):
+        return training_graph(self.dataset)
+
+    def things(self, run):
+        return self.thing[run.entities["key"].to_numpy()]
+
+    def tops(self, run):
+        """Each entity's best candidate in each other graph: `confidence`, whether `right`, and whether one exists."""
+        model, things, found = from_run(run), self.things(run), []
+        ranker = model.aligners["entity"]
+        for a in model.graphs:
+            for b in set(model.graphs) - {a}:
+                candidates = model.members("entity", b)
+                for rows, scores in ranker.scores(model.members("entity", a), candidates):
+                    best, own = scores.max(1), things[rows.numpy()]
+                    columns = {
+                        "confidence": model.confidences("entity", best.values).numpy(),
+                        "right": own == things[candidates[best.indices].numpy()],
+                        "matched": np.isin(own, things[candidates.numpy()]),
+                    }
+                    found.append(pd.DataFrame(columns))
+        return pd.concat(found).query("confidence < 1")
+
+
+def world(size=300, graphs=2, known=0.3, names=False, values=False, held=0.8, stated=0.7, degree=4, seed=0):
+    """Each graph holds `held` of the things and states `stated` of their facts. Names and values have typing errors."""
+    rng, labels = np.random.default_rng(seed), [f"g{n}" for n in range(graphs)]
+    popular = rng.permutation(1 / np.arange(5, size + 5))
+    count = degree * size
+    s, r, o = (
+        rng.integers(size, size=count),
+        rng.integers(6, size=count),
+        rng.choice(size, count, p=popular / popular.sum()),
+    )
+    truth = np.unique(np.c_[s, r, o][s != o], axis=0)
+    words = ["".join(rng.choice(SYLLABLES, 4)) for _ in range(size)]
+
+    def typed(thing):
+        place = rng.integers(8)
+        return words[thing][:place] + rng.choice(list("aeiou")) + words[thing][place + 1 :]
+
+    rows, things, facts = np.full((graphs, size), -1), [], []
+    for number in range(graphs):
+        own = rng.permutation(size)[: int(held * size)]
+        rows[number, own] = len(things) + np.arange(len(own))
+        things += own.tolist()
+        seen = np.c_[rows[number, truth[:, 0]], 6 * number + truth[:, 1], rows[number, truth[:, 2]]]
+        facts.append(seen[(seen >= 0).all(1) & (rng.random(len(seen)) < stated)])
+    links = np.concatenate([no_rows(2), *(rows[n : n + 2].T for n in range(graphs - 1))])
+    links = links[(links >= 0).all(1) & (rng.random(len(links)) < known)]
+
+    def table(count, texts):
+        return pd.DataFrame({"graph": np.repeat(labels, count // graphs), "id": map(str, range(count)), "name": texts})
+
+    entities = table(len(things), [typed(thing) if names else "" for thing in things])
+    cells = [(row, "code", f"{words[thing]} {typed(thing)}") for row, thing in enumerate(things) if values]
+    attributes = pd.DataFrame(cells, columns=["entity", "attribute", "value"]).astype({"entity": "int64"})
+    dataset = Dataset(entities, table(6 * graphs, ""), np.concatenate(facts), attributes, links, no_rows(2))
+    return World(dataset, np.array(things), truth)
