@@ -55,7 +55,9 @@ class EntityRounds:
         rng: np.random.Generator,
     ) -> None:
         self.graph, self.network, self.without, self.device, self.rng = graph, network, without, device, rng
-        policy = Policy(GUESS, taught="teaching" not in without, third_graphs="third-graphs" not in without)
+        # Guesses that rest on the facts alone only echo each other.
+        self_taught = meaning is not None or len(graph.attributes) > 0
+        policy = Policy(GUESS, "teaching" not in without, self_taught, "third-graphs" not in without)
         self.matcher = Matcher(network.graphs, network.count, known, policy, rng)
         self.views: dict[str, View] = {}
         self.near: list[tuple[Rows, Rows]] = []
@@ -96,10 +98,12 @@ class EntityRounds:
     def advance(self, hopeful: bool = False) -> None:
         began, matcher = time.monotonic(), self.matcher
         overlay = Overlay(self.network, matcher.links())
-        implies = overlay.implies().maximum(start.known_roles(self.graph))
-        if not self.sizes and "hard-overlaps" not in self.without:
-            implies = implies.maximum(start.overlapping_roles(self.graph))
-        structure = Structure(overlay, sp.csr_array(implies), self.rng)
+        implies = start.known_roles(self.graph)
+        if self.sizes:
+            implies = sp.csr_array(implies.maximum(overlay.implies()))
+        elif "hard-overlaps" not in self.without:
+            implies = sp.csr_array(implies.maximum(start.overlapping_roles(self.graph)))
+        structure = Structure(overlay, implies, self.rng)
         pairs = self._candidates(structure)
         matcher.decide(pairs, structure.features(pairs.x, pairs.y) | self._features(pairs), hopeful)
         self.sizes.append(round(float(matcher.chances.sum()), 1))

@@ -15,7 +15,7 @@ from kgalign.learn.joint.arrays import Mask, Reals, maxima, sums
 
 Features = dict[str, Reals]
 HIDDEN = 32
-DOUBT = 3.0  # the weight of the squared distance from the first guess, against a loss summed over the questions
+DOUBT = 2.0  # the weight of the squared distance from the first guess, against a loss summed over the questions
 RATE = 0.02
 BATCH = 2**14  # rows, about
 

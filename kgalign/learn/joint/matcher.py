@@ -13,15 +13,15 @@ from kgalign.learn.joint import third_graphs
 from kgalign.learn.joint.arrays import NO_ROWS, Mask, Reals, Sparse, cells, distinct, joined, mates, maxima, symmetric
 from kgalign.learn.joint.judge import Features, Judge, Lesson
 from kgalign.learn.joint.matching import Candidates
-from kgalign.learn.joint.prior import Prior, count_seats
+from kgalign.learn.joint.prior import ASSUMED, Prior, count_seats
 from kgalign.learn.joint.slices import LinkSlice
 
 FAINT = 0.05  # a less likely link is no evidence for others
 ENOUGH = 300  # links to teach with; with fewer, the judge may also learn from its own guesses
-GUESS_WORTH, GUESSES_WORTH = 0.2, 1500  # of a question about a guess, and of all such, where a known link's is 1
+GUESS_WORTH, GUESSES_WORTH = 0.2, 1000  # of a question about a guess, and of all such, where a known link's is 1
 MOST_QUESTIONS = 6000
 STEPS = 80
-HOPED, ASSUMED = 0.7, 0.3  # overlaps to start from, with known links and without
+HOPED = 0.7  # the overlap of graphs that have known links, until it is measured
 
 
 @dataclass(frozen=True)

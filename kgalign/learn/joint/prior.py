@@ -7,7 +7,8 @@ import numpy as np
 from kgalign.learn.joint.arrays import Mask, Reals, Sparse, at, sums
 from kgalign.learn.joint.matching import Candidates
 
-LEAST, MOST = 0.01, 0.9
+LEAST, MOST = 0.01, 0.85
+ASSUMED, WEIGHT = 0.3, 20  # the overlap before any evidence, and for how many seats that counts
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Prior:
             recall = (at(hidden, pairs.x[found], pairs.y[found]).sum() + 1) / (hidden.nnz / 2 + 1)
             matched = np.maximum(matched, (sums(between, chances * found, self.seats.size) + 1) / recall)
         table = matched.reshape(self.seats.shape)
-        return replace(self, overlap=np.clip((table + table.T) / np.minimum(self.seats, self.seats.T), LEAST, MOST))
+        overlap = (table + table.T + ASSUMED * WEIGHT) / (np.minimum(self.seats, self.seats.T) + WEIGHT)
+        return replace(self, overlap=np.clip(overlap, LEAST, MOST))
 
 
 def count_seats(free: Mask, pairs: Candidates) -> Reals:

@@ -37,8 +37,10 @@ def known_roles(graph: TrainingGraph) -> Sparse:
 
 
 def overlapping_roles(graph: TrainingGraph) -> Sparse:
-    """(roles, roles) Cypher's belief that the row's relation implies the column's."""
-    left, right, implies = (graph.overlaps[name].to_numpy() for name in ("left", "right", "implies"))
+    """(roles, roles) the column's share of all that the row's relation has in common with that graph, by Cypher."""
+    left, right, shared = (graph.overlaps[name].to_numpy() for name in ("left", "right", "shared"))
+    totals = graph.overlaps.groupby([left, graph.relations["graph"].to_numpy()[right]])["shared"].transform("sum")
+    implies = shared / (totals.to_numpy() + 1)
     return _both_ways(matrix(left, right, implies, (len(graph.relations), len(graph.relations))))
 
 

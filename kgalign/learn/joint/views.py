@@ -25,8 +25,7 @@ def sparse_nearest(queries: Sparse, targets: Sparse, k: int) -> tuple[Rows, Rows
     by_token.eliminate_zeros()
     if not queries.nnz or not by_token.nnz:
         return NO_ROWS, NO_ROWS
-    # Its threads would bring a second OpenMP runtime into the process, beside torch's.
-    return cells(sp_matmul_topn(_narrow(queries), _narrow(by_token), k))[:2]
+    return cells(sp_matmul_topn(_narrow(queries), _narrow(by_token), k, n_threads=torch.get_num_threads()))[:2]
 
 
 def _narrow(table: Sparse) -> "sp.csr_matrix[np.float32]":

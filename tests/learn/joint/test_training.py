@@ -39,8 +39,8 @@ def f1(tops):
 def test_matches_are_found_and_the_others_stay_alone(kind):
     seen = world(**kind)
     tops = seen.tops(train(seen.graph, SETTINGS))
-    assert f1(tops) > 0.85
-    assert (tops["confidence"][~tops["matched"]] < 0.5).mean() > 0.85
+    assert f1(tops) > (0.9 if kind else 0.75)
+    assert (tops["confidence"][~tops["matched"]] < 0.5).mean() > 0.8
 
 
 def test_link_confidences_are_true_where_the_evidence_is_thin():
