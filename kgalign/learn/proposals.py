@@ -38,7 +38,8 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
         size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
         count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
         best = _best_facts(model, known, graph, questions if count else questions[:0], count)
-        facts.append(best[~(best["confidence"] < least)])
+        unrated = best["confidence"].isna() & (min_confidence is None)
+        facts.append(best[unrated | (best["confidence"] >= least)])
     entities, relations = run.entities["key"].to_numpy(), run.relations["key"].to_numpy()
     return Predictions(
         _keyed(entity_links, start=entities, end=entities),

@@ -23,9 +23,8 @@ class Context:
         net = network
         self.role_classes = (2 * relation_classes[:, None] + np.arange(2)).ravel()
         self.class_plays = matrix(classes[net.owner], self.role_classes[net.role], 1, net.plays.shape)
-        ties = matrix(classes[net.owner], classes[net.other], 1, net.ties.shape).sign()
-        self.class_degree, self.class_size = np.diff(ties.indptr), np.bincount(classes)
-        self.ties = ties
+        self.ties = matrix(classes[net.owner], classes[net.other], 1, net.ties.shape).sign()
+        self.class_degree, self.class_size = np.diff(self.ties.indptr), np.bincount(classes)
         self.edges, self.players = (
             np.bincount(roles, minlength=net.role_count) for roles in (net.role, net.plays.indices)
         )

@@ -56,7 +56,7 @@ class EntityRounds:
     ) -> None:
         self.graph, self.network, self.without, self.device, self.rng = graph, network, without, device, rng
         # Guesses that rest on the facts alone only echo each other.
-        self_taught = meaning is not None or len(graph.attributes) > 0
+        self_taught = any(len(graphs) > 1 for graphs in start.graphs_with_text(graph))
         policy = Policy(GUESS, "teaching" not in without, self_taught, "third-graphs" not in without)
         self.matcher = Matcher(network.graphs, network.count, known, policy, rng)
         self.views: dict[str, View] = {}

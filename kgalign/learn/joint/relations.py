@@ -10,17 +10,7 @@ from torch.nn.functional import normalize
 
 from kgalign.core.dataset import Rows
 from kgalign.learn.joint import texts
-from kgalign.learn.joint.arrays import (
-    Sparse,
-    Vectors,
-    at,
-    cells,
-    joined,
-    matrix,
-    pair_products,
-    places,
-    unit_rows,
-)
+from kgalign.learn.joint.arrays import Sparse, Vectors, at, cells, joined, matrix, pair_products, places, unit_rows
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matcher import Matcher, Policy
 from kgalign.learn.joint.network import Overlay

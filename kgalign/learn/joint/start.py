@@ -9,12 +9,18 @@ from kgalign.learn.graph import graph_numbers
 from kgalign.learn.joint.arrays import Sparse, cells, mates, matrix
 
 
+def graphs_with_text(graph: TrainingGraph) -> tuple[Rows, Rows]:
+    """The graphs that have names, and those that have attribute values."""
+    graphs = graph_numbers(graph.entities, graph.entities).numpy()
+    return np.unique(graphs[graph.entities["name"] != ""]), np.unique(graphs[graph.attributes["entity"]])
+
+
 def spaces(graph: TrainingGraph) -> Rows:
     """(graphs,) labels. Graphs with one label are tied by known links, or by having names, or by having values."""
-    graphs = graph_numbers(graph.entities, graph.entities).numpy()
-    count, named, valued = graphs.max() + 1, (graph.entities["name"] != "").to_numpy(), graph.attributes["entity"]
+    graphs, (named, valued) = graph_numbers(graph.entities, graph.entities).numpy(), graphs_with_text(graph)
+    count = graphs.max() + 1
     # Rows to join: the graphs, one that stands for having names, one for having values, then the classes.
-    ties = (graphs[named], count), (graphs[valued], count + 1), (graphs, count + 2 + graph.entities["canon"])
+    ties = (named, count), (valued, count + 1), (graphs, count + 2 + graph.entities["canon"])
     links = np.concatenate([np.column_stack(np.broadcast_arrays(*tie)) for tie in ties])
     return classes(count + 2 + len(graphs), links)[:count]
 

@@ -1,4 +1,4 @@
-"""The order of the joint method's steps. docs/joint.md explains them."""
+"""The order of the joint method's steps. docs/methods.md explains them."""
 
 from dataclasses import replace
 

@@ -73,7 +73,9 @@ def test_unrelated_graphs_get_next_to_no_links():
         relations=pd.concat([one.relations, other.relations.assign(graph="h")], ignore_index=True),
         facts=np.r_[one.facts, other.facts + np.array([400, 6, 400])],
     )
-    assert len(propose(train(training_graph(both), SETTINGS), 0).entity_links) <= 4
+    found = propose(train(training_graph(both), SETTINGS), 0)
+    assert len(found.entity_links) <= 4
+    assert found.relation_links.empty
 
 
 @pytest.mark.parametrize("least", [0.01, 0.5, 0.9])
