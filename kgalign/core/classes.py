@@ -16,6 +16,15 @@ def classes(size: int, links: Rows) -> Rows:
     return np.unique(labels, return_index=True)[1][labels].astype(np.int64)
 
 
+def tied_graphs(graphs: Rows, labels: Rows, groups: Sequence[Rows]) -> Rows:
+    """A label for each graph, given each row's graph and class. A class ties graphs, and so does each of `groups`."""
+    count = int(graphs.max()) + 1
+    # Rows to join: the graphs, then one for each group, then the classes.
+    ties = [np.column_stack([group, np.full_like(group, count + n)]) for n, group in enumerate(groups)]
+    ties.append(np.column_stack([graphs, count + len(groups) + labels]))
+    return classes(count + len(groups) + len(graphs), np.concatenate(ties))[:count]
+
+
 class Partition:
     """Classes that grow link by link, and never hold two members of one graph."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from kgalign.core.classes import classes
+from kgalign.core.classes import tied_graphs
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
 from kgalign.core.order import in_content_order
@@ -101,10 +101,6 @@ def _relation_terms(embeddings: Embeddings, graph: TrainingGraph, recipe: Recipe
 
 def _bridged(shared: Tensors, name_vectors: Tensor | None) -> Tensor:
     """(graphs,) labels. Graphs with one label are tied by shared vectors or by names; others are spaces apart."""
-    graphs, count = shared.entity_graph, int(shared.entity_graph.max()) + 1
-    # Rows to join: the graphs, then one that stands for having names, then the classes.
-    ties = [torch.stack([graphs, count + 1 + shared.entity_class], 1)]
-    if name_vectors is not None:
-        named = graphs[name_vectors.any(1)].unique()
-        ties.append(torch.stack([named, torch.full_like(named, count)], 1))
-    return torch.from_numpy(classes(count + 1 + len(graphs), torch.cat(ties).cpu().numpy())[:count])
+    graphs = shared.entity_graph
+    named = [] if name_vectors is None else [graphs[name_vectors.any(1)].unique().cpu().numpy()]
+    return torch.from_numpy(tied_graphs(graphs.cpu().numpy(), shared.entity_class.cpu().numpy(), named))

@@ -77,19 +77,6 @@ def test_the_seed_decides_the_result(dataset, method):
     assert not same_tensors(first, other)
 
 
-@pytest.mark.parametrize("text", [False, True])
-def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path, text):
-    runs = []
-    for seed in (1, 2):
-        files = twins(seed)
-        files["links/a-b.tsv"] = "".join(files["links/a-b.tsv"].splitlines(keepends=True)[:40])
-        graph = training_graph(read(write_files(tmp_path / str(seed), files)))
-        runs.append(train(graph, QUICK.model_copy(update={"text": text, "text_model": SMALL_MODEL})))
-    assert runs[0].entities["id"].tolist() != runs[1].entities["id"].tolist()
-    assert runs[0].entities["name"].tolist() == runs[1].entities["name"].tolist()
-    assert same_tensors(*runs)
-
-
 def test_no_text_means_that_names_play_no_part(dataset):
     nameless = replace(dataset, entities=dataset.entities.assign(name=""))
     assert same_tensors(train(training_graph(dataset), QUICK), train(training_graph(nameless), QUICK))

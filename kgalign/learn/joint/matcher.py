@@ -38,6 +38,7 @@ class Matcher:
     def __init__(self, graphs: Rows, count: int, known: Rows, policy: Policy, rng: np.random.Generator) -> None:
         self.graphs, self.count, self.policy, self.rng, self._all_known = graphs, count, policy, rng, known
         self.slice, self.rehearsing = LinkSlice.of(known, rng), True
+        self._by_third_graphs = policy.third_graphs and count > 2
         self.judge: Judge | None = None
         self.figures: Figures = {}
         self.pairs = Candidates(NO_ROWS, NO_ROWS, graphs, count)
@@ -71,7 +72,7 @@ class Matcher:
     def candidates(self, x: Rows, y: Rows) -> Candidates:
         """The pairs proposed and those that the last round suggests, less what the known links rule out."""
         found = [(x, y), (self.pairs.x[self.chances > 0.01], self.pairs.y[self.chances > 0.01])]
-        if self.policy.third_graphs:
+        if self._by_third_graphs:
             found.append(third_graphs.candidates(self.links()))
         x, y = distinct(*joined(found))
         kept = self._possible(x, y)
@@ -83,7 +84,7 @@ class Matcher:
         Links are found by way of other links. While that goes on, it pays to be `hopeful` about how many there are.
         """
         features, others = {"bias": np.ones(len(pairs.x), np.float32)} | features, {}
-        if self.count > 2 and self.policy.third_graphs:
+        if self._by_third_graphs:
             others = third_graphs.features(pairs, self.known, self.pairs.links(self._direct, FAINT))
         passes = 1 if self.judge else 3
         self.judge = judge = self.judge or Judge([*features, *others], self.policy.guess, self.rng)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgalign.core.classes import classes
+from kgalign.core.classes import tied_graphs
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.errors import KgalignError
 from kgalign.learn.graph import graph_numbers
@@ -17,12 +17,8 @@ def graphs_with_text(graph: TrainingGraph) -> tuple[Rows, Rows]:
 
 def spaces(graph: TrainingGraph) -> Rows:
     """(graphs,) labels. Graphs with one label are tied by known links, or by having names, or by having values."""
-    graphs, (named, valued) = graph_numbers(graph.entities, graph.entities).numpy(), graphs_with_text(graph)
-    count = graphs.max() + 1
-    # Rows to join: the graphs, one that stands for having names, one for having values, then the classes.
-    ties = (named, count), (valued, count + 1), (graphs, count + 2 + graph.entities["canon"])
-    links = np.concatenate([np.column_stack(np.broadcast_arrays(*tie)) for tie in ties])
-    return classes(count + 2 + len(graphs), links)[:count]
+    graphs = graph_numbers(graph.entities, graph.entities).numpy()
+    return tied_graphs(graphs, graph.entities["canon"].to_numpy(), graphs_with_text(graph))
 
 
 def require_a_start(graph: TrainingGraph, text: bool) -> None:

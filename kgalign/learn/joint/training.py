@@ -93,7 +93,7 @@ class Training:
         for _ in range(FINAL_EPOCHS):
             self.epochs.run(embeddings, embeddings.graph.facts)
         log.info("Comparing the relations")
-        relations = self._match_relations(self._soft_overlaps(embeddings))
+        relations = self._match_relations(embeddings.graph.entity_class.cpu().numpy(), self._soft_overlaps(embeddings))
 
         checks = {"object": checked, "entity": self.rounds.matcher.figures, "relation": relations.figures}
         figures = self.epochs.figures() | {
@@ -119,17 +119,19 @@ class Training:
         rounds.advance()
 
     def _merge(self, least: float) -> Embeddings:
-        entities, relations = _classes(self.rounds.matcher, least), _classes(self._match_relations(None), LIKELY)
+        likely = _classes(self.rounds.matcher, LIKELY)
+        entities = likely if least == LIKELY else _classes(self.rounds.matcher, least)
+        relations = _classes(self._match_relations(likely, None), LIKELY)
         facts = self.rounds.network.facts
         self.embeddings = merged(self.known, facts, entities, relations, self.settings, self.embeddings)
         return self.embeddings
 
-    def _match_relations(self, soft: Sparse | None) -> Matcher:
+    def _match_relations(self, classes: Rows, soft: Sparse | None) -> Matcher:
         vectors = {} if self.name_vectors is None else {"names": self.name_vectors}
         if self.embeddings:
             vectors["embeddings"] = normalize(self.embeddings.entity_vectors().cpu())
         overlay = Overlay(self.rounds.network, self.rounds.matcher.links())
-        classes, names = _classes(self.rounds.matcher, LIKELY), self.graph.relations["name"].tolist()
+        names = self.graph.relations["name"].tolist()
         return match_relations(overlay, classes, vectors, soft, self.relation_classes, names, self.rng)
 
     def _soft_overlaps(self, embeddings: Embeddings) -> Sparse | None:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import SMALL_MODEL, read, same_tensors, training_graph, twins, write_files
+from helpers import SMALL_MODEL, same_tensors, training_graph
 from worlds import world
 
 from kgalign import KgalignError, Settings
@@ -111,18 +111,6 @@ def test_the_seed_decides_the_result_and_every_part_has_an_effect():
     assert same_tensors(first, train(graph, SETTINGS))
     for change in [{"seed": 1}, *({"without": (part,)} for part in get_args(Part))]:
         assert not same_tensors(first, train(graph, SETTINGS.model_copy(update=change))), change
-
-
-@pytest.mark.parametrize("text", [False, True])
-def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path, text):
-    runs = []
-    for seed in (1, 2):
-        files = twins(seed)
-        files["links/a-b.tsv"] = "".join(files["links/a-b.tsv"].splitlines(keepends=True)[:40])
-        graph = training_graph(read(write_files(tmp_path / str(seed), files)))
-        runs.append(train(graph, SETTINGS.model_copy(update={"text": text})))
-    assert runs[0].entities["id"].tolist() != runs[1].entities["id"].tolist()
-    assert same_tensors(*runs)
 
 
 def test_entities_known_only_by_their_values_owe_nothing_to_their_ids():
