@@ -16,7 +16,7 @@ import numpy as np
 
 import kgalign
 from kgalign.core.run import load_run
-from kgalign.core.settings import Part
+from kgalign.core.settings import JointPart
 from kgalign.core.splits import hold_out
 from kgalign.learn.evaluation import evaluate
 from kgalign.readers.assemble import assemble
@@ -47,6 +47,6 @@ def main(folder: Path, text: bool, parts: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["nothing", *get_args(Part)])
+    parser.add_argument("parts", nargs="*", default=["nothing", *get_args(JointPart)])
     parser.add_argument("--no-text", dest="text", action="store_false")
     main(**vars(parser.parse_intermixed_args()))

@@ -7,7 +7,7 @@ from kgalign.core.errors import KgalignError
 
 if TYPE_CHECKING:
     from kgalign.core.settings import Settings, Split
-    from kgalign.pipeline import drop, evaluate, export, ingest, predict, query, train, writeback
+    from kgalign.pipeline import drop, evaluate, export, export_lexicon, ingest, predict, query, train, writeback
     from kgalign.store.server import Server
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "drop",
     "evaluate",
     "export",
+    "export_lexicon",
     "ingest",
     "predict",
     "query",

@@ -7,7 +7,7 @@ need. Layers are imported where they are used: torch is slow to load, and an exp
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from kgalign.store.database import Database
 
 AnyPath = str | Path
+Key = TypeVar("Key")
 
 
 def ingest(
@@ -50,8 +51,7 @@ def ingest(
     if path is not None and not graphs and not links:
         parts = read_folder(Path(path), encoding)
     elif path is None and graphs:
-        fact_files = {graph: Path(file) for graph, file in graphs.items()}
-        parts = read_files(fact_files, {pair: Path(file) for pair, file in (links or {}).items()}, encoding)
+        parts = read_files(_paths(graphs), _paths(links), encoding)
     else:
         raise KgalignError("give either a folder, or --graph NAME=FILE for each graph and any --links")
     dataset = hold_out(assemble(parts), split or Split())
@@ -60,24 +60,40 @@ def ingest(
 
 
 def train(
-    dataset: AnyPath, settings: Settings | None = None, *, output: AnyPath | None = None, server: Server | None = None
+    dataset: AnyPath,
+    settings: Settings | None = None,
+    *,
+    corpus: Mapping[str, AnyPath] | None = None,
+    lexicon: Mapping[tuple[str, str], AnyPath] | None = None,
+    word_vectors: Mapping[str, AnyPath] | None = None,
+    encoding: str = "utf-8",
+    output: AnyPath | None = None,
+    server: Server | None = None,
 ) -> Trained:
-    """Train on a dataset, or on an export's folder with no database. The run is saved at home, or in `output`."""
+    """Train on a dataset, or on an export's folder with no database. The run is saved at home, or in `output`.
+
+    `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
+    """
+    from kgalign.readers.text.assemble import TextFiles, read_texts
+
+    settings, text_files = settings or Settings(), TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
+    text_files.check(settings)
     if output is not None:
         files.require_vacant(Path(output))
     graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
-    from kgalign.learn import alignkgc
-    from kgalign.learn.joint import training as joint
+    texts = read_texts(text_files, graph.entities, encoding) if settings.reads_text and corpus else None
+    from kgalign.learn import methods
 
-    settings = settings or Settings()
-    run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings)
+    run = methods.train(graph, texts, settings)
     folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
     run.save(folder)
     return Trained(run.manifest.id, folder, run.manifest.figures)
 
 
-def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None = None) -> Figures:
-    """Percentages by task and group on what was held out at ingest.
+def evaluate(
+    dataset: str, *, run: AnyPath | None = None, detailed: bool = False, server: Server | None = None
+) -> Figures:
+    """Percentages by task and group on what was held out at ingest. `detailed` adds finer groups.
 
     For a task with nothing held out, `slice` has the figures on the facts or known links that training set aside.
     """
@@ -90,9 +106,11 @@ def evaluate(dataset: str, *, run: AnyPath | None = None, server: Server | None 
     from kgalign.learn import evaluation
 
     figures: Figures = {"run": found.manifest.id, "method": found.manifest.settings.method}
-    if curve := found.manifest.figures["validation_mrr"]:
+    if curve := found.manifest.figures.get("validation_mrr"):
         figures["validation"] = {"mrr": round(curve[-1], 2), "n": found.manifest.figures["validation_facts"]}
-    figures |= evaluation.evaluate(found, held_out)
+    if mentions := found.manifest.figures.get("mentions"):
+        figures["mentions"] = mentions
+    figures |= evaluation.evaluate(found, held_out, detailed)
     sliced = {task: own for task, own in found.manifest.figures.get("slice", {}).items() if task not in figures}
     return figures | ({"slice": sliced} if sliced else {})
 
@@ -111,8 +129,7 @@ def predict(
 
     if top < 1:
         raise KgalignError("top must be 1 or more")
-    source = exports.exported_source(Path(dataset)) if _is_export(dataset) else _source(str(dataset), server)
-    found = runs.find_run(source, run)
+    found = _run(dataset, run, server)
     asked = read_queries(Path(queries), found.entities, found.relations, encoding)
     from kgalign.learn.answers import answer
 
@@ -127,7 +144,7 @@ def writeback(
     run: AnyPath | None = None,
     server: Server | None = None,
 ) -> Written:
-    """Replace the dataset's predicted edges with a run's links and its best new facts.
+    """Replace the dataset's predicted edges with a run's links, implications and best new facts.
 
     `facts` is the most that a graph gets: by default 1,000, or a tenth of the graph's facts if that is fewer.
     `min_confidence` is for a run that has confidences, and 0.5 by default.
@@ -168,6 +185,21 @@ def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> No
             log.warning("DGL is not installed, so the export has no graph.dgl; `train` does not need it")
 
 
+def export_lexicon(
+    dataset: AnyPath, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None
+) -> int:
+    """Write the translations that a JEANS run induced to a new TSV file. Returns how many there are."""
+    from kgalign.core.tsv import save_tsv
+
+    if Path(output).is_file() or Path(output).is_dir():
+        raise KgalignError(f"{output} is already there, and kgalign will not overwrite it; name a new file")
+    found = _run(dataset, run, server)
+    if found.lexicon is None:
+        raise KgalignError(f"the run {found.manifest.id} has no lexicon; --method jeans with a --corpus induces one")
+    save_tsv(found.lexicon, Path(output))
+    return len(found.lexicon)
+
+
 def drop(dataset: str, *, server: Server | None = None) -> None:
     """Delete a dataset's nodes, edges and the runs in its home. Refuses while someone else's edge touches it."""
     from kgalign.store import catalogue
@@ -194,6 +226,15 @@ def _is_export(dataset: AnyPath) -> bool:
     if found := exports.is_export(Path(dataset)):
         log.info("Using the export in %s", Path(dataset).resolve())
     return found
+
+
+def _paths(given: Mapping[Key, AnyPath] | None) -> dict[Key, Path]:
+    return {key: Path(file) for key, file in (given or {}).items()}
+
+
+def _run(dataset: AnyPath, run: AnyPath | None, server: Server | None) -> runs.Run:
+    source = exports.exported_source(Path(dataset)) if _is_export(dataset) else _source(str(dataset), server)
+    return runs.find_run(source, run)
 
 
 def _source(dataset: str, server: Server | None) -> Source:

@@ -4,6 +4,6 @@ CALL () {
   DELETE p
 }
 CALL () {
-  MATCH (r:KgaRelation {dataset: $dataset})-[p:PREDICTED_SAME_AS {kgalign: true}]->() WHERE r.key >= 0
+  MATCH (r:KgaRelation {dataset: $dataset})-[p:PREDICTED_SAME_AS|PREDICTED_IMPLIES {kgalign: true}]->() WHERE r.key >= 0
   DELETE p
 }

@@ -7,7 +7,7 @@ import click
 
 import kgalign
 from kgalign.cli import options, printing
-from kgalign.cli.options import PATH, assignments
+from kgalign.cli.options import PATH, assignments, files, pair_files
 
 SHARE = click.FloatRange(0, 1)
 
@@ -15,19 +15,20 @@ SHARE = click.FloatRange(0, 1)
 @click.command()
 @click.argument("path", type=PATH, required=False)
 @click.option("--name", required=True, help="What to call the dataset.")
-@click.option("--graph", metavar="NAME=FILE", multiple=True, callback=assignments, help="A graph's file of facts.")
-@click.option("--links", metavar="A,B=FILE", multiple=True, callback=assignments, help="Known links of two graphs.")
+@click.option("--graph", metavar="NAME=FILE", multiple=True, callback=files, help="A graph's file of facts.")
+@click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Known links of two graphs.")
 @click.option("--replace", is_flag=True, help="Replace other data under this name, and its predictions.")
 @click.option("--known-links", type=SHARE, help="Share of entity links to reveal.  [default: 1; a benchmark: 0.3]")
 @click.option("--known-relation-links", type=SHARE, help="The same for relations.  [default: 1; a benchmark: 0]")
 @click.option("--split-facts", is_flag=True, help="Cut the facts 60/30/10 into train, validation and test folds.")
+@click.option("--relation-names", is_flag=True, help="Let methods see the names of a benchmark's relations.")
 @click.option("--seed", type=int, help="Of what is held out.  [default: 0]")
 @options.encoding
 def ingest(
     path: Path | None,
     name: str,
-    graph: dict[str, str],
-    links: dict[str, str],
+    graph: dict[str, Path],
+    links: dict[tuple[str, str], Path],
     replace: bool,
     encoding: str,
     **split: object,
@@ -39,8 +40,8 @@ def ingest(
     done = kgalign.ingest(
         path,
         name=name,
-        graphs={key: Path(file).expanduser() for key, file in graph.items()},
-        links={key.partition(",")[::2]: Path(file).expanduser() for key, file in links.items()},
+        graphs=graph,
+        links=links,
         split=kgalign.Split.checked(**options.given(**split)),
         encoding=encoding,
         replace=replace,
@@ -65,12 +66,18 @@ def query(cypher: str, param: dict[str, str]) -> None:
 
 @click.command()
 @options.dataset
-@click.option("--format", type=click.Choice(["dgl"]), required=True, expose_value=False)
-@click.option("--output", type=PATH, required=True, help="A new folder.")
-def export(dataset: str, output: Path) -> None:
-    """Write a folder that trains with no database."""
-    kgalign.export(dataset, output)
-    click.echo(f"Exported {dataset} to {output}.")
+@click.option("--format", "kind", type=click.Choice(["dgl", "lexicon"]), required=True)
+@click.option("--output", type=PATH, required=True, help="A new folder for dgl, and a new file for lexicon.")
+@options.run
+def export(dataset: str, kind: str, output: Path, run: str | None) -> None:
+    """Write a folder that trains with no database, or the lexicon that a jeans run induced."""
+    if kind == "lexicon":
+        click.echo(f"Wrote {kgalign.export_lexicon(dataset, output, run=run):,} translations to {output}.", err=True)
+    elif run:
+        raise click.BadParameter("a dgl export holds the dataset, and no run", param_hint="--run")
+    else:
+        kgalign.export(dataset, output)
+        click.echo(f"Exported {dataset} to {output}.")
 
 
 @click.command()

@@ -8,24 +8,42 @@ import click
 
 import kgalign
 from kgalign.cli import options, printing
-from kgalign.cli.options import PATH
+from kgalign.cli.options import PATH, files, pair_files
 
 
 @click.command()
 @options.dataset
-@click.option("--method", metavar="NAME", help="joint, mono, union, jaccard, asymmetric or soft.  [default: joint]")
-@click.option("--no-text", "text", flag_value=False, default=None, help="Ignore the entities' names.")
+@click.option("--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]")
+@click.option("--no-text", "text", flag_value=False, default=None, help="Ignore names, and for jeans any corpus.")
 @options.text_model
+@click.option("--fine-tune", flag_value=True, default=None, help="Tune the text model, mBERT by default, on known links.")
+@click.option("--preset", metavar="NAME", help="paper: the hyperparameters that AlignKGC's authors give.")
+@click.option("--corpus", metavar="GRAPH=FILE", multiple=True, callback=files, help="Text about a graph, for jeans.")
+@click.option("--lexicon", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Words and their translations.")
+@click.option("--word-vectors", metavar="GRAPH=FILE", multiple=True, callback=files, help="In word2vec's text format.")
+@options.encoding
 @click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda where there is one]")
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--set", "others", metavar="KEY=VALUE", multiple=True, callback=options.assignments, help="A setting.")
 @click.option("--output", type=PATH, help="A new folder for the run, to carry it to another machine.")
-def train(dataset: str, others: dict[str, str], output: Path | None, **chosen: object) -> None:
+def train(
+    dataset: str,
+    others: dict[str, str],
+    corpus: dict[str, Path],
+    lexicon: dict[tuple[str, str], Path],
+    word_vectors: dict[str, Path],
+    encoding: str,
+    output: Path | None,
+    **chosen: object,
+) -> None:
     """Train a method and save the run.
 
     DATASET is a dataset's name, or the folder of an export, which needs no database.
     """
-    run = kgalign.train(dataset, kgalign.Settings.checked(**others | options.given(**chosen)), output=output)
+    settings = kgalign.Settings.checked(**others | options.given(**chosen))
+    run = kgalign.train(
+        dataset, settings, corpus=corpus, lexicon=lexicon, word_vectors=word_vectors, encoding=encoding, output=output
+    )
     click.echo(f"Saved the run {run.id} in {run.folder}")
 
 
@@ -33,9 +51,10 @@ def train(dataset: str, others: dict[str, str], output: Path | None, **chosen: o
 @options.dataset
 @options.run
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def evaluate(dataset: str, run: str | None, as_json: bool) -> None:
+@click.option("--detailed", is_flag=True, help="Add the finer groups of the papers' tables.")
+def evaluate(dataset: str, run: str | None, as_json: bool, detailed: bool) -> None:
     """Score a run on the held-out facts and links, or else on the slice that training set aside."""
-    figures = kgalign.evaluate(dataset, run=run)
+    figures = kgalign.evaluate(dataset, run=run, detailed=detailed)
     if as_json:
         click.echo(json.dumps(figures))
     else:
@@ -77,10 +96,10 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
 )
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]")
 def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None) -> None:
-    """Write a run's links and new facts as scored edges.
+    """Write a run's links, new facts and implications as scored edges.
 
     They replace what the last writeback wrote.
     """
     done = kgalign.writeback(dataset, run=run, facts=facts, min_confidence=min_confidence)
     counts = f"{done.entity_links:,} entity links, {done.relation_links:,} relation links and {done.facts:,} new facts"
-    click.echo(f"Wrote {counts} from the run {done.run}.")
+    click.echo(f"Wrote {counts} from the run {done.run}, with {done.implications:,} implications between relations.")

@@ -30,3 +30,16 @@ def assignments(context: click.Context, option: click.Parameter, values: tuple[s
 def given(**values: object) -> dict[str, object]:
     """Without the options that were left out, whose defaults the settings hold."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def files(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
+    """The callback of GRAPH=FILE."""
+    found = assignments(context, option, values)
+    if missing := [key for key, file in found.items() if not file]:
+        raise click.BadParameter(f"no file follows {missing[0]}=")
+    return {key: Path(file).expanduser() for key, file in found.items()}
+
+
+def pair_files(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[tuple[str, str], Path]:
+    """The callback of A,B=FILE."""
+    return {key.partition(",")[::2]: file for key, file in files(context, option, values).items()}

@@ -38,6 +38,8 @@ def tsv(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def figures(found: dict[str, Any]) -> None:
+    for graph, counts in found.get("mentions", {}).items():
+        click.echo(f"The corpus of {cell(graph)} mentions {counts['mentioned']:,} of {counts['entities']:,} entities.")
     rows = [
         [title, group, *(f"{values[name]:.1f}" for name in FIGURES), values.get("n")]
         for task, title in TASKS.items()

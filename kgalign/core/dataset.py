@@ -5,7 +5,7 @@ and links are (n, 2) arrays of rows.
 """
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -64,3 +64,14 @@ class TrainingGraph:
     facts: Rows
     attributes: pd.DataFrame  # entity, attribute, value
     overlaps: pd.DataFrame  # left, right, shared, jaccard, implies, equivalence; each pair in both directions
+
+    def nameless(self) -> "TrainingGraph":
+        return replace(self, entities=self.entities.assign(name=""), relations=self.relations.assign(name=""))
+
+    def named_as(self, given: "TrainingGraph") -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The entities and the relations, with the names that they have in `given`."""
+        entities, relations = (
+            table.assign(name=table["key"].map(named.set_index("key")["name"]))
+            for table, named in ((self.entities, given.entities), (self.relations, given.relations))
+        )
+        return entities, relations

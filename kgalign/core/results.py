@@ -51,6 +51,7 @@ class Predictions:
     entity_links: pd.DataFrame
     relation_links: pd.DataFrame
     facts: pd.DataFrame
+    implications: pd.DataFrame  # start, end, score, converse, shared
 
 
 @dataclass(frozen=True)
@@ -59,3 +60,4 @@ class Written:
     entity_links: int
     relation_links: int
     facts: int
+    implications: int

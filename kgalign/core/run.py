@@ -22,7 +22,7 @@ from kgalign.core.settings import Settings
 from kgalign.core.source import Source
 
 FORMAT = 1
-MANIFEST = "run.json"
+MANIFEST, LEXICON = "run.json", "lexicon.parquet"
 
 
 class Manifest(BaseModel):
@@ -45,12 +45,15 @@ class Run:
     relations: pd.DataFrame
     facts: Rows
     tensors: dict[str, np.ndarray]
+    lexicon: pd.DataFrame | None = None  # the translations that JEANS induced
 
     def save(self, folder: Path) -> None:
         with files.atomically(folder) as draft:
             draft.mkdir()
             self.entities.to_parquet(draft / "entities.parquet")
             self.relations.to_parquet(draft / "relations.parquet")
+            if self.lexicon is not None:
+                self.lexicon.to_parquet(draft / LEXICON)
             try:
                 safetensors.numpy.save_file({"facts": self.facts, **self.tensors}, draft / "tensors.safetensors")
             except SafetensorError as error:
@@ -63,7 +66,8 @@ def load_run(folder: Path) -> Run:
     with damage_reported(folder):
         tensors = safetensors.numpy.load_file(folder / "tensors.safetensors")
         entities, relations = (pd.read_parquet(folder / f"{name}.parquet") for name in ("entities", "relations"))
-        return Run(manifest, entities, relations, tensors.pop("facts"), tensors)
+        lexicon = pd.read_parquet(folder / LEXICON) if (folder / LEXICON).exists() else None
+        return Run(manifest, entities, relations, tensors.pop("facts"), tensors, lexicon)
 
 
 def runs_folder(source: Source) -> Path:

@@ -1,14 +1,34 @@
 """What a user may choose about an ingest and about a training run."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from kgalign.core.errors import KgalignError
 
-Method = Literal["mono", "union", "jaccard", "asymmetric", "soft", "joint"]
-# The parts of the joint method that can be left out, to measure what each is worth.
-Part = Literal["teaching", "translation", "third-graphs", "hard-overlaps", "feedback", "soft-overlap", "reranker"]
+Method = Literal["mono", "union", "jaccard", "asymmetric", "soft", "jeans", "joint"]
+# The parts of a method that can be left out, to measure what each is worth.
+JointPart = Literal["teaching", "translation", "third-graphs", "hard-overlaps", "feedback", "soft-overlap", "reranker"]
+JeansPart = Literal["gcn", "text", "graph", "self-learning"]
+Part = Literal[JointPart, JeansPart]
+
+MBERT = "google-bert/bert-base-multilingual-cased"
+JEANS: dict[str, Any] = {"dimensions": 128, "negatives": 256, "batch_size": 2048, "learning_rate": 0.01}
+# Appendix D of AlignKGC. It gives no dimensions or epochs, so those are from its authors' code.
+PAPER: dict[str, Any] = {
+    "dimensions": 180,
+    "negatives": 2000,
+    "batch_size": 500,
+    "learning_rate": 0.8,
+    "regulariser": "l2",
+    "regularisation": 0.02,
+    "reciprocal": False,
+    "initial_spread": 0.05,
+    "relation_weight": 500,
+    "name_weight": 1000,
+    "max_epochs": 70,
+    "patience": 70,
+}
 
 
 class Choices(BaseModel):
@@ -20,8 +40,8 @@ class Choices(BaseModel):
         try:
             return cls(**values)
         except ValidationError as error:
-            causes = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
-            raise KgalignError("; ".join(causes)) from None
+            causes = (": ".join([*map(str, problem["loc"][:1]), problem["msg"]]) for problem in error.errors())
+            raise KgalignError("; ".join(causes).replace("Value error, ", "")) from None
 
 
 class Split(Choices):
@@ -30,6 +50,7 @@ class Split(Choices):
     known_links: float | None = Field(default=None, ge=0, le=1)
     known_relation_links: float | None = Field(default=None, ge=0, le=1)
     split_facts: bool = False
+    relation_names: bool = False
     seed: int = Field(default=0, ge=0)
 
 
@@ -37,8 +58,10 @@ class Settings(Choices):
     """Saved with the run. docs/methods.md explains each."""
 
     method: Method = "joint"
+    preset: Literal["paper"] | None = None
     text: bool = True
     text_model: str = Field(default="sentence-transformers/LaBSE", min_length=1)
+    fine_tune: bool = False
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
     seed: int = Field(default=0, ge=0, lt=2**63)
 
@@ -46,14 +69,43 @@ class Settings(Choices):
     negatives: int = Field(default=2000, ge=1)
     batch_size: int = Field(default=1000, ge=1)
     learning_rate: float = Field(default=0.2, gt=0)
+    regulariser: Literal["n3", "l2"] = "n3"
     regularisation: float = Field(default=0.035, ge=0)
+    reciprocal: bool = True
+    initial_spread: float = Field(default=1e-3, gt=0)
     relation_weight: float = Field(default=100, ge=0)
     name_weight: float = Field(default=1, ge=0)
     max_epochs: int = Field(default=40, ge=1)
     patience: int = Field(default=2, ge=1)
     without: tuple[Part, ...] = ()
 
+    @property
+    def reads_text(self) -> bool:
+        """Whether the method learns from a corpus."""
+        return self.method == "jeans" and self.text and "text" not in self.without
+
     @field_validator("without", mode="before")
     @classmethod
     def _listed(cls, parts: object) -> object:
         return [part.strip() for part in parts.split(",") if part.strip()] if isinstance(parts, str) else parts
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults(cls, given: Any) -> Any:
+        """Those that depend on the method, the preset or fine-tuning."""
+        if not isinstance(given, dict):
+            return given
+        defaults = JEANS if given.get("method") == "jeans" else PAPER if given.get("preset") else {}
+        tuned = TypeAdapter(bool).validate_python(given.get("fine_tune", False))
+        return defaults | ({"text_model": MBERT} if tuned else {}) | given
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.preset and self.method in ("joint", "jeans"):
+            raise ValueError("the preset is for AlignKGC's methods; add one, such as --method soft")
+        if self.fine_tune and not (self.text and self.method in ("jaccard", "asymmetric", "soft")):
+            raise ValueError("--fine-tune is for the methods jaccard, asymmetric and soft, with names")
+        parts = get_args(JeansPart if self.method == "jeans" else JointPart)
+        if foreign := [part for part in self.without if part not in parts]:
+            raise ValueError(f"without: {foreign[0]} is no part of the method {self.method}")
+        return self

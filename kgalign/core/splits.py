@@ -40,6 +40,7 @@ def hold_out(dataset: Dataset, split: Split) -> Dataset:
         fold = np.searchsorted(FOLDS, _places(graphs[facts[:, 0]], for_facts))
         facts, validation, test = (facts[fold == number] for number in range(3))
     held_out = HeldOut(validation, test, unknown, same[~revealed])
+    dataset = replace(dataset, benchmark=dataset.benchmark and not split.relation_names)
     return replace(dataset, facts=facts, links=links[known], relation_links=same[revealed], held_out=held_out)
 
 

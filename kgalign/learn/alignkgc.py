@@ -14,13 +14,15 @@ from kgalign.core.progress import log
 from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import Method, Settings
 from kgalign.learn import beliefs, names
+from kgalign.learn.alignment import entity_profiles
+from kgalign.learn.comparison import compared
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import Tensors, column, tensors
 from kgalign.learn.hardware import choose_device, repeatable
 from kgalign.learn.loop import Terms, fit
-from kgalign.learn.model import to_tensors
 from kgalign.learn.soft import soft_beliefs
 from kgalign.learn.table import Pull
+from kgalign.learn.tuning import tuned_vectors
 
 SOFT_EVERY = 3  # epochs between two computations of the soft overlaps
 
@@ -46,26 +48,43 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
     recipe, device = RECIPES[settings.method], choose_device(settings.device)
     if not len(graph.facts):
         raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")
-    text = settings.text and recipe.names and bool((graph.entities["name"] != "").any())
-    given_names = graph.entities.set_index("key")["name"]
-    graph = in_content_order(graph if text else replace(graph, entities=graph.entities.assign(name="")))
+    given, graph = graph, in_content_order(graph if settings.text and recipe.names else graph.nameless())
+    text = bool((graph.entities["name"] != "").any() or (graph.relations["name"] != "").any())
     log.info("Training %s %s names on %s", settings.method, "with" if text else "without", device)
     with repeatable(device):
         known = tensors(graph, device)
-        shared = _shared_vectors(known, graph, recipe, text)
+        entity_names, relation_names = _name_vectors(graph, known, settings)
+        shared = _shared_vectors(known, graph, recipe, entity_names is not None)
         embeddings = Embeddings(shared, settings, torch.Generator(device).manual_seed(settings.seed))
-        vectors, by_name = None, []
-        if text:
-            vectors = names.name_vectors(graph.entities["name"], known.entity_graph, settings.text_model)
-            pairs, cosines = names.name_pull(vectors, shared.entity_graph, shared.entity_class)
-            by_name.append((embeddings.entities, Pull(pairs, settings.name_weight * cosines)))
+        by_name = []
+        for table, vectors, graphs, classes in (
+            (embeddings.entities, entity_names, shared.entity_graph, shared.entity_class),
+            (embeddings.relations, relation_names, shared.relation_graph, shared.relation_class),
+        ):
+            if vectors is not None:
+                pairs, cosines = names.name_pull(vectors, graphs, classes)
+                by_name.append((table, Pull(pairs, settings.name_weight * cosines)))
         by_overlap = _relation_terms(embeddings, graph, recipe)
         figures = fit(embeddings, lambda epoch: [*by_name, *by_overlap(epoch)])
         log.info("Comparing the graphs")
-        stored = to_tensors(embeddings, known, vectors, _bridged(shared, vectors))
+        entities, relations = embeddings.entity_vectors(), embeddings.relation_vectors()
+        profiles = entity_profiles(entities, entity_names, known.facts, shared.entity_class)
+        stored = compared(known, entities, relations, profiles, relation_names, _bridged(shared, entity_names))
     manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    entities = graph.entities.assign(name=graph.entities["key"].map(given_names))
-    return Run(manifest, entities, graph.relations, graph.facts, stored)
+    return Run(manifest, *graph.named_as(given), graph.facts, stored)
+
+
+def _name_vectors(graph: TrainingGraph, known: Tensors, settings: Settings) -> tuple[Tensor | None, Tensor | None]:
+    """Of the entities and of the relations, where they have names."""
+    entities = relations = None
+    if settings.fine_tune:
+        tuned = tuned_vectors(graph.entities, settings, known.facts.device)
+        entities = names.centred(tuned, graph.entities["name"], known.entity_graph)
+    elif (graph.entities["name"] != "").any():
+        entities = names.name_vectors(graph.entities["name"], known.entity_graph, settings.text_model)
+    if graph.relations["graph"][graph.relations["name"] != ""].nunique() > 1:
+        relations = names.name_vectors(names.as_words(graph.relations["name"]), known.relation_graph, settings.text_model)
+    return entities, relations
 
 
 def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: bool) -> Tensors:

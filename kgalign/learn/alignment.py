@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
+from kgalign.learn.beliefs import Beliefs
 from kgalign.learn.search import graph_pairs, join, maxima, mutual_best, steady_products
 
 
@@ -28,9 +29,17 @@ def _side_by_side(views: list[Tensor]) -> Tensor:
     return torch.cat([(view / len(views) ** 0.5).half() for view in views], 1)
 
 
+def _add_bonuses(products: Tensor, rows: Tensor, candidates: Tensor, bonuses: Beliefs) -> None:
+    """`candidates` are in order."""
+    pairs, strengths = bonuses.where(torch.isin(bonuses.pairs[:, 1], candidates))
+    starts, order = pairs[:, 0].sort()
+    x, found = join(rows, starts)
+    products[x, torch.searchsorted(candidates, pairs[order[found], 1])] += strengths[order[found]]
+
+
 @dataclass(frozen=True)
 class Aligner:
-    """Similarity is the dot product of profiles, and 1 under a known link.
+    """Similarity is the dot product of profiles, plus any bonus, and 1 under a known link.
 
     A candidate's score is its similarity, less the margin by which it is more similar to another row of the asking
     graph. That ranks as CSLS with one neighbour does, and keeps a hub from being everyone's first answer.
@@ -40,10 +49,13 @@ class Aligner:
     graphs: Tensor  # (n,)
     classes: Tensor  # (n,) under the known links
     best: Tensor  # (n, graphs): each row's highest similarity in each other graph
+    bonuses: Beliefs | None = None  # each pair in both directions
 
     @classmethod
-    def fit(cls, profiles: Tensor, graphs: Tensor, classes: Tensor, graph_count: int) -> "Aligner":
-        aligner = cls(profiles, graphs, classes, torch.zeros(len(graphs), graph_count, device=graphs.device))
+    def fit(
+        cls, profiles: Tensor, graphs: Tensor, classes: Tensor, graph_count: int, bonuses: Beliefs | None = None
+    ) -> "Aligner":
+        aligner = cls(profiles, graphs, classes, torch.zeros(len(graphs), graph_count, device=graphs.device), bonuses)
         for a, b, left, right in graph_pairs(graphs, torch.ones_like(graphs, dtype=torch.bool)):
             blocks = (similarities for _, similarities in aligner._similarities(left, right))
             aligner.best[left, b], aligner.best[right, a] = maxima(blocks)
@@ -75,6 +87,8 @@ class Aligner:
     def _similarities(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         classes, order = self.classes[candidates].sort()
         for block, products in steady_products(rows, lambda block: self.profiles[block], self.profiles[candidates]):
+            if self.bonuses:
+                _add_bonuses(products, block, candidates, self.bonuses)
             x, y = join(self.classes[block], classes)
             # Rounding can lift a product a little over 1, and a known partner must stay first.
             products.clamp_(max=0.9999)[x, order[y]] = 1

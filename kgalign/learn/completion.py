@@ -15,7 +15,7 @@ class Completer:
     """A question is a row (entity, relation, OBJECT or SUBJECT): the end that is given, and which end is wanted."""
 
     def __init__(self, entities: Tensor, relations: Tensor, graphs: Tensor) -> None:
-        self.entities, self.relations, self.graphs = entities, relations.unflatten(1, (2, -1)), graphs
+        self.entities, self.relations, self.graphs = entities, relations, graphs
 
     def scores(self, questions: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Blocks of `questions` (n, 3), each with log Pr(candidate | question) over `candidates` (m,), as in eq. 2."""
@@ -35,7 +35,8 @@ class Completer:
         return ranks
 
     def _queries(self, questions: Tensor) -> Tensor:
-        return product(self.entities[questions[:, 0]], self.relations[questions[:, 1], questions[:, 2]])
+        relations = self.relations.unflatten(1, (2, -1))[questions[:, 1], questions[:, 2]]
+        return product(self.entities[questions[:, 0]], relations)
 
 
 def asked(facts: Tensor) -> Tensor:

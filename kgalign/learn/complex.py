@@ -28,10 +28,27 @@ def add_n3_gradient(gradients: Tensor, vectors: Tensor, weight: float) -> Tensor
     return gradients
 
 
+def add_l2_gradient(gradients: Tensor, vectors: Tensor, weight: float) -> Tensor:
+    """Add the gradient of weight · Σ |z|²."""
+    return gradients.add_(vectors, alpha=2 * weight)
+
+
+def mirrored(relations: Tensor) -> Tensor:
+    """Each row's two vectors (n, 4d), swapped and conjugated. A row that equals its mirror is plain ComplEx."""
+    a, b, c, d = relations.chunk(4, -1)
+    return torch.cat([c, -d, a, -b], -1)
+
+
 def gradients(
-    ends: Tensor, relations: Tensor, negatives: Tensor, clashes: Tensor, regularisation: float, dtype: torch.dtype
+    ends: Tensor,
+    relations: Tensor,
+    negatives: Tensor,
+    clashes: Tensor,
+    regularisation: float,
+    dtype: torch.dtype,
+    regulariser: str = "n3",
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Eq. 2 over shared negatives, and the gradients of it plus N3 for `ends`, `relations` and `negatives`.
+    """Eq. 2 over shared negatives, and the gradients of it plus the regulariser for `ends`, `relations` and `negatives`.
 
     `ends` (n, 2, 2d) are the facts' subjects and objects, `relations` (n, 2, 2d) their relations in each direction,
     and `negatives` (k, 2d). `clashes` (n, 2) says which negative is the answer to each query, or -1 for none.
@@ -53,9 +70,10 @@ def gradients(
 
     to_queries = (chances @ rivals).float().view_as(queries).addcmul_(misses, answers, value=-1)
     to_ends = conjugate_product(to_queries, relations).sub_((queries * misses).flip(1))
+    regularised = {"n3": add_n3_gradient, "l2": add_l2_gradient}[regulariser]
     return (
         -chance.clamp_min(1e-30).log().sum(),
-        add_n3_gradient(to_ends, ends, 2 * regularisation),
-        add_n3_gradient(conjugate_product(to_queries, ends), relations, regularisation),
+        regularised(to_ends, ends, 2 * regularisation),
+        regularised(conjugate_product(to_queries, ends), relations, regularisation),
         (chances.T @ flat)[1:].float(),
     )

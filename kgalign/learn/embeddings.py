@@ -20,9 +20,11 @@ class Embeddings:
     def __init__(self, graph: Tensors, settings: Settings, generator: torch.Generator) -> None:
         self.graph, self.settings, self.generator = graph, settings, generator
         self.dtype = product_dtype(generator.device)
-        width, rate = 2 * settings.dimensions, settings.learning_rate
-        self.entities = Table(len(graph.entity_class.unique()), width, rate, generator)
-        self.relations = Table(len(graph.relation_class.unique()), 2 * width, rate, generator)
+        width, rate, spread = 2 * settings.dimensions, settings.learning_rate, settings.initial_spread
+        self.entities = Table(len(graph.entity_class.unique()), width, rate, generator, spread)
+        self.relations = Table(len(graph.relation_class.unique()), 2 * width, rate, generator, spread)
+        if not settings.reciprocal:
+            self.relations.vectors[:, width:] = complex_model.mirrored(self.relations.vectors)[:, width:]
         self.pools = [graph.entity_class[graph.entity_graph == n] for n in graph.entity_graph.unique()]
         self._position = torch.full((len(self.entities.vectors),), -1, device=generator.device)
 
@@ -69,9 +71,13 @@ class Embeddings:
             clashes,
             self.settings.regularisation,
             self.dtype,
+            self.settings.regulariser,
         )
         self.entities.descend(torch.cat([ends, negatives]), torch.cat([to_ends.flatten(0, 1), to_negatives]))
-        self.relations.descend(relations, to_relations.flatten(1))
+        to_relations = to_relations.flatten(1)
+        if not self.settings.reciprocal:
+            to_relations = to_relations + complex_model.mirrored(to_relations)
+        self.relations.descend(relations, to_relations)
         return loss
 
     def shuffled(self, size: int) -> Tensor:

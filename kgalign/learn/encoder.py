@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 
@@ -55,17 +55,29 @@ def _identity(model: str) -> str:
     return f"{folder.resolve()} {max((path.stat().st_mtime_ns for path in folder.rglob('*')), default=0)}"
 
 
-def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dict[str, bytes]]:
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Quietly, and with an error of one line."""
     import transformers
-    from sentence_transformers import SentenceTransformer
 
-    dtype = product_dtype(device)
     transformers.logging.disable_progress_bar()
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
     try:
-        encoder = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype}).to(dtype)
+        yield
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise KgalignError(f"cannot load the text model {model} ({cause}); use --text-model or --no-text") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dict[str, bytes]]:
+    from sentence_transformers import SentenceTransformer
+
+    dtype = product_dtype(device)
+    with loading(model):
+        encoder = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype}).to(dtype)
     encoder.max_seq_length = MAX_TOKENS
     lengths = map(len, encoder.tokenizer(names, truncation=True, max_length=MAX_TOKENS)["input_ids"])
     # A batch holds names of one length, so no arithmetic is spent on padding.

@@ -18,8 +18,8 @@ from kgalign.learn.model import Model, from_run
 FREQUENT = 500  # facts of two linked relations together
 
 
-def evaluate(run: Run, held_out: HeldOut) -> Figures:
-    """For each task that has held-out answers, the figures of each group of them."""
+def evaluate(run: Run, held_out: HeldOut, detailed: bool = False) -> Figures:
+    """For each task that has held-out answers, the figures of each group of them. `detailed` adds finer groups."""
     model = from_run(run)
     entity, relation = np.argsort(run.entities["key"].to_numpy()), np.argsort(run.relations["key"].to_numpy())
     validation, test = (
@@ -28,9 +28,9 @@ def evaluate(run: Run, held_out: HeldOut) -> Figures:
     )
     relation_links = relation[held_out.relation_links]
     figures = {
-        "object": _facts(run, model, validation, test, relation_links),
-        "entity": _entities(run, model, entity[held_out.links]),
-        "relation": _relations(run, model, relation_links),
+        "object": _facts(run, model, validation, test, relation_links, detailed),
+        "entity": _entities(run, model, entity[held_out.links], detailed),
+        "relation": _relations(run, model, relation_links, detailed),
     }
     return {task: groups for task, groups in figures.items() if groups}
 
@@ -43,7 +43,7 @@ def _among(rows: Rows, others: Rows) -> np.ndarray:
     return np.asarray(pd.MultiIndex.from_arrays(rows.T).isin(pd.MultiIndex.from_arrays(others.T)))
 
 
-def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links: Rows) -> Figures:
+def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links: Rows, detailed: bool) -> Figures:
     if not len(test := test[~_among(test, run.facts)]):
         return {}
     true = Answers(torch.tensor(np.concatenate([run.facts, validation, test])))
@@ -54,43 +54,56 @@ def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links:
     def merged(facts: Rows) -> Rows:
         return np.column_stack([entity_class[facts[:, 0]], relation_class[facts[:, 1]], entity_class[facts[:, 2]]])
 
-    graphs = _grouped(ranks, run.entities["graph"].to_numpy()[test[:, 0]])
+    own = run.entities["graph"].to_numpy()[test[:, 0]]
+    graphs = _grouped(ranks, own)
     mean = pd.DataFrame(graphs).drop("n").mean(axis=1).round(2).to_dict()
-    seen = _among(merged(test), merged(run.facts))
-    return {**graphs, "mean": mean} | _grouped(ranks, np.where(seen, "seen", "unseen"))
+    seen = np.where(_among(merged(test), merged(run.facts)), "seen", "unseen")
+    return {**graphs, "mean": mean} | _grouped(ranks, seen) | (_grouped(ranks, own + ", " + seen) if detailed else {})
 
 
-def _entities(run: Run, model: Model, links: Rows) -> Figures:
+def _entities(run: Run, model: Model, links: Rows, detailed: bool) -> Figures:
     if not len(links):
         return {}
     asked = _link_ranks(model.aligners["entity"], links)
-    names, graphs = run.entities["name"].to_numpy(), run.entities["graph"].to_numpy()
+    names, pairs = run.entities["name"].to_numpy(), _pair_names(model, asked)
     figures = {"all": rank_figures(asked["rank"])}
     if (differ := names[asked["row"]] != names[asked["answer"]]).any():
         figures["names differ"] = rank_figures(asked["rank"][differ])
-    pairs = ["-".join(sorted(pair)) for pair in zip(graphs[asked["row"]], graphs[asked["answer"]], strict=True)]
-    return figures | _grouped(asked["rank"], np.array(pairs))
+    figures |= _grouped(asked["rank"], pairs)
+    if detailed:
+        figures |= _grouped(asked["rank"][differ], pairs[differ] + ", names differ")
+        figures["among held-out entities"] = rank_figures(asked["rank among asked"])
+    return figures
 
 
-def _relations(run: Run, model: Model, links: Rows) -> Figures:
+def _relations(run: Run, model: Model, links: Rows, detailed: bool) -> Figures:
     sizes = np.bincount(run.facts[:, 1], minlength=len(run.relations))
     if not len(links := links[sizes[links].all(axis=1)]):
         return {}
     asked = _link_ranks(model.aligners["relation"], links)
     frequent = sizes[asked["row"]] + sizes[asked["answer"]] >= FREQUENT
-    return _grouped(asked["rank"], np.where(frequent, "frequent", "rare"))
+    ranks, kinds = asked["rank"], np.where(frequent, "frequent", "rare")
+    return _grouped(ranks, kinds) | (_grouped(ranks, _pair_names(model, asked) + ", " + kinds) if detailed else {})
+
+
+def _pair_names(model: Model, asked: pd.DataFrame) -> np.ndarray:
+    first, second = np.array(model.graphs, object)[np.sort(asked[["own", "other"]].to_numpy()).T]
+    return np.asarray(first + "-" + second)
 
 
 def _link_ranks(aligner: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
     """Each link asked in both directions, against the whole other graph: `row`, its best `answer`, and its `rank`."""
     row, answer = np.concatenate([links, links[:, ::-1]]).T
     graphs = aligner.graphs.numpy()
-    asked = pd.DataFrame({"row": row, "answer": answer, "own": graphs[row], "other": graphs[answer], "rank": 0})
+    asked = pd.DataFrame({"row": row, "answer": answer, "own": graphs[row], "other": graphs[answer]})
+    asked[["rank", "rank among asked"]] = 0
     for (_, other), group in track(list(asked.groupby(["own", "other"])), "Links"):
         candidates = (aligner.graphs == other).nonzero()[:, 0]
         places, ranks = torch.searchsorted(candidates, torch.tensor(group["answer"].to_numpy())), []
+        answers = places.unique()
         for block, scores in aligner.scores(torch.tensor(group["row"].to_numpy()), candidates):
             right, places = places[: len(block), None], places[len(block) :]
-            ranks.append((scores >= scores.gather(1, right)).sum(1))
-        asked.loc[group.index, "rank"] = torch.cat(ranks).numpy()
+            ahead = scores >= scores.gather(1, right)
+            ranks.append(torch.stack([ahead.count_nonzero(1), ahead[:, answers].count_nonzero(1)], 1))
+        asked.loc[group.index, ["rank", "rank among asked"]] = torch.cat(ranks).numpy()
     return asked.sort_values("rank").drop_duplicates(["row", "other"], ignore_index=True)

@@ -9,10 +9,11 @@ from torch import Tensor
 
 from kgalign.core.errors import KgalignError
 from kgalign.core.run import Run
-from kgalign.learn.alignment import Aligner, entity_profiles, relation_profiles
+from kgalign.learn.alignment import Aligner
+from kgalign.learn.beliefs import Beliefs
 from kgalign.learn.completion import Completer
-from kgalign.learn.embeddings import Embeddings
-from kgalign.learn.graph import Tensors, column, graph_numbers
+from kgalign.learn.graph import column, graph_numbers
+from kgalign.learn.jeans.translation import Translator
 from kgalign.learn.joint.links import LinkRanker
 from kgalign.learn.joint.reranker import Reranker
 from kgalign.learn.joint.stored import rankers
@@ -42,24 +43,6 @@ class Model:
         return bool(self.spaces[self.graphs.index(a)] == self.spaces[self.graphs.index(b)])
 
 
-def to_tensors(embeddings: Embeddings, known: Tensors, names: Tensor | None, spaces: Tensor) -> dict[str, np.ndarray]:
-    """What a run stores."""
-    entities, relations = embeddings.entity_vectors(), embeddings.relation_vectors()
-    stored = {"entity_vectors": entities, "relation_vectors": relations, "spaces": spaces}
-    for kind, profiles, graphs, classes in (
-        (
-            "entity",
-            entity_profiles(entities, names, known.facts, embeddings.graph.entity_class),
-            known.entity_graph,
-            known.entity_class,
-        ),
-        ("relation", relation_profiles(relations, entities, known.facts), known.relation_graph, known.relation_class),
-    ):
-        stored[f"{kind}_profiles"] = profiles
-        stored[f"{kind}_best"] = Aligner.fit(profiles, graphs, classes, len(spaces)).best
-    return {name: tensor.cpu().numpy() for name, tensor in stored.items()}
-
-
 def from_run(run: Run) -> Model:
     stored = {name: torch.from_numpy(array) for name, array in run.tensors.items()}
     # A NaN compares false with everything, and would rank first.
@@ -71,9 +54,14 @@ def from_run(run: Run) -> Model:
     if run.manifest.settings.method == "joint":
         completer, aligners = rankers(run, graphs["entity"], graphs["relation"])
     else:
-        completer = Completer(stored["entity_vectors"], stored["relation_vectors"], graphs["entity"])
+        kind_of_completer = Translator if run.manifest.settings.method == "jeans" else Completer
+        completer = kind_of_completer(stored["entity_vectors"], stored["relation_vectors"], graphs["entity"])
         aligners = {
-            kind: Aligner(stored[f"{kind}_profiles"], graphs[kind], column(table, "canon"), stored[f"{kind}_best"])
-            for kind, table in tables.items()
+            kind: _aligner(kind, stored, graphs[kind], column(table, "canon")) for kind, table in tables.items()
         }
     return Model(sorted(run.entities["graph"].unique()), torch.tensor(run.facts), completer, aligners, stored["spaces"])
+
+
+def _aligner(kind: str, stored: Mapping[str, Tensor], graphs: Tensor, classes: Tensor) -> Aligner:
+    bonuses = Beliefs(stored[f"{kind}_matches"], stored[f"{kind}_bonuses"]) if f"{kind}_matches" in stored else None
+    return Aligner(stored[f"{kind}_profiles"], graphs, classes, stored[f"{kind}_best"], bonuses)

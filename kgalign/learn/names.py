@@ -1,4 +1,4 @@
-"""What AlignKGC takes from entities' names (section 4.4): exact matches merge, and the nearest names pull."""
+"""What AlignKGC takes from names (section 4.4): exact matches merge, and the nearest names pull."""
 
 from itertools import pairwise
 
@@ -28,10 +28,18 @@ def merge_equal_names(entities: pd.DataFrame) -> pd.DataFrame:
     return entities.assign(canon=pd.Series(partition.labels).factorize()[0])
 
 
+def as_words(names: pd.Series) -> pd.Series:
+    """Relations' names as a text model knows them: birthPlace and birth_place are "birth place"."""
+    return names.str.replace(r"(?<=[a-z])(?=[A-Z])|_", " ", regex=True).str.lower()
+
+
 def name_vectors(names: pd.Series, graphs: Tensor, model: str) -> Tensor:
-    """(entities, d) unit vectors, less what a graph's names share, such as their language; 0 for no name."""
+    return centred(encode(names[names != ""].tolist(), model, graphs.device).to(graphs.device), names, graphs)
+
+
+def centred(encoded: Tensor, names: pd.Series, graphs: Tensor) -> Tensor:
+    """(names, d) unit vectors, less what a graph's names share, such as their language; 0 for an empty name."""
     named = torch.tensor((names != "").to_numpy(), device=graphs.device)
-    encoded = encode(names[names != ""].tolist(), model, graphs.device).to(graphs.device)
     vectors = encoded.new_zeros(len(names), encoded.shape[1])
     vectors[named] = encoded
     for graph in graphs.unique():

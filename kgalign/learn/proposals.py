@@ -1,4 +1,4 @@
-"""What `writeback` proposes: the best links, and the most probable new facts."""
+"""What `writeback` proposes: the best links, the most probable new facts, and which relations imply which."""
 
 from itertools import combinations
 
@@ -15,6 +15,7 @@ from kgalign.learn.completion import OBJECT, Answers
 from kgalign.learn.joint.links import EVEN, LinkRanker
 from kgalign.learn.model import Model, from_run
 from kgalign.learn.search import join
+from kgalign.learn.signatures import implications
 
 FACTS_MOST, FACTS_SHARE = 1000, 0.1  # for each graph, by default
 OBJECTS = 3  # at most, for one subject and relation
@@ -41,10 +42,14 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
         unrated = best["confidence"].isna() & (min_confidence is None)
         facts.append(best[unrated | (best["confidence"] >= least)])
     entities, relations = run.entities["key"].to_numpy(), run.relations["key"].to_numpy()
+    ranker = model.aligners["entity"]
+    links = entity_links[["start", "end"]].to_numpy()
+    implied = implications(run.facts, ranker.graphs.numpy(), ranker.classes.numpy(), links)
     return Predictions(
         _keyed(entity_links, start=entities, end=entities),
         _keyed(relation_links, start=relations, end=relations),
         _keyed(pd.concat(facts, ignore_index=True), start=entities, relation=relations, end=entities),
+        implied.assign(start=relations[implied["start"]], end=relations[implied["end"]]),
     )
 
 

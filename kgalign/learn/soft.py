@@ -28,6 +28,11 @@ def similarity(subject_cosines: Tensor, object_cosines: Tensor) -> Tensor:
 
 def soft_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> Beliefs:
     """b_SA for each pair of relations with any soft overlap, given the entities' `vectors` (entities, d)."""
+    return gated_beliefs(vectors, graph, hard)[0]
+
+
+def gated_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> tuple[Beliefs, tuple[float, float]]:
+    """`soft_beliefs`, and the w and c that they rest on."""
     units = normalize(vectors).to(product_dtype(vectors.device))
     s, r, o = graph.facts.T
     size = len(graph.relation_graph)
@@ -36,7 +41,7 @@ def soft_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> Beliefs:
         _matches(units, graph.facts, left, right) for _, _, left, right in graph_pairs(graph.entity_graph, in_use)
     ]
     if not matches:
-        return hard
+        return hard, PRIOR
     i, j, similarities = (torch.cat(part) for part in zip(*matches, strict=True))
     codes, pair = (r[i] * size + r[j]).unique(return_inverse=True)
 
@@ -45,7 +50,7 @@ def soft_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> Beliefs:
     w, c = fit_gate(similarities[judged], same[judged])
     overlaps = torch.zeros(len(codes), device=codes.device).index_add_(0, pair, torch.sigmoid(w * similarities + c))
     pairs, sizes = torch.stack([codes // size, codes % size], 1), torch.bincount(r, minlength=size)
-    return Beliefs(pairs, equivalence(overlaps, sizes[pairs[:, 0]], sizes[pairs[:, 1]]))
+    return Beliefs(pairs, equivalence(overlaps, sizes[pairs[:, 0]], sizes[pairs[:, 1]])), (w, c)
 
 
 def mutual_matching(i: Tensor, j: Tensor, relations: Tensor, similarities: Tensor) -> Tensor:

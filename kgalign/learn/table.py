@@ -16,8 +16,8 @@ class Pull(NamedTuple):
 class Table:
     """One sum of squares for each number: one for each row would be smaller, and costs over ten points of MRR."""
 
-    def __init__(self, rows: int, width: int, rate: float, generator: torch.Generator) -> None:
-        self.vectors = 1e-3 * torch.randn(rows, width, generator=generator, device=generator.device)
+    def __init__(self, rows: int, width: int, rate: float, generator: torch.Generator, spread: float = 1e-3) -> None:
+        self.vectors = spread * torch.randn(rows, width, generator=generator, device=generator.device)
         self.squares = torch.full_like(self.vectors, 1e-12)
         self.rate = rate
 

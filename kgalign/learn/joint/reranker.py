@@ -37,7 +37,7 @@ class Reranker(Completer):
     """
 
     def __init__(self, base: Completer, rules: Rules, context: Context, judge: Judge | None = None) -> None:
-        super().__init__(base.entities, base.relations.flatten(1), base.graphs)
+        super().__init__(base.entities, base.relations, base.graphs)
         self.rules, self.context, self.judge = rules, context, judge
         self.stated = Answers(torch.tensor(rules.network.facts))
 

@@ -41,20 +41,14 @@ NAME_WIDTH = 256
 
 def train(graph: TrainingGraph, settings: Settings) -> Run:
     device, given = choose_device(settings.device), graph
-    if not settings.text:
-        graph = replace(graph, entities=graph.entities.assign(name=""), relations=graph.relations.assign(name=""))
-    graph = in_content_order(graph)
+    graph = in_content_order(graph if settings.text else graph.nameless())
     start.require_a_start(graph, settings.text)
     text = bool((graph.entities["name"] != "").any())
     log.info("Training joint %s names on %s", "with" if text else "without", device)
     with repeatable(device):
         stored, figures = Training(graph, settings, text, device).run()
     manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    entities, relations = (
-        table.assign(name=table["key"].map(named.set_index("key")["name"]))
-        for table, named in ((graph.entities, given.entities), (graph.relations, given.relations))
-    )
-    return Run(manifest, entities, relations, graph.facts, stored | {"spaces": start.spaces(graph)})
+    return Run(manifest, *graph.named_as(given), graph.facts, stored | {"spaces": start.spaces(graph)})
 
 
 class Training:

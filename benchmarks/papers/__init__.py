@@ -1,0 +1,1 @@
+"""The experiments of the AlignKGC and JEANS papers."""

@@ -1,0 +1,29 @@
+"""Running text about the graphs, as a method sees it: which tokens stand near which."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from kgalign.core.dataset import Rows
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A token is an entity or a word. Entities keep their rows, and the words follow them."""
+
+    words: pd.DataFrame  # graph, word
+    contexts: "csr_array[Any, tuple[int, int]]"  # (tokens, tokens): how often, and how close, two stand together
+    lexicon: Rows  # (n, 2) tokens that the user gave as translations
+    vectors: dict[str, NDArray[np.float32]]  # for a graph, a pretrained vector for each of its words, or zeros
+    mentions: dict[str, dict[str, int]]  # for a graph, the counts that are reported
+
+    def in_order(self, keys: Rows) -> "Texts":
+        """With the entities in the order of `keys`."""
+        tokens = np.r_[keys, len(keys) + np.arange(len(self.words))]
+        contexts = self.contexts[tokens][:, tokens]
+        contexts.sort_indices()
+        return replace(self, contexts=contexts)

@@ -1,0 +1,1 @@
+"""JEANS: alignment with incidental supervision from text (Chen et al., EACL 2021)."""

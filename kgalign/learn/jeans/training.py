@@ -1,0 +1,84 @@
+"""The order of JEANS's steps: embed, induce links, and embed again until nothing more is found."""
+
+import time
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from kgalign.core.classes import tied_graphs
+from kgalign.core.dataset import TrainingGraph
+from kgalign.core.errors import KgalignError
+from kgalign.core.order import in_content_order
+from kgalign.core.progress import log, track
+from kgalign.core.results import Figures
+from kgalign.core.run import Manifest, Run
+from kgalign.core.settings import Settings
+from kgalign.core.texts import Texts
+from kgalign.learn.comparison import compared
+from kgalign.learn.graph import Tensors, tensors
+from kgalign.learn.hardware import choose_device, repeatable
+from kgalign.learn.jeans.induction import in_one_space, mutual_neighbours
+from kgalign.learn.jeans.network import Network, known_links
+from kgalign.learn.jeans.text import TextModel
+
+FIRST_STEPS, STEPS = 60, 20  # before the first induction, and between two
+UNAIDED = 10  # times the steps with no GCN: each is far cheaper, and carries a link's code only one fact further
+MIN_GROWTH = 0.01  # of the induced links' strengths, in a round
+
+
+def train(graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Run:
+    device, given = choose_device(settings.device), graph
+    if texts is None and ("graph" in settings.without or not len(graph.facts)):
+        raise KgalignError("with neither facts nor text, jeans has nothing to learn from")
+    graph = in_content_order(graph if texts else graph.nameless())
+    log.info("Training jeans %s text on %s", "with" if texts else "without", device)
+    with repeatable(device):
+        known, generator, text = tensors(graph, device), torch.Generator(device).manual_seed(settings.seed), None
+        if texts:
+            ordered, names = texts.in_order(graph.entities["key"].to_numpy()), sorted(graph.entities["graph"].unique())
+            text = TextModel(ordered, known.entity_graph, names, settings.dimensions, generator)
+        spaces, network = _spaces(known, text), Network(known, text, settings, generator)
+        vectors, figures = _self_learn(network, spaces)
+        log.info("Comparing the graphs")
+        with torch.no_grad():
+            stored = compared(known, network.vectors(), network.relations.detach(), vectors.half(), None, spaces)
+    figures["mentions"] = texts.mentions if texts else {}
+    manifest = Manifest(source=graph.source, settings=settings, figures=figures)
+    return Run(manifest, *graph.named_as(given), graph.facts, stored, text.lexicon() if text else None)
+
+
+def _spaces(known: Tensors, text: TextModel | None) -> Tensor:
+    """(graphs,) labels. Graphs with one label are tied by known links or by translations."""
+    translated = text.graphs[text.given.pairs].unique(dim=0).cpu().numpy() if text else np.empty((0, 2))
+    labels = tied_graphs(known.entity_graph.cpu().numpy(), known.entity_class.cpu().numpy(), list(translated))
+    if len(set(labels)) == len(labels) > 1:
+        raise KgalignError("jeans has nothing to start from: give known entity links, or a --corpus and a --lexicon")
+    return torch.from_numpy(labels)
+
+
+def _self_learn(network: Network, spaces: Tensor) -> tuple[Tensor, Figures]:
+    """The entities' vectors in one space, and the run's figures."""
+    graphs, known, settings = network.graph.entity_graph, known_links(network.graph), network.settings
+    losses, sizes = list[float](), [0.0]
+    for number in range(1, settings.max_epochs + 1):
+        start = time.monotonic()
+        steps = (STEPS if losses else FIRST_STEPS) * (UNAIDED if len(network.facts) and not network.convolution else 1)
+        losses.append(float(torch.stack([network.step() for _ in track(range(steps), f"Round {number}")]).mean()))
+        if not np.isfinite(losses[-1]):
+            raise KgalignError("training diverged; lower the learning_rate")
+        with torch.no_grad():
+            vectors = in_one_space(normalize(network.vectors()), graphs, network.links)
+            if network.text:
+                network.text.induce(spaces)
+            if "self-learning" in settings.without:
+                break
+            network.link(mutual_neighbours(vectors, graphs, known.pairs, spaces))
+        sizes.append(round(float(network.found.strengths.sum()), 1))
+        found = f"{len(network.found.pairs):,} links"
+        found += f", {len(network.text.induced.pairs):,} translations" if network.text else ""
+        log.info("Round %d: %.1f s, loss %.3f, %s", number, time.monotonic() - start, losses[-1], found)
+        if sizes[-1] <= (1 + MIN_GROWTH) * sizes[-2]:
+            break
+    return vectors, {"losses": losses, "links_by_round": sizes[1:]}

@@ -1,0 +1,1 @@
+"""Corpora, lexicons and word vectors to `Texts`."""

@@ -1,0 +1,92 @@
+"""Finding a graph's entities in running text: by a linker's marks, and by the longest match in a trie of names."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+import regex
+
+# Here a name may begin at any letter. Korean has spaces, but its particles cling to the name before them.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_KATAKANA = r"\p{Katakana}ー"
+_PIECE = regex.compile(rf"[^\W_{_UNSPACED}{_KATAKANA}]+|[{_KATAKANA}]+|[^\s_]\p{{M}}*")
+_MARK = regex.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]")
+_QUALIFIER = regex.compile(r"\([^()]*\)\s*$")
+# Text says "Paris Hilton", not "Paris Hilton (singer)". One word or a short phrase, as in "To Be (song)", is seldom a name.
+BARE_LEAST = 10  # characters
+
+Token = int | str  # an entity's key, or a word
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def pieces(text: str) -> list[str]:
+    """Words and punctuation marks, and single letters in a script without spaces."""
+    return _PIECE.findall(folded(text))
+
+
+@dataclass(slots=True)
+class _Node:
+    token: Token | None = None
+    children: dict[str, "_Node"] = field(default_factory=dict)
+
+
+class Grounder:
+    """`entities` are one graph's. `words` are kept whole, which cuts a script without spaces into words."""
+
+    def __init__(self, entities: pd.DataFrame, words: Iterable[str] = ()) -> None:
+        self._keys: dict[str, int] = dict(zip(entities["id"].tolist(), entities["key"].tolist(), strict=True))
+        self._root, self.marks, self.foreign_marks = _Node(), 0, 0
+        for word in sorted(words):
+            self._add(pieces(word), word)
+        names = list(zip(entities["name"].tolist(), entities["key"].tolist(), strict=True))
+        bare = ((pieces(_QUALIFIER.sub("", name)), key) for name, key in names)
+        owners = _owners(pair for pair in bare if len(pair[0]) > 1 and sum(map(len, pair[0])) >= BARE_LEAST)
+        owners |= _owners((pieces(name), key) for name, key in names if len(name) > 1)
+        for name, keys in owners.items():
+            if len(keys) == 1 and any(piece[0].isalnum() for piece in name):
+                self._add(name, keys[0])
+
+    def tokens(self, line: str) -> Iterator[Token]:
+        """The line's entities and words, less its punctuation."""
+        start = 0
+        for mark in _MARK.finditer(line):
+            yield from self._matches(pieces(line[start : mark.start()]))
+            if (key := self._keys.get(mark[1].strip())) is not None:
+                self.marks += 1
+                yield key
+            else:
+                self.foreign_marks += 1
+                yield from (piece for piece in pieces(mark[2] or "") if piece[0].isalnum())
+            start = mark.end()
+        yield from self._matches(pieces(line[start:]))
+
+    def _add(self, name: Iterable[str], token: Token) -> None:
+        node = self._root
+        for piece in name:
+            node = node.children.setdefault(piece, _Node())
+        node.token = token
+
+    def _matches(self, text: list[str]) -> Iterator[Token]:
+        start = 0
+        while start < len(text):
+            token: Token = text[start]
+            node, at, end = self._root, start, start + 1
+            while at < len(text) and (child := node.children.get(text[at])):
+                node, at = child, at + 1
+                if node.token is not None:
+                    token, end = node.token, at
+            if isinstance(token, int) or token[0].isalnum():
+                yield token
+            start = end
+
+
+def _owners(names: Iterable[tuple[list[str], int]]) -> dict[tuple[str, ...], list[int]]:
+    owners = defaultdict(list)
+    for name, key in names:
+        owners[tuple(name)].append(key)
+    return dict(owners)
