@@ -10,6 +10,7 @@ from helpers import QUICK, SMALL_MODEL, TINY, read, same_tensors, tsv, write_fil
 import kgalign
 from kgalign import KgalignError, Split
 from kgalign.core.dataset import HeldOut
+from kgalign.core.files import shipped
 from kgalign.core.run import load_run
 from kgalign.core.splits import hold_out
 from kgalign.store.ingest import store_dataset
@@ -126,9 +127,37 @@ def test_a_second_writeback_replaces_the_first_and_spares_a_users_edge(server, c
     assert done.facts == 10
     runs = kgalign.query(PREDICTED, {"name": name}, server=server)["run"].value_counts().to_dict()
     assert runs == {second: done.entity_links + done.relation_links + done.facts, "mine": 1}
+    implied = cypher("MATCH ({dataset: $name})-[p:PREDICTED_IMPLIES]->() RETURN p.run, count(*)", name=name)
+    assert implied == [(second, done.implications)]
     assert cypher("MATCH (r:KgaRun {dataset: $name}) RETURN r.id, r.method", name=name) == [(second, "joint")]
     cypher("MATCH (:KgaEntity {dataset: $name})-[p {run: 'mine'}]->() DELETE p", name=name)
     assert kgalign.writeback(name, facts=0, server=server).facts == 0
+
+
+def test_an_implication_that_holds_one_way_can_be_queried(server, name, tmp_path):
+    cities = [f"city{n}" for n in range(12)]
+    files = {
+        "a/facts.tsv": tsv("subject relation object", [(city, "capital", "land") for city in cities[:3]]),
+        "a/entities.tsv": tsv("id name", [(city, "") for city in cities]),
+        "b/facts.tsv": tsv("subject relation object", [(city, "in", "land") for city in cities]),
+        "links/a-b.tsv": tsv("a b", [(key, key) for key in (*cities, "land")]),
+    }
+    kgalign.ingest(write_files(tmp_path, files), name=name, server=server)
+    kgalign.train(name, QUICK.model_copy(update={"method": "soft"}), server=server)
+    assert kgalign.writeback(name, server=server).implications == 2
+    statement = (shipped("cypher") / "explore/one_way_implications.cypher").read_text("utf-8")
+    found = kgalign.query(statement, {"dataset": name}, server=server)
+    assert found[["a.id", "b.id", "p.score", "p.converse", "p.shared"]].to_numpy().tolist() == [
+        ["capital", "in", 1, 0.25, 3]
+    ]
+
+
+def test_a_benchmark_s_relation_names_reach_a_method_only_if_asked_for(database, name, other_name, tmp_path):
+    dataset = replace(read(write_files(tmp_path, TINY)), benchmark=True)
+    for each, shown in ((name, False), (other_name, True)):
+        store_dataset(database, each, hold_out(dataset, Split(relation_names=shown)), replace=False)
+        run = kgalign.train(each, QUICK.model_copy(update={"method": "union"}), server=database.server)
+        assert ("capital of" in load_run(run.folder).relations["name"].tolist()) == shown
 
 
 def test_min_confidence_decides_what_is_written_and_needs_a_method_that_has_confidences(server, name, folder):

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from helpers import training_graph
+from helpers import training_graph, write_files
 
 from kgalign.core.dataset import Dataset, no_rows
 from kgalign.learn.model import from_run
+from kgalign.readers.text.assemble import TextFiles
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -78,3 +79,26 @@ def world(size=300, graphs=2, known=0.3, names=False, values=False, held=0.8, st
     attributes = pd.DataFrame(cells, columns=["entity", "attribute", "value"]).astype({"entity": "int64"})
     dataset = Dataset(entities, table(6 * graphs, ""), np.concatenate(facts), attributes, links, no_rows(2))
     return World(dataset, np.array(things), truth)
+
+
+def write_texts(world, folder, uses=40, words=90, translated=60, marked=False):
+    """A corpus for each of two graphs, in two made-up languages, and a lexicon of the first `translated` words.
+
+    Every thing and every word has a few words that it is seen with. Word n is `g0wn` in one, and `g1wn` in the other.
+    """
+    rng, entities = np.random.default_rng(1), world.dataset.entities
+    company = rng.integers(translated, size=(world.thing.max() + 1 + words, 4))
+    files = {"lexicon.txt": "".join(f"g0w{n} g1w{n}\n" for n in range(translated))}
+    for graph, own in entities.groupby("graph"):
+        topics = [(f"[[{row.id}|it]]" if marked else row.name, world.thing[row.Index]) for row in own.itertuples()]
+        topics += [(f"{graph}w{n}", -1 - n) for n in range(translated, words)]
+        lines = [
+            f"{graph}w{left} {text}, {graph}w{right}.\n"
+            for text, topic in topics
+            for left, right in rng.choice(company[topic], (uses, 2))
+        ]
+        files[f"{graph}.txt"] = "".join(lines)
+    write_files(folder, files)
+    return TextFiles(
+        {graph: folder / f"{graph}.txt" for graph in ("g0", "g1")}, {("g0", "g1"): folder / "lexicon.txt"}, {}
+    )

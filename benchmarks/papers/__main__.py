@@ -17,6 +17,7 @@ from pathlib import Path
 from kgalign import KgalignError
 from kgalign.core.progress import log
 
+from .page import write_page
 from .plan import experiments
 from .running import run_once
 
@@ -32,7 +33,7 @@ def main(data: Path, names: list[str], work: Path, page: Path) -> None:
             run_once(name, plan[name], data, work)
     done = {name: json.loads(path.read_text("utf-8")) for name in plan if (path := work / f"{name}.json").exists()}
     log.info("%d of %d experiments are done", len(done), len(plan))
-    #PAGE
+    write_page(page, done)
 
 
 if __name__ == "__main__":

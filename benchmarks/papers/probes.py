@@ -1,5 +1,6 @@
 """What the papers measure on a trained run, and `evaluate` does not."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,16 +71,19 @@ def matchings(trial: Trial) -> Figures:
     sizes = torch.bincount(known.facts[:, 1], minlength=len(known.relation_graph))
     silver = beliefs.best_partners(found, known.relation_graph)
     silver = silver.where(sizes[silver.pairs].amax(1) <= LARGEST)
-    rows = []
+    sums: dict[str, list[float]] = defaultdict(list)
     for number in np.random.default_rng(0).permutation(len(silver.pairs))[:SAMPLE]:
         left, right = (known.facts[known.facts[:, 1] == relation] for relation in silver.pairs[number])
-        similarities = soft.similarity(*(vectors[left[:, end]] @ vectors[right[:, end]].T for end in (0, 2)))
-        values, best = torch.sigmoid(w * similarities + c).numpy(), similarities.argmax(1)
-        mutual = (similarities.argmax(0)[best] == torch.arange(len(left))).nonzero()[:, 0]
-        optimum = values[linear_sum_assignment(values, maximize=True)].sum()
-        ours = silver.strengths[number] * max(len(left), len(right))
-        rows.append([float(optimum), float(values[mutual.numpy(), best[mutual].numpy()].sum()), float(ours)])
-    return dict(zip(("optimum", "mutual best", "shortlisted"), map(list, zip(*rows, strict=True)), strict=True))
+        subjects, objects = (vectors[left[:, end]] @ vectors[right[:, end]].T for end in (0, 2))
+        # The authors' code gates the cosine of the concatenated subject and object, at 100 · cos − 90.
+        logits = {"authors": 50 * (subjects + objects) - 90, "fitted": w * soft.similarity(subjects, objects) + c}
+        for gate, scores in logits.items():
+            values, best = scores.sigmoid().numpy(), scores.argmax(1)
+            mutual = (scores.argmax(0)[best] == torch.arange(len(left))).nonzero()[:, 0]
+            sums[f"{gate} optimum"].append(float(values[linear_sum_assignment(values, maximize=True)].sum()))
+            sums[f"{gate} mutual"].append(float(values[mutual.numpy(), best[mutual].numpy()].sum()))
+        sums["fitted shortlist"].append(float(silver.strengths[number]) * max(len(left), len(right)))
+    return {"w": w, "c": c, **sums}
 
 
 def induced_lexicon(trial: Trial) -> Figures:

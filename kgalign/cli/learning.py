@@ -13,10 +13,14 @@ from kgalign.cli.options import PATH, files, pair_files
 
 @click.command()
 @options.dataset
-@click.option("--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]")
+@click.option(
+    "--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]"
+)
 @click.option("--no-text", "text", flag_value=False, default=None, help="Ignore names, and for jeans any corpus.")
 @options.text_model
-@click.option("--fine-tune", flag_value=True, default=None, help="Tune the text model, mBERT by default, on known links.")
+@click.option(
+    "--fine-tune", flag_value=True, default=None, help="Tune the text model, mBERT by default, on known links."
+)
 @click.option("--preset", metavar="NAME", help="paper: the hyperparameters that AlignKGC's authors give.")
 @click.option("--corpus", metavar="GRAPH=FILE", multiple=True, callback=files, help="Text about a graph, for jeans.")
 @click.option("--lexicon", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Words and their translations.")

@@ -83,7 +83,9 @@ def _name_vectors(graph: TrainingGraph, known: Tensors, settings: Settings) -> t
     elif (graph.entities["name"] != "").any():
         entities = names.name_vectors(graph.entities["name"], known.entity_graph, settings.text_model)
     if graph.relations["graph"][graph.relations["name"] != ""].nunique() > 1:
-        relations = names.name_vectors(names.as_words(graph.relations["name"]), known.relation_graph, settings.text_model)
+        relations = names.name_vectors(
+            names.as_words(graph.relations["name"]), known.relation_graph, settings.text_model
+        )
     return entities, relations
 
 

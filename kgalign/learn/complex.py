@@ -48,7 +48,7 @@ def gradients(
     dtype: torch.dtype,
     regulariser: str = "n3",
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Eq. 2 over shared negatives, and the gradients of it plus the regulariser for `ends`, `relations` and `negatives`.
+    """Eq. 2 over shared negatives, and the regularised gradients for `ends`, `relations` and `negatives`.
 
     `ends` (n, 2, 2d) are the facts' subjects and objects, `relations` (n, 2, 2d) their relations in each direction,
     and `negatives` (k, 2d). `clashes` (n, 2) says which negative is the answer to each query, or -1 for none.

@@ -13,14 +13,14 @@ WEIGHTS = (1, 1, 1, 0.7)  # of the layers in an entity's vector
 
 
 class Convolution:
-    """A role is a relation's subject or its object. The layers have no weight matrices, which only overfit the links."""
+    """A role is a relation's subject or its object. The layers have no weight matrices."""
 
     def __init__(self, graph: Tensors) -> None:
         s, r, o = graph.facts.cpu().numpy().T
         own, other, role = np.r_[s, o], np.r_[o, s], np.r_[2 * r, 2 * r + 1]
         size, ones = len(graph.entity_graph), np.ones(len(own), np.float32)
-        neighbours = sp.csr_array((ones, (own, other)), shape=(size, size)).sqrt()
-        neighbours = neighbours.multiply(np.maximum(np.bincount(own, minlength=size), 1) ** -HUBS)
+        discounts = np.maximum(np.bincount(own, minlength=size), 1) ** -HUBS
+        neighbours = sp.csr_array((ones, (own, other)), shape=(size, size)).sqrt().multiply(discounts)
         roles = sp.csr_array((ones, (own, role)), shape=(size, 2 * len(graph.relation_graph))).sqrt()
         self._neighbours, self._roles, self.players = (
             Sums(table, graph.facts.device) for table in (neighbours, roles, roles.T)

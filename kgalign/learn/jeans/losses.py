@@ -6,7 +6,7 @@ from torch.nn.functional import softplus
 
 from kgalign.learn.hardware import product_dtype
 
-FACT_SHARPNESS, LINK_SHARPNESS, TEXT_SHARPNESS = 10, 10, 8
+FACT_SHARPNESS, LINK_SHARPNESS, TEXT_SHARPNESS = 10, 10, 4
 
 
 def translational(queries: Tensor, answers: Tensor, rivals: Tensor, clashes: Tensor) -> Tensor:
@@ -27,7 +27,7 @@ def linked(queries: Tensor, partners: Tensor, rivals: Tensor, clashes: Tensor) -
 
 
 def skip_gram(centres: Tensor, contexts: Tensor, rivals: Tensor, weights: Tensor) -> Tensor:
-    """`contexts` holds the mean of each centre's context vectors, which gives the mean loss of all its pairs at once."""
+    """`contexts` holds the mean of each centre's context vectors, which scores all its pairs at once."""
     centres = TEXT_SHARPNESS * centres
     return weights @ (_products(centres, rivals).logsumexp(1) - (centres * contexts).sum(1))
 

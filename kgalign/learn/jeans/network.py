@@ -15,10 +15,11 @@ from kgalign.learn.jeans.text import TextModel
 from kgalign.learn.search import join
 
 OWN_INPUT = 0.1  # the scale of an entity's own vector in the GCN's input, beside its code
-OWN_OUTPUT = 1.0
 DROPOUT = 0.3
-FACT_WEIGHT, TEXT_WEIGHT = 0.3, 1.0  # beside the links' loss
+FACT_WEIGHT, TEXT_WEIGHT = 0.3, 3  # beside the links' loss
+TEXT_RATE = 0.3  # of the learning rate, for words
 LINK_NEGATIVES = 4  # times the setting
+UNAIDED = 10  # batches in a step with no GCN, where only training spreads the codes
 
 
 class Network:
@@ -38,8 +39,10 @@ class Network:
         self.roles = torch.zeros(2 * len(graph.relation_graph), (width + 1) // 2, device=device, requires_grad=True)
         self.link(Links.given(graph.facts[:0, :2]))
         self.relations = (1e-2 * self._random(len(graph.relation_graph), self.vectors().shape[1])).requires_grad_()
-        learned = [self.own, self.roles, self.relations, *([text.own, text.drift] if text else [])]
-        self._optimiser = torch.optim.Adam(learned, settings.learning_rate, betas=(0.9, 0.99), fused=True)
+        groups: list[dict[str, object]] = [{"params": [self.own, self.roles, self.relations]}]
+        if text:
+            groups.append({"params": [text.own, text.contexts], "lr": TEXT_RATE * settings.learning_rate})
+        self._optimiser = torch.optim.Adam(groups, settings.learning_rate, betas=(0.9, 0.99), fused=True)
 
     def link(self, found: Links) -> None:
         """Take the known links and those of `found`, strongest first, that contradict none before them."""
@@ -51,6 +54,8 @@ class Network:
         strength = strengths.new_zeros(len(self.own)).scatter_reduce_(0, pairs[:, 0], strengths, "amax")[:, None]
         classes = torch.tensor(partition.labels, device=strength.device)
         self._anchors = strength * self._codes[classes]
+        if self.text:
+            self.text.link(self.links)
         if self.convolution:
             self._role_anchors = normalize(self.convolution.players(strength * self._role_codes[classes]))
 
@@ -65,10 +70,27 @@ class Network:
             inputs, roles = inputs * self._kept(len(inputs), 1), roles * self._kept(*roles.shape)
         parts = [self.convolution(inputs, roles, rows)]
         if self.text:
-            parts.append(OWN_OUTPUT * self.text.trust[rows] * unit(self.own.index_select(0, rows)))
+            parts.append(self.text.trust[rows] * unit(self.own.index_select(0, rows)))
         return unit(torch.cat(parts, 1))
 
     def step(self) -> Tensor:
+        """Returns the loss."""
+        if len(self.facts) and not self.convolution:
+            for _ in range(UNAIDED - 1):
+                self._descend(self._graph_loss())
+        loss = self._graph_loss()
+        if self.text:
+            loss = loss + TEXT_WEIGHT * self.text.loss(unit(self.own), self.settings.negatives)
+        return self._descend(loss)
+
+    def _descend(self, loss: Tensor) -> Tensor:
+        self._optimiser.zero_grad()
+        loss.backward()
+        self._optimiser.step()
+        return loss.detach()
+
+    def _graph_loss(self) -> Tensor:
+        """Of a batch of links and a batch of facts."""
         size, negatives, graphs = self.settings.batch_size, self.settings.negatives, self.graph.entity_graph
         links, facts = self._sample(self.links.pairs, size), self._sample(self.facts, size)
         pools = [self._sample(rows, LINK_NEGATIVES * negatives) for rows in self.members]
@@ -88,13 +110,9 @@ class Network:
             if len(own := (graphs[ends] == number).nonzero()[:, 0]):
                 queries, answers = of_questions.index_select(0, own), of_ends.index_select(0, own)
                 clashes = ends[own, None] == pool[:negatives]
-                loss = loss + FACT_WEIGHT * losses.translational(queries, answers, rivals[:negatives], clashes) / len(facts)
-        if self.text:
-            loss = loss + TEXT_WEIGHT * self.text.loss(unit(self.own), self._anchors, negatives)
-        self._optimiser.zero_grad()
-        loss.backward()
-        self._optimiser.step()
-        return loss.detach()
+                of_facts = losses.translational(queries, answers, rivals[:negatives], clashes)
+                loss = loss + FACT_WEIGHT * of_facts / len(facts)
+        return loss
 
     def _random(self, *shape: int) -> Tensor:
         return torch.randn(shape, generator=self.generator, device=self.generator.device)

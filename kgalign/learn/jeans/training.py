@@ -24,7 +24,6 @@ from kgalign.learn.jeans.network import Network, known_links
 from kgalign.learn.jeans.text import TextModel
 
 FIRST_STEPS, STEPS = 60, 20  # before the first induction, and between two
-UNAIDED = 10  # times the steps with no GCN: each is far cheaper, and carries a link's code only one fact further
 MIN_GROWTH = 0.01  # of the induced links' strengths, in a round
 
 
@@ -63,8 +62,7 @@ def _self_learn(network: Network, spaces: Tensor) -> tuple[Tensor, Figures]:
     graphs, known, settings = network.graph.entity_graph, known_links(network.graph), network.settings
     losses, sizes = list[float](), [0.0]
     for number in range(1, settings.max_epochs + 1):
-        start = time.monotonic()
-        steps = (STEPS if losses else FIRST_STEPS) * (UNAIDED if len(network.facts) and not network.convolution else 1)
+        start, steps = time.monotonic(), STEPS if losses else FIRST_STEPS
         losses.append(float(torch.stack([network.step() for _ in track(range(steps), f"Round {number}")]).mean()))
         if not np.isfinite(losses[-1]):
             raise KgalignError("training diverged; lower the learning_rate")

@@ -12,7 +12,7 @@ from kgalign.core.dataset import Rows, no_rows
 from kgalign.core.errors import InputError, KgalignError
 from kgalign.core.progress import log
 from kgalign.core.settings import Settings
-from kgalign.core.texts import Texts
+from kgalign.core.texts import Counts, Texts
 from kgalign.readers.text.corpus import MIN_COUNT, Corpus, read_corpus
 from kgalign.readers.text.grounding import Grounder
 from kgalign.readers.text.words import read_lexicon, read_vectors
@@ -55,14 +55,15 @@ def read_texts(files: TextFiles, entities: pd.DataFrame, encoding: str) -> Texts
         corpora[graph], mentions[graph] = _grounded(files.corpora[graph], graph, own, known, encoding)
     rows = [(graph, word) for graph, corpus in corpora.items() for word in corpus.words]
     words, size = pd.DataFrame(rows, columns=["graph", "word"], dtype="str"), len(entities) + len(rows)
-    contexts = csr_array((size, size), dtype=np.float32)
+    uses = np.zeros(size, np.int64)
+    contexts: Counts = csr_array((size, size), dtype=np.float32)
     for graph, corpus in corpora.items():
         tokens = np.r_[corpus.entities, len(entities) + np.flatnonzero(words["graph"] == graph)]
-        cells = corpus.contexts.tocoo()
+        uses[tokens], cells = corpus.uses, corpus.contexts.tocoo()
         contexts += csr_array((cells.data, (tokens[cells.row], tokens[cells.col])), shape=contexts.shape)
     seeds = np.concatenate([no_rows(2), *(_translations(path, pairs, words) for path, pairs in lexicons)])
     vectors = {graph: read_vectors(path, corpora[graph].words, encoding) for graph, path in files.vectors.items()}
-    return Texts(words, contexts, len(entities) + np.unique(np.sort(seeds), axis=0), vectors, mentions)
+    return Texts(words, uses, contexts, len(entities) + np.unique(np.sort(seeds), axis=0), vectors, mentions)
 
 
 def _grounded(
@@ -73,10 +74,12 @@ def _grounded(
     corpus = read_corpus(path, grounder, encoding)
     if not corpus.mentions:
         why = "holds none of their names" if (entities["name"] != "").any() else "they have no names to look for"
-        raise InputError(path, None, f"mentions no entity of {graph}: {why}, and no mark [[id|words]] has an id of theirs")
+        raise InputError(
+            path, None, f"mentions no entity of {graph}: {why}, and no mark [[id|words]] has an id of theirs"
+        )
     found = len(corpus.entities)
     share = f"{found:,} of {graph}'s {len(entities):,} entities ({found / len(entities):.0%})"
-    log.info("%s mentions %s, %s times in %s words", path.name, share, f"{corpus.mentions:,}", f"{corpus.tokens:,}")
+    log.info("%s mentions %s, %s times in %s words", path.name, share, f"{corpus.mentions:,}", f"{corpus.length:,}")
     if grounder.foreign_marks:
         log.warning("%s marks have an id that %s lacks, and are read as words", f"{grounder.foreign_marks:,}", graph)
     counts = {"entities": len(entities), "mentioned": found, "mentions": corpus.mentions, "marked": grounder.marks}

@@ -2,23 +2,25 @@
 
 import tempfile
 from array import array
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from kgalign.core.dataset import Rows
 from kgalign.core.errors import InputError
+from kgalign.core.texts import Counts
 from kgalign.readers.text.grounding import Grounder, Token
 from kgalign.readers.text.lines import lines
 
 WINDOW = 5
 MIN_COUNT, MOST_WORDS = 3, 50_000
-MOST_CELLS = 10_000_000  # pairs of tokens; past this the rarest are forgotten
+MOST_USES = 1_500_000  # of all tokens together; past this the commonest are sampled
 COMMON = 1e-3  # a token with a greater share of the text is thinned, as in word2vec
 CHUNK = 2**20  # tokens
 LINE_END = -1
@@ -28,9 +30,13 @@ LINE_END = -1
 class Corpus:
     entities: Rows  # the keys of those that are mentioned
     words: list[str]  # the commonest first
-    contexts: "csr_array[Any, tuple[int, int]]"  # over those entities, then the words
-    mentions: int
-    tokens: int
+    uses: Rows  # of those entities, then of the words
+    contexts: Counts  # likewise
+    length: int  # in tokens
+
+    @property
+    def mentions(self) -> int:
+        return int(self.uses[: len(self.entities)].sum())
 
 
 def read_corpus(path: Path, grounder: Grounder, encoding: str) -> Corpus:
@@ -44,10 +50,9 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> Corpus:
         entities = sorted(token for token in numbers if isinstance(token, int))
         words = [token for token, number in numbers.items() if isinstance(token, str) and counts[number] >= MIN_COUNT]
         words = sorted(words, key=lambda word: (-counts[numbers[word]], word))[:MOST_WORDS]
-        kept = np.array([numbers[token] for token in (*entities, *words)], np.int64)
+        kept = np.array([numbers[key] for key in entities] + [numbers[word] for word in words], np.int64)
         contexts = _contexts(spool, kept, counts)
-    mentions = int(counts[kept[: len(entities)]].sum())
-    return Corpus(np.array(entities, np.int64), words, contexts, mentions, int(counts.sum()))
+    return Corpus(np.array(entities, np.int64), words, counts[kept], contexts, int(counts.sum()))
 
 
 def _spool(path: Path, grounder: Grounder, encoding: str, spool: IO[bytes]) -> dict[Token, int]:
@@ -69,21 +74,27 @@ def _chunks(spool: IO[bytes]) -> Iterator[np.ndarray]:
         yield whole
 
 
-def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> "csr_array[Any, tuple[int, int]]":
+def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
     """What skip-gram's random windows and thinning would draw, on average, among the `kept` tokens."""
     places = np.full(len(counts) + 1, -1, np.int32)  # the last is LINE_END's
     places[kept] = np.arange(len(kept))
     # Whole numbers, so that the sums do not depend on the order of the lines.
-    total = csr_array((len(kept), len(kept)), dtype=np.int64)
+    total: Counts = csr_array((len(kept), len(kept)), dtype=np.int64)
+    strides, rng = _strides(counts[kept]), np.random.default_rng(0)
     for chunk in _chunks(spool):
         tokens, line = places[chunk], np.cumsum(chunk == LINE_END)
         tokens, line = tokens[tokens >= 0], line[tokens >= 0]
         for gap in range(1, WINDOW + 1):
             left, right = tokens[:-gap], tokens[gap:]
-            near = (line[:-gap] == line[gap:]) & (left != right)
-            total += csr_array((np.full(near.sum(), WINDOW + 1 - gap), (left[near], right[near])), shape=total.shape)
-        if total.nnz > MOST_CELLS:
-            total.data[total.data <= np.median(total.data)] = 0
-            total.eliminate_zeros()
+            stride = np.minimum(strides[left], strides[right])
+            near = (line[:-gap] == line[gap:]) & (left != right) & (rng.random(len(stride)) * stride < 1)
+            total += csr_array(((WINDOW + 1 - gap) * stride[near], (left[near], right[near])), shape=total.shape)
     chance = np.sqrt(np.minimum(COMMON * counts.sum() / counts[kept], 1))
     return csr_array((total + total.T).multiply(chance).multiply(chance[:, None] / WINDOW), dtype=np.float32)
+
+
+def _strides(counts: Rows) -> Rows:
+    """For each token, one in how many of its uses is counted. A pair follows its rarer token."""
+    caps = range(1, int(counts.max(initial=1)) + 1)
+    cap = max(1, bisect(caps, MOST_USES, key=lambda cap: np.minimum(counts, cap).sum()))
+    return -(-counts // cap)

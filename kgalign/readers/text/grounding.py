@@ -14,7 +14,7 @@ _KATAKANA = r"\p{Katakana}ー"
 _PIECE = regex.compile(rf"[^\W_{_UNSPACED}{_KATAKANA}]+|[{_KATAKANA}]+|[^\s_]\p{{M}}*")
 _MARK = regex.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]")
 _QUALIFIER = regex.compile(r"\([^()]*\)\s*$")
-# Text says "Paris Hilton", not "Paris Hilton (singer)". One word or a short phrase, as in "To Be (song)", is seldom a name.
+# Text says "Paris Hilton", not "Paris Hilton (singer)". But a word or a short phrase is seldom "To Be (song)".
 BARE_LEAST = 10  # characters
 
 Token = int | str  # an entity's key, or a word
