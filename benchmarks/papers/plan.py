@@ -21,6 +21,7 @@ METHODS: dict[str, dict[str, Any]] = {
     "soft-no-text": {"method": "soft", "text": False},
     "asymmetric": {"method": "asymmetric"},
     "soft": {"method": "soft"},
+    "jeans-no-text": {"method": "jeans", "text": False},
     "joint": {},
 }
 
@@ -63,6 +64,7 @@ def experiments() -> dict[str, Experiment]:
             plan[f"{pair}-{method}"] = Experiment(f"dbp15k/{pair}", Settings(method=method), Split(split_facts=True))
         # Its linked entities have the very same names.
         plan[f"openea-{method}"] = Experiment(OPENEA, Settings(method=method, text=False), Split(split_facts=True))
+    plan["openea-jeans"] = Experiment(OPENEA, Settings(method="jeans", text=False), Split(split_facts=True))
     for pair in PAIRS:
         split = Split(split_facts=True, relation_names=True)
         plan[f"{pair}-soft-relation-names"] = Experiment(f"dbp15k/{pair}", Settings(method="soft"), split)

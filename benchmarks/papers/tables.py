@@ -86,11 +86,11 @@ def silver(results: Results) -> Rows:
 
 
 def options(results: Results) -> Rows:
-    yield ["`soft` with", "Names alone, H@1", "names differ", "Fact MRR", "Entity H@1", "Minutes to train"]
+    yield ["`soft` with", "Names alone, H@1", "names differ", "Fact MRR", "Entity H@1"]
     for title, name in (("LaBSE", "dbp5l-soft"), ("`--fine-tune`", "dbp5l-mbert"), ("`--preset paper`", "dbp5l-paper")):
         found = results[name]
         ours = [*(found["names"].values() if "names" in found else (None, None)), *headline(found)[:2]]
-        yield [title, *cells(ours, PUBLISHED["encoder"].get(name, [])), f"{found['seconds'] / 60:.0f}"]
+        yield [title, *cells(ours, PUBLISHED["encoder"].get(name, []))]
 
 
 def pairs(results: Results) -> Rows:
@@ -105,7 +105,7 @@ def pairs(results: Results) -> Rows:
         "frequent",
     ]
     for pair in (*PAIRS, "openea"):
-        for method in ("union", "soft", *["soft-relation-names"] * (pair in PAIRS), "joint"):
+        for method in ("union", "soft", "soft-relation-names" if pair in PAIRS else "jeans", "joint"):
             found, named = results[f"{pair}-{method}"], pair in PAIRS
             ours = [found["object"][graph]["mrr"] for graph in ("left", "right")]
             ours += hits(found["entity"], "all", "names differ" * named) + hits(found.get("relation", {}), *KINDS)
@@ -141,14 +141,14 @@ def seeds(results: Results) -> Rows:
 
 
 def jeans(results: Results) -> Rows:
-    yield ["`without`", "Entity H@1", "H@10", "H@1 among test entities", "Translations", "right", "Minutes to train"]
+    yield ["`without`", "Entity H@1", "H@10", "H@1 among test entities", "Translations", "right"]
     for part in ("", *JEANS_PARTS):
         name = f"jeans-without-{part}" if part else "jeans"
         found, words = results[name]["entity"], results[name]["lexicon"]
         among = cells(hits(found, "among held-out entities"), [PUBLISHED["jeans"][name]])
         lexicon = [f"{words['induced']:,}", f"{words['right']} of {words['judged']}"] if words else ["", ""]
         ours = cells([found["all"]["hits1"], found["all"]["hits10"]])
-        yield [f"`{part}`" if part else "", *ours, *among, *lexicon, f"{results[name]['seconds'] / 60:.1f}"]
+        yield [f"`{part}`" if part else "", *ours, *among, *lexicon]
 
 
 TABLES: dict[str, Callable[[Results], Rows]] = {
