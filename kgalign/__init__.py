@@ -6,19 +6,36 @@ from typing import TYPE_CHECKING, Any
 from kgalign.core.errors import KgalignError
 
 if TYPE_CHECKING:
-    from kgalign.core.settings import Settings, Split
-    from kgalign.pipeline import drop, evaluate, export, export_lexicon, ingest, predict, query, train, writeback
+    from kgalign.core.settings import Columns, Settings, Split
+    from kgalign.pipeline import (
+        datasets,
+        download,
+        drop,
+        evaluate,
+        export,
+        export_lexicon,
+        export_oaei,
+        ingest,
+        predict,
+        query,
+        train,
+        writeback,
+    )
     from kgalign.store.server import Server
 
 __all__ = [
+    "Columns",
     "KgalignError",
     "Server",
     "Settings",
     "Split",
+    "datasets",
+    "download",
     "drop",
     "evaluate",
     "export",
     "export_lexicon",
+    "export_oaei",
     "ingest",
     "predict",
     "query",

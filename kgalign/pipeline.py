@@ -4,8 +4,9 @@
 need. Layers are imported where they are used: torch is slow to load, and an export trains with no driver installed.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,9 +17,10 @@ from kgalign.core import files
 from kgalign.core import run as runs
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
+from kgalign.core.nodes import Nodes
 from kgalign.core.progress import log
 from kgalign.core.results import Figures, Ingested, Trained, Written
-from kgalign.core.settings import Settings, Split
+from kgalign.core.settings import Columns, Settings, Split
 from kgalign.core.source import Source, check_name
 from kgalign.store.server import Server, named_server
 
@@ -33,30 +35,70 @@ def ingest(
     path: AnyPath | None = None,
     *,
     name: str,
-    graphs: Mapping[str, AnyPath] | None = None,
+    graphs: Mapping[str, AnyPath | Sequence[AnyPath]] | None = None,
     links: Mapping[tuple[str, str], AnyPath] | None = None,
+    columns: Mapping[str, Columns] | None = None,
     split: Split | None = None,
     encoding: str = "utf-8",
+    skip_malformed: bool = False,
     replace: bool = False,
+    dry_run: bool = False,
     server: Server | None = None,
 ) -> Ingested:
-    """Load a folder, or `graphs` and their `links` as single files. All are checked before anything is written."""
+    """Load a folder, or the sources of `graphs` and their `links`. All are checked before anything is written.
+
+    A source is a file, a folder of files, or "neo4j:LABEL".
+    """
     from kgalign.core.splits import hold_out
     from kgalign.readers.assemble import assemble
     from kgalign.readers.folder import read_folder
-    from kgalign.readers.plain import read_files
+    from kgalign.readers.sources.graphs import read_sources, sources_of
     from kgalign.store.ingest import store_dataset
+    from kgalign.store.user_nodes import read_nodes
+
+    def nodes(labels: Sequence[str]) -> Nodes:
+        with _connected(server) as database:
+            return read_nodes(database, labels)
 
     check_name(name)
-    if path is not None and not graphs and not links:
+    if path is not None and not (graphs or links or columns):
         parts = read_folder(Path(path), encoding)
     elif path is None and graphs:
-        parts = read_files(_paths(graphs), _paths(links), encoding)
+        parts = read_sources(sources_of(graphs, columns or {}, nodes), _paths(links), encoding, skip_malformed)
     else:
-        raise KgalignError("give either a folder, or --graph NAME=FILE for each graph and any --links")
-    dataset = hold_out(assemble(parts), split or Split())
-    with _connected(server, writing=True) as database:
-        return Ingested.of(dataset, changed=store_dataset(database, name, dataset, replace))
+        raise KgalignError("give either a folder, or --graph NAME=SOURCE for each graph and any --links")
+    dataset, changed = hold_out(assemble(parts), split or Split()), False
+    if not dry_run:
+        with _connected(server, writing=True) as database:
+            changed = store_dataset(database, name, dataset, replace)
+    return Ingested.of(
+        dataset, changed, {key: graph.name_sources for key, graph in parts.graphs.items()}, parts.skipped
+    )
+
+
+def download(name: str, output: AnyPath | None = None, *, mirror: str | None = None) -> Path:
+    """Fetch a public benchmark into a new folder, by default one of its name. `mirror` is the URL of a copy."""
+    from kgalign.readers.download import download
+
+    return download(name, None if output is None else Path(output), mirror)
+
+
+def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The server's datasets, and their runs in this home."""
+    from kgalign.store import catalogue
+
+    with _connected(server) as database:
+        found = catalogue.listing(database)
+    listed = [(own.name, own.graphs, own.entities, own.relations, own.facts) for own, _ in found]
+    trained = [
+        (own.name, run.id, run.settings.method, run.source.fingerprint == own.fingerprint, run.id == written)
+        for own, written in found
+        for run in runs.list_runs(own.source)
+    ]
+    return (
+        pd.DataFrame(listed, columns=["dataset", "graphs", "entities", "relations", "facts"], dtype=object),
+        pd.DataFrame(trained, columns=["dataset", "run", "method", "on present data", "written back"], dtype=object),
+    )
 
 
 def train(
@@ -141,6 +183,7 @@ def writeback(
     *,
     facts: int | None = None,
     min_confidence: float | None = None,
+    own_nodes: bool = False,
     run: AnyPath | None = None,
     server: Server | None = None,
 ) -> Written:
@@ -148,6 +191,7 @@ def writeback(
 
     `facts` is the most that a graph gets: by default 1,000, or a tenth of the graph's facts if that is fewer.
     `min_confidence` is for a run that has confidences, and 0.5 by default.
+    `own_nodes` also puts the edges between the nodes that the graphs were read from.
     """
     from kgalign.store.writeback import store_predictions
 
@@ -160,8 +204,10 @@ def writeback(
 
     predictions = propose(found, facts, min_confidence)
     with _connected(server, writing=True) as database:
-        store_predictions(database, dataset, found.manifest, predictions)
-    return Written(found.manifest.id, *map(len, vars(predictions).values()))
+        copies = store_predictions(database, dataset, found, predictions, own_nodes)
+    return Written(
+        found.manifest.id, **{kind: len(table) for kind, table in vars(predictions).items()}, own_nodes=copies
+    )
 
 
 def query(cypher: str, parameters: Mapping[str, Any] | None = None, *, server: Server | None = None) -> pd.DataFrame:
@@ -191,13 +237,36 @@ def export_lexicon(
     """Write the translations that a JEANS run induced to a new TSV file. Returns how many there are."""
     from kgalign.core.tsv import save_tsv
 
-    if Path(output).is_file() or Path(output).is_dir():
-        raise KgalignError(f"{output} is already there, and kgalign will not overwrite it; name a new file")
+    files.require_new_file(Path(output))
     found = _run(dataset, run, server)
     if found.lexicon is None:
         raise KgalignError(f"the run {found.manifest.id} has no lexicon; --method jeans with a --corpus induces one")
     save_tsv(found.lexicon, Path(output))
     return len(found.lexicon)
+
+
+def export_oaei(
+    dataset: str,
+    output: AnyPath,
+    *,
+    pair: tuple[str, str] | None = None,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> int:
+    """Write the known and the predicted entity links of two graphs to a new file. Returns how many there are."""
+    from kgalign.core.oaei import save_alignment
+    from kgalign.store import catalogue
+
+    files.require_new_file(Path(output))
+    with _connected(server) as database:
+        header = catalogue.require(database, dataset)
+    if (chosen := tuple(pair or header.graphs)) not in set[tuple[str, ...]](permutations(header.graphs, 2)):
+        raise KgalignError(f"an alignment is of two graphs; name two of {', '.join(header.graphs)} with --pair A,B")
+    found = runs.find_run(header.source, run)
+    from kgalign.learn.proposals import links_between
+
+    save_alignment(links := links_between(found, *chosen), Path(output))
+    return len(links)
 
 
 def drop(dataset: str, *, server: Server | None = None) -> None:

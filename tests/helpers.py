@@ -92,3 +92,21 @@ def same_tensors(one, other):
     return one.tensors.keys() == other.tensors.keys() and all(
         np.array_equal(array, other.tensors[name]) for name, array in one.tensors.items()
     )
+
+
+def names_of(dataset, graph="a"):
+    own = dataset.entities[dataset.entities["graph"] == graph]
+    return dict(zip(own["id"], own["name"], strict=True))
+
+
+def facts_of(dataset):
+    entity, relation = dataset.entities["id"], dataset.relations["id"]
+    return {(entity[s], relation[r], entity[o]) for s, r, o in dataset.facts}
+
+
+def values_of(dataset):
+    return {(dataset.entities["id"][row], *rest) for row, *rest in dataset.attributes.itertuples(index=False)}
+
+
+def links_of(dataset):
+    return {tuple(dataset.entities["id"][pair]) for pair in dataset.links}

@@ -1,3 +1,4 @@
 MATCH (d:KgaDataset {state: 'ready'})
-RETURN d.name AS name
+OPTIONAL MATCH (run:KgaRun {dataset: d.dataset})
+RETURN d.name AS name, properties(d) AS header, run.id AS written
 ORDER BY name

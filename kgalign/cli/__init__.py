@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from kgalign.cli import data, demo, learning, server
+from kgalign.cli import data, demo, ingest, learning, server
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 
@@ -44,7 +44,8 @@ def main() -> None:
 
 for command in (
     *(demo.demo, server.db),
-    *(data.ingest, data.query, data.export, data.drop),
+    *(ingest.ingest, ingest.download),
+    *(data.list_datasets, data.query, data.export, data.drop),
     *(learning.train, learning.evaluate, learning.predict, learning.writeback),
 ):
     main.add_command(command)

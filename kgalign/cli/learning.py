@@ -99,11 +99,14 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
     help="Most new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
 )
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]")
-def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None) -> None:
+@click.option("--own-nodes", is_flag=True, help="Also put the edges between your nodes that the graphs were read from.")
+def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None, own_nodes: bool) -> None:
     """Write a run's links, new facts and implications as scored edges.
 
     They replace what the last writeback wrote.
     """
-    done = kgalign.writeback(dataset, run=run, facts=facts, min_confidence=min_confidence)
+    done = kgalign.writeback(dataset, run=run, facts=facts, min_confidence=min_confidence, own_nodes=own_nodes)
     counts = f"{done.entity_links:,} entity links, {done.relation_links:,} relation links and {done.facts:,} new facts"
     click.echo(f"Wrote {counts} from the run {done.run}, with {done.implications:,} implications between relations.")
+    if own_nodes:
+        click.echo(f"Put {done.own_nodes:,} edges between your own nodes.")

@@ -16,14 +16,20 @@ text_model = click.option(
 
 def assignments(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     """The callback of an option that is given as KEY=VALUE, once for each key."""
-    found: dict[str, str] = {}
+    found = lists(context, option, values)
+    if repeated := [key for key, own in found.items() if len(own) > 1]:
+        raise click.BadParameter(f"{repeated[0]!r} is given twice")
+    return {key: own[0] for key, own in found.items()}
+
+
+def lists(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
+    """The callback of KEY=VALUE where a key may come again."""
+    found: dict[str, list[str]] = {}
     for text in values:
         key, equals, value = text.partition("=")
         if not key or not equals:
             raise click.BadParameter(f"{text!r} is not {option.metavar}")
-        if key in found:
-            raise click.BadParameter(f"{key!r} is given twice")
-        found[key] = value
+        found.setdefault(key, []).append(value)
     return found
 
 

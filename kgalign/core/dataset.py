@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kgalign.core.nodes import Origin
 from kgalign.core.source import Source
+from kgalign.core.vocabulary import NAMES
 
 Rows = NDArray[np.int64]
 
@@ -42,6 +44,8 @@ class Dataset:
     relation_links: Rows
     held_out: HeldOut = field(default_factory=HeldOut)
     benchmark: bool = False  # its relations' names give their links away, so methods do not see them
+    origins: dict[str, Origin] = field(default_factory=dict)  # of the graphs that were read from a user's own nodes
+    order: tuple[str, ...] = ()  # of the graphs, as the user gave them
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(bytes([self.benchmark]))
@@ -51,6 +55,8 @@ class Dataset:
                 digest.update(np.array([len(cells), *map(len, cells)], "<i8").tobytes() + "".join(cells).encode())
         for rows in (self.facts, self.links, self.relation_links, *vars(self.held_out).values()):
             digest.update(len(rows).to_bytes(8) + rows.astype("<i8").tobytes())
+        for graph, origin in sorted(self.origins.items()):
+            digest.update(f"{graph}\n{origin.model_dump_json()}".encode())
         return digest.hexdigest()
 
 
@@ -66,7 +72,9 @@ class TrainingGraph:
     overlaps: pd.DataFrame  # left, right, shared, jaccard, implies, equivalence; each pair in both directions
 
     def nameless(self) -> "TrainingGraph":
-        return replace(self, entities=self.entities.assign(name=""), relations=self.relations.assign(name=""))
+        entities, relations = self.entities.assign(name=""), self.relations.assign(name="")
+        values = self.attributes[~self.attributes["attribute"].isin(NAMES)]
+        return replace(self, entities=entities, relations=relations, attributes=values)
 
     def named_as(self, given: "TrainingGraph") -> tuple[pd.DataFrame, pd.DataFrame]:
         """The entities and the relations, with the names that they have in `given`."""

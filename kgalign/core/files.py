@@ -32,6 +32,11 @@ def require_vacant(folder: Path) -> None:
         raise KgalignError(f"{folder} is already there, and kgalign will not overwrite it; name a new folder")
 
 
+def require_new_file(path: Path) -> None:
+    if path.is_file() or path.is_dir():
+        raise KgalignError(f"{path} is already there, and kgalign will not overwrite it; name a new file")
+
+
 @contextmanager
 def atomically(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or folder, which becomes `target` once the block has succeeded."""

@@ -8,21 +8,25 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.dataset import Dataset
+from kgalign.core.vocabulary import TYPE, ending
 
 Figures = dict[str, Any]
+COMMONEST = 8
 
 
 @dataclass(frozen=True)
 class Ingested:
-    changed: bool  # False where the dataset already held this data
+    changed: bool  # False where the dataset already held this data, and in a dry run
     graphs: pd.DataFrame  # graph, entities, named, relations, facts, attributes, held-out facts
+    commonest: dict[str, dict[str, dict[str, int]]]  # for each graph: sources of names, relations, attributes, types
+    skipped: int  # malformed lines
     known_links: int
     held_out_links: int
     known_relation_links: int
     held_out_relation_links: int
 
     @classmethod
-    def of(cls, dataset: Dataset, changed: bool) -> "Ingested":
+    def of(cls, dataset: Dataset, changed: bool, name_sources: dict[str, dict[str, int]], skipped: int) -> "Ingested":
         graphs, held_out = dataset.entities["graph"], dataset.held_out
         counted = {
             "entities": graphs,
@@ -34,7 +38,23 @@ class Ingested:
         }
         table = pd.DataFrame({name: own.value_counts() for name, own in counted.items()}).fillna(0).astype(int)
         links = dataset.links, held_out.links, dataset.relation_links, held_out.relation_links
-        return cls(changed, table.sort_index().reset_index(names="graph"), *map(len, links))
+        commonest = {graph: {"names": own} | _commonest(dataset, graph) for graph, own in name_sources.items()}
+        table = table.sort_index().reset_index(names="graph")
+        return cls(changed, table, commonest, skipped, *map(len, links))
+
+
+def _commonest(dataset: Dataset, graph: str) -> dict[str, dict[str, int]]:
+    own, relations = (dataset.entities["graph"] == graph).to_numpy(), dataset.relations
+    values, captions = dataset.attributes[own[dataset.attributes["entity"]]], relations["name"].replace("", None)
+    counted = {
+        "relations": captions.fillna(relations["id"]).take(dataset.facts[own[dataset.facts[:, 0]], 1]),
+        "attributes": values["attribute"][values["attribute"] != TYPE],
+        "types": values["value"][values["attribute"] == TYPE],
+    }
+    counts = {kind: cells.value_counts().head(COMMONEST) for kind, cells in counted.items()}
+    return {
+        kind: top.groupby(ending(top.index.to_series()), sort=False).sum().to_dict() for kind, top in counts.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -61,3 +81,4 @@ class Written:
     relation_links: int
     facts: int
     implications: int
+    own_nodes: int  # edges between the user's own nodes

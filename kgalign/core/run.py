@@ -94,6 +94,11 @@ def find_run(source: Source, wanted: str | Path | None) -> Run:
     return run
 
 
+def list_runs(source: Source) -> list[Manifest]:
+    """The oldest first."""
+    return sorted((read_manifest(path, Manifest, FORMAT) for path in _manifests(source)), key=lambda run: run.created)
+
+
 def delete_runs(source: Source) -> None:
     for path in _manifests(source):
         shutil.rmtree(path.parent)

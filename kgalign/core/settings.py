@@ -54,6 +54,17 @@ class Split(Choices):
     seed: int = Field(default=0, ge=0)
 
 
+class Columns(Choices):
+    """Of a graph's wide tables, or the properties of its nodes. What is left at None is guessed."""
+
+    id: str | None = None
+    name: str | None = None
+    relations: tuple[str, ...] = ()
+
+    def named(self) -> list[str]:
+        return [name for name in (self.id, self.name, *self.relations) if name]
+
+
 class Settings(Choices):
     """Saved with the run. docs/methods.md explains each."""
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from kgalign.core.progress import log, track
 from kgalign.core.run import Run
+from kgalign.core.vocabulary import is_blank
 from kgalign.learn.completion import OBJECT, SUBJECT, Answers
 from kgalign.learn.graph import column
 from kgalign.learn.model import Model, from_run
@@ -19,12 +20,14 @@ QUERY = ["task", "graph", "id", "argument"]
 def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
     """A row for each candidate, in the order of `queries` and best first."""
     model = from_run(run)
-    known, found = Answers(model.facts), []
+    known, found, blank = Answers(model.facts), [], torch.tensor(is_blank(run.entities["id"]).to_numpy())
     searched = queries["argument"].where(queries["task"].isin(["entity", "relation"]), queries["graph"])
     for (task, graph, other), group in track(list(queries.groupby(["task", "graph", searched])), "Queries"):
         if not model.comparable(graph, other):
             log.warning("Nothing ties %s to %s in this run, so its %s answers are chance", graph, other, task)
         candidates = model.members("relation" if task == "relation" else "entity", other)
+        if task == "entity":
+            candidates = candidates[~blank[candidates]]
         if len(candidates):
             best = [block.topk(min(top, len(candidates))) for block in _scores(model, known, task, group, candidates)]
             scores, places = torch.cat([part.values for part in best]), torch.cat([part.indices for part in best])

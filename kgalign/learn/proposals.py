@@ -11,6 +11,7 @@ from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
+from kgalign.core.vocabulary import is_blank
 from kgalign.learn.completion import OBJECT, Answers
 from kgalign.learn.joint.links import EVEN, LinkRanker
 from kgalign.learn.model import Model, from_run
@@ -31,7 +32,7 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
             pairs.append((model.graphs.index(a), model.graphs.index(b)))
         else:
             log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
-    entity_links, relation_links = (_links(model, kind, pairs, least) for kind in ("entity", "relation"))
+    entity_links, relation_links = _entity_links(run, model, pairs, least), _links(model, "relation", pairs, least)
     known = Answers(model.facts)
     facts = []
     for graph in track(model.graphs, "New facts"):
@@ -51,6 +52,22 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
         _keyed(pd.concat(facts, ignore_index=True), start=entities, relation=relations, end=entities),
         implied.assign(start=relations[implied["start"]], end=relations[implied["end"]]),
     )
+
+
+def links_between(run: Run, a: str, b: str) -> pd.DataFrame:
+    """The ids in `a` and in `b`, and a measure: 1 for a known link, and the score of one that `propose` would write."""
+    model, entities = from_run(run), run.entities
+    pairs = [(model.graphs.index(a), model.graphs.index(b))] * model.comparable(a, b)
+    found, (left, right) = _entity_links(run, model, pairs, EVEN), (entities[entities["graph"] == g] for g in (a, b))
+    found = pd.concat([found, found.rename(columns={"start": "end", "end": "start"})], ignore_index=True)
+    found = found.assign(id_x=found["start"].map(left["id"]), id_y=found["end"].map(right["id"]))
+    links = pd.concat([left.merge(right, on="canon").assign(score=1.0), found])[["id_x", "id_y", "score"]]
+    return links.dropna().sort_values(["id_x", "id_y"])
+
+
+def _entity_links(run: Run, model: Model, pairs: list[tuple[int, int]], least: float) -> pd.DataFrame:
+    links, blank = _links(model, "entity", pairs, least), is_blank(run.entities["id"]).to_numpy()
+    return links[~blank[links["start"]] & ~blank[links["end"]]]
 
 
 def _table(**columns: Tensor) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import pandas as pd
 from kgalign.core.classes import Partition
 from kgalign.core.dataset import Dataset, HeldOut, Rows, no_rows
 from kgalign.core.errors import InputError, KgalignError
+from kgalign.core.nodes import Origin
 
 FACT_COLUMNS = ("subject", "relation", "object")
 
@@ -32,6 +33,10 @@ class GraphParts:
     relations: Part | None = None  # id, name
     attributes: Part | None = None  # id, attribute, value
     closed: bool = False  # `entities` and `relations` list every id, so a fact with another is a mistake
+    name_sources: dict[str, int] = field(default_factory=dict)  # how many names came from where, if not from `entities`
+
+    def ids(self, kind: str) -> pd.Series:
+        return pd.Series((_entity_names if kind == "entity" else _relation_names)(self).index)
 
     def folds(self) -> list[Part]:
         return [part for part in (self.facts, self.validation_facts, self.test_facts) if part]
@@ -45,6 +50,8 @@ class Parts:
     links: list[Part] = field(default_factory=list)
     relation_links: list[Part] = field(default_factory=list)
     benchmark: bool = False
+    origins: dict[str, Origin] = field(default_factory=dict)
+    skipped: int = 0  # malformed lines
 
 
 class Numbering:
@@ -60,8 +67,8 @@ class Numbering:
     def rows(self, graph: str, part: Part, column: str) -> Rows:
         found = self._ids[graph].get_indexer(part.rows[column])
         if (found < 0).any():
-            line = part.rows.index[found.argmin()]
-            raise InputError(part.path, line, f"{graph} has no {self.kind} with the id {part.rows[column][line]!r}")
+            line, unknown = part.rows.index[found.argmin()], part.rows[column].iloc[found.argmin()]
+            raise InputError(part.path, line, f"{graph} has no {self.kind} with the id {unknown!r}")
         return np.asarray(found + self._starts[graph], np.int64)
 
     def links(self, part: Part) -> Rows:
@@ -99,6 +106,20 @@ def assemble(parts: Parts) -> Dataset:
         _distinct([np.sort(relations.links(part)) for part in parts.relation_links], 2),
         HeldOut(facts("validation_facts"), facts("test_facts")),
         parts.benchmark,
+        parts.origins,
+        tuple(parts.graphs),
+    )
+
+
+def check_ids(path: Path, ids: pd.Series, what: str) -> None:
+    if (broken := ids.str.contains(r"[\t\n\r]")).any():
+        raise InputError(path, broken.idxmax(), f"the {what} holds a tab or a line break")
+
+
+def tidy(names: pd.Series) -> pd.Series:
+    """In Unicode's composed form, with single spaces."""
+    return pd.Series(
+        [" ".join(unicodedata.normalize("NFC", name).split()) for name in names.tolist()], names.index, "str"
     )
 
 
@@ -121,13 +142,11 @@ def _names(listed: Part | None, uses: list[tuple[Part, str]]) -> pd.Series:
     """The name, perhaps empty, of each id that is listed or used; sorted by id."""
     uses = [*uses, (listed, "id")] if listed else uses
     for part, column in uses:
-        if (broken := part.rows[column].str.contains(r"[\t\n\r]")).any():
-            raise InputError(part.path, broken.idxmax(), f"the {column} holds a tab or a line break")
+        check_ids(part.path, part.rows[column], column)
     ids = pd.Index(pd.concat([part.rows[column] for part, column in uses]).unique()).sort_values()
     if not listed:
         return pd.Series("", ids, "str")
-    tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in listed.rows["name"].tolist()]
-    named = listed.rows.assign(name=pd.array(tidy, "str"))
+    named = listed.rows.assign(name=tidy(listed.rows["name"]))
     named = named[named["name"] != ""].drop_duplicates()
     if (again := named["id"].duplicated()).any():
         key = named["id"][again.idxmax()]

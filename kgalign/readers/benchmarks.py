@@ -28,6 +28,11 @@ class Files(BaseModel, extra="forbid"):
     relation_links: list[str] = []
 
 
+class Download(BaseModel, extra="forbid"):
+    url: str  # of the folder
+    sha256: dict[str, str]  # of each file in it
+
+
 class Layout(BaseModel, extra="forbid"):
     title: str
     makers: str
@@ -37,6 +42,7 @@ class Layout(BaseModel, extra="forbid"):
     shared_relations: bool = False
     graphs: dict[str, str] = {}  # each graph's name, and how file names spell it; if empty, the files name the graphs
     files: Files
+    downloads: dict[str, Download]
 
     def graphs_in(self, folder: Path) -> dict[str, str]:
         before, after = self.files.facts.split("{graph}")

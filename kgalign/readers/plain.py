@@ -1,7 +1,5 @@
-"""The user's own graphs: the plain folder, or a file of facts for each graph."""
+"""The plain folder: a subfolder of tables for each graph, and their links."""
 
-from collections.abc import Mapping
-from itertools import permutations
 from pathlib import Path
 
 from kgalign.core.errors import InputError
@@ -22,7 +20,7 @@ def read_folder(folder: Path, encoding: str) -> Parts | None:
     """None for a folder that holds no graph."""
     graphs: dict[str, dict[str, Path]] = {}
     links: dict[str, list[Path]] = {"links": [], "relation-links": []}
-    for path in _visible_files(folder):
+    for path in visible_files(folder):
         parent, kind = path.parent.name, path.stem.lower()
         is_table = path.parent != folder and path.suffix.lower() in SUFFIXES
         if is_table and parent.lower() in links:
@@ -41,17 +39,13 @@ def read_folder(folder: Path, encoding: str) -> Parts | None:
     return Parts(parts, entity_links, relation_links)
 
 
-def read_files(graphs: Mapping[str, Path], links: Mapping[tuple[str, str], Path], encoding: str) -> Parts:
-    for pair, path in links.items():
-        if pair not in permutations(graphs, 2):
-            raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
-    return Parts(
-        {name: _graph(path, {"facts": path}, encoding) for name, path in graphs.items()},
-        [Part(path, read_links(path, pair, encoding)) for pair, path in links.items()],
-    )
+def read_graph(folder: Path, encoding: str) -> GraphParts | None:
+    """One graph's subfolder. None for anything else, such as a folder with other files."""
+    paths = {path.stem.lower(): path for path in visible_files(folder) if path.suffix.lower() in SUFFIXES}
+    return _graph(folder, paths, encoding) if "facts" in paths and paths.keys() <= GRAPH_FILES.keys() else None
 
 
-def _visible_files(folder: Path) -> list[Path]:
+def visible_files(folder: Path) -> list[Path]:
     """Of a folder and its subfolders, without hidden ones and the lock files of an open spreadsheet."""
     paths = sorted(path for path in (*folder.glob("*"), *folder.glob("*/*")) if not path.is_dir())
     hidden = (".", "~$", "__MACOSX")
@@ -65,4 +59,4 @@ def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
     for kind, path in paths.items():
         optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
         parts[kind] = Part(path, read_table(path, GRAPH_FILES[kind], encoding, optional))
-    return GraphParts(closed=False, **parts)
+    return GraphParts(closed=False, name_sources={}, **parts)

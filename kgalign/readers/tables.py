@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.errors import InputError
+from kgalign.readers.lines import all_lines
 
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 50  # lines; titles and notes may stand above it
@@ -19,23 +20,6 @@ Line = tuple[int, list[str]]
 _QUOTED = r'"(?:[^"\t]|"")*+"'
 _CELL = rf"(?:{_QUOTED}(?=[\t\n])|[^\t\n]*+)"
 _TABBED_ROW = re.compile(rf"({_CELL}(?:\t{_CELL})*+)\n")
-
-
-def not_text(encoding: str) -> str:
-    return f"not {encoding} text; name the file's encoding with --encoding"
-
-
-def read_text(path: Path, encoding: str) -> str:
-    try:
-        text = path.read_text(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(path, line, not_text(encoding)) from None
-    except (OSError, LookupError, UnicodeError) as error:
-        raise InputError(path, None, getattr(error, "strerror", None) or str(error)) from None
-    if (at := text.find("\0")) >= 0:
-        raise InputError(path, text.count("\n", 0, at) + 1, f"a NUL character, so {not_text(encoding)}")
-    return text.removeprefix("\ufeff")
 
 
 def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Sequence[str] = ()) -> pd.DataFrame:
@@ -52,17 +36,17 @@ def read_links(path: Path, graphs: Sequence[str], encoding: str) -> pd.DataFrame
 
 def read_pairs(path: Path, columns: tuple[str, str], encoding: str) -> pd.DataFrame:
     """Two columns, with a header that names them or with none. Spaces may stand in for a separator."""
-    lines = read_text(path, encoding).split("\n")
+    lines = all_lines(path, encoding)
     filled = [line for line in lines if line.strip()]
     separator = next((mark for mark in SEPARATORS if 2 * sum(mark in line for line in filled) > len(filled)), None)
     if separator is None:
         separator, lines = "\t", ["\t".join(line.split()) for line in lines]
-    if (table := _below_header(path, lines, columns, 2, ())) is not None:
+    if (table := below_header(path, lines, columns, 2, ())) is not None:
         return table[list(columns)]
-    return _table(path, _split(path, lines, 1, separator), {column: n for n, column in enumerate(columns)}, 2, ())
+    return as_table(path, split(path, lines, 1, separator), {column: n for n, column in enumerate(columns)}, 2, ())
 
 
-def _below_header(
+def below_header(
     path: Path, lines: list[str], names: Sequence[str], count: int, optional: Sequence[str]
 ) -> pd.DataFrame | None:
     """The columns below the first line that holds `count` of `names`, if there is one."""
@@ -72,14 +56,14 @@ def _below_header(
         if len(places) == count:
             if repeated := [name for name in places if header.count(name.casefold()) > 1]:
                 raise InputError(path, number, f"two columns are named {repeated[0]}")
-            body = _split(path, lines[number:], number + 1, separator, quoted='"' in line)
-            return _table(path, body, places, len(header), optional)
+            body = split(path, lines[number:], number + 1, separator, quoted='"' in line)
+            return as_table(path, body, places, len(header), optional)
     return None
 
 
 def _read_named(path: Path, names: Sequence[str], count: int, encoding: str, optional: Sequence[str]) -> pd.DataFrame:
-    lines = read_text(path, encoding).split("\n")
-    if (table := _below_header(path, lines, names, count, optional)) is not None:
+    lines = all_lines(path, encoding)
+    if (table := below_header(path, lines, names, count, optional)) is not None:
         return table
     first = next((number for number, line in enumerate(lines, 1) if line.strip()), None)
     cause, wanted = "no header row" if first else "the file is empty", "" if count == len(names) else f"{count} of "
@@ -88,11 +72,11 @@ def _read_named(path: Path, names: Sequence[str], count: int, encoding: str, opt
 
 def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:
     """A benchmark's file: tabs, no header, no quoting, and up to `spare` further columns that mean nothing."""
-    lines = enumerate((line.split("\t") for line in read_text(path, encoding).split("\n")), 1)
-    return _table(path, lines, {column: n for n, column in enumerate(columns)}, len(columns) + spare, ())
+    lines = enumerate((line.split("\t") for line in all_lines(path, encoding)), 1)
+    return as_table(path, lines, {column: n for n, column in enumerate(columns)}, len(columns) + spare, ())
 
 
-def _split(path: Path, lines: list[str], start: int, separator: str, quoted: bool = False) -> Iterator[Line]:
+def split(path: Path, lines: list[str], start: int, separator: str, quoted: bool = False) -> Iterator[Line]:
     return _tabbed(lines, start) if separator == "\t" and not quoted else _quoted(path, lines, start, separator)
 
 
@@ -121,10 +105,10 @@ def _quoted(path: Path, lines: list[str], start: int, separator: str) -> Iterato
         raise InputError(path, number, f"a quoted cell is not closed properly ({error})") from None
 
 
-def _table(
+def as_table(
     path: Path, lines: Iterable[Line], places: dict[str, int], width: int, optional: Sequence[str]
 ) -> pd.DataFrame:
-    needed = 1 + max(place for column, place in places.items() if column not in optional)
+    needed = 1 + max((place for column, place in places.items() if column not in optional), default=0)
     numbers, rows = [], []
     for number, cells in lines:
         if len(cells) != width:

@@ -7,13 +7,15 @@ name gives a whole dataset or none, and the next write sweeps up what was left.
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from kgalign.core.errors import KgalignError, check_format
+from kgalign.core.nodes import Origin
 from kgalign.core.source import Source
 from kgalign.store.database import BATCH, Database
 
 FORMAT = 1
+ORIGINS = TypeAdapter(dict[str, Origin])
 
 
 class Header(BaseModel):
@@ -29,6 +31,11 @@ class Header(BaseModel):
     entities: int
     relations: int
     facts: int
+    nodes: str = "{}"  # `origins` as JSON, since a property cannot hold a map
+
+    @property
+    def origins(self) -> dict[str, Origin]:
+        return ORIGINS.validate_json(self.nodes)
 
     @property
     def source(self) -> Source:
@@ -71,6 +78,14 @@ def require(database: Database, name: str) -> Header:
     raise KgalignError(f"{database.server} has no dataset {name!r}; {advice}")
 
 
+def listing(database: Database) -> list[tuple[Header, str | None]]:
+    """Each dataset that this release can read, and the id of the run that was last written back."""
+    records = database.read("common/datasets")
+    return [
+        (Header(**record["header"]), record["written"]) for record in records if record["header"]["format"] == FORMAT
+    ]
+
+
 def refuse_foreign_edges(database: Database, dataset: str) -> None:
     if found := database.read("drop/foreign_edges", dataset=dataset):
         counts = ", ".join(f"{record['edges']} {record['type']}" for record in found)
@@ -79,10 +94,12 @@ def refuse_foreign_edges(database: Database, dataset: str) -> None:
         )
 
 
-def publish(database: Database, staging: str, name: str) -> None:
-    """Make what was written under `staging` the dataset of this name, in one step."""
+def publish(database: Database, staging: str, header: Header) -> None:
+    """Make what was written under `staging` the dataset of its name, in one step."""
+    name = header.name
     with database.transaction() as transaction:
         if staging != name:
+            transaction.run("source/clear", owner=header.uid)
             transaction.run("common/move", dataset=name, target=outgoing(name))
             transaction.run("common/move", dataset=staging, target=name)
         transaction.run("ingest/ready", dataset=name)
@@ -95,7 +112,9 @@ def retire(database: Database, name: str) -> Source:
     header = require(database, name)
     refuse_foreign_edges(database, name)
     sweep(database, name)
-    database.write("common/move", dataset=name, target=outgoing(name))
+    with database.transaction() as transaction:
+        transaction.run("source/clear", owner=header.uid)
+        transaction.run("common/move", dataset=name, target=outgoing(name))
     return header.source
 
 

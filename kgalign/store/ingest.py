@@ -30,10 +30,11 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             uid=earlier.uid if earlier else uuid.uuid4().hex,
             fingerprint=fingerprint,
             benchmark=dataset.benchmark,
-            graphs=dataset.entities["graph"].unique().tolist(),
+            graphs=list(dataset.order or dataset.entities["graph"].unique()),
             entities=len(dataset.entities),
             relations=len(dataset.relations),
             facts=len(dataset.facts),
+            nodes=catalogue.ORIGINS.dump_json(dataset.origins).decode(),
         )
         staging = catalogue.incoming(name) if earlier else name
         database.write("ingest/dataset", dataset=staging, header=header.model_dump())
@@ -41,7 +42,7 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
         if earlier:
             # The user may have added one while the new data was written.
             catalogue.refuse_foreign_edges(database, name)
-        catalogue.publish(database, staging, name)
+        catalogue.publish(database, staging, header)
         catalogue.sweep(database, name)
     return True
 

@@ -7,7 +7,7 @@ from helpers import TINY, read, tsv, write_files
 from kgalign import KgalignError
 from kgalign.core.progress import log
 from kgalign.readers.assemble import assemble
-from kgalign.readers.plain import read_files
+from kgalign.readers.sources.graphs import Sources, read_sources
 
 
 def lines(change):
@@ -133,11 +133,12 @@ def test_another_encoding_can_be_named(tmp_path):
 
 def test_single_files_make_a_dataset(tmp_path):
     write_files(tmp_path, TINY)
-    graphs, links = {graph: tmp_path / graph / "facts.tsv" for graph in ("en", "fr")}, tmp_path / "links/en-fr.tsv"
-    dataset = assemble(read_files(graphs, {("fr", "en"): links}, "utf-8"))
+    graphs = {graph: Sources([tmp_path / graph / "facts.tsv"]) for graph in ("en", "fr")}
+    links = tmp_path / "links/en-fr.tsv"
+    dataset = assemble(read_sources(graphs, {("fr", "en"): links}, "utf-8"))
     assert dataset.entities["id"].to_numpy()[dataset.links].tolist() == [["france", "2"], ["paris", "1"]]
     with pytest.raises(KgalignError, match="not two of the graphs"):
-        read_files(graphs, {("fr", "de"): links}, "utf-8")
+        read_sources(graphs, {("fr", "de"): links}, "utf-8")
 
 
 def test_the_header_and_not_the_files_name_says_whose_links_they_are(tmp_path):

@@ -9,8 +9,8 @@ import pytest
 from helpers import write_files
 
 from kgalign import KgalignError, Settings
+from kgalign.readers import lines
 from kgalign.readers.text import corpus as corpora
-from kgalign.readers.text import lines
 from kgalign.readers.text.assemble import TextFiles, read_texts
 from kgalign.readers.text.grounding import Grounder
 from kgalign.readers.text.words import read_lexicon, read_vectors
@@ -97,10 +97,9 @@ def test_a_long_corpus_is_sampled_fairly_and_a_rare_entity_loses_nothing(tmp_pat
     assert np.allclose(whole.sum(1), sampled.sum(1), rtol=0.05)
 
 
-def test_a_file_of_one_line_comes_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "LONGEST", 4)
+def test_a_file_of_one_line_comes_in_parts(tmp_path):
     path = write_files(tmp_path, {"c.txt": "abcdef\ngh"}) / "c.txt"
-    assert list(lines.lines(path, "utf-8")) == [(1, "abcd"), (1, "ef\n"), (2, "gh")]
+    assert list(lines.lines(path, "utf-8", cut_at=4)) == [(1, "abcd"), (1, "ef\n"), (2, "gh")]
 
 
 @pytest.mark.parametrize(

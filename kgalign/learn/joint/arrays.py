@@ -1,6 +1,6 @@
 """Sparse pairs of rows, and sums over groups of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,6 +65,14 @@ def ranges(starts: Indices, counts: Rows) -> tuple[Rows, Rows]:
     return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def crossed(table: Sparse, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows]:
+    """For pairs of rows: the pair's number, and each filled column of the one with each of the other."""
+    counts, columns = np.diff(table.indptr).astype(np.int64), table.indices.astype(np.int64)
+    pair, n = ranges(np.zeros_like(x), counts[x] * counts[y])
+    i, j = np.divmod(n, counts[y][pair])
+    return pair, columns[table.indptr[x][pair] + i], columns[table.indptr[y][pair] + j]
+
+
 def sums(groups: Rows, values: Any, size: int) -> Reals:
     return np.bincount(groups, values, size).astype(np.float64)
 
@@ -110,3 +118,20 @@ def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
         else:
             found[start : start + step] = vectors[left].multiply(vectors[right]).sum(axis=1)
     return found
+
+
+class Remembered:
+    """A function of unordered pairs of rows. Most candidates return in each round, so the last call's are kept."""
+
+    def __init__(self, function: Callable[[Rows, Rows], Reals]) -> None:
+        self._function, self._codes, self._results = function, np.array([2**62]), np.zeros(1, np.float32)
+
+    def __call__(self, x: Rows, y: Rows) -> Reals:
+        codes = np.minimum(x, y) << 32 | np.maximum(x, y)
+        place = np.searchsorted(self._codes, codes)
+        results: Reals = self._results[place]
+        new = self._codes[place] != codes
+        results[new] = self._function(x[new], y[new])
+        order = np.argsort(codes, kind="stable")
+        self._codes, self._results = np.r_[codes[order], 2**62], np.r_[results[order], np.float32(0)]
+        return results

@@ -10,15 +10,18 @@ from torch import Tensor
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.progress import log
 from kgalign.core.settings import Part
+from kgalign.core.vocabulary import is_blank
 from kgalign.learn.joint import start, texts
-from kgalign.learn.joint.arrays import Reals, Sparse, Vectors, joined, pair_products
+from kgalign.learn.joint.arrays import NO_ROWS, Reals, Sparse, Vectors, joined, pair_products
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matcher import Matcher, Policy
 from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.network import Network, Overlay
 from kgalign.learn.joint.structure import Structure
 from kgalign.learn.joint.translation import translated
-from kgalign.learn.joint.views import View, filled, search
+from kgalign.learn.joint.values.evidence import ValueEvidence
+from kgalign.learn.joint.values.kinds import Kinds
+from kgalign.learn.joint.views import NamesView, View, filled, search
 
 SETTLED = 0.98  # a seat with so likely a partner looks for no other
 SURE = 0.8
@@ -28,7 +31,10 @@ GUESS = {
     "meaning lead": 6,
     "spelling lead": 4,
     "translation lead": 2,
-    "values lead": 9,
+    "values lead": 4,
+    "fields": 3.5,
+    "part and whole": -2,
+    "types clash": -5,
     "numbers differ": -3,
     "telling": 2,
     "log singling": 2,
@@ -42,7 +48,7 @@ GUESS = {
 
 
 class EntityRounds:
-    """`known` are the entities' classes under the known links, and `meaning` their names' vectors, if they have any."""
+    """`known` are the entities' classes under the known links, and `meaning` any vectors of `start.all_names`."""
 
     def __init__(
         self,
@@ -56,24 +62,31 @@ class EntityRounds:
     ) -> None:
         self.graph, self.network, self.without, self.device, self.rng = graph, network, without, device, rng
         # Guesses that rest on the facts alone only echo each other.
-        self_taught = any(len(graphs) > 1 for graphs in start.graphs_with_text(graph))
+        self_taught = len(start.graphs_with_text(graph)) > 1
         policy = Policy(GUESS, "teaching" not in without, self_taught, "third-graphs" not in without)
-        self.matcher = Matcher(network.graphs, network.count, known, policy, rng)
+        blank, shared = is_blank(graph.entities["id"]).to_numpy(), start.shared_iris(graph)
+        self.matcher = Matcher(network.graphs, network.count, known, policy, rng, blank, shared)
         self.views: dict[str, View] = {}
         self.near: list[tuple[Rows, Rows]] = []
         self.numbers: Sparse | None = None
         self.embeddings: Tensor | None = None  # completion's vectors, once there are any
         self.sizes: list[float] = []  # the expected number of new links after each round
         if meaning is not None:
-            plain = [texts.plain(name) for name in graph.entities["name"].tolist()]
-            self.numbers = texts.numbers(plain)
-            self._add_view("meaning", meaning)
-            self._add_view("spelling", texts.spelling(plain))
-        if len(graph.attributes):
-            self._add_view("values", texts.values(graph.attributes, network.size))
+            names = start.all_names(graph)
+            plain = [texts.plain(name) for name in names.tolist()]
+            self.numbers = texts.numbers(plain[: network.size])
+            self._add_view("meaning", meaning, names.index.to_numpy())
+            self._add_view("spelling", texts.spelling(plain), names.index.to_numpy())
+        whole = Network(graph.facts, network.graphs, network.role_graphs[::2]) if len(graph.attributes) else None
+        self.values = ValueEvidence(graph, whole, device, rng) if whole and start.has_values(graph) else None
+        self.kinds = Kinds(graph, whole) if whole else None
+        self.near += [self.values.view.near] if self.values else []
 
-    def _add_view(self, name: str, vectors: Vectors) -> None:
-        self.views[name] = View(vectors, self.network.graphs, self.network.count, self.device)
+    def _add_view(self, name: str, vectors: Vectors, owners: Rows = NO_ROWS) -> None:
+        place = self.network.graphs, self.network.count, self.device
+        self.views[name] = (
+            NamesView(vectors, owners, *place) if len(owners) > self.network.size else View(vectors, *place)
+        )
         self.near.append(self.views[name].near)
 
     def grow(self, most: int) -> None:
@@ -93,11 +106,12 @@ class EntityRounds:
             assert not isinstance(spelling, Tensor)
             script = texts.own_script(self.graph.entities["name"].tolist())
             self._add_view("translation", translated(script, spelling, matcher.links(SURE), matcher.graphs, self.rng))
-        self.near += [search(view.vectors, matcher.graphs, alone, self.device) for view in self.views.values()]
+        views = [*self.views.values(), *([self.values.view] if self.values else [])]
+        self.near += [search(view.vectors, matcher.graphs, alone, self.device) for view in views]
 
     def advance(self, hopeful: bool = False) -> None:
         began, matcher = time.monotonic(), self.matcher
-        overlay = Overlay(self.network, matcher.links())
+        overlay = Overlay(self.values.without_parts(self.network) if self.values else self.network, matcher.links())
         implies = start.known_roles(self.graph)
         if self.sizes:
             implies = sp.csr_array(implies.maximum(overlay.implies()))
@@ -129,4 +143,8 @@ class EntityRounds:
             features |= {"one number": nothing + (has[x] ^ has[y]), "translation": nothing, "translation lead": nothing}
         for name, view in self.views.items():
             features[name], features[f"{name} lead"] = view.compare(x, y)
-        return features
+        links = self.matcher.links()
+        if self.values:
+            links = links if self.sizes else sp.csr_array(links.maximum(self.values.first_links()))
+            features |= self.values.features(links, x, y)
+        return features | ({"types clash": self.kinds.clash(links, x, y)} if self.kinds else {})

@@ -33,11 +33,24 @@ class Policy:
 
 
 class Matcher:
-    """It first rehearses with a slice of the `known` classes' links hidden, and learns from finding them again."""
+    """It first rehearses with a slice of the `known` classes' links hidden, and learns from finding them again.
 
-    def __init__(self, graphs: Rows, count: int, known: Rows, policy: Policy, rng: np.random.Generator) -> None:
+    `barred` rows are never linked. The known links of `untypical` ones are never hidden, and so teach nothing.
+    """
+
+    def __init__(
+        self,
+        graphs: Rows,
+        count: int,
+        known: Rows,
+        policy: Policy,
+        rng: np.random.Generator,
+        barred: Mask | bool = False,
+        untypical: Mask | bool = False,
+    ) -> None:
+        self._barred = np.broadcast_to(barred, len(graphs))
         self.graphs, self.count, self.policy, self.rng, self._all_known = graphs, count, policy, rng, known
-        self.slice, self.rehearsing = LinkSlice.of(known, rng), True
+        self.slice, self.rehearsing = LinkSlice.of(known, rng, untypical), True
         self._by_third_graphs = policy.third_graphs and count > 2
         self.judge: Judge | None = None
         self.figures: Figures = {}
@@ -45,7 +58,9 @@ class Matcher:
         self.chances: Reals = np.empty(0)
         self._direct: Reals = self.chances  # the chances that third graphs have no part in
         self._know(self.slice.rest)
-        overlap = np.full((count, count), HOPED if self.known.nnz else ASSUMED)
+        overlap = np.full(
+            (count, count), HOPED if self.known[~np.broadcast_to(untypical, len(graphs))].nnz else ASSUMED
+        )
         self.prior = Prior(count_seats(self.free, self.pairs), overlap)
 
     def reveal(self) -> None:
@@ -56,7 +71,7 @@ class Matcher:
     def _know(self, classes: Rows) -> None:
         self.classes, self.known = classes, mates(classes)
         self.free: Mask = self.pairs.taken(self.known) == 0
-        self.free[np.arange(len(classes)), self.graphs] = False
+        self.free[np.arange(len(classes)), self.graphs] = self.free[self._barred] = False
         kept = self._possible(self.pairs.x, self.pairs.y)
         self.pairs = replace(self.pairs, x=self.pairs.x[kept], y=self.pairs.y[kept])
         self.chances, self._direct = self.chances[kept], self._direct[kept]

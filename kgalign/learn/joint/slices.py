@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Sparse, mates, scaled_rows
+from kgalign.learn.joint.arrays import Mask, Sparse, mates, scaled_rows
 
 LEAVING, MOST_LEAVING = 0.2, 5000  # of the linked rows; a link is hidden if either end leaves its class
 FACT_SHARE, MOST_FACTS = 0.1, 6000
@@ -19,9 +19,9 @@ class LinkSlice(NamedTuple):
     checked: Sparse
 
     @classmethod
-    def of(cls, classes: Rows, rng: np.random.Generator) -> "LinkSlice":
+    def of(cls, classes: Rows, rng: np.random.Generator, staying: Mask | bool = False) -> "LinkSlice":
         size = len(classes)
-        linked = rng.permutation(np.flatnonzero(np.bincount(classes)[classes] > 1))
+        linked = rng.permutation(np.flatnonzero((np.bincount(classes)[classes] > 1) & np.logical_not(staying)))
         leaving, rest = linked[: min(MOST_LEAVING, int(LEAVING * len(linked)))], classes.copy()
         rest[leaving] = size + np.arange(len(leaving))
         hidden = sp.csr_array(mates(classes) - mates(rest))

@@ -1,24 +1,50 @@
 """What the joint method has to start from."""
 
 import numpy as np
+import pandas as pd
 
 from kgalign.core.classes import tied_graphs
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.errors import KgalignError
+from kgalign.core.vocabulary import NAMES, TYPE, is_blank, is_iri
 from kgalign.learn.graph import graph_numbers
-from kgalign.learn.joint.arrays import Sparse, cells, mates, matrix
+from kgalign.learn.joint.arrays import Mask, Sparse, cells, mates, matrix
+
+MOST_NAMES = 8  # of an entity
 
 
-def graphs_with_text(graph: TrainingGraph) -> tuple[Rows, Rows]:
-    """The graphs that have names, and those that have attribute values."""
+def all_names(graph: TrainingGraph) -> pd.Series:
+    """Indexed by entity: each one's name, which may be empty, and then the further names. A blank node has none."""
+    blank, others = is_blank(graph.entities["id"]), graph.attributes[graph.attributes["attribute"].isin(NAMES)]
+    others = others[~blank.to_numpy()[others["entity"]]].groupby("entity").head(MOST_NAMES - 1)
+    return pd.concat([graph.entities["name"].mask(blank, ""), others.set_index("entity")["value"]])
+
+
+def has_values(graph: TrainingGraph) -> bool:
+    """Besides the names and types of entities."""
+    return bool(len(_with_values(graph)))
+
+
+def _with_values(graph: TrainingGraph) -> Rows:
+    of_blanks = np.flatnonzero(is_blank(graph.entities["id"]) & (graph.entities["name"] != ""))
+    return np.asarray(np.r_[graph.attributes["entity"][~graph.attributes["attribute"].isin([*NAMES, TYPE])], of_blanks])
+
+
+def graphs_with_text(graph: TrainingGraph) -> Rows:
+    """Those that have names or attribute values."""
     graphs = graph_numbers(graph.entities, graph.entities).numpy()
-    return np.unique(graphs[graph.entities["name"] != ""]), np.unique(graphs[graph.attributes["entity"]])
+    return np.union1d(graphs[graph.entities["name"] != ""], graphs[_with_values(graph)])
+
+
+def shared_iris(graph: TrainingGraph) -> Mask:
+    """Entities that are linked because they have one IRI. Mostly these are terms of a vocabulary that graphs cite."""
+    return np.asarray(graph.entities.duplicated(["id", "canon"], keep=False) & is_iri(graph.entities["id"]))
 
 
 def spaces(graph: TrainingGraph) -> Rows:
-    """(graphs,) labels. Graphs with one label are tied by known links, or by having names, or by having values."""
+    """(graphs,) labels. Graphs with one label are tied by known links, or by having names or values."""
     graphs = graph_numbers(graph.entities, graph.entities).numpy()
-    return tied_graphs(graphs, graph.entities["canon"].to_numpy(), graphs_with_text(graph))
+    return tied_graphs(graphs, graph.entities["canon"].to_numpy(), [graphs_with_text(graph)])
 
 
 def require_a_start(graph: TrainingGraph, text: bool) -> None:

@@ -43,7 +43,7 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
     device, given = choose_device(settings.device), graph
     graph = in_content_order(graph if settings.text else graph.nameless())
     start.require_a_start(graph, settings.text)
-    text = bool((graph.entities["name"] != "").any())
+    text = bool((start.all_names(graph) != "").any())
     log.info("Training joint %s names on %s", "with" if text else "without", device)
     with repeatable(device):
         stored, figures = Training(graph, settings, text, device).run()
@@ -61,8 +61,9 @@ class Training:
         self.whole, self.slice = Network(facts, graphs, relation_graphs), FactSlice.of(facts, self.rng)
         meaning: Tensor | None = None
         if text:
-            meaning = name_vectors(graph.entities["name"], known.entity_graph, settings.text_model).float().cpu()
-        self.name_vectors = None if meaning is None else reduced(meaning, NAME_WIDTH)
+            names = start.all_names(graph)
+            meaning = name_vectors(names, known.entity_graph[names.index.tolist()], settings.text_model).float().cpu()
+        self.name_vectors = None if meaning is None else reduced(meaning[: len(graphs)], NAME_WIDTH)
         log.info("Looking for candidates")
         network = Network(self.slice.rest, graphs, relation_graphs)
         self.rounds = EntityRounds(graph, network, entity_classes, meaning, settings.without, device, self.rng)

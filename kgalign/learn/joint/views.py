@@ -1,5 +1,6 @@
 """A view is a unit vector for each row. It proposes the nearest rows as candidates, and says how alike a pair is."""
 
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -11,7 +12,20 @@ from torch.nn.functional import normalize
 
 from kgalign.core.dataset import Rows
 from kgalign.learn.hardware import product_dtype
-from kgalign.learn.joint.arrays import NO_ROWS, Mask, Reals, Sparse, Vectors, cells, joined, pair_products, places
+from kgalign.learn.joint.arrays import (
+    NO_ROWS,
+    Mask,
+    Reals,
+    Remembered,
+    Sparse,
+    Vectors,
+    cells,
+    crossed,
+    joined,
+    matrix,
+    pair_products,
+    places,
+)
 from kgalign.learn.search import nearest
 
 NEAREST = 5  # candidates from each view, for each row and other graph
@@ -62,7 +76,7 @@ class View:
     def __init__(self, vectors: Vectors, graphs: Rows, count: int, device: torch.device) -> None:
         self.vectors, self.graphs = vectors, graphs
         self.near = x, y = search(vectors, graphs, np.ones((len(graphs), count), bool), device)
-        self._codes, self._cosines = np.array([2**62]), np.zeros(1, np.float32)
+        self._cosines_of = Remembered(partial(pair_products, vectors))
         cosines = self._cosines_of(x, y)
         # How like a row the also-rans of each other graph are. The two best are left out, so that it matters little
         # whether the row's counterpart is there.
@@ -76,13 +90,17 @@ class View:
         crowd = (self.crowd[x, self.graphs[y]] + self.crowd[y, self.graphs[x]]) / 2
         return cosines, np.maximum((cosines - crowd) / (1.05 - crowd), -1)
 
-    def _cosines_of(self, x: Rows, y: Rows) -> Reals:
-        """Most candidates return from one round to the next, so the last call's are kept."""
-        codes = np.minimum(x, y) << 32 | np.maximum(x, y)
-        place = np.searchsorted(self._codes, codes)
-        cosines: Reals = self._cosines[place]
-        new = self._codes[place] != codes
-        cosines[new] = pair_products(self.vectors, x[new], y[new])
-        order = np.argsort(codes, kind="stable")
-        self._codes, self._cosines = np.r_[codes[order], 2**62], np.r_[cosines[order], np.float32(0)]
-        return cosines
+
+class NamesView(View):
+    """Of entities with several names: `owners` says whose each row is. A pair is as alike as its closest names."""
+
+    def __init__(self, vectors: Vectors, owners: Rows, graphs: Rows, count: int, device: torch.device) -> None:
+        self._names = View(vectors, graphs[owners], count, device)
+        self._rows = matrix(owners, np.arange(len(owners)), 1, (len(graphs), len(owners)))
+        self.vectors, self.near = vectors[: len(graphs)], (owners[self._names.near[0]], owners[self._names.near[1]])
+
+    def compare(self, x: Rows, y: Rows) -> tuple[Reals, Reals]:
+        pair, i, j = crossed(self._rows, x, y)
+        cosines, leads = self._names.compare(i, j)
+        best = places(pair, leads) == 0
+        return cosines[best], leads[best]

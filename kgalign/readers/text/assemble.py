@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -56,11 +57,11 @@ def read_texts(files: TextFiles, entities: pd.DataFrame, encoding: str) -> Texts
     rows = [(graph, word) for graph, corpus in corpora.items() for word in corpus.words]
     words, size = pd.DataFrame(rows, columns=["graph", "word"], dtype="str"), len(entities) + len(rows)
     uses = np.zeros(size, np.int64)
-    contexts: Counts = csr_array((size, size), dtype=np.float32)
+    contexts = cast(Counts, csr_array((size, size), dtype=np.float32))
     for graph, corpus in corpora.items():
         tokens = np.r_[corpus.entities, len(entities) + np.flatnonzero(words["graph"] == graph)]
         uses[tokens], cells = corpus.uses, corpus.contexts.tocoo()
-        contexts += csr_array((cells.data, (tokens[cells.row], tokens[cells.col])), shape=contexts.shape)
+        contexts = contexts + csr_array((cells.data, (tokens[cells.row], tokens[cells.col])), shape=contexts.shape)
     seeds = np.concatenate([no_rows(2), *(_translations(path, pairs, words) for path, pairs in lexicons)])
     vectors = {graph: read_vectors(path, corpora[graph].words, encoding) for graph, path in files.vectors.items()}
     return Texts(words, uses, contexts, len(entities) + np.unique(np.sort(seeds), axis=0), vectors, mentions)

@@ -15,14 +15,14 @@ from scipy.sparse import csr_array
 from kgalign.core.dataset import Rows
 from kgalign.core.errors import InputError
 from kgalign.core.texts import Counts
+from kgalign.readers.lines import lines
 from kgalign.readers.text.grounding import Grounder, Token
-from kgalign.readers.text.lines import lines
 
 WINDOW = 5
 MIN_COUNT, MOST_WORDS = 3, 50_000
 MOST_USES = 1_500_000  # of all tokens together; past this the commonest are sampled
 COMMON = 1e-3  # a token with a greater share of the text is thinned, as in word2vec
-CHUNK = 2**20  # tokens
+CHUNK, PART = 2**20, 2**20  # tokens, and characters of a line
 LINE_END = -1
 
 
@@ -58,7 +58,7 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> Corpus:
 def _spool(path: Path, grounder: Grounder, encoding: str, spool: IO[bytes]) -> dict[Token, int]:
     """Write a number for each token to `spool`, and return the numbers."""
     numbers: dict[Token, int] = {}
-    for _, line in lines(path, encoding):
+    for _, line in lines(path, encoding, cut_at=PART):
         found = [numbers.setdefault(token, len(numbers)) for token in grounder.tokens(line)]
         spool.write(array("i", [*found, LINE_END]))
     return numbers
@@ -88,7 +88,7 @@ def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
             left, right = tokens[:-gap], tokens[gap:]
             stride = np.minimum(strides[left], strides[right])
             near = (line[:-gap] == line[gap:]) & (left != right) & (rng.random(len(stride)) * stride < 1)
-            total += csr_array(((WINDOW + 1 - gap) * stride[near], (left[near], right[near])), shape=total.shape)
+            total = total + csr_array(((WINDOW + 1 - gap) * stride[near], (left[near], right[near])), shape=total.shape)
     chance = np.sqrt(np.minimum(COMMON * counts.sum() / counts[kept], 1))
     return csr_array((total + total.T).multiply(chance).multiply(chance[:, None] / WINDOW), dtype=np.float32)
 

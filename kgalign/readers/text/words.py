@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kgalign.core.errors import InputError
+from kgalign.readers.lines import lines
 from kgalign.readers.tables import read_pairs
 from kgalign.readers.text.grounding import folded
-from kgalign.readers.text.lines import lines
 
 
 def read_lexicon(path: Path, graphs: tuple[str, str], encoding: str) -> pd.DataFrame:

@@ -1,0 +1,39 @@
+"""Links in the OAEI's alignment format."""
+
+from pathlib import Path
+from urllib.parse import quote
+from xml.sax.saxutils import quoteattr
+
+import pandas as pd
+
+from kgalign.core.files import atomically
+from kgalign.core.vocabulary import RDF, is_iri
+
+HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
+<rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity/alignment#" xmlns:rdf="{RDF}">
+<Alignment>
+<xml>yes</xml>
+<level>0</level>
+<type>??</type>
+"""
+CELL = """<map><Cell>
+  <entity1 rdf:resource={}/>
+  <entity2 rdf:resource={}/>
+  <relation>=</relation>
+  <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{:.6f}</measure>
+</Cell></map>
+"""
+
+
+def save_alignment(links: pd.DataFrame, path: Path) -> None:
+    """`links` has two columns of ids, then a measure. An id that is no IRI becomes a relative one."""
+    first, second, measures = (column for _, column in links.items())
+    with atomically(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(HEAD)
+        file.writelines(map(CELL.format, _references(first), _references(second), measures))
+        file.write("</Alignment>\n</rdf:RDF>\n")
+
+
+def _references(ids: pd.Series) -> list[str]:
+    whole = (is_iri(ids) | ids.str.startswith("file:/")) & ~ids.str.contains(r'[\x00-\x20<>"{}|\\^`]')
+    return [quoteattr(text if kept else quote(text, safe="")) for text, kept in zip(ids, whole, strict=True)]

@@ -1,0 +1,1 @@
+"""Attribute values and types as evidence for links."""

@@ -1,0 +1,79 @@
+"""What RDF triples say about entities. Classes and properties describe those, and are none themselves."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.core.progress import log
+from kgalign.core.vocabulary import NAMES, OWL, RDF, RDFS, TYPE, is_blank
+from kgalign.readers.assemble import FACT_COLUMNS
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
+
+SAME_AS, SAME_RELATION = f"{OWL}sameAs", f"{OWL}equivalentProperty"
+ANYTHING = (f"{OWL}Thing", f"{OWL}NamedIndividual", f"{RDFS}Resource")
+BETWEEN_TERMS = [RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")]
+BETWEEN_TERMS += [SAME_RELATION, *(OWL + name for name in ("equivalentClass", "inverseOf", "disjointWith", "imports"))]
+OF_TERMS = (f"{RDFS}Class", f"{RDFS}Datatype", f"{RDF}Property")  # and all of OWL's own classes
+
+
+def rdf_statements(path: Path, triples: pd.DataFrame) -> Statements:
+    """owl:sameAs between two of the entities is a fact, and to anything else a value, which may prove to be a link."""
+    triples = triples.drop_duplicates()
+    terms, literal = _terms(triples), triples["language"].notna()
+    if triples["subject"].isin(terms).all():
+        log.warning("%s describes only classes and properties, so these are its entities", path)
+        terms = triples["object"][triples["predicate"] == TYPE]
+        terms = terms[~terms.isin(triples["subject"])]
+    is_name = literal & triples["predicate"].isin(NAMES)
+    relation_names = _preferred(triples[is_name & triples["subject"].isin(terms)])
+    triples = triples[~triples["subject"].isin(terms)]
+    subject, predicate, end = triples["subject"], triples["predicate"], triples["object"]
+    literal, is_name, same = literal[triples.index], is_name[triples.index], (predicate == SAME_AS)
+    is_fact = ~literal & ~same & ~end.isin(terms) & (end != f"{RDF}nil")
+    ids = pd.concat([subject[~same], end[is_fact]]).unique()
+    is_fact |= same & ~literal & subject.isin(ids) & end.isin(ids) & (subject != end)
+    is_value = ~is_fact & ~is_name & subject.isin(ids) & (subject != end)
+    is_value &= literal | ~(is_blank(end) | end.isin([*ANYTHING, f"{RDF}nil"]))
+    return Statements(
+        path,
+        rows(["id"], ids),
+        _columns(triples[is_fact], FACT_COLUMNS),
+        _columns(triples[is_value], VALUE_COLUMNS),
+        _preferred(triples[is_name]),
+        relation_names,
+    )
+
+
+def sameness(triples: pd.DataFrame, *predicates: str) -> pd.DataFrame:
+    """The `subject` and `object` of the triples that say that two IRIs are the same."""
+    found = triples.loc[triples["predicate"].isin(predicates) & triples["language"].isna(), ["subject", "object"]]
+    return found[~is_blank(found["subject"]) & ~is_blank(found["object"])]
+
+
+def _terms(triples: pd.DataFrame) -> pd.Series:
+    """Classes, properties, ontologies, and the blank nodes that only they lead to."""
+    edges = triples[triples["language"].isna()]
+    types, between = edges[edges["predicate"] == TYPE], edges[edges["predicate"].isin(BETWEEN_TERMS)]
+    of_terms = (types["object"].str.startswith(OWL) | types["object"].isin(OF_TERMS)) & ~types["object"].isin(ANYTHING)
+    found = [triples["predicate"], types["object"], types["subject"][of_terms], between["subject"], between["object"]]
+    terms, edges = pd.concat(found).drop_duplicates(), edges[is_blank(edges["object"])]
+    reached, below = terms[terms.isin(edges["subject"])].tolist(), edges.groupby("subject")["object"]
+    children, seen = below.agg(list).to_dict() if reached else {}, set(reached)
+    while reached:
+        new = set(children.get(reached.pop(), ())) - seen
+        seen |= new
+        reached += new
+    return pd.concat([terms, pd.Series(sorted(seen), dtype="str")])
+
+
+def _preferred(names: pd.DataFrame) -> pd.DataFrame:
+    """By property, then in the graph's commonest language, then alphabetically."""
+    order = names.assign(
+        place=names["predicate"].map({name: place for place, name in enumerate(NAMES)}),
+        rarity=-names.groupby("language")["language"].transform("size"),
+    )
+    return _columns(order.sort_values(["place", "rarity", "language", "object"]), VALUE_COLUMNS)
+
+
+def _columns(triples: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
+    return rows(names, *(triples[column].array for column in ("subject", "predicate", "object")))

@@ -1,0 +1,69 @@
+"""What any source says, in one form, and how the sources of a graph become its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.core.vocabulary import NAMES, OTHER_NAME
+from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, check_ids, tidy
+from kgalign.readers.sources.naming import names_in
+
+VALUE_COLUMNS = ("id", "attribute", "value")
+
+
+def rows(columns: Sequence[str], *cells: object) -> pd.DataFrame:
+    """A table of text from its columns' cells, or an empty one."""
+    return pd.DataFrame(dict(zip(columns, cells or [[]] * len(columns), strict=True)), dtype="str")
+
+
+@dataclass
+class Statements:
+    """Tables are indexed by line number, where the source has lines."""
+
+    path: Path
+    entities: pd.DataFrame = field(default_factory=lambda: rows(["id"]))  # besides those of the tables below
+    facts: pd.DataFrame = field(default_factory=lambda: rows(FACT_COLUMNS))
+    values: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))
+    names: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))  # the preferred first
+    relation_names: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))
+
+    def ids(self) -> pd.Series:
+        columns = [self.entities["id"], self.facts["subject"], self.facts["object"], self.values["id"]]
+        return pd.concat([*columns, self.names["id"]]).drop_duplicates()
+
+
+def graph_parts(sources: Sequence[Statements]) -> GraphParts:
+    def joined(table: str) -> pd.DataFrame:
+        return pd.concat([getattr(source, table) for source in sources], ignore_index=True)
+
+    for source in sources:
+        check_ids(source.path, source.ids(), "id")
+        check_ids(source.path, source.facts["relation"], "relation")
+    facts, names = joined("facts"), _tidy(joined("names"))
+    entities = _named(pd.concat([source.ids() for source in sources]), names)
+    relations = _named(facts["relation"], _tidy(joined("relation_names")))
+    others = names[names["id"].duplicated()]
+    others = others.assign(attribute=others["attribute"].where(others["attribute"].isin(NAMES), OTHER_NAME))
+    values, path = pd.concat([joined("values"), others], ignore_index=True), sources[0].path
+    name_sources = entities["attribute"][entities["name"] != ""].replace(NAMES).value_counts()
+    return GraphParts(
+        Part(path, facts),
+        entities=Part(path, entities[["id", "name"]]),
+        relations=Part(path, relations[["id", "name"]]),
+        attributes=Part(path, values.assign(value=values["value"].str.strip())),
+        closed=True,
+        name_sources=name_sources.to_dict(),
+    )
+
+
+def _tidy(names: pd.DataFrame) -> pd.DataFrame:
+    names = names.assign(value=tidy(names["value"]))
+    return names[names["value"] != ""].drop_duplicates(["id", "value"])
+
+
+def _named(ids: pd.Series, names: pd.DataFrame) -> pd.DataFrame:
+    """`id`, `name`, and the `attribute` that the name is from. An id that has none may read as one."""
+    table = rows(["id"], ids.unique()).merge(names.drop_duplicates("id"), how="left", on="id")
+    return table.assign(name=table["value"].fillna(names_in(table["id"])), attribute=table["attribute"].fillna("ids"))

@@ -1,0 +1,75 @@
+import csv
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+from helpers import SMALL_MODEL, links_of, write_files
+from registers import Makings, read_graphs
+
+import kgalign
+from kgalign.cli import main
+from kgalign.core.vocabulary import RDF, RDFS
+
+AWKWARD = "`$x' \"<&>%41"
+
+
+def run(*words, code=0):
+    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+    assert result.exit_code == code, result.stderr
+    return result.stdout if code == 0 else result.stderr
+
+
+@pytest.fixture
+def awkward_name(server, name):
+    yield name + AWKWARD
+    kgalign.drop(name + AWKWARD, server=server)
+
+
+def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkward_name, tmp_path):
+    name, words = awkward_name, [f"{word} {n * 7}th" for n, word in enumerate(Makings(0).words(30))]
+    words[0] += " long" * 4000
+    triples = "".join(f'<http://z.example/{n}> <{RDFS}label> "{word}" .\n' for n, word in enumerate(words))
+    dump = write_files(tmp_path, {"z.nt": triples + "<bad iri> <a:b> <a:c> .\n"}) / "z.nt"
+    with (table := tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([["id", "name"], *([f"{n}{AWKWARD}", word] for n, word in enumerate(words))])
+    ingest = "ingest", "--name", name, "--graph", f"z={dump}", "--graph", f"a={table}"
+    assert "z.nt, line 31" in run(*ingest, code=1)
+    understood = run(*ingest, "--skip-malformed", "--dry-run")
+    assert "names from: rdfs:label (30)" in understood
+    assert "Skipped 1 malformed line." in understood
+    assert name not in run("list")
+
+    assert run(*ingest, "--skip-malformed").splitlines()[:-1] == understood.splitlines()[:-1]
+    trained = run("train", name, "--text-model", SMALL_MODEL).split()[3]
+    assert "30 entity links" in run("writeback", name)
+    assert "leave out --own-nodes" in run("writeback", name, "--own-nodes", code=1)
+    assert [line.split()[-3:] for line in run("list").splitlines() if trained in line] == [["joint", "yes", "yes"]]
+
+    export = "export", name, "--format", "oaei", "--output", (output := tmp_path / "links.rdf")
+    run(*export)
+    assert "will not overwrite" in run(*export, code=1)
+    firsts = {end.attrib[f"{{{RDF}}}resource"] for end in ElementTree.parse(output).findall(".//{*}entity1")}
+    assert firsts == {f"http://z.example/{n}" for n in range(30)}
+    again = read_graphs(dump, table, links=output, skip=True)
+    assert links_of(again) == {(f"http://z.example/{n}", f"{n}{AWKWARD}") for n in range(30)}
+
+
+def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):
+    path = write_files(tmp_path, {"a.csv": "".join(f"{n},in,hub\n" for n in range(200_000))}) / "a.csv"
+    assert "in (200,000)" in run("ingest", "--name", name, "--graph", f"a={path}")
+    assert cypher("MATCH (e:KgaEntity {dataset: $name, id: 'hub'}) RETURN COUNT {(e)<--()}", name=name) == [(200_000,)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--graph b=nowhere.ttl", "no such file"),
+        ("--id-column b=x", "columns are named for 'b'"),
+        ("--id-column a=x", "has no column or property 'x'"),
+        ("--relation-column a=boss", "no values in a column 'boss'"),
+    ],
+)
+def test_a_mistaken_option_is_named(tmp_path, options, message):
+    path = write_files(tmp_path, {"a.csv": "id,name\n1,Al\n"}) / "a.csv"
+    assert message in run("ingest", "--name", "x", "--dry-run", "--graph", f"a={path}", *shlex.split(options), code=1)
