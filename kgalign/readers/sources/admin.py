@@ -13,7 +13,7 @@ from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.grid import Grid
 from kgalign.readers.sources.records import record_statements
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 
 _FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^()]*)\))?(?:\{.*\})?)?", re.DOTALL)
 ENDS = ("START_ID", "END_ID")
@@ -85,5 +85,5 @@ def _check_ends(nodes: list[Statements], edges: list[Statements]) -> None:
     ids = pd.concat([found.entities["id"] for found in nodes])
     for found in edges:
         for end in (found.facts["subject"], found.facts["object"]):
-            if (unknown := ~end.isin(ids)).any():
+            if (unknown := ~among(end, ids)).any():
                 raise InputError(found.path, unknown.idxmax(), f"no node has the id {end[unknown.idxmax()]!r}")

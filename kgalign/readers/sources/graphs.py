@@ -20,7 +20,7 @@ from kgalign.readers.sources.links import read_links, stated_links
 from kgalign.readers.sources.nodes import node_statements
 from kgalign.readers.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness
 from kgalign.readers.sources.records import find
-from kgalign.readers.sources.statements import Statements, graph_parts, rows
+from kgalign.readers.sources.statements import Statements, among, graph_parts, rows
 from kgalign.readers.sources.tabular import table_statements
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
 
@@ -146,7 +146,7 @@ def _files(path: Path) -> list[Path]:
 def _refuse_shared_ids(tables: list[Statements]) -> None:
     """Two tables that are both numbered from 1 would otherwise be mixed into one."""
     for first, second in combinations(tables, 2):
-        if (shared := second.entities["id"].isin(first.entities["id"])).any():
+        if (shared := among(second.entities["id"], first.entities["id"])).any():
             cause = f"the id {second.entities['id'][shared.idxmax()]!r} is in {first.path.name} too"
             raise InputError(second.path, shared.idxmax(), f"{cause}; the tables of a graph need ids of their own")
 

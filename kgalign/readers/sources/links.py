@@ -16,7 +16,7 @@ from kgalign.readers.assemble import Part
 from kgalign.readers.lines import all_lines, suffix_of
 from kgalign.readers.sources.grid import WORKBOOKS, Grid, file_of, filled, grid_of, read_grid
 from kgalign.readers.sources.rdf import SAME_AS, sameness
-from kgalign.readers.sources.statements import rows
+from kgalign.readers.sources.statements import among, rows
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
 from kgalign.readers.sources.xml import parsed
 from kgalign.readers.tables import below_header
@@ -50,12 +50,14 @@ def read_links(path: Path, ids: Ids, reader: TripleReader) -> Part:
 def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iterator[Part]:
     """An IRI that two graphs both have, and the pairs in `same` whose ends each belong to one graph."""
     for a, b in combinations(ids, 2):
-        shared = ids[a][ids[a].isin(ids[b])]
+        shared = ids[a][among(ids[a], ids[b])]
         both = shared[is_iri(shared)].array
         yield Part(places[b], _unnumbered(rows((a, b), both, both)))
-        for path, pairs in same:
-            pairs = _oriented(pairs[~pairs.isin(set(shared)).any(axis=1)], {a: ids[a], b: ids[b]})
-            yield Part(path, _unnumbered(pairs[pairs[a].isin(ids[a]) & pairs[b].isin(ids[b])]))
+        for path, pairs in (part for part in same if len(part.rows)):
+            pairs = _oriented(
+                pairs[~among(pairs["subject"], shared) & ~among(pairs["object"], shared)], {a: ids[a], b: ids[b]}
+            )
+            yield Part(path, _unnumbered(pairs[among(pairs[a], ids[a]) & among(pairs[b], ids[b])]))
 
 
 def _unnumbered(table: pd.DataFrame) -> pd.DataFrame:
@@ -69,22 +71,21 @@ def _oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
         table = pd.DataFrame(index=pairs.index)
         for (graph, own), end in zip(ids.items(), ends, strict=True):
             decoded = pairs[end].map(unquote).astype("str")
-            table[graph] = pairs[end].mask(~pairs[end].isin(own) & decoded.isin(own), decoded)
-        return table, sum(table[graph].isin(own).astype(int) for graph, own in ids.items())
+            table[graph] = pairs[end].mask(~among(pairs[end], own) & among(decoded, own), decoded)
+        return table, sum(among(table[graph], own).astype(int) for graph, own in ids.items())
 
     (forth, fits), (back, fits_back) = read_as(ENDS), read_as(ENDS[::-1])
     return forth.mask(fits_back > fits, back, axis=0)
 
 
 def _two_columns(grid: Grid, ids: Ids) -> pd.DataFrame:
-    """They begin at the first row with an id in it. What stands above is a title or a header."""
+    """Above the first id there may be titles, and one header."""
     graphs, known = list(ids), set(pd.concat(ids.values()))
     if not grid.rows:
         return rows(graphs)
-    start = next((row for row, cells in enumerate(grid.top()) if filled(cells) > 1 and known & set(cells)), 0)
-    header = [cell.casefold() for cell in grid.top()[start - 1]] if start else []
-    if start > 1 + sum(filled(cells) < 2 for cells in grid.top()[:start]):
-        start = next(row for row, cells in enumerate(grid.top()) if filled(cells) > 1) + 1
+    start = next((row for row, cells in enumerate(grid.top()) if known & set(cells)), 0)
+    headers = [row for row in range(start) if filled(grid.top()[row]) > 1]
+    start, header = (headers[0] + 1, [cell.casefold() for cell in grid.top()[headers[0]]]) if headers else (start, [])
     named = all(graph.casefold() in header for graph in graphs)
     places = {graph: header.index(graph.casefold()) if named else n for n, graph in enumerate(graphs)}
     return grid.table(start, places, max(2, len(header)) if named else 2, tuple(graphs))

@@ -7,7 +7,7 @@ import pandas as pd
 from kgalign.core.progress import log
 from kgalign.core.vocabulary import NAMES, OWL, RDF, RDFS, TYPE, is_blank
 from kgalign.readers.assemble import FACT_COLUMNS
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 
 SAME_AS, SAME_RELATION = f"{OWL}sameAs", f"{OWL}equivalentProperty"
 ANYTHING = (f"{OWL}Thing", f"{OWL}NamedIndividual", f"{RDFS}Resource")
@@ -20,23 +20,23 @@ def rdf_statements(path: Path, triples: pd.DataFrame) -> Statements:
     """owl:sameAs between two of the entities is a fact, and to anything else a value, which may prove to be a link."""
     triples = triples.drop_duplicates()
     terms, literal = _terms(triples), triples["language"].notna()
-    if triples["subject"].isin(terms).all():
+    if among(triples["subject"], terms).all():
         log.warning("%s describes only classes and properties, so these are its entities", path)
         terms = triples["object"][triples["predicate"] == TYPE]
-        terms = terms[~terms.isin(triples["subject"])]
+        terms = terms[~among(terms, triples["subject"])]
     is_name = literal & triples["predicate"].isin(NAMES)
-    relation_names = _preferred(triples[is_name & triples["subject"].isin(terms)])
-    triples = triples[~triples["subject"].isin(terms)]
+    relation_names = _preferred(triples[is_name & among(triples["subject"], terms)])
+    triples = triples[~among(triples["subject"], terms)]
     subject, predicate, end = triples["subject"], triples["predicate"], triples["object"]
     literal, is_name, same = literal[triples.index], is_name[triples.index], (predicate == SAME_AS)
-    is_fact = ~literal & ~same & ~end.isin(terms) & (end != f"{RDF}nil")
-    ids = pd.concat([subject[~same], end[is_fact]]).unique()
-    is_fact |= same & ~literal & subject.isin(ids) & end.isin(ids) & (subject != end)
-    is_value = ~is_fact & ~is_name & subject.isin(ids) & (subject != end)
+    is_fact = ~literal & ~same & ~among(end, terms) & (end != f"{RDF}nil")
+    ids = pd.concat([subject[~same], end[is_fact]]).drop_duplicates()
+    is_fact |= same & ~literal & among(subject, ids) & among(end, ids) & (subject != end)
+    is_value = ~is_fact & ~is_name & among(subject, ids) & (subject != end)
     is_value &= literal | ~(is_blank(end) | end.isin([*ANYTHING, f"{RDF}nil"]))
     return Statements(
         path,
-        rows(["id"], ids),
+        rows(["id"], ids.array),
         _columns(triples[is_fact], FACT_COLUMNS),
         _columns(triples[is_value], VALUE_COLUMNS),
         _preferred(triples[is_name]),
@@ -57,7 +57,7 @@ def _terms(triples: pd.DataFrame) -> pd.Series:
     of_terms = (types["object"].str.startswith(OWL) | types["object"].isin(OF_TERMS)) & ~types["object"].isin(ANYTHING)
     found = [triples["predicate"], types["object"], types["subject"][of_terms], between["subject"], between["object"]]
     terms, edges = pd.concat(found).drop_duplicates(), edges[is_blank(edges["object"])]
-    reached, below = terms[terms.isin(edges["subject"])].tolist(), edges.groupby("subject")["object"]
+    reached, below = terms[among(terms, edges["subject"])].tolist(), edges.groupby("subject")["object"]
     children, seen = below.agg(list).to_dict() if reached else {}, set(reached)
     while reached:
         new = set(children.get(reached.pop(), ())) - seen

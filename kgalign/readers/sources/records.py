@@ -25,7 +25,7 @@ NAMES: tuple[str, ...] = (
 )
 NAMES += ("título", "nome", "titolo", "naam", "bezeichnung", "titel", "название", "имя", "名前", "名称", "이름")
 _OTHER_NAME = re.compile(r"(alias|synonym|alt label|(other|alt|alternative) name)(e?s)?|(name|label) (?!id|no)[a-z]{2}")
-_NUMBERING = re.compile(r".* (id|key|no|nr|number|uuid)|id .*|no|nr")
+_NUMBERING = re.compile(r".* (id|key|no|nr|number|uuid)|\w{4,}id|id .*|no|nr")
 
 
 def words(field: str) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from kgalign.core.vocabulary import NAMES, OTHER_NAME
 from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, check_ids, tidy
@@ -16,6 +18,12 @@ VALUE_COLUMNS = ("id", "attribute", "value")
 def rows(columns: Sequence[str], *cells: object) -> pd.DataFrame:
     """A table of text from its columns' cells, or an empty one."""
     return pd.DataFrame(dict(zip(columns, cells or [[]] * len(columns), strict=True)), dtype="str")
+
+
+def among(cells: pd.Series, others: pd.Series) -> pd.Series:
+    """As `isin`, which converts its argument item by item."""
+    left, right = (pa.array(column.astype("str")) for column in (cells, others))
+    return pd.Series(compute.is_in(left, right).to_numpy(zero_copy_only=False), cells.index)
 
 
 @dataclass

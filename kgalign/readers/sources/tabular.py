@@ -3,18 +3,20 @@
 import pandas as pd
 
 from kgalign.core.errors import InputError
+from kgalign.core.progress import log
 from kgalign.core.settings import Columns
 from kgalign.core.vocabulary import NAMES as NAME_PROPERTIES
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.grid import Grid, filled
 from kgalign.readers.sources.records import IDS, NAMES, id_field, record_statements, words
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among
 
 SUBJECTS = ("subject", "head", "source", "from", "start", "s", "h", "subj", "src")
 RELATIONS = ("relation", "predicate", "relationship", "property", "rel", "pred", "type", "p", "r")
 OBJECTS = ("object", "tail", "target", "to", "end", "o", "t", "obj", "dst", "value")
 NAMING = ("name", "label", "alias", *(name.casefold() for pair in NAME_PROPERTIES.items() for name in pair))
+TOTALS = ("total", "totals", "grand total", "sum")
 FEW = 20  # rows; in more, a relation would come twice
 
 
@@ -62,7 +64,7 @@ def _triples(grid: Grid, facts: pd.DataFrame) -> Statements:
     if not naming.any():
         return Statements(grid.path, facts=facts)
     relation = facts["relation"].where(~facts["relation"].str.casefold().isin(["type", "rdf:type"]), TYPE)
-    is_fact = ~naming & (facts["object"].isin(facts["subject"]).groupby(relation).transform("mean") >= 0.5)
+    is_fact = ~naming & (among(facts["object"], facts["subject"]).groupby(relation).transform("mean") >= 0.5)
     values = facts.assign(relation=relation)[~is_fact].set_axis(VALUE_COLUMNS, axis=1)
     return _with_names(Statements(grid.path, facts=facts[is_fact], values=values))
 
@@ -81,14 +83,27 @@ def _header(grid: Grid, said: Columns) -> int | None:
     return next((row for row in wide_enough[:3] if known & set(map(words, grid.top()[row]))), None)
 
 
+def _first_full_row(grid: Grid) -> int:
+    """The header of a table whose columns have no usual names."""
+    if (widest := max(map(filled, grid.top()))) == 1:
+        raise InputError(grid.path, grid.rows[0][0], "one column; expected triples, or a table with a header")
+    # A table that was saved with its index has no name for the first column.
+    row = next(row for row, cells in enumerate(grid.top()) if filled(cells) + (not cells[0] and widest > 2) >= widest)
+    header, *body = grid.top()[row:]
+    repeated = any(a == b != "" for cells in body if cells != header for a, b in zip(header, cells, strict=False))
+    if repeated or any(map(str.isdigit, header[0])):
+        cause = "this looks like data; a table needs a header, unless it has just the three columns of triples"
+        raise InputError(grid.path, grid.rows[row][0], cause)
+    return row
+
+
 def _wide(grid: Grid, said: Columns) -> Statements:
-    if (row := _header(grid, said)) is None:
-        # A table that was saved with its index has no name for the first column.
-        widths = [filled(cells) + (not cells[0] and len(cells) > 2) for cells in grid.top()]
-        if max(widths) == 1:
-            raise InputError(grid.path, grid.rows[0][0], "one column; expected triples, or a table with a header")
-        row = next(row for row, width in enumerate(widths) if width >= max(map(filled, grid.top())))
-    table = grid.under_header(row).drop_duplicates()
+    row = _header(grid, said)
+    table = grid.under_header(_first_full_row(grid) if row is None else row).drop_duplicates()
+    last = [cell.casefold().rstrip(":") for cells in table.to_numpy()[-1:] for cell in cells if cell]
+    if len(table) > 2 and last[0] in TOTALS and not any(map(str.isalpha, "".join(set(last) - {*TOTALS}))):
+        log.warning("%s, line %d: a row of totals is no entity, and is left out", grid.path, table.index[-1])
+        table = table[:-1]
     if table.empty:
         return Statements(grid.path)
     fields = [name for name in table if (table[name] != "").any()]

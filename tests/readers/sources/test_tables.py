@@ -27,7 +27,7 @@ SAVED = {
 
 
 def test_a_wide_table_has_an_entity_in_each_row(file):
-    dataset = read_graphs(file("a.csv", WIDE))
+    dataset = read_graphs(file("a.csv", WIDE + "Total,,,18\n"))
     assert names_of(dataset) == {key: f"Zoë {n}" for n, key in enumerate(IDS)}
     assert {("NA", "born", "1969-05-01"), ("1.0", "size", "4.5")} < values_of(dataset)
     assert len(dataset.attributes) == 12
@@ -121,6 +121,7 @@ def test_neo4j_admins_files_keep_their_id_spaces_apart(file):
         ("a.csv", TRIPLES + "a,b\n", "line 8: 2 columns"),
         ("a.csv", "sujet,lien,objet\n" + TRIPLES, "line 1: cannot tell whether this is a header or a fact"),
         ("a.csv", "city,size\nRome,1\nRome,2\nBern,2\n", "cannot tell which column or property is the id"),
+        ("a.csv", TRIPLES.replace("\n", ",0.9\n"), "line 1: this looks like data"),
         ("a.txt", "just\nwords\n", "one column"),
         ("a.xlsx", WIDE, "not an Excel workbook"),
         ("a.json", "{}", "reads no .json files"),
@@ -175,7 +176,11 @@ def test_a_link_to_an_unknown_id_is_named(file, pair, name):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(f"{X}1,{Y}1\n{X}2,{Y}1\n", f"line 2: with this link, '{X}2' and '{X}1' of a"), ("\n", "holds no link")],
+    [
+        (f"{X}1,{Y}1\n{X}2,{Y}1\n", f"line 2: with this link, '{X}2' and '{X}1' of a"),
+        ("\n", "holds no link"),
+        (f",{Y}1\n{X}2,{Y}2\n", "line 1: nothing in the column a"),
+    ],
 )
 def test_links_that_clash_or_are_none_are_refused(file, pair, content, message):
     with pytest.raises(KgalignError, match=message):
