@@ -31,7 +31,9 @@ def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
     edges = pd.DataFrame(map(tuple, records), columns=["start", "type", "end"], dtype="str")
     values = pd.DataFrame(properties, columns=["node", "property", "value"], dtype="str")
     # Nodes may have come between the two statements.
-    return Nodes(found, values, edges[edges["start"].isin(found["node"]) & edges["end"].isin(found["node"])])
+    nodes = pd.Index(found["node"].unique())
+    inside = (nodes.get_indexer(edges["start"]) >= 0) & (nodes.get_indexer(edges["end"]) >= 0)
+    return Nodes(found, values, edges[inside])
 
 
 def _items(value: object) -> list[object]:

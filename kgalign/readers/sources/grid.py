@@ -4,7 +4,7 @@ import csv
 import datetime
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -55,13 +55,17 @@ def file_of(source: Path) -> tuple[Path, str | None]:
 
 def read_grid(source: Path, encoding: str) -> Grid:
     path, sheet = file_of(source)
-    return grid_of(source, _worksheet(path, sheet) if suffix_of(path) in WORKBOOKS else all_lines(path, encoding))
+    if suffix_of(path) in WORKBOOKS:
+        return _grid(source, _worksheet(path, sheet))
+    return grid_of(path, all_lines(path, encoding))
 
 
-def grid_of(path: Path, content: list[str] | list[Line]) -> Grid:
-    """From a text's lines, or from a worksheet's rows."""
-    text, rows = [row for row in content if isinstance(row, str)], [row for row in content if isinstance(row, tuple)]
-    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows or _delimited(path, text))
+def grid_of(path: Path, lines: list[str]) -> Grid:
+    return _grid(path, _delimited(path, lines))
+
+
+def _grid(path: Path, rows: Iterable[Line]) -> Grid:
+    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
     return Grid(path, [(number, cells) for number, cells in stripped if any(cells)])
 
 

@@ -54,9 +54,8 @@ def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iter
         both = shared[is_iri(shared)].array
         yield Part(places[b], _unnumbered(rows((a, b), both, both)))
         for path, pairs in (part for part in same if len(part.rows)):
-            pairs = _oriented(
-                pairs[~among(pairs["subject"], shared) & ~among(pairs["object"], shared)], {a: ids[a], b: ids[b]}
-            )
+            within = among(pairs["subject"], shared) | among(pairs["object"], shared)
+            pairs = _oriented(pairs[~within], {a: ids[a], b: ids[b]})
             yield Part(path, _unnumbered(pairs[among(pairs[a], ids[a]) & among(pairs[b], ids[b])]))
 
 

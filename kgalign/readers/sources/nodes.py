@@ -10,13 +10,13 @@ from kgalign.core.settings import Columns
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.records import NAMES, id_field, record_statements, words
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 
 
 def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Origin, pd.Series]:
     """Also how to find the nodes again, and the entity's id for each element id."""
-    members = {str(label): own.unique() for label, own in nodes.labels.groupby("chosen")["node"]}
-    properties = {label: nodes.properties[nodes.properties["node"].isin(own)] for label, own in members.items()}
+    members = {str(label): own.drop_duplicates() for label, own in nodes.labels.groupby("chosen")["node"]}
+    properties = {label: nodes.properties[among(nodes.properties["node"], own)] for label, own in members.items()}
     origin = Origin(keys={label: _key(label, properties[label], len(own), said) for label, own in members.items()})
     found, ids = [], {}
     for label, key in origin.keys.items():

@@ -1,5 +1,7 @@
 """Tables of triples and wide tables, and how to tell them apart."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from kgalign.core.errors import InputError
@@ -9,7 +11,7 @@ from kgalign.core.vocabulary import NAMES as NAME_PROPERTIES
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.grid import Grid, filled
-from kgalign.readers.sources.records import IDS, NAMES, id_field, record_statements, words
+from kgalign.readers.sources.records import IDS, NAMES, find, id_field, record_statements, words
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among
 
 SUBJECTS = ("subject", "head", "source", "from", "start", "s", "h", "subj", "src")
@@ -22,21 +24,25 @@ FEW = 20  # rows; in more, a relation would come twice
 
 def table_statements(grid: Grid, said: Columns) -> tuple[Statements, bool]:
     """And whether the table is a wide one."""
+    if any(find(said.id, cells) for cells in grid.top()[:3]):
+        return _wide(grid, said), True
+    first = next((row for row, cells in enumerate(grid.top()) if filled(cells) > 2), None)
     for row, cells in enumerate(grid.top()):
         header = [words(cell) for cell in cells]
         if places := _places(header, (("id", "entity"), ("attribute",), ("value",)), VALUE_COLUMNS):
             table = grid.table(row + 1, places, len(cells), VALUE_COLUMNS[:2])
             return _with_names(Statements(grid.path, values=table)), False
-        places = _places(header, (SUBJECTS, RELATIONS, OBJECTS), FACT_COLUMNS)
-        # A wide table may well have columns called source, type and value.
-        if places and (set(FACT_COLUMNS) <= set(header) or not {*IDS[:1], *NAMES[:1]} & set(header)) and not said.id:
+        # A wide table may well have columns called source, type and value, or such cells.
+        unmistakable, possible = set(FACT_COLUMNS) <= set(header), row == first and not {"id", "name"} & set(header)
+        spellings = [[name] for name in FACT_COLUMNS] if unmistakable else (SUBJECTS, RELATIONS, OBJECTS)
+        if (unmistakable or possible) and (places := _places(header, spellings, FACT_COLUMNS)):
             return _triples(grid, grid.table(row + 1, places, len(cells), FACT_COLUMNS)), False
-    if not said.id and (table := _headerless(grid, said)) is not None:
+    if (table := _headerless(grid, said)) is not None:
         return _triples(grid, table), False
     return _wide(grid, said), True
 
 
-def _places(header: list[str], spellings: tuple[tuple[str, ...], ...], columns: tuple[str, ...]) -> dict[str, int]:
+def _places(header: list[str], spellings: Sequence[Sequence[str]], columns: tuple[str, ...]) -> dict[str, int]:
     found = [next((header.index(name) for name in names if name in header), None) for names in spellings]
     places = {column: place for column, place in zip(columns, found, strict=True) if place is not None}
     return places if len(places) == len(columns) else {}

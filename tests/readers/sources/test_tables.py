@@ -70,6 +70,13 @@ def test_columns_are_guessed_or_named(file):
     assert facts_of(named) == {("Emma", "by", "Jane Austen"), ("Ulysses", "by", "James Joyce")}
 
 
+def test_a_table_of_entities_and_one_of_edges_make_a_graph(file):
+    nodes, edges = file("n.csv", "sku,x,y,z\n1,S,R,T\n2,S,P,O\n"), file("e.csv", "Source,Target,Type\n1,2,near\n")
+    for columns in ({}, {"id": "SKU"}):
+        dataset = read_graphs([nodes, edges], **columns)
+        assert (facts_of(dataset), len(dataset.entities)) == ({("1", "near", "2")}, 2)
+
+
 def test_triples_that_name_their_entities_hold_values_too(file):
     dataset = read_graphs(file("a.csv", "p1,name,Ann\np1,born,1970\np1,knows,p2\np2,name,Bo\np2,type,Cat\n"))
     assert (names_of(dataset), facts_of(dataset)) == ({"p1": "Ann", "p2": "Bo"}, {("p1", "knows", "p2")})
