@@ -25,7 +25,7 @@ BLOCK = 2000  # lines that are parsed at once, and triples that are kept as Pyth
 
 
 class _Stream(io.RawIOBase):
-    """Numbered text as UTF-8, a line to each read, so that `number` is where the parser is."""
+    """Numbered text as UTF-8, a part to each read, so that `number` is where the parser is."""
 
     def __init__(self, parts: Iterator[tuple[int, str]]) -> None:
         self._parts, self._rest, self.number = parts, memoryview(b""), 1
@@ -36,6 +36,11 @@ class _Stream(io.RawIOBase):
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size
+
+
+def _joined(numbered: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    while block := list(islice(numbered, BLOCK)):
+        yield block[0][0], "".join(line for _, line in block)
 
 
 @dataclass
@@ -81,7 +86,12 @@ class TripleReader:
 
     def _whole(self, path: Path, syntax: RdfFormat) -> Iterator[Quad]:
         """These syntaxes cannot be taken up again after an error, so only a malformed IRI can be skipped."""
-        stream = _Stream(plain_xml(path) if syntax == RdfFormat.RDF_XML else lines(path, self.encoding, nul=True))
+        if syntax == RdfFormat.RDF_XML:
+            stream = _Stream(plain_xml(path))
+        else:
+            # The parser counts these lines itself, and would scan a long literal anew with each of them.
+            numbered = lines(path, self.encoding, nul=True)
+            stream = _Stream(numbered if self.skip_malformed else _joined(numbered))
         try:
             for quad in parse(
                 cast(IO[bytes], stream), syntax, base_iri=path.resolve().as_uri(), lenient=self.skip_malformed

@@ -2,7 +2,6 @@
 
 import fileinput
 from collections.abc import Iterator
-from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import IO, cast
@@ -13,18 +12,21 @@ from kgalign.core.errors import InputError
 from kgalign.readers.lines import LONGEST, reading
 
 PART = 2**20  # bytes of a long line that are parsed at once
+LONG = 2**13  # bytes of a tag
 DEEPEST = 1000  # elements within each other
 
 
 def parsed(path: Path, parser: expat.XMLParserType) -> Iterator[int]:
     """Feed a file to `parser`, and yield a line's number after each line."""
     parser.buffer_text, parser.ExternalEntityRefHandler = True, lambda *_: 0
+    size = waiting = 0
     with reading(path), cast(IO[bytes], fileinput.hook_compressed(path, "rb")) as file:
         try:
-            for part in iter(partial(file.readline, PART), b""):
-                number = parser.CurrentLineNumber
+            # Before 2.6, expat scans an unfinished tag or comment anew with each part, so there the parts double.
+            while part := file.read(waiting) if waiting > LONG else file.readline(PART):
+                number, size = parser.CurrentLineNumber, size + len(part)
                 parser.Parse(part)
-                if file.tell() - parser.CurrentByteIndex > LONGEST:
+                if (waiting := size - parser.CurrentByteIndex) > LONGEST:
                     raise InputError(path, number, f"a tag is longer than the limit of {LONGEST:,} bytes")
                 yield number
             parser.Parse(b"", True)

@@ -10,7 +10,7 @@ from worlds import world
 
 from kgalign import KgalignError, Settings
 from kgalign.core.classes import classes
-from kgalign.core.settings import Part
+from kgalign.core.settings import JointPart
 from kgalign.learn.figures import calibration_error
 from kgalign.learn.joint.training import train
 from kgalign.learn.model import from_run
@@ -109,7 +109,7 @@ def test_the_seed_decides_the_result_and_every_part_has_an_effect():
     graph = world(graphs=3, size=100, names=True).graph
     first = train(graph, SETTINGS)
     assert same_tensors(first, train(graph, SETTINGS))
-    for change in [{"seed": 1}, *({"without": (part,)} for part in get_args(Part))]:
+    for change in [{"seed": 1}, *({"without": (part,)} for part in get_args(JointPart))]:
         assert not same_tensors(first, train(graph, SETTINGS.model_copy(update=change))), change
 
 

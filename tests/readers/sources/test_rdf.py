@@ -165,6 +165,8 @@ LAUGHS = '<!ENTITY e0 "laugh laugh laugh">' + "".join(f'<!ENTITY e{n + 1} "{f"&e
             "line 2: the line is longer than the limit",
         ),
         ("a.nt.gz", lambda: gzip.compress(GOOD.encode() * 999)[:-20], "ended before"),
+        ("a.rdf", lambda: xml("<!--" + "a comment\n" * (LONGEST // 4)), "line 2: a tag is longer than the limit"),
+        ("a.ttl", lambda: '<a:a> <a:b> """' + f"{'x' * 99}\n" * (LONGEST // 90), "a term is too long"),
         ("a.ttl", lambda: PREFIXES, "holds no triples"),
         ("a.ttl", lambda: f"{PREFIXES} a:1 owl:sameAs b:1 .", "describes no entity"),
         ("a.ttl", lambda: "\n\nx:a x:b x:c .", "line 3: .*prefix"),

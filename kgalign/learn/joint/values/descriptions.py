@@ -21,7 +21,7 @@ TO_PART, TO_SHARED, BACKWARDS = 1, 0.7, 0.5
 MOST_FORWARDS, MOST_BACKWARDS = 8, 2  # neighbours in one role; more say nothing of the entity
 MOST_NODES, MOST_OF_NODE = 16, 12  # at each distance, and values that each of them gives
 MOST_VALUES, MOST_OF_FIELD = 64, 6
-REACHED_WORTH = 1.5  # all the values that an entity reaches weigh as much as this many rare ones of its own, at most
+REACHED_WORTH = 1.5  # the greatest length of the vector of an entity's reached values, where a rare one has 1
 
 
 class Held(NamedTuple):

@@ -32,7 +32,7 @@ class Literal(NamedTuple):
 
 
 def read_column(cells: list[str]) -> list[Literal]:
-    """One attribute's values. The others decide what 1,234 or 03/04/2020 is; where none does, the first is English."""
+    """One attribute's values. The others decide what 1,234 or 03/04/2020 is, and else it is British English."""
     cells = [unicodedata.normalize("NFKC", cell[:MAX_CHARACTERS]).strip() for cell in cells]
     mark = max(_NUMBERS, key=lambda mark: sum(bool(_NUMBERS[mark].fullmatch(cell)) for cell in cells))
     dates = [_date_parts(cell) for cell in cells]
