@@ -145,7 +145,7 @@ def test_an_implication_that_holds_one_way_can_be_queried(server, name, tmp_path
     kgalign.ingest(write_files(tmp_path, files), name=name, server=server)
     kgalign.train(name, QUICK.model_copy(update={"method": "soft"}), server=server)
     assert kgalign.writeback(name, server=server).implications == 2
-    statement = (shipped("cypher") / "explore/one_way_implications.cypher").read_text("utf-8")
+    statement = (shipped("cypher") / "explore/implications.cypher").read_text("utf-8")
     found = kgalign.query(statement, {"dataset": name}, server=server)
     assert found[["a.id", "b.id", "p.score", "p.converse", "p.shared"]].to_numpy().tolist() == [
         ["capital", "in", 1, 0.25, 3]
