@@ -11,21 +11,12 @@ from kgalign.core.settings import Columns
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
 
 IDS = ("id", "uri", "iri", "identifier", "identifiant", "key", "uuid", "uid", "guid", "column 1", "row", "index")
-NAMES: tuple[str, ...] = (
-    "name",
-    "pref label",
-    "label",
-    "full name",
-    "display name",
-    "title",
-    "nom",
-    "libellé",
-    "titre",
-    "nombre",
+NAMES = (
+    *("name", "pref label", "label", "full name", "display name", "title", "nom", "libellé", "titre", "nombre"),
+    *("título", "nome", "titolo", "naam", "bezeichnung", "titel", "название", "имя", "名前", "名称", "이름"),
 )
-NAMES += ("título", "nome", "titolo", "naam", "bezeichnung", "titel", "название", "имя", "名前", "名称", "이름")
 _OTHER_NAME = re.compile(r"(alias|synonym|alt label|(other|alt|alternative) name)(e?s)?|(name|label) (?!id|no)[a-z]{2}")
-_NUMBERING = re.compile(r".* (id|key|no|nr|number|uuid)|\w{4,}id|id .*|no|nr")
+_NUMBERING = re.compile(r".* (id|key|uuid)|\w{4,}id|id .*|no|nr")
 
 
 def words(field: str) -> str:

@@ -54,7 +54,9 @@ def _headerless(grid: Grid, said: Columns) -> pd.DataFrame | None:
     if not body or max(map(filled, grid.top())) != 3:
         return None
     number, first = grid.rows[body[0]]
-    rest = [cells[:3] for _, cells in grid.rows[body[0] + 1 :] if len(cells) > 2]
+    if words(first[0]) in IDS:
+        return None
+    rest = [cells[:3] for _, cells in grid.rows[body[0] + 1 :] if len(cells) > 2 and cells != first]
     subjects, relations, objects = ({cells[n] for cells in rest} for n in range(3))
     if not rest or first[1] in relations or {first[0], *first[2:]} & (subjects | objects):
         return grid.table(body[0], dict(zip(FACT_COLUMNS, range(3), strict=True)), 3, FACT_COLUMNS)
@@ -83,10 +85,12 @@ def _with_names(found: Statements) -> Statements:
 
 
 def _header(grid: Grid, said: Columns) -> int | None:
-    """The first row that names an id or a name, and is too wide for a title."""
-    known, widest = {*IDS, *NAMES, *map(words, said.named())}, max(map(filled, grid.top()))
-    wide_enough = [row for row, cells in enumerate(grid.top()) if 2 * filled(cells) > widest]
-    return next((row for row in wide_enough[:3] if known & set(map(words, grid.top()[row]))), None)
+    """The first row that names an id or a name, and is too wide for a title. Below as wide a row it must name both."""
+    known, widths = {*IDS, *NAMES, *map(words, said.named())}, list(map(filled, grid.top()))
+    for row in [row for row, width in enumerate(widths) if 2 * width > max(widths)][:3]:
+        if len(known & set(map(words, grid.top()[row]))) > (max(widths[:row], default=0) >= widths[row]):
+            return row
+    return None
 
 
 def _first_full_row(grid: Grid) -> int:

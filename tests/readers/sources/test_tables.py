@@ -55,6 +55,20 @@ def test_headers_may_be_in_another_case_and_a_lone_quote_is_text(file):
     assert names_of(dataset) == {"1": '"Weird Al', "2": '12" single'}
 
 
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        ("sku,name,size\nA1,Lamp,3\nB2,Desk,4\n" * 2, ["A1", "B2"]),
+        ("id,name,kind\n1,name,x\n2,Bo,y\n", ["1", "2"]),
+        ("sku,produit\nA1,Key\nB2,Desk\n", ["A1", "B2"]),
+        ("Export, May\nid,name\n1,Al\n", ["1"]),
+    ],
+)
+def test_a_narrow_table_keeps_its_header(file, content, ids):
+    dataset = read_graphs(file("a.csv", content))
+    assert (list(names_of(dataset)), facts_of(dataset)) == (ids, set())
+
+
 def test_the_same_id_in_two_graphs_is_two_entities(file):
     dataset = read_graphs(file("a.csv", WIDE), file("b.csv", WIDE))
     assert (len(dataset.entities), len(dataset.links)) == (12, 0)
@@ -118,6 +132,7 @@ def test_neo4j_admins_files_keep_their_id_spaces_apart(file):
     ("name", "content", "message"),
     [
         ("a.csv", "", "the file is empty"),
+        ("a.csv", "id,name,city\n", "no rows below its header"),
         ("a.csv", "id,name\n", "no rows below its header"),
         ("a.csv", "subject,relation,object\n\n", "no rows below its header"),
         ("a.csv", WIDE.encode("cp1252"), "line 2: .*--encoding"),
