@@ -47,6 +47,10 @@ class Dataset:
     origins: dict[str, Origin] = field(default_factory=dict)  # of the graphs that were read from a user's own nodes
     order: tuple[str, ...] = ()  # of the graphs, as the user gave them
 
+    def captions(self) -> pd.Series:
+        """Each relation's name, or else its id."""
+        return self.relations["name"].where(self.relations["name"] != "", self.relations["id"])
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256(bytes([self.benchmark]))
         for table in (self.entities, self.relations, self.attributes):

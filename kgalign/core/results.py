@@ -44,10 +44,10 @@ class Ingested:
 
 
 def _commonest(dataset: Dataset, graph: str) -> dict[str, dict[str, int]]:
-    own, relations = (dataset.entities["graph"] == graph).to_numpy(), dataset.relations
-    values, captions = dataset.attributes[own[dataset.attributes["entity"]]], relations["name"].replace("", None)
+    own = (dataset.entities["graph"] == graph).to_numpy()
+    values = dataset.attributes[own[dataset.attributes["entity"]]]
     counted = {
-        "relations": captions.fillna(relations["id"]).take(dataset.facts[own[dataset.facts[:, 0]], 1]),
+        "relations": dataset.captions().take(dataset.facts[own[dataset.facts[:, 0]], 1]),
         "attributes": values["attribute"][values["attribute"] != TYPE],
         "types": values["value"][values["attribute"] == TYPE],
     }

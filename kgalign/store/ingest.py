@@ -63,7 +63,7 @@ def _write(database: Database, staging: str, dataset: Dataset) -> None:
     held_out, relations = dataset.held_out, dataset.relations
     entities = nodes("entities", dataset.entities, dataset.links, held_out.links)
     nodes("relations", relations, dataset.relation_links, held_out.relation_links)
-    captions = relations["name"].where(relations["name"] != "", relations["id"]).to_numpy()
+    captions = dataset.captions().to_numpy()
     for statement, fold, facts in (
         ("facts", "train", dataset.facts),
         ("held_out_facts", "validation", held_out.validation_facts),

@@ -65,12 +65,24 @@ def ranges(starts: Indices, counts: Rows) -> tuple[Rows, Rows]:
     return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def range_pairs(left: Indices, left_counts: Rows, right: Indices, right_counts: Rows) -> tuple[Rows, Rows, Rows]:
+    """For pairs of ranges, by their starts: the pair's number, and each number of the one with each of the other."""
+    pair, n = ranges(np.zeros_like(left_counts), left_counts * right_counts)
+    i, j = np.divmod(n, right_counts[pair])
+    return pair, np.add(left[pair], i), np.add(right[pair], j)
+
+
 def crossed(table: Sparse, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows]:
     """For pairs of rows: the pair's number, and each filled column of the one with each of the other."""
     counts, columns = np.diff(table.indptr).astype(np.int64), table.indices.astype(np.int64)
-    pair, n = ranges(np.zeros_like(x), counts[x] * counts[y])
-    i, j = np.divmod(n, counts[y][pair])
-    return pair, columns[table.indptr[x][pair] + i], columns[table.indptr[y][pair] + j]
+    pair, i, j = range_pairs(table.indptr[x], counts[x], table.indptr[y], counts[y])
+    return pair, columns[i], columns[j]
+
+
+def equal_places(wanted: Rows, owners: Rows) -> tuple[Rows, Rows]:
+    """Each place in `wanted` with each place in the sorted `owners` that holds the same."""
+    starts = np.searchsorted(owners, wanted)
+    return ranges(starts, np.searchsorted(owners, wanted, "right") - starts)
 
 
 def sums(groups: Rows, values: Any, size: int) -> Reals:

@@ -81,6 +81,11 @@ class EntityRounds:
         self.values = ValueEvidence(graph, whole, device, rng) if whole and start.has_values(graph) else None
         self.kinds = Kinds(graph, whole) if whole else None
         self.near += [self.values.view.near] if self.values else []
+        self.use(network)
+
+    def use(self, network: Network) -> None:
+        """Take these facts from now on."""
+        self.network, self._telling = network, self.values.without_parts(network) if self.values else network
 
     def _add_view(self, name: str, vectors: Vectors, owners: Rows = NO_ROWS) -> None:
         place = self.network.graphs, self.network.count, self.device
@@ -111,7 +116,7 @@ class EntityRounds:
 
     def advance(self, hopeful: bool = False) -> None:
         began, matcher = time.monotonic(), self.matcher
-        overlay = Overlay(self.values.without_parts(self.network) if self.values else self.network, matcher.links())
+        overlay = Overlay(self._telling, matcher.links())
         implies = start.known_roles(self.graph)
         if self.sizes:
             implies = sp.csr_array(implies.maximum(overlay.implies()))
@@ -119,7 +124,7 @@ class EntityRounds:
             implies = sp.csr_array(implies.maximum(start.overlapping_roles(self.graph)))
         structure = Structure(overlay, implies, self.rng)
         pairs = self._candidates(structure)
-        matcher.decide(pairs, structure.features(pairs.x, pairs.y) | self._features(pairs), hopeful)
+        matcher.decide(pairs, structure.features(pairs.x, pairs.y) | self._features(pairs, overlay.links), hopeful)
         self.sizes.append(round(float(matcher.chances.sum()), 1))
         found = f"{int((matcher.chances >= 0.5).sum()):,}"
         log.info("Round %d: %.1f s, %s links", len(self.sizes), time.monotonic() - began, found)
@@ -133,7 +138,7 @@ class EntityRounds:
         kept = ~(settled[x, graphs[y]] & settled[y, graphs[x]])
         return matcher.candidates(x[kept], y[kept])
 
-    def _features(self, pairs: Candidates) -> Features:
+    def _features(self, pairs: Candidates, links: Sparse) -> Features:
         x, y = pairs.x, pairs.y
         nothing: Reals = np.zeros(len(x), np.float32)
         features = {"embedding": nothing if self.embeddings is None else pair_products(self.embeddings, x, y)}
@@ -143,7 +148,6 @@ class EntityRounds:
             features |= {"one number": nothing + (has[x] ^ has[y]), "translation": nothing, "translation lead": nothing}
         for name, view in self.views.items():
             features[name], features[f"{name} lead"] = view.compare(x, y)
-        links = self.matcher.links()
         if self.values:
             links = links if self.sizes else sp.csr_array(links.maximum(self.values.first_links()))
             features |= self.values.features(links, x, y)

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Reals, Sparse, at, cells, empty, matrix, places, ranges
+from kgalign.learn.joint.arrays import Reals, Sparse, at, cells, empty, matrix, places, range_pairs, ranges
 
 PARTNERS = 2  # of a neighbour in one other graph, each counted by its chance
 BLOCK = 2**21  # ties looked up at once
@@ -59,9 +59,7 @@ class Network:
 
     def edge_pairs(self, left: Rows, right: Rows) -> tuple[Rows, Rows, Rows]:
         """For pairs of ties: the pair's number, and each edge of the one with each edge of the other."""
-        pair, n = ranges(np.zeros_like(left), self.width[left] * self.width[right])
-        i, j = np.divmod(n, self.width[right][pair])
-        return pair, self.first[left][pair] + i, self.first[right][pair] + j
+        return range_pairs(self.first[left], self.width[left], self.first[right], self.width[right])
 
 
 class Squares(NamedTuple):

@@ -81,7 +81,7 @@ class Training:
         judge, checked = self._teach_reranker(embeddings)
 
         log.info("Putting back the facts that were set aside")
-        self.rounds.network = self.whole
+        self.rounds.use(self.whole)
         self.rounds.grow(MOST_LATER_ROUNDS)
         self.rounds.advance()
         embeddings = self._merge(LIKELY)

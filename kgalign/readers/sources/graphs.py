@@ -20,7 +20,7 @@ from kgalign.readers.sources.links import read_links, stated_links
 from kgalign.readers.sources.nodes import node_statements
 from kgalign.readers.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness
 from kgalign.readers.sources.records import find
-from kgalign.readers.sources.statements import Statements, among, graph_parts, rows
+from kgalign.readers.sources.statements import Statements, among, graph_parts, rows, unnumbered
 from kgalign.readers.sources.tabular import table_statements
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
 
@@ -73,7 +73,7 @@ def read_sources(
     parts.relation_links += stated_links({name: relations[name] for name in reading.in_rdf}, reading.same, places)
     for (a, left), (b, right) in combinations(reading.of_nodes.items(), 2):
         both = pd.concat({a: left, b: right}, axis=1, join="inner")  # a node that has a label of each graph
-        parts.links.append(Part(places[b], both.set_axis([0] * len(both))))
+        parts.links.append(Part(places[b], unnumbered(both)))
     parts.skipped = reading.rdf.skipped
     return parts
 

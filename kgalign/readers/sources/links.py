@@ -16,7 +16,7 @@ from kgalign.readers.assemble import Part
 from kgalign.readers.lines import all_lines, suffix_of
 from kgalign.readers.sources.grid import WORKBOOKS, Grid, file_of, filled, grid_of, read_grid
 from kgalign.readers.sources.rdf import SAME_AS, sameness
-from kgalign.readers.sources.statements import among, rows
+from kgalign.readers.sources.statements import among, rows, unnumbered
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
 from kgalign.readers.sources.xml import parsed
 from kgalign.readers.tables import below_header
@@ -33,7 +33,7 @@ def read_links(path: Path, ids: Ids, reader: TripleReader) -> Part:
     suffix = suffix_of(file_of(path)[0])
     if suffix in SYNTAXES:
         cells = _alignment(path) if SYNTAXES[suffix] == SYNTAXES[".xml"] else None
-        links = _oriented(_unnumbered(sameness(reader.read(path), *SAME)) if cells is None else cells, ids)
+        links = _oriented(unnumbered(sameness(reader.read(path), *SAME)) if cells is None else cells, ids)
     elif suffix in WORKBOOKS:
         links = _two_columns(read_grid(path, reader.encoding), ids)
     elif (mappings := _sssom(path, lines := all_lines(path, reader.encoding), ids)) is not None:
@@ -52,15 +52,11 @@ def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iter
     for a, b in combinations(ids, 2):
         shared = ids[a][among(ids[a], ids[b])]
         both = shared[is_iri(shared)].array
-        yield Part(places[b], _unnumbered(rows((a, b), both, both)))
+        yield Part(places[b], unnumbered(rows((a, b), both, both)))
         for path, pairs in (part for part in same if len(part.rows)):
             within = among(pairs["subject"], shared) | among(pairs["object"], shared)
             pairs = _oriented(pairs[~within], {a: ids[a], b: ids[b]})
-            yield Part(path, _unnumbered(pairs[among(pairs[a], ids[a]) & among(pairs[b], ids[b])]))
-
-
-def _unnumbered(table: pd.DataFrame) -> pd.DataFrame:
-    return table.set_axis([0] * len(table))
+            yield Part(path, unnumbered(pairs[among(pairs[a], ids[a]) & among(pairs[b], ids[b])]))
 
 
 def _oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
@@ -116,26 +112,26 @@ def _sssom(path: Path, lines: list[str], ids: Ids) -> pd.DataFrame | None:
 
 def _alignment(path: Path) -> pd.DataFrame | None:
     """The cells that state an equivalence. Such files are often not valid as RDF."""
-    parser, cells = expat.ParserCreate(namespace_separator=" "), dict[int, dict[str, str]]()
+    parser, cells = expat.ParserCreate(namespace_separator=" "), list[dict[str, str]]()
     element, lines = "", []
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal element
         if (element := name.rpartition(" ")[2]) == "Cell":
-            cells[len(cells)] = {}
+            cells.append({})
             lines.append(parser.CurrentLineNumber)
         for key, value in attributes.items():
             if cells and key.endswith("resource"):
-                cells[len(cells) - 1][element] = value
+                cells[-1][element] = value
 
     def characters(text: str) -> None:
         if cells and text.strip():
-            cells[len(cells) - 1].setdefault(element, text.strip())
+            cells[-1].setdefault(element, text.strip())
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, characters
     for _ in parsed(path, parser):
         pass
-    table = pd.DataFrame(cells.values(), lines, ["entity1", "entity2", "relation"], "str").fillna({"relation": "="})
+    table = pd.DataFrame(cells, lines, ["entity1", "entity2", "relation"], "str").fillna({"relation": "="})
     if table["entity1"].isna().all():
         return None
     table = table[table["relation"] == "="].fillna("")

@@ -10,7 +10,7 @@ from kgalign.core.settings import Columns
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.records import NAMES, id_field, record_statements, words
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows, unnumbered
 
 
 def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Origin, pd.Series]:
@@ -24,8 +24,8 @@ def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Orig
         keys = own[own["property"] == key].set_index("node")["value"]
         ids[label] = keys.map(lambda value, label=label: origin.entity_id(label, value))
         cells = rows(VALUE_COLUMNS, own["node"].map(ids[label]), own["property"], own["value"])
-        entities = ids[label].set_axis([0] * len(keys))
-        found.append(record_statements(Path(SCHEME + label), cells.set_axis([0] * len(cells)), entities, key, said))
+        entities = unnumbered(ids[label])
+        found.append(record_statements(Path(SCHEME + label), unnumbered(cells), entities, key, said))
     of_nodes, labels, edges = pd.concat(ids.values()), nodes.labels, nodes.edges
     # A label that all of a graph's nodes have tells none from another.
     labels = labels[labels.groupby("label")["node"].transform("size") < len(of_nodes)]

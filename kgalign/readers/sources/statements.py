@@ -20,6 +20,11 @@ def rows(columns: Sequence[str], *cells: object) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(columns, cells or [[]] * len(columns), strict=True)), dtype="str")
 
 
+def unnumbered(table: pd.DataFrame) -> pd.DataFrame:
+    """For rows that stand on no line, so that an error names none."""
+    return table.set_axis([0] * len(table))
+
+
 def among(cells: pd.Series, others: pd.Series) -> pd.Series:
     """As `isin`, which converts its argument item by item."""
     left, right = (pa.array(column.astype("str")) for column in (cells, others))

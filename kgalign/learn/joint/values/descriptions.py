@@ -10,7 +10,7 @@ import pandas as pd
 
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.vocabulary import NAMES, TYPE, is_blank
-from kgalign.learn.joint.arrays import Mask, Reals, Sparse, at, matrix, places, ranges, sums, unit_rows
+from kgalign.learn.joint.arrays import Mask, Reals, Sparse, at, equal_places, matrix, places, sums, unit_rows
 from kgalign.learn.joint.network import Network
 from kgalign.learn.joint.values.likeness import Values
 from kgalign.learn.joint.values.literals import read_values
@@ -83,14 +83,14 @@ class Descriptions:
         origin = node = before = np.flatnonzero(~blank)
         path, weight = np.zeros_like(origin), np.ones(len(origin))
         for _ in range(STEPS):
-            walk, edge = _each(net.owner[edges], node)
+            walk, edge = equal_places(node, net.owner[edges])
             edge = edges[edge]
             onward = np.flatnonzero((net.other[edge] != before[walk]) & (net.other[edge] != origin[walk]))
             onward = onward[places(origin[walk[onward]], (weight[walk] * weights[edge])[onward]) < MOST_NODES]
             walk, edge = walk[onward], edge[onward]
             origin, before, node, weight = origin[walk], node[walk], net.other[edge], weight[walk] * weights[edge]
             path = np.unique(path[walk] * net.role_count + net.role[edge], return_inverse=True)[1]
-            walk, row = _each(given.entity, node)
+            walk, row = equal_places(node, given.entity)
             # The links between named entities already speak for what those hold.
             kept = ~(named[node[walk]] & named[origin[walk]]) | (given.field[row] < net.count)
             walk, row = walk[kept], row[kept]
@@ -99,12 +99,6 @@ class Descriptions:
             fields += len(codes)
             origin, before, node, path, weight = (part[~named[node]] for part in (origin, before, node, path, weight))
         return found
-
-
-def _each(owners: Rows, wanted: Rows) -> tuple[Rows, Rows]:
-    """Each place in `wanted` with each place in the sorted `owners` that holds the same."""
-    starts = np.searchsorted(owners, wanted)
-    return ranges(starts, np.searchsorted(owners, wanted, "right") - starts)
 
 
 def _by_field(graph: TrainingGraph, network: Network) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """What the judge is told of two entities' values."""
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.learn.joint.arrays import Reals, Sparse, distinct, maxima, sums, symmetric
 from kgalign.learn.joint.judge import Features
+from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.network import Network
 from kgalign.learn.joint.values.descriptions import Descriptions
 from kgalign.learn.joint.values.fields import Fields
@@ -41,9 +41,10 @@ class ValueEvidence:
         x, y = distinct(*self.view.near)
         cosines, leads = self.view.compare(x, y)
         cosines = cosines * (1 - 0.1 * self._unlike(x, y))
-        seats = np.stack([x * count + graphs[y], y * count + graphs[x]])
-        best = (maxima(seats.ravel(), np.tile(cosines, 2), len(graphs) * count)[seats] == cosines).all(0) & (leads > 0)
-        return sp.csr_array(symmetric(x[best], y[best], leads[best], len(graphs)))
+        pairs = Candidates(x, y, graphs, count)
+        tops = maxima(pairs.seats.ravel(), np.tile(cosines, 2), pairs.seat_count)
+        best = (tops[pairs.seats] == cosines).all(0) & (leads > 0)
+        return symmetric(x[best], y[best], leads[best], len(graphs))
 
     def features(self, links: Sparse, x: Rows, y: Rows) -> Features:
         """Log-odds are in units of those that single one entity out of its graph."""

@@ -9,7 +9,19 @@ import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Reals, Remembered, Sparse, at, cells, matrix, maxima, places, ranges, sums
+from kgalign.learn.joint.arrays import (
+    Reals,
+    Remembered,
+    Sparse,
+    at,
+    cells,
+    equal_places,
+    matrix,
+    maxima,
+    places,
+    range_pairs,
+    sums,
+)
 from kgalign.learn.joint.values.descriptions import Descriptions
 
 LEVELS = (0.3, 0.5, 0.65, 0.8, 0.9, 1)  # of likeness
@@ -75,8 +87,7 @@ class Fields:
     def _tokens(self, entities: Rows) -> tuple[Rows, Rows, Reals]:
         """For each token of these entities: a code of the entity's place and the token, its field, and its weight."""
         held = self.descriptions.held
-        starts = np.searchsorted(held.entity, entities)
-        place, rows = ranges(starts, np.searchsorted(held.entity, entities, "right") - starts)
+        place, rows = equal_places(entities, held.entity)
         row, token, weight = cells(self.descriptions.values.vectors[held.value[rows]])
         return place[row] << 32 | token, held.field[rows[row]], weight
 
@@ -115,10 +126,8 @@ class _Pair:
     def _outcomes(self, x: Rows, y: Rows) -> Reals:
         """The likeness of the two entities' closest values. For the same value, 1 and how surprising that is."""
         (left, left_values), (right, right_values) = self._columns
-        widths = self._counts[1][y]
-        pair, n = ranges(np.zeros_like(x), self._counts[0][x] * widths)
-        a = left_values[np.searchsorted(left, x)[pair] + n // widths[pair]]
-        b = right_values[np.searchsorted(right, y)[pair] + n % widths[pair]]
+        pair, i, j = range_pairs(left.searchsorted(x), self._counts[0][x], right.searchsorted(y), self._counts[1][y])
+        a, b = left_values[i], right_values[j]
         outcomes = self._values.likeness(a, b)
         outcomes[a == b] += self._surprise[a[a == b]].to_numpy().clip(0)
         return maxima(pair, outcomes, len(x))
