@@ -7,6 +7,8 @@ from kgalign.core.errors import KgalignError
 
 if TYPE_CHECKING:
     from kgalign.core.settings import Columns, Settings, Split
+    from kgalign.curation import explain, review
+    from kgalign.outputs import evaluate_links, export_links, export_oaei, merge, report
     from kgalign.pipeline import (
         datasets,
         download,
@@ -14,8 +16,8 @@ if TYPE_CHECKING:
         evaluate,
         export,
         export_lexicon,
-        export_oaei,
         ingest,
+        named_queries,
         predict,
         query,
         train,
@@ -33,12 +35,19 @@ __all__ = [
     "download",
     "drop",
     "evaluate",
+    "evaluate_links",
+    "explain",
     "export",
     "export_lexicon",
+    "export_links",
     "export_oaei",
     "ingest",
+    "merge",
+    "named_queries",
     "predict",
     "query",
+    "report",
+    "review",
     "train",
     "writeback",
 ]
@@ -47,5 +56,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The API loads on first use, so that `kgalign --help` does not wait for pandas."""
     if name in __all__:
-        return getattr(import_module("kgalign.pipeline"), name)
+        modules = (import_module(f"kgalign.{module}") for module in ("pipeline", "curation", "outputs"))
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

@@ -10,7 +10,6 @@ from kgalign import pipeline
 from kgalign.core.results import Figures
 from kgalign.core.settings import Settings, Split
 from kgalign.readers.cldr import write_cldr
-from kgalign.store.database import statement
 from kgalign.store.server import Server
 
 DATASET = "kgalign-demo"
@@ -32,5 +31,5 @@ def run_demo(settings: Settings, server: Server) -> Outcome:
     run = pipeline.train(DATASET, settings, server=server).id
     figures = pipeline.evaluate(DATASET, run=run, server=server)
     pipeline.writeback(DATASET, run=run, server=server)
-    checks = (statement(f"explore/checked_{kind}") for kind in ("links", "facts"))
+    checks = (f"checked_{kind}" for kind in ("links", "facts"))
     return Outcome(figures, *(pipeline.query(check, {"dataset": DATASET}, server=server) for check in checks))

@@ -1,17 +1,12 @@
-"""The Python API. Each function is one command.
+"""The API from ingest to writeback. Each function is one command; `access` says which server it uses."""
 
-`server` is the Neo4j to use. Left out, it is the one that NEO4J_URI names, or else kgalign's own, which starts on first
-need. Layers are imported where they are used: torch is slow to load, and an export trains with no driver installed.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import permutations
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from kgalign.access import AnyPath, connected, opened
 from kgalign.core import export as exports
 from kgalign.core import files
 from kgalign.core import run as runs
@@ -21,13 +16,9 @@ from kgalign.core.nodes import Nodes
 from kgalign.core.progress import log
 from kgalign.core.results import Figures, Ingested, Trained, Written
 from kgalign.core.settings import Columns, Settings, Split
-from kgalign.core.source import Source, check_name
-from kgalign.store.server import Server, named_server
+from kgalign.core.source import check_name
+from kgalign.store.server import Server
 
-if TYPE_CHECKING:
-    from kgalign.store.database import Database
-
-AnyPath = str | Path
 Key = TypeVar("Key")
 
 
@@ -57,7 +48,7 @@ def ingest(
     from kgalign.store.user_nodes import read_nodes
 
     def nodes(labels: Sequence[str]) -> Nodes:
-        with _connected(server) as database:
+        with connected(server) as database:
             return read_nodes(database, labels)
 
     check_name(name)
@@ -69,7 +60,7 @@ def ingest(
         raise KgalignError("give either a folder, or --graph NAME=SOURCE for each graph and any --links")
     dataset, changed = hold_out(assemble(parts), split or Split()), False
     if not dry_run:
-        with _connected(server, writing=True) as database:
+        with connected(server, writing=True) as database:
             changed = store_dataset(database, name, dataset, replace)
     return Ingested.of(
         dataset, changed, {key: graph.name_sources for key, graph in parts.graphs.items()}, parts.skipped
@@ -87,7 +78,7 @@ def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFram
     """The server's datasets, and their runs in this home."""
     from kgalign.store import catalogue
 
-    with _connected(server) as database:
+    with connected(server) as database:
         found = catalogue.listing(database)
     listed = [(own.name, own.graphs, own.entities, own.relations, own.facts) for own, _ in found]
     trained = [
@@ -141,7 +132,7 @@ def evaluate(
     """
     from kgalign.store import catalogue, reading
 
-    with _connected(server) as database:
+    with connected(server) as database:
         header = catalogue.require(database, dataset)
         found = runs.find_run(header.source, run)
         held_out = reading.held_out(database, header)
@@ -195,26 +186,32 @@ def writeback(
     """
     from kgalign.store.writeback import store_predictions
 
-    if facts is not None and facts < 0:
-        raise KgalignError("facts must be 0 or more")
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise KgalignError("min_confidence must lie between 0 and 1")
-    found = runs.find_run(_source(dataset, server), run)
-    from kgalign.learn.proposals import propose
-
-    predictions = propose(found, facts, min_confidence)
-    with _connected(server, writing=True) as database:
-        copies = store_predictions(database, dataset, found, predictions, own_nodes)
-    return Written(
-        found.manifest.id, **{kind: len(table) for kind, table in vars(predictions).items()}, own_nodes=copies
-    )
+    with connected(server) as database:
+        found = opened(database, dataset, run)
+    predictions = found.predictions(facts, min_confidence)
+    with connected(server, writing=True) as database:
+        copies = store_predictions(database, dataset, found.run, predictions, own_nodes)
+    counts = {kind: len(table) for kind, table in vars(predictions).items()}
+    return Written(found.run.manifest.id, **counts, own_nodes=copies)
 
 
 def query(cypher: str, parameters: Mapping[str, Any] | None = None, *, server: Server | None = None) -> pd.DataFrame:
-    """The rows of a read-only statement. A node or an edge is a dict of its properties."""
-    with _connected(server) as database:
-        columns, rows = database.query(cypher, dict(parameters or {}))
+    """The rows of a read-only statement, or of one of `named_queries`. A node or edge is a dict of its properties."""
+    from kgalign.store import explore
+
+    given = dict(parameters or {})
+    with connected(server) as database:
+        if explore.is_name(cypher):
+            cypher, given = explore.prepared(database, cypher, given)
+        columns, rows = database.query(cypher, given)
     return pd.DataFrame(rows, columns=columns, dtype=object)
+
+
+def named_queries() -> pd.DataFrame:
+    """Each `query` that kgalign comes with, its `parameters`, and what it `finds`."""
+    from kgalign.store import explore
+
+    return explore.named_queries()
 
 
 def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> None:
@@ -245,50 +242,22 @@ def export_lexicon(
     return len(found.lexicon)
 
 
-def export_oaei(
-    dataset: str,
-    output: AnyPath,
-    *,
-    pair: tuple[str, str] | None = None,
-    run: AnyPath | None = None,
-    server: Server | None = None,
-) -> int:
-    """Write the known and the predicted entity links of two graphs to a new file. Returns how many there are."""
-    from kgalign.core.oaei import save_alignment
-    from kgalign.store import catalogue
+def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -> int:
+    """Delete a dataset's nodes, edges, decisions and the runs in its home. Returns the number of those decisions.
 
-    files.require_new_file(Path(output))
-    with _connected(server) as database:
-        header = catalogue.require(database, dataset)
-    if (chosen := tuple(pair or header.graphs)) not in set[tuple[str, ...]](permutations(header.graphs, 2)):
-        raise KgalignError(f"an alignment is of two graphs; name two of {', '.join(header.graphs)} with --pair A,B")
-    found = runs.find_run(header.source, run)
-    from kgalign.learn.proposals import links_between
-
-    save_alignment(links := links_between(found, *chosen), Path(output))
-    return len(links)
-
-
-def drop(dataset: str, *, server: Server | None = None) -> None:
-    """Delete a dataset's nodes, edges and the runs in its home. Refuses while someone else's edge touches it."""
-    from kgalign.store import catalogue
+    Refuses while someone else's edge touches it. A `dry_run` only counts.
+    """
+    from kgalign.store import catalogue, decisions
 
     check_name(dataset)
-    with _connected(server, writing=True) as database, database.exclusively(dataset):
+    if dry_run:
+        with connected(server) as database:
+            return len(decisions.read(database, dataset))
+    with connected(server, writing=True) as database, database.exclusively(dataset):
+        count = len(decisions.read(database, dataset))
         runs.delete_runs(catalogue.retire(database, dataset))
         catalogue.sweep(database, dataset)
-
-
-@contextmanager
-def _connected(server: Server | None, writing: bool = False) -> Iterator["Database"]:
-    from kgalign.store.database import connect
-    from kgalign.store.local import LocalServer
-
-    server = server or named_server() or LocalServer().start().server
-    with connect(server) as database:
-        if writing:
-            log.info("Writing to Neo4j at %s", server)
-        yield database
+    return count
 
 
 def _is_export(dataset: AnyPath) -> bool:
@@ -302,19 +271,14 @@ def _paths(given: Mapping[Key, AnyPath] | None) -> dict[Key, Path]:
 
 
 def _run(dataset: AnyPath, run: AnyPath | None, server: Server | None) -> runs.Run:
-    source = exports.exported_source(Path(dataset)) if _is_export(dataset) else _source(str(dataset), server)
-    return runs.find_run(source, run)
-
-
-def _source(dataset: str, server: Server | None) -> Source:
-    from kgalign.store import catalogue
-
-    with _connected(server) as database:
-        return catalogue.require(database, dataset).source
+    if _is_export(dataset):
+        return runs.find_run(exports.exported_source(Path(dataset)), run)
+    with connected(server) as database:
+        return opened(database, str(dataset), run).run
 
 
 def _training_graph(dataset: str, server: Server | None) -> TrainingGraph:
     from kgalign.store import catalogue, reading
 
-    with _connected(server) as database:
+    with connected(server) as database:
         return reading.training_graph(database, catalogue.require(database, dataset))

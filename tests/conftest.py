@@ -1,13 +1,18 @@
 import os
+import shutil
 import uuid
 from contextlib import suppress
 
 import pytest
 from helpers import SMALL_MODEL, twins, write_files
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+from shops import shops
 
 import docker
 import kgalign
+from kgalign.core.run import runs_folder
+from kgalign.store import catalogue
 from kgalign.store.database import connect
 from kgalign.store.local import LocalServer
 from kgalign.store.server import VERSION, Server, named_server
@@ -98,6 +103,35 @@ def trained(shared_name, server, tmp_path_factory):
     kgalign.train(shared_name, kgalign.Settings(text_model=SMALL_MODEL, dimensions=32), server=server)
     kgalign.writeback(shared_name, server=server)
     return shared_name
+
+
+@pytest.fixture(scope="session")
+def shop_run(server, tmp_path_factory):
+    """The folder of the shops' files, and that of a run on them."""
+    folder, name = tmp_path_factory.mktemp("shops"), f"test-{uuid.uuid4().hex[:8]}"
+    kgalign.ingest(write_files(folder / "files", shops()), name=name, server=server)
+    kgalign.train(name, kgalign.Settings(text_model=SMALL_MODEL, dimensions=16), output=folder / "run", server=server)
+    kgalign.drop(name, server=server)
+    return folder / "files", folder / "run"
+
+
+@pytest.fixture
+def shop(shop_run, name, server, named):
+    """A dataset of the shops, trained on and written back, that a test may change."""
+    files, run = shop_run
+    kgalign.ingest(files, name=name)
+    with connect(server) as database:
+        shutil.copytree(run, runs_folder(catalogue.require(database, name).source) / run.name)
+    kgalign.writeback(name)
+    return name
+
+
+@pytest.fixture
+def page():
+    """A page of Chromium, from PATH or else Playwright's own."""
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program).new_page(viewport={"width": 1280, "height": 900})
 
 
 @pytest.fixture

@@ -1,2 +1,2 @@
-MATCH (x:KgaRelation|KgaRun|KgaDataset {dataset: $dataset})
+MATCH (x:KgaRelation|KgaRun|KgaDecision|KgaDataset {dataset: $dataset})
 DELETE x

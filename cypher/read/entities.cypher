@@ -1,2 +1,3 @@
-MATCH (e:KgaEntity {dataset: $dataset}) WHERE e.key >= 0
-RETURN e.key AS key, e.graph AS graph, e.id AS id, e.name AS name, e.canon AS canon
+MATCH (e:KgaEntity {dataset: $dataset}) WHERE $low <= e.key < $high
+RETURN collect(e.key) AS key, collect(e.graph) AS graph, collect(e.id) AS id, collect(e.name) AS name,
+       collect(e.canon) AS canon

@@ -3,5 +3,5 @@ MATCH (x) WHERE elementId(x) = $start[n]
 MATCH (y) WHERE elementId(y) = $end[n]
 CREATE (x)-[:PREDICTED_FACT {
   kgalign: true, dataset: $dataset, owner: $owner, run: $run, score: $score[n], confidence: $confidence[n], rank: $rank[n],
-  name: $name[n]
+  name: $name[n], evidence: $evidence[n]
 }]->(y)

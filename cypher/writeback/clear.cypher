@@ -1,6 +1,7 @@
 // Remove what the last writeback wrote, and nothing that a user made.
 CALL () {
-  MATCH (e:KgaEntity {dataset: $dataset})-[p:PREDICTED_SAME_AS|PREDICTED_FACT {kgalign: true}]->() WHERE e.key >= 0
+  MATCH (e:KgaEntity {dataset: $dataset})-[p:PREDICTED_SAME_AS|SUPERSEDED_SAME_AS|PREDICTED_FACT {kgalign: true}]->()
+  WHERE e.key >= 0
   DELETE p
 }
 CALL () {

@@ -1,5 +1,6 @@
 """The command line: parse, call the API, print. Results go to stdout, and progress to stderr."""
 
+import gc
 import io
 import logging
 import sys
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from kgalign.cli import data, demo, ingest, learning, server
+from kgalign.cli import data, demo, explain, ingest, learning, outputs, review, server
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 
@@ -35,6 +36,8 @@ def main() -> None:
     Commands use the server that NEO4J_URI names, with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE. With none
     named, kgalign starts its own.
     """
+    # Python's collector would otherwise walk the large libraries again and again as they load.
+    gc.set_threshold(200_000)
     log.handlers, log.propagate = [_Echo()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -43,9 +46,10 @@ def main() -> None:
 
 
 for command in (
-    *(demo.demo, server.db),
+    *(demo.demo, server.db, server.browse),
     *(ingest.ingest, ingest.download),
-    *(data.list_datasets, data.query, data.export, data.drop),
+    *(data.list_datasets, data.query, data.drop),
+    *(explain.explain, review.review, outputs.export, outputs.merge, outputs.report),
     *(learning.train, learning.evaluate, learning.predict, learning.writeback),
 ):
     main.add_command(command)

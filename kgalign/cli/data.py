@@ -1,13 +1,10 @@
-"""The commands that move data into and out of Neo4j."""
-
-import sys
-from pathlib import Path
+"""The commands that look into Neo4j, and clear it."""
 
 import click
 
 import kgalign
 from kgalign.cli import options, printing
-from kgalign.cli.options import PATH, assignments
+from kgalign.cli.options import assignments
 
 
 @click.command("list")
@@ -23,45 +20,32 @@ def list_datasets() -> None:
 
 
 @click.command()
-@click.argument("cypher")
+@click.argument("cypher", required=False, metavar="[CYPHER | NAME]")
 @click.option("--param", metavar="NAME=TEXT", multiple=True, callback=assignments, help="The value of $NAME.")
-def query(cypher: str, param: dict[str, str]) -> None:
-    """Run a read-only Cypher statement.
+def query(cypher: str | None, param: dict[str, str]) -> None:
+    """Run a read-only Cypher statement, or one of kgalign's own by name.
 
-    Prints a table, or TSV with a header when piped.
+    Prints a table, or TSV with a header when piped. With no argument, it lists the names.
     """
-    found = kgalign.query(cypher, param)
-    (printing.table if sys.stdout.isatty() else printing.tsv)(found.columns, found.itertuples(index=False))
-
-
-@click.command()
-@options.dataset
-@click.option("--format", "kind", type=click.Choice(["dgl", "lexicon", "oaei"]), required=True)
-@click.option("--output", type=PATH, required=True, help="A new folder for dgl, and else a new file.")
-@click.option("--pair", metavar="A,B", help="The graphs to align, for oaei.  [default: the two, as they were given]")
-@options.run
-def export(dataset: str, kind: str, output: Path, pair: str | None, run: str | None) -> None:
-    """Write a run's links (oaei) or induced lexicon, or a folder that trains with no database (dgl)."""
-    if kind == "oaei":
-        count = kgalign.export_oaei(dataset, output, pair=pair.partition(",")[::2] if pair else None, run=run)
-        click.echo(f"Wrote {count:,} links to {output}.")
-    elif pair:
-        raise click.BadParameter("it is for --format oaei", param_hint="--pair")
-    elif kind == "lexicon":
-        click.echo(f"Wrote {kgalign.export_lexicon(dataset, output, run=run):,} translations to {output}.", err=True)
-    elif run:
-        raise click.BadParameter("a dgl export holds the dataset, and no run", param_hint="--run")
+    if cypher is None:
+        named = kgalign.named_queries()
+        printing.frame(named.assign(parameters=named["parameters"].map(", ".join)))
     else:
-        kgalign.export(dataset, output)
-        click.echo(f"Exported {dataset} to {output}.")
+        printing.frame(kgalign.query(cypher, param))
 
 
 @click.command()
 @options.dataset
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def drop(dataset: str, yes: bool) -> None:
-    """Delete a dataset, its predictions and its runs."""
+    """Delete a dataset, its predictions, its runs and its review decisions."""
     if not yes:
-        click.confirm(f"Delete {dataset}, its predictions and its runs?", abort=True, err=True)
-    kgalign.drop(dataset)
-    click.echo(f"Dropped {dataset}.")
+        count = kgalign.drop(dataset, dry_run=True)
+        question = f"Delete {dataset}, its predictions, its runs and {_decisions(count)}?"
+        click.confirm(question, abort=True, err=True)
+    count = kgalign.drop(dataset)
+    click.echo(f"Dropped {dataset}, with {_decisions(count)}." if count else f"Dropped {dataset}.")
+
+
+def _decisions(count: int) -> str:
+    return f"{count:,} review decision{'s' * (count != 1)}"

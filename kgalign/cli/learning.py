@@ -52,18 +52,38 @@ def train(
 
 
 @click.command()
-@options.dataset
+@click.argument("dataset", required=False)
 @options.run
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.as_json
 @click.option("--detailed", is_flag=True, help="Add the finer groups of the papers' tables.")
-def evaluate(dataset: str, run: str | None, as_json: bool, detailed: bool) -> None:
-    """Score a run on the held-out facts and links, or else on the slice that training set aside."""
-    figures = kgalign.evaluate(dataset, run=run, detailed=detailed)
+@click.option("--predictions", type=PATH, help="A file of any tool's links, to score in place of a run.")
+@click.option("--reference", type=PATH, help="The right links for those.")
+@click.option("--min-confidence", type=float, help="Count only the predictions with this confidence or score.")
+@options.encoding
+def evaluate(
+    dataset: str | None,
+    run: str | None,
+    as_json: bool,
+    detailed: bool,
+    predictions: Path | None,
+    reference: Path | None,
+    min_confidence: float | None,
+    encoding: str,
+) -> None:
+    """Score a run on what was held out or set aside, or any tool's links against a reference."""
+    if predictions and reference and not (dataset or run or detailed):
+        figures = kgalign.evaluate_links(predictions, reference, min_confidence=min_confidence, encoding=encoding)
+    elif dataset and not (predictions or reference) and min_confidence is None:
+        figures = kgalign.evaluate(dataset, run=run, detailed=detailed)
+    else:
+        raise click.UsageError("give either a dataset, or --predictions and --reference")
     if as_json:
         click.echo(json.dumps(figures))
-    else:
+    elif dataset:
         click.echo(f"Run {figures['run']}, method {figures['method']}")
         printing.figures(figures)
+    else:
+        printing.link_figures(figures)
 
 
 @click.command()
@@ -93,12 +113,8 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
 @click.command()
 @options.dataset
 @options.run
-@click.option(
-    "--facts",
-    type=click.IntRange(min=0),
-    help="Most new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
-)
-@click.option("--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]")
+@options.facts
+@options.min_confidence
 @click.option("--own-nodes", is_flag=True, help="Also put the edges between your nodes that the graphs were read from.")
 def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None, own_nodes: bool) -> None:
     """Write a run's links, new facts and implications as scored edges.

@@ -8,6 +8,15 @@ PATH = click.Path(path_type=Path)
 
 dataset = click.argument("dataset")
 run = click.option("--run", metavar="ID|FOLDER", help="The run to use.  [default: the dataset's latest]")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+facts = click.option(
+    "--facts",
+    type=click.IntRange(min=0),
+    help="Most new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
+)
+min_confidence = click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]"
+)
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of the files that are read.")
 text_model = click.option(
     "--text-model", metavar="NAME", help="A sentence encoder on the Hugging Face hub or in a folder.  [default: LaBSE]"

@@ -4,9 +4,12 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TASKS = {"object": "facts", "entity": "entities", "relation": "relations"}
 FIGURES = {"hits1": "H@1", "hits10": "H@10", "mrr": "MRR"}
@@ -35,6 +38,22 @@ def table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
 def tsv(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in (header, *rows):
         click.echo("\t".join(map(cell, row)).encode())
+
+
+def frame(found: "pd.DataFrame") -> None:
+    """A table on a terminal, and TSV in a pipe."""
+    (table if sys.stdout.isatty() else tsv)(found.columns, found.itertuples(index=False))
+
+
+def link_figures(found: dict[str, Any]) -> None:
+    click.echo(
+        "{right:,} of {predicted:,} predicted links are among the {reference:,} of the reference.".format(**found)
+    )
+    click.echo("Precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}".format(**found))
+    if found["precision_where_covered"] != found["precision"]:
+        click.echo(f"Precision is {found['precision_where_covered']:.2f} where the reference has either entity.")
+    if ranking := found.get("ranking"):
+        click.echo("As a ranking: " + ", ".join(f"{title} {ranking[name]:.2f}" for name, title in FIGURES.items()))
 
 
 def figures(found: dict[str, Any]) -> None:

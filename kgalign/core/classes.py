@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from kgalign.core.dataset import Rows
 
 
 def classes(size: int, links: Rows) -> Rows:
     """For each row, the lowest row that a chain of links joins it to."""
+    from scipy.sparse.csgraph import connected_components  # slow to load, and `explain` mostly does without
+
     edges = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(size, size))
     labels = connected_components(edges, directed=False)[1]
     return np.unique(labels, return_index=True)[1][labels].astype(np.int64)
@@ -26,22 +27,30 @@ def tied_graphs(graphs: Rows, labels: Rows, groups: Sequence[Rows]) -> Rows:
 
 
 class Partition:
-    """Classes that grow link by link, and never hold two members of one graph."""
+    """Classes that grow link by link, and never hold two members of one graph, or two that are kept apart."""
 
     def __init__(self, graphs: Sequence[object], labels: Iterable[int]) -> None:
         self.labels = list(labels)
+        self._apart: dict[int, list[int]] = {}
         self.members: dict[int, dict[object, int]] = {}
         for row, (graph, label) in enumerate(zip(graphs, self.labels, strict=True)):
             self.members.setdefault(label, {})[graph] = row
 
+    def keep_apart(self, x: int, y: int) -> None:
+        self._apart.setdefault(x, []).append(y)
+        self._apart.setdefault(y, []).append(x)
+
     def join(self, x: int, y: int) -> tuple[int, int] | None:
-        """Join the classes of two rows, or return two rows of one graph that this would make the same."""
+        """Join the classes of two rows, or return two rows that this would wrongly make the same."""
         if self.labels[x] == self.labels[y]:
             return None
         kept, other = self.members[self.labels[x]], self.members[self.labels[y]]
         for graph, row in other.items():
             if graph in kept:
                 return kept[graph], row
+            for rival in self._apart.get(row, ()):
+                if self.labels[rival] == self.labels[x]:
+                    return rival, row
         del self.members[self.labels[y]]
         kept |= other
         for row in other.values():

@@ -22,6 +22,9 @@ def no_rows(width: int) -> Rows:
     return np.empty((0, width), np.int64)
 
 
+NO_PAIRS = no_rows(2)
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """The answers, for `evaluate` alone."""
@@ -47,10 +50,6 @@ class Dataset:
     origins: dict[str, Origin] = field(default_factory=dict)  # of the graphs that were read from a user's own nodes
     order: tuple[str, ...] = ()  # of the graphs, as the user gave them
 
-    def captions(self) -> pd.Series:
-        """Each relation's name, or else its id."""
-        return self.relations["name"].where(self.relations["name"] != "", self.relations["id"])
-
     def fingerprint(self) -> str:
         digest = hashlib.sha256(bytes([self.benchmark]))
         for table in (self.entities, self.relations, self.attributes):
@@ -66,7 +65,10 @@ class Dataset:
 
 @dataclass(frozen=True)
 class TrainingGraph:
-    """All that a method may see. `key` names the node in Neo4j, and `canon` its class under the known links."""
+    """All that a method may see. `key` names the node in Neo4j, and `canon` its class under the known links.
+
+    Accepted links count as known. Where there are any, the entities' column `ingested` has the classes without them.
+    """
 
     source: Source
     entities: pd.DataFrame  # key, graph, id, name, canon
@@ -74,6 +76,7 @@ class TrainingGraph:
     facts: Rows
     attributes: pd.DataFrame  # entity, attribute, value
     overlaps: pd.DataFrame  # left, right, shared, jaccard, implies, equivalence; each pair in both directions
+    rejected: Rows = field(default_factory=lambda: no_rows(2))  # pairs of entities, the lower row first
 
     def nameless(self) -> "TrainingGraph":
         entities, relations = self.entities.assign(name=""), self.relations.assign(name="")

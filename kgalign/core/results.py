@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.dataset import Dataset
-from kgalign.core.vocabulary import TYPE, ending
+from kgalign.core.vocabulary import TYPE, captions, ending
 
 Figures = dict[str, Any]
 COMMONEST = 8
@@ -47,7 +47,7 @@ def _commonest(dataset: Dataset, graph: str) -> dict[str, dict[str, int]]:
     own = (dataset.entities["graph"] == graph).to_numpy()
     values = dataset.attributes[own[dataset.attributes["entity"]]]
     counted = {
-        "relations": dataset.captions().take(dataset.facts[own[dataset.facts[:, 0]], 1]),
+        "relations": captions(dataset.relations).take(dataset.facts[own[dataset.facts[:, 0]], 1]),
         "attributes": values["attribute"][values["attribute"] != TYPE],
         "types": values["value"][values["attribute"] == TYPE],
     }
@@ -66,12 +66,38 @@ class Trained:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Edges to write: `start` and `end` keys, `score`, `confidence` or None, `rank`, and for facts a `relation` key."""
+    """Edges between a run's rows: `start`, `end`, `score`, `confidence` or None, `rank`, and for facts `relation`."""
 
     entity_links: pd.DataFrame
     relation_links: pd.DataFrame
     facts: pd.DataFrame
     implications: pd.DataFrame  # start, end, score, converse, shared
+
+    def keyed(self, entities: pd.DataFrame, relations: pd.DataFrame) -> "Predictions":
+        """With Neo4j's keys in place of the rows."""
+
+        def ends(table: pd.DataFrame, of: pd.DataFrame, *columns: str) -> pd.DataFrame:
+            return table.assign(**{name: of["key"].to_numpy()[table[name]] for name in columns or ("start", "end")})
+
+        return Predictions(
+            ends(self.entity_links, entities),
+            ends(self.relation_links, relations),
+            ends(ends(self.facts, entities), relations, "relation"),
+            ends(self.implications, relations),
+        )
+
+
+@dataclass(frozen=True)
+class Explanation:
+    claim: str
+    verdict: str
+    confidence: float | None
+    sections: dict[str, pd.DataFrame]  # the evidence, under headings; none is empty
+
+    @classmethod
+    def of(cls, claim: str, verdict: str, confidence: float | None, sections: dict[str, pd.DataFrame]) -> "Explanation":
+        filled = {title: table.reset_index(drop=True) for title, table in sections.items() if len(table)}
+        return cls(claim, verdict, confidence, filled)
 
 
 @dataclass(frozen=True)

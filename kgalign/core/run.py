@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 from pydantic import BaseModel, Field
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from kgalign.core import files
-from kgalign.core.dataset import Rows
+from kgalign.core.dataset import NO_PAIRS, Rows
 from kgalign.core.errors import KgalignError
 from kgalign.core.manifests import damage_reported, read_manifest
 from kgalign.core.settings import Settings
 from kgalign.core.source import Source
 
 FORMAT = 1
-MANIFEST, LEXICON = "run.json", "lexicon.parquet"
+MANIFEST, LEXICON, EVIDENCE = "run.json", "lexicon.parquet", ".evidence.parquet"
 
 
 class Manifest(BaseModel):
@@ -46,6 +46,12 @@ class Run:
     facts: Rows
     tensors: dict[str, np.ndarray]
     lexicon: pd.DataFrame | None = None  # the translations that JEANS induced
+    evidence: dict[str, pd.DataFrame] = field(default_factory=dict)  # that `joint` weighed; see docs/architecture.md
+
+    @property
+    def rejected(self) -> Rows:
+        """Pairs of entities that are not to be proposed, the lower row first."""
+        return self.tensors.get("rejected", NO_PAIRS)
 
     def save(self, folder: Path) -> None:
         with files.atomically(folder) as draft:
@@ -54,6 +60,8 @@ class Run:
             self.relations.to_parquet(draft / "relations.parquet")
             if self.lexicon is not None:
                 self.lexicon.to_parquet(draft / LEXICON)
+            for name, table in self.evidence.items():
+                table.to_parquet(draft / f"{name}{EVIDENCE}", index=False)
             try:
                 safetensors.numpy.save_file({"facts": self.facts, **self.tensors}, draft / "tensors.safetensors")
             except SafetensorError as error:
@@ -61,13 +69,18 @@ class Run:
             (draft / MANIFEST).write_text(self.manifest.model_dump_json(indent=2), "utf-8")
 
 
-def load_run(folder: Path) -> Run:
+def load_run(folder: Path, vectors: bool = True) -> Run:
+    """Without its `vectors`, a `joint` run opens at once and still has its links. Any other needs them for those."""
     manifest = read_manifest(folder / MANIFEST, Manifest, FORMAT)
+    vectors |= manifest.settings.method != "joint"
     with damage_reported(folder):
-        tensors = safetensors.numpy.load_file(folder / "tensors.safetensors")
+        with safe_open(folder / "tensors.safetensors", "numpy") as file:
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names if vectors or not name.endswith("_vectors")}
         entities, relations = (pd.read_parquet(folder / f"{name}.parquet") for name in ("entities", "relations"))
         lexicon = pd.read_parquet(folder / LEXICON) if (folder / LEXICON).exists() else None
-        return Run(manifest, entities, relations, tensors.pop("facts"), tensors, lexicon)
+        evidence = {path.name.removesuffix(EVIDENCE): pd.read_parquet(path) for path in folder.glob(f"*{EVIDENCE}")}
+        return Run(manifest, entities, relations, tensors.pop("facts"), tensors, lexicon, evidence)
 
 
 def runs_folder(source: Source) -> Path:
@@ -75,7 +88,7 @@ def runs_folder(source: Source) -> Path:
     return files.home() / "runs" / source.uid
 
 
-def find_run(source: Source, wanted: str | Path | None) -> Run:
+def find_run(source: Source, wanted: str | Path | None, vectors: bool = True) -> Run:
     """The run with this id or in this folder; with neither, the latest one that was trained on the present data."""
     if wanted is not None:
         own = runs_folder(source) / wanted
@@ -89,7 +102,7 @@ def find_run(source: Source, wanted: str | Path | None) -> Run:
         folder = max(
             found, key=lambda path: (found[path].source.fingerprint == source.fingerprint, found[path].created)
         )
-    run = load_run(folder)
+    run = load_run(folder, vectors)
     run.manifest.check_trained_on(source)
     return run
 

@@ -95,7 +95,8 @@ def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: 
         entities, relations = (torch.arange(len(rows)).to(rows) for rows in (known.entity_class, known.relation_class))
         return replace(known, entity_class=entities, relation_class=relations)
     if text:
-        return replace(known, entity_class=column(names.merge_equal_names(graph.entities), "canon").to(known.facts))
+        merged = names.merge_equal_names(graph.entities, graph.rejected)
+        return replace(known, entity_class=column(merged, "canon").to(known.facts))
     return known
 
 

@@ -47,7 +47,8 @@ def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
 def _scores(model: Model, known: Answers, task: str, group: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
     rows = column(group, "row")
     if task in model.aligners:
-        return (scores for _, scores in model.aligners[task].scores(rows, candidates))
+        blocks = model.aligners[task].scores(rows, candidates)
+        return (model.unrejected(scores, block, candidates) if task == "entity" else scores for block, scores in blocks)
     end = torch.full_like(rows, OBJECT if task == "object" else SUBJECT)
     blocks = model.completer.scores(torch.stack([rows, column(group, "relation"), end], 1), candidates)
     return (known.struck_from(scores, block, candidates) for block, scores in blocks)

@@ -6,12 +6,12 @@ import torch
 
 from kgalign.core.classes import classes
 from kgalign.core.dataset import HeldOut, Rows
+from kgalign.core.figures import rank_figures
 from kgalign.core.progress import track
 from kgalign.core.results import Figures
 from kgalign.core.run import Run
 from kgalign.learn.alignment import Aligner
 from kgalign.learn.completion import Answers
-from kgalign.learn.figures import rank_figures
 from kgalign.learn.joint.links import LinkRanker
 from kgalign.learn.model import Model, from_run
 
@@ -62,7 +62,10 @@ def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links:
 
 
 def _entities(run: Run, model: Model, links: Rows, detailed: bool) -> Figures:
-    if not len(links):
+    # A review gives answers away.
+    known = run.entities["canon"].to_numpy()
+    reviewed = (known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, run.rejected).any(1)
+    if not len(links := links[~reviewed]):
         return {}
     asked = _link_ranks(model.aligners["entity"], links)
     names, pairs = run.entities["name"].to_numpy(), _pair_names(model, asked)

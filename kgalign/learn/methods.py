@@ -1,5 +1,7 @@
 """From a method's name to its training."""
 
+import numpy as np
+
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.run import Run
 from kgalign.core.settings import Settings
@@ -11,5 +13,9 @@ from kgalign.learn.joint import training as joint
 
 def train(graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Run:
     if settings.method == "jeans":
-        return jeans.train(graph, texts, settings)
-    return (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings)
+        run = jeans.train(graph, texts, settings)
+    else:
+        run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings)
+    if len(graph.rejected):
+        run.tensors["rejected"] = np.sort(run.entities["key"].to_numpy().argsort()[graph.rejected])
+    return run

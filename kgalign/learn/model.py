@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgalign.core.arrays import Sparse, cells, symmetric
 from kgalign.core.errors import KgalignError
 from kgalign.core.run import Run
 from kgalign.learn.alignment import Aligner
@@ -26,6 +27,7 @@ class Model:
     completer: Completer
     aligners: Mapping[str, Aligner | LinkRanker]  # for "entity" and for "relation"
     spaces: Tensor  # (graphs,) labels; only graphs with the same one can be compared
+    rejected: Sparse  # (entities, entities)
 
     def members(self, kind: str, graph: str) -> Tensor:
         """The rows of a graph's entities, or of its relations."""
@@ -38,6 +40,12 @@ class Model:
         if task not in self.aligners and isinstance(self.completer, Reranker):
             return scores.exp()
         return torch.full_like(scores, torch.nan)
+
+    def unrejected(self, scores: Tensor, rows: Tensor, candidates: Tensor) -> Tensor:
+        """The `scores` of entity links, changed in place to -inf for the rejected ones."""
+        if self.rejected.nnz:
+            scores[cells(self.rejected[rows.numpy()][:, candidates.numpy()])[:2]] = -torch.inf
+        return scores
 
     def comparable(self, a: str, b: str) -> bool:
         return bool(self.spaces[self.graphs.index(a)] == self.spaces[self.graphs.index(b)])
@@ -59,7 +67,9 @@ def from_run(run: Run) -> Model:
         aligners = {
             kind: _aligner(kind, stored, graphs[kind], column(table, "canon")) for kind, table in tables.items()
         }
-    return Model(sorted(run.entities["graph"].unique()), torch.tensor(run.facts), completer, aligners, stored["spaces"])
+    names = sorted(run.entities["graph"].unique())
+    rejected = symmetric(run.rejected[:, 0], run.rejected[:, 1], 1, len(run.entities))
+    return Model(names, torch.tensor(run.facts), completer, aligners, stored["spaces"], rejected)
 
 
 def _aligner(kind: str, stored: Mapping[str, Tensor], graphs: Tensor, classes: Tensor) -> Aligner:

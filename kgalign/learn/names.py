@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgalign.core.classes import Partition
+from kgalign.core.dataset import NO_PAIRS, Rows
 from kgalign.learn.encoder import encode
 from kgalign.learn.search import graph_pairs, mutual_best, products
 from kgalign.learn.table import Pull
@@ -16,12 +17,14 @@ from kgalign.learn.table import Pull
 MEAN_PRIOR = 20
 
 
-def merge_equal_names(entities: pd.DataFrame) -> pd.DataFrame:
-    """Join the classes of entities that bear one name, unless that name is ambiguous or a known link speaks against."""
+def merge_equal_names(entities: pd.DataFrame, rejected: Rows = NO_PAIRS) -> pd.DataFrame:
+    """Join the classes of entities that bear one name, unless that name is ambiguous or a link speaks against."""
     named = entities[entities["name"] != ""]
     ambiguous = named["name"][named.duplicated(["graph", "name"])]
     named = named[~named["name"].isin(ambiguous)].sort_values("name", kind="stable")
     partition = Partition(entities["graph"].tolist(), entities["canon"].tolist())
+    for pair in rejected.tolist():
+        partition.keep_apart(*pair)
     for (x, name), (y, next_name) in pairwise(zip(named.index.tolist(), named["name"].tolist(), strict=True)):
         if name == next_name:
             partition.join(x, y)

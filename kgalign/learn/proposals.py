@@ -2,18 +2,19 @@
 
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
+from kgalign.core.agreement import EVEN
+from kgalign.core.arrays import at
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
 from kgalign.core.vocabulary import is_blank
 from kgalign.learn.completion import OBJECT, Answers
-from kgalign.learn.joint.links import EVEN, LinkRanker
+from kgalign.learn.joint.links import LinkRanker
 from kgalign.learn.model import Model, from_run
 from kgalign.learn.search import join
 from kgalign.learn.signatures import implications
@@ -23,62 +24,47 @@ OBJECTS = 3  # at most, for one subject and relation
 
 
 def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None = None) -> Predictions:
+    model = from_run(run)
+    links = _all_links(run, model, min_confidence)
+    known, facts = Answers(model.facts), []
+    for graph in track(model.graphs, "New facts"):
+        questions = _questions(model, graph, links["entity"], links["relation"])
+        size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
+        count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
+        best = _best_facts(model, known, graph, questions if count else questions[:0], count)
+        unrated = best["confidence"].isna() & (min_confidence is None)
+        facts.append(best[unrated | (best["confidence"] >= (EVEN if min_confidence is None else min_confidence))])
+    ranker, pairs = model.aligners["entity"], links["entity"][["start", "end"]].to_numpy()
+    implied = implications(run.facts, ranker.graphs.numpy(), ranker.classes.numpy(), pairs)
+    return Predictions(links["entity"], links["relation"], _rounded(pd.concat(facts, ignore_index=True)), implied)
+
+
+def propose_links(run: Run, min_confidence: float | None = None) -> dict[str, pd.DataFrame]:
+    """Those of `propose`, for "entity" and for "relation"."""
+    return _all_links(run, from_run(run), min_confidence)
+
+
+def _all_links(run: Run, model: Model, min_confidence: float | None) -> dict[str, pd.DataFrame]:
     if min_confidence is not None and (method := run.manifest.settings.method) != "joint":
         raise KgalignError(f"the run {run.manifest.id} is of the method {method}, which gives no confidences")
-    model, least = from_run(run), EVEN if min_confidence is None else min_confidence
-    pairs = []
+    pairs, least = [], EVEN if min_confidence is None else min_confidence
     for a, b in combinations(model.graphs, 2):
         if model.comparable(a, b):
             pairs.append((model.graphs.index(a), model.graphs.index(b)))
         else:
             log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
-    entity_links, relation_links = _entity_links(run, model, pairs, least), _links(model, "relation", pairs, least)
-    known = Answers(model.facts)
-    facts = []
-    for graph in track(model.graphs, "New facts"):
-        questions = _questions(model, graph, entity_links, relation_links)
-        size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
-        count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
-        best = _best_facts(model, known, graph, questions if count else questions[:0], count)
-        unrated = best["confidence"].isna() & (min_confidence is None)
-        facts.append(best[unrated | (best["confidence"] >= least)])
-    entities, relations = run.entities["key"].to_numpy(), run.relations["key"].to_numpy()
-    ranker = model.aligners["entity"]
-    links = entity_links[["start", "end"]].to_numpy()
-    implied = implications(run.facts, ranker.graphs.numpy(), ranker.classes.numpy(), links)
-    return Predictions(
-        _keyed(entity_links, start=entities, end=entities),
-        _keyed(relation_links, start=relations, end=relations),
-        _keyed(pd.concat(facts, ignore_index=True), start=entities, relation=relations, end=entities),
-        implied.assign(start=relations[implied["start"]], end=relations[implied["end"]]),
-    )
-
-
-def links_between(run: Run, a: str, b: str) -> pd.DataFrame:
-    """The ids in `a` and in `b`, and a measure: 1 for a known link, and the score of one that `propose` would write."""
-    model, entities = from_run(run), run.entities
-    pairs = [(model.graphs.index(a), model.graphs.index(b))] * model.comparable(a, b)
-    found, (left, right) = _entity_links(run, model, pairs, EVEN), (entities[entities["graph"] == g] for g in (a, b))
-    found = pd.concat([found, found.rename(columns={"start": "end", "end": "start"})], ignore_index=True)
-    found = found.assign(id_x=found["start"].map(left["id"]), id_y=found["end"].map(right["id"]))
-    links = pd.concat([left.merge(right, on="canon").assign(score=1.0), found])[["id_x", "id_y", "score"]]
-    return links.dropna().sort_values(["id_x", "id_y"])
-
-
-def _entity_links(run: Run, model: Model, pairs: list[tuple[int, int]], least: float) -> pd.DataFrame:
-    links, blank = _links(model, "entity", pairs, least), is_blank(run.entities["id"]).to_numpy()
-    return links[~blank[links["start"]] & ~blank[links["end"]]]
+    entities, relations = (_rounded(_links(model, kind, pairs, least)) for kind in ("entity", "relation"))
+    x, y, blank = entities["start"].to_numpy(), entities["end"].to_numpy(), is_blank(run.entities["id"]).to_numpy()
+    return {"entity": entities[~blank[x] & ~blank[y] & (at(model.rejected, x, y) == 0)], "relation": relations}
 
 
 def _table(**columns: Tensor) -> pd.DataFrame:
     return pd.DataFrame({name: values.numpy() for name, values in columns.items()})
 
 
-def _keyed(table: pd.DataFrame, **keys: np.ndarray) -> pd.DataFrame:
-    """With Neo4j's keys in place of the run's rows, in the columns named."""
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     scores, confidences = (table[name].astype("float64").round(6) for name in ("score", "confidence"))
-    rows = {name: key[table[name]] for name, key in keys.items()}
-    return table.assign(**rows, score=scores, confidence=confidences.astype(object).where(confidences.notna(), None))
+    return table.assign(score=scores, confidence=confidences.astype(object).where(confidences.notna(), None))
 
 
 def _links(model: Model, kind: str, pairs: list[tuple[int, int]], least: float) -> pd.DataFrame:

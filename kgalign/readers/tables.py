@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from kgalign.core.cells import unguarded
 from kgalign.core.errors import InputError
 from kgalign.readers.lines import all_lines
 
@@ -120,9 +121,8 @@ def as_table(
             cells = (cells + [""] * width)[:width]
         numbers.append(number)
         rows.append(cells)
-    table = pd.DataFrame(
-        {column: pd.Series([row[n] for row in rows], numbers, "str").str.strip() for column, n in places.items()}
-    )
+    columns = {column: pd.Series([row[n] for row in rows], numbers, "str") for column, n in places.items()}
+    table = pd.DataFrame({column: unguarded(cells.str.strip()) for column, cells in columns.items()})
     empty = table == ""
     table, empty = table[~empty.all(axis=1)], empty[~empty.all(axis=1)].drop(columns=list(optional))
     if empty.any(axis=None):

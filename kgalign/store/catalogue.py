@@ -12,9 +12,10 @@ from pydantic import BaseModel, TypeAdapter
 from kgalign.core.errors import KgalignError, check_format
 from kgalign.core.nodes import Origin
 from kgalign.core.source import Source
-from kgalign.store.database import BATCH, Database
+from kgalign.store.database import BATCH, Database, Transaction
 
 FORMAT = 1
+COLOURS = 8  # in cypher/style.grass
 ORIGINS = TypeAdapter(dict[str, Origin])
 
 
@@ -40,6 +41,11 @@ class Header(BaseModel):
     @property
     def source(self) -> Source:
         return Source(name=self.name, uid=self.uid, fingerprint=self.fingerprint)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Of each graph's entities, for Browser's style."""
+        return {graph: f"KgaGraph{number % COLOURS + 1}" for number, graph in enumerate(self.graphs)}
 
     def key_ranges(self) -> list[dict[str, int]]:
         return [{"low": low, "high": low + BATCH} for low in range(0, self.entities, BATCH)]
@@ -78,6 +84,11 @@ def require(database: Database, name: str) -> Header:
     raise KgalignError(f"{database.server} has no dataset {name!r}; {advice}")
 
 
+def require_unchanged(database: Database, header: Header) -> None:
+    if find(database, header.name) != header:
+        raise KgalignError(f"the dataset {header.name!r} was replaced or dropped meanwhile; try again")
+
+
 def listing(database: Database) -> list[tuple[Header, str | None]]:
     """Each dataset that this release can read, and the id of the run that was last written back."""
     records = database.read("common/datasets")
@@ -94,15 +105,14 @@ def refuse_foreign_edges(database: Database, dataset: str) -> None:
         )
 
 
-def publish(database: Database, staging: str, header: Header) -> None:
-    """Make what was written under `staging` the dataset of its name, in one step."""
+def publish(transaction: Transaction, staging: str, header: Header) -> None:
+    """Make what was written under `staging` the dataset of its name."""
     name = header.name
-    with database.transaction() as transaction:
-        if staging != name:
-            transaction.run("source/clear", owner=header.uid)
-            transaction.run("common/move", dataset=name, target=outgoing(name))
-            transaction.run("common/move", dataset=staging, target=name)
-        transaction.run("ingest/ready", dataset=name)
+    if staging != name:
+        transaction.run("source/clear", owner=header.uid)
+        transaction.run("common/move", dataset=name, target=outgoing(name))
+        transaction.run("common/move", dataset=staging, target=name)
+    transaction.run("ingest/ready", dataset=name)
 
 
 def retire(database: Database, name: str) -> Source:
@@ -115,6 +125,7 @@ def retire(database: Database, name: str) -> Source:
     with database.transaction() as transaction:
         transaction.run("source/clear", owner=header.uid)
         transaction.run("common/move", dataset=name, target=outgoing(name))
+        transaction.run("drop/decisions", dataset=name, target=outgoing(name))
     return header.source
 
 

@@ -48,8 +48,13 @@ class Database:
         self._driver = driver
 
     def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
+        with self.reading() as transaction:
+            return transaction.run(name, **parameters)
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
         with self._begin(neo4j.READ_ACCESS) as transaction:
-            return Transaction(transaction).run(name, **parameters)
+            yield Transaction(transaction)
 
     def write(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
         with self.transaction() as transaction:

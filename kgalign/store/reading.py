@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.dataset import HeldOut, Rows, TrainingGraph
+from kgalign.core.decisions import ACCEPT, REJECT, standing
 from kgalign.core.errors import KgalignError
-from kgalign.store import catalogue
+from kgalign.core.progress import log
+from kgalign.store import catalogue, decisions
 from kgalign.store.catalogue import Header
 from kgalign.store.database import Database
 
@@ -20,20 +22,68 @@ OVERLAPS = dict.fromkeys(["left", "right", "shared"], "int64") | dict.fromkeys(
 
 
 def training_graph(database: Database, header: Header) -> TrainingGraph:
-    def table(statement: str, types: dict[str, str]) -> pd.DataFrame:
-        records = database.read(f"read/{statement}", dataset=header.name)
-        found = pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
-        return found.sort_values(list(types)[:2], ignore_index=True)
-
     with _unchanged(database, header):
-        entities, relations = table("entities", NODES), table("relations", NODES)
-        facts = _facts(database, header, "read/facts")
-        attributes, overlaps = table("attributes", ATTRIBUTES), table("overlaps", OVERLAPS)
-    if (len(entities), len(relations), len(facts)) != (header.entities, header.relations, header.facts):
-        raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
+        given, relations = entities(database, header), _table(database, header, "relations", NODES)
+        facts, values = _facts(database, header, "read/facts"), attributes(database, header)
+        if (len(given), len(relations), len(facts)) != (header.entities, header.relations, header.facts):
+            catalogue.require_unchanged(database, header)
+            raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
+        decided = standing(decisions.read(database, header.name), given)
+        if len(decided.active(ACCEPT)):
+            given = decided.applied(given)
+            overlaps = _overlaps_anew(database, header, given, relations)
+        else:
+            overlaps = _table(database, header, "overlaps", OVERLAPS)
+    if len(decided.decisions):
+        counts = (f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT))
+        log.info("Links from reviews: %s accepted, %s rejected", *counts)
+        decisions.warn_of_suspended(decided)
     if header.benchmark:
         relations["name"] = ""
-    return TrainingGraph(header.source, entities, relations, facts, attributes, overlaps)
+    return TrainingGraph(header.source, given, relations, facts, values, overlaps, decided.rejected)
+
+
+def entities(database: Database, header: Header) -> pd.DataFrame:
+    parts = [database.read("read/entities", dataset=header.name, **keys)[0].data() for keys in header.key_ranges()]
+    return pd.concat(pd.DataFrame(part).astype(NODES) for part in parts).sort_values("key", ignore_index=True)
+
+
+def relation_names(database: Database, header: Header) -> pd.Series:
+    """By key. People see them, also where methods may not."""
+    return _table(database, header, "relations", NODES)["name"]
+
+
+def attributes(database: Database, header: Header, keys: Rows | None = None) -> pd.DataFrame:
+    """Of all entities, or of those with these keys."""
+    if keys is None:
+        return _table(database, header, "attributes", ATTRIBUTES)
+    return _table(database, header, "values", ATTRIBUTES, keys=np.unique(keys).tolist())
+
+
+def written_confidences(database: Database, header: Header, run: str, s: int, r: int, o: int) -> list[float | None]:
+    """One, if this fact was written back from this run."""
+    records = database.read("read/predicted_fact", dataset=header.name, run=run, subject=s, relation=r, object=o)
+    return [record["confidence"] for record in records]
+
+
+def _table(
+    database: Database, header: Header, statement: str, types: dict[str, str], **parameters: object
+) -> pd.DataFrame:
+    records = database.read(f"read/{statement}", dataset=header.name, **parameters)
+    found = pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
+    return found.sort_values(list(types)[:2], ignore_index=True)
+
+
+def _overlaps_anew(database: Database, header: Header, given: pd.DataFrame, relations: pd.DataFrame) -> pd.DataFrame:
+    """As cypher/ingest/overlaps stores them, with the accepted links."""
+    moved = given[given["canon"] != given["ingested"]]
+    joined = dict(zip(map(str, moved["ingested"]), moved["canon"].tolist(), strict=True))
+    found = _table(database, header, "shared_pairs", dict(list(OVERLAPS.items())[:3]), joined=joined)
+    sizes, graphs = found[found["left"] == found["right"]].set_index("left")["shared"], relations["graph"]
+    found = found[found["left"].map(graphs) != found["right"].map(graphs)].reset_index(drop=True)
+    shared, left, right = found["shared"], found["left"].map(sizes), found["right"].map(sizes)
+    measures = {"jaccard": left + right - shared, "implies": left, "equivalence": np.maximum(left, right)}
+    return found.assign(**{name: shared / total for name, total in measures.items()})
 
 
 def held_out(database: Database, header: Header) -> HeldOut:
@@ -50,8 +100,7 @@ def held_out(database: Database, header: Header) -> HeldOut:
 def _unchanged(database: Database, header: Header) -> Iterator[None]:
     """Readers take no lock, so that they work on a read-only database. They check afterwards instead."""
     yield
-    if catalogue.find(database, header.name) != header:
-        raise KgalignError(f"the dataset {header.name!r} was replaced or dropped while it was read; try again")
+    catalogue.require_unchanged(database, header)
 
 
 def _rows(database: Database, statement: str, **parameters: object) -> Rows:

@@ -1,10 +1,12 @@
 """A user's own nodes. They are only read, unless a writeback is asked to put its edges between them."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from kgalign.core.cells import as_text
+from kgalign.core.decisions import ACCEPT, Standing
 from kgalign.core.errors import KgalignError
 from kgalign.core.nodes import Nodes
 from kgalign.core.progress import log
@@ -13,12 +15,12 @@ from kgalign.core.run import Run
 from kgalign.store.catalogue import Header
 from kgalign.store.database import Database, Transaction, batches
 
-OWN_LABELS = ("KgaDataset", "KgaEntity", "KgaRelation", "KgaRun", "KgaLock")
+OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Graph\d)")
 VECTOR = 16  # a list of more numbers than this is an embedding, and no value to compare
 
 
 def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
-    if wrong := [label for label in labels if label in OWN_LABELS or not label]:
+    if wrong := [label for label in labels if OWN_LABELS.fullmatch(label) or not label]:
         raise KgalignError(f"{wrong[0]!r} is no label of your own nodes")
     labels, labelled, properties = sorted(set(labels)), [], []
     for node, own, values in database.read("source/nodes", labels=labels):
@@ -42,15 +44,18 @@ def _items(value: object) -> list[object]:
     return [] if isinstance(value, bytes | bytearray) else [value]
 
 
-def write_edges(transaction: Transaction, header: Header, run: Run, predictions: Predictions) -> int:
-    """The links and facts whose two entities came from nodes. Returns how many."""
+def write_edges(transaction: Transaction, header: Header, run: Run, predictions: Predictions, decided: Standing) -> int:
+    """The accepted and predicted links, and the facts, whose two entities came from nodes. Returns how many."""
     entities = run.entities[run.entities["graph"].isin(header.origins)]
     nodes = entities.merge(_present(transaction, header), on=["graph", "id"]).set_index("key")["node"]
     if gone := len(entities) - len(nodes):
         log.warning("%s entities have lost their node, or no longer have a key of their own there", f"{gone:,}")
     names = run.relations.set_index("key")["id"]
     facts, written = predictions.facts.assign(name=predictions.facts["relation"].map(names)), 0
-    for statement, table in (("links", predictions.entity_links), ("facts", facts)):
+    accepted, keys = decided.active(ACCEPT), run.entities["key"].to_numpy()
+    ends = {"start": keys[accepted["x"]], "end": keys[accepted["y"]], "evidence": "accepted by " + accepted["by"]}
+    certain = pd.DataFrame(ends).assign(score=1.0, confidence=1.0, rank=1)
+    for statement, table in (("links", predictions.entity_links), ("links", certain), ("facts", facts)):
         table = table.assign(start=table["start"].map(nodes), end=table["end"].map(nodes)).dropna(
             subset=["start", "end"]
         )

@@ -5,7 +5,7 @@ import json
 from kgalign.core.errors import KgalignError
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
-from kgalign.store import catalogue, user_nodes
+from kgalign.store import catalogue, decisions, user_nodes
 from kgalign.store.database import Database, batches
 
 
@@ -14,7 +14,7 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
 
     Returns the number of edges between the user's `own_nodes`.
     """
-    manifest = run.manifest
+    manifest, predictions = run.manifest, predictions.keyed(run.entities, run.relations)
     properties = {
         "id": manifest.id,
         "method": manifest.settings.method,
@@ -26,6 +26,8 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
         manifest.check_trained_on(header.source)
         if own_nodes and not header.origins:
             raise KgalignError(f"no graph of {name!r} was read from nodes of yours; leave out --own-nodes")
+        for keys in header.key_ranges():
+            database.write("writeback/labels", dataset=name, labels=header.labels, **keys)
         with database.transaction() as transaction:
             transaction.run("writeback/clear", dataset=name)
             transaction.run("source/clear", owner=header.uid)
@@ -33,4 +35,5 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
             for kind, table in vars(predictions).items():
                 for part in batches(dict(table), kind.replace("_", " ").capitalize()):
                     transaction.run(f"writeback/{kind}", dataset=name, run=manifest.id, **part)
-            return user_nodes.write_edges(transaction, header, run, predictions) if own_nodes else 0
+            decided = decisions.mirror(transaction, name, run.entities)
+            return user_nodes.write_edges(transaction, header, run, predictions, decided) if own_nodes else 0

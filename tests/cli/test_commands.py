@@ -7,23 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from helpers import SMALL_MODEL, TINY, write_files
+from terminal import kgalign, succeeds
 
 from kgalign import Settings
 from kgalign.cli import main
 
 ROOT = Path(__file__).parents[2]
-
-
-def kgalign(line, **options):
-    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False, **options)
-
-
-def succeeds(line):
-    result = kgalign(line)
-    assert result.exit_code == 0, result.stderr
-    return result
 
 
 def test_help_imports_no_heavy_library():

@@ -5,7 +5,6 @@ import pytest
 
 import kgalign
 from kgalign import KgalignError, Server
-from kgalign.core.files import shipped
 
 
 @pytest.mark.parametrize(
@@ -27,11 +26,6 @@ def test_a_query_keeps_its_columns_and_its_values_types(server):
     found = kgalign.query("UNWIND [1, null] AS n RETURN n, $text AS text", {"text": "007"}, server=server)
     assert found.to_dict("list") == {"n": [1, None], "text": ["007", "007"]}
     assert list(kgalign.query("UNWIND [] AS n RETURN n", server=server)) == ["n"]
-
-
-@pytest.mark.parametrize("path", sorted(shipped("cypher").glob("explore/*")), ids=lambda path: path.stem)
-def test_every_query_for_users_finds_predictions(server, trained, path):
-    assert len(kgalign.query(path.read_text("utf-8"), {"dataset": trained}, server=server))
 
 
 def test_a_wrong_password_is_one_line_without_the_password(server):

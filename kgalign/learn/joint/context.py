@@ -6,11 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.arrays import Reals, at, cells, matrix, ranges, sums
 from kgalign.core.dataset import Rows
+from kgalign.core.literals import plain
 from kgalign.learn.joint import texts
-from kgalign.learn.joint.arrays import Reals, at, cells, matrix, pair_products, ranges, sums
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.network import Network
+from kgalign.learn.joint.pairs import pair_products
 
 
 class Context:
@@ -33,7 +35,7 @@ class Context:
         _, role, count = cells(net.plays)
         self.answer_counts = np.sort(role << 32 | count.astype(np.int64))
         if meaning is not None:
-            self.spelling = texts.spelling([texts.plain(name) for name in names])
+            self.spelling = texts.spelling([plain(name) for name in names])
             answers = matrix(net.role, net.other, 1, (net.role_count, net.size))
             self.with_typical = torch.cat([meaning, normalize(torch.from_numpy(answers @ meaning.numpy()))])
 

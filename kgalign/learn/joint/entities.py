@@ -7,16 +7,18 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from kgalign.core.arrays import NO_ROWS, Reals, Sparse, joined
 from kgalign.core.dataset import Rows, TrainingGraph
+from kgalign.core.literals import plain
 from kgalign.core.progress import log
 from kgalign.core.settings import Part
 from kgalign.core.vocabulary import is_blank
 from kgalign.learn.joint import start, texts
-from kgalign.learn.joint.arrays import NO_ROWS, Reals, Sparse, Vectors, joined, pair_products
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matcher import Matcher, Policy
 from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.network import Network, Overlay
+from kgalign.learn.joint.pairs import Vectors, pair_products
 from kgalign.learn.joint.structure import Structure
 from kgalign.learn.joint.translation import translated
 from kgalign.learn.joint.values.evidence import ValueEvidence
@@ -64,8 +66,8 @@ class EntityRounds:
         # Guesses that rest on the facts alone only echo each other.
         self_taught = len(start.graphs_with_text(graph)) > 1
         policy = Policy(GUESS, "teaching" not in without, self_taught, "third-graphs" not in without)
-        blank, shared = is_blank(graph.entities["id"]).to_numpy(), start.shared_iris(graph)
-        self.matcher = Matcher(network.graphs, network.count, known, policy, rng, blank, shared)
+        blank, untypical = is_blank(graph.entities["id"]).to_numpy(), start.shared_iris(graph) | start.accepted(graph)
+        self.matcher = Matcher(network.graphs, network.count, known, policy, rng, blank, untypical, graph.rejected)
         self.views: dict[str, View] = {}
         self.near: list[tuple[Rows, Rows]] = []
         self.numbers: Sparse | None = None
@@ -73,10 +75,10 @@ class EntityRounds:
         self.sizes: list[float] = []  # the expected number of new links after each round
         if meaning is not None:
             names = start.all_names(graph)
-            plain = [texts.plain(name) for name in names.tolist()]
-            self.numbers = texts.numbers(plain[: network.size])
+            words = [plain(name) for name in names.tolist()]
+            self.numbers = texts.numbers(words[: network.size])
             self._add_view("meaning", meaning, names.index.to_numpy())
-            self._add_view("spelling", texts.spelling(plain), names.index.to_numpy())
+            self._add_view("spelling", texts.spelling(words), names.index.to_numpy())
         whole = Network(graph.facts, network.graphs, network.role_graphs[::2]) if len(graph.attributes) else None
         self.values = ValueEvidence(graph, whole, device, rng) if whole and start.has_values(graph) else None
         self.kinds = Kinds(graph, whole) if whole else None
@@ -114,7 +116,7 @@ class EntityRounds:
         views = [*self.views.values(), *([self.values.view] if self.values else [])]
         self.near += [search(view.vectors, matcher.graphs, alone, self.device) for view in views]
 
-    def advance(self, hopeful: bool = False) -> None:
+    def advance(self, hopeful: bool = False, explained: bool = False) -> None:
         began, matcher = time.monotonic(), self.matcher
         overlay = Overlay(self._telling, matcher.links())
         implies = start.known_roles(self.graph)
@@ -123,20 +125,22 @@ class EntityRounds:
         elif "hard-overlaps" not in self.without:
             implies = sp.csr_array(implies.maximum(start.overlapping_roles(self.graph)))
         structure = Structure(overlay, implies, self.rng)
-        pairs = self._candidates(structure)
-        matcher.decide(pairs, structure.features(pairs.x, pairs.y) | self._features(pairs, overlay.links), hopeful)
+        pairs = self._candidates(structure, explained)
+        features = structure.features(pairs.x, pairs.y) | self._features(pairs, overlay.links)
+        matcher.decide(pairs, features, hopeful, explained)
         self.sizes.append(round(float(matcher.chances.sum()), 1))
         found = f"{int((matcher.chances >= 0.5).sum()):,}"
         log.info("Round %d: %.1f s, %s links", len(self.sizes), time.monotonic() - began, found)
 
-    def _candidates(self, structure: Structure) -> Candidates:
+    def _candidates(self, structure: Structure, explained: bool) -> Candidates:
+        """A sure link's rivals are no longer weighed, until its runner-up is wanted for the record."""
         matcher, graphs = self.matcher, self.matcher.graphs
         taken = matcher.pairs.taken(structure.overlay.links)
         settled = taken > SETTLED
         found = [*self.near, structure.candidates(matcher.free & ~settled, np.where(matcher.free, 1 - 0.4 * taken, 0))]
         x, y = joined(found)
         kept = ~(settled[x, graphs[y]] & settled[y, graphs[x]])
-        return matcher.candidates(x[kept], y[kept])
+        return matcher.candidates(*joined([(x[kept], y[kept]), *([matcher.runners_up()] if explained else [])]))
 
     def _features(self, pairs: Candidates, links: Sparse) -> Features:
         x, y = pairs.x, pairs.y

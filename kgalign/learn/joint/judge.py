@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgalign.core.arrays import Mask, Reals, maxima, sums
 from kgalign.core.dataset import Rows
+from kgalign.core.figures import binned, calibration_error, rank_figures
 from kgalign.core.results import Figures
-from kgalign.learn.figures import calibration_error, rank_figures
-from kgalign.learn.joint.arrays import Mask, Reals, maxima, sums
 
 Features = dict[str, Reals]
 HIDDEN = 32
@@ -99,6 +99,13 @@ class Judge:
         parts = (part.double() for part in inputs.split(BATCH))
         return torch.cat([part @ linear + (part @ inner).relu_() @ outer for part in parts]).numpy()
 
+    def shares(self, inputs: Tensor, usual: Tensor) -> Tensor:
+        """Each feature's part in a row's log-odds less those of `usual`. They add up exactly (DeepLIFT's rescaling)."""
+        linear, inner, outer = self.weights.values()
+        hidden, base = inputs @ inner, usual @ inner
+        slopes = torch.where(hidden == base, 0, (hidden.relu() - base.relu()) / (hidden - base))
+        return torch.mul(inputs - usual, linear + (slopes * outer) @ inner.T)
+
     def learn(self, lesson: Lesson, steps: int) -> None:
         """Adam, written out: importing torch's optimisers takes longer than a small dataset's whole training."""
         linear, inner, outer = self.weights.values()
@@ -127,5 +134,5 @@ class Judge:
         ranks = np.where(own > 0, sums(questions, odds >= own[questions], size), np.inf)
         chances = np.r_[np.maximum(own, rival) / (others + own), rival / others]
         weights = np.r_[1 - lesson.absent, lesson.absent]
-        error = calibration_error(chances, np.r_[ranks == 1, np.zeros(size, bool)], weights)
-        return rank_figures(ranks) | {"calibration_error": error}
+        outcomes = chances, np.r_[ranks == 1, np.zeros(size, bool)], weights
+        return rank_figures(ranks) | {"calibration_error": calibration_error(*outcomes), "bins": binned(*outcomes)}

@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from torch import Tensor
 
-from kgalign.core.dataset import Rows
+from kgalign.core.agreement import FAINT
+from kgalign.core.arrays import NO_ROWS, Mask, Reals, Sparse, cells, distinct, joined, mates, maxima, symmetric
+from kgalign.core.dataset import NO_PAIRS, Rows
 from kgalign.core.results import Figures
 from kgalign.learn.joint import third_graphs
-from kgalign.learn.joint.arrays import NO_ROWS, Mask, Reals, Sparse, cells, distinct, joined, mates, maxima, symmetric
 from kgalign.learn.joint.judge import Features, Judge, Lesson
 from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.prior import ASSUMED, Prior, count_seats
+from kgalign.learn.joint.reasons import reasons
 from kgalign.learn.joint.slices import LinkSlice
 
-FAINT = 0.05  # a less likely link is no evidence for others
 ENOUGH = 300  # links to teach with; with fewer, the judge may also learn from its own guesses
 GUESS_WORTH, GUESSES_WORTH = 0.2, 1000  # of a question about a guess, and of all such, where a known link's is 1
 MOST_QUESTIONS = 6000
@@ -35,7 +37,8 @@ class Policy:
 class Matcher:
     """It first rehearses with a slice of the `known` classes' links hidden, and learns from finding them again.
 
-    `barred` rows are never linked. The known links of `untypical` ones are never hidden, and so teach nothing.
+    `barred` rows are never linked, and nor are pairs that are `apart`. The known links of `untypical` rows are never
+    hidden, and so teach nothing.
     """
 
     def __init__(
@@ -47,15 +50,19 @@ class Matcher:
         rng: np.random.Generator,
         barred: Mask | bool = False,
         untypical: Mask | bool = False,
+        apart: Rows = NO_PAIRS,
     ) -> None:
+        self.apart = apart
         self._barred = np.broadcast_to(barred, len(graphs))
         self.graphs, self.count, self.policy, self.rng, self._all_known = graphs, count, policy, rng, known
         self.slice, self.rehearsing = LinkSlice.of(known, rng, untypical), True
         self._by_third_graphs = policy.third_graphs and count > 2
         self.judge: Judge | None = None
         self.figures: Figures = {}
+        self.reasons = pd.DataFrame()  # of the last round that was `explained`
         self.pairs = Candidates(NO_ROWS, NO_ROWS, graphs, count)
         self.chances: Reals = np.empty(0)
+        self._seconds = np.full(self.pairs.seat_count, -1)  # each seat's runner-up, when it last had one
         self._direct: Reals = self.chances  # the chances that third graphs have no part in
         self._know(self.slice.rest)
         overlap = np.full(
@@ -77,12 +84,17 @@ class Matcher:
         self.chances, self._direct = self.chances[kept], self._direct[kept]
 
     def _possible(self, x: Rows, y: Rows) -> Mask:
-        """Whether the known classes of x and y have no graph in common."""
-        return np.asarray((self.free[x] | self.free[y]).all(1))
+        """Whether the known classes of x and y have no graph in common, and nobody has told the two apart."""
+        rejected = np.isin(x << 32 | y, self.apart[:, 0] << 32 | self.apart[:, 1])
+        return np.asarray((self.free[x] | self.free[y]).all(1) & ~rejected)
 
     def links(self, least: float = FAINT) -> Sparse:
         """A symmetric matrix of chances, with 1 for the known links."""
         return sp.csr_array(self.known + self.pairs.links(self.chances, least))
+
+    def runners_up(self) -> tuple[Rows, Rows]:
+        seats = np.flatnonzero(self._seconds >= 0)
+        return seats // self.count, self._seconds[seats]
 
     def candidates(self, x: Rows, y: Rows) -> Candidates:
         """The pairs proposed and those that the last round suggests, less what the known links rule out."""
@@ -93,7 +105,7 @@ class Matcher:
         kept = self._possible(x, y)
         return replace(self.pairs, x=x[kept], y=y[kept])
 
-    def decide(self, pairs: Candidates, features: Features, hopeful: bool = False) -> None:
+    def decide(self, pairs: Candidates, features: Features, hopeful: bool = False, explained: bool = False) -> None:
         """Weigh `pairs` and decide all links anew, so that a wrong one can leave.
 
         Links are found by way of other links. While that goes on, it pays to be `hopeful` about how many there are.
@@ -117,6 +129,10 @@ class Matcher:
         if self.rehearsing and self.slice.checked.nnz:
             self.figures = judge.check(self._lesson(pairs, inputs, logits, self.slice.checked, prior))
         self.pairs, self.chances = pairs, pairs.chances(logits + prior.logits(pairs))
+        side, pair = np.nonzero(pairs.seconds(self.chances))
+        self._seconds[pairs.seats[side, pair]] = np.where(side, pairs.x[pair], pairs.y[pair])
+        if explained:
+            self.reasons = reasons(judge, inputs, pairs, self.chances)
         inputs[:, len(features) :] = 0
         self._direct = pairs.chances(judge(inputs) + prior.logits(pairs)) if others else self.chances
 

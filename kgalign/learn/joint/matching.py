@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kgalign.core.arrays import Mask, Reals, Sparse, cells, maxima, sums, symmetric
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Reals, Sparse, cells, maxima, sums, symmetric
 
 SWEEPS = 6
 LIMIT = 25  # on log-odds, so that a sum less one of its terms keeps its precision
@@ -38,6 +38,12 @@ class Candidates:
         """(rows, graphs): the highest chance among `links` in each seat."""
         x, y, chance = cells(links)
         return maxima(x * self.count + self.graphs[y], chance, self.seat_count).reshape(-1, self.count)
+
+    def seconds(self, chances: Reals) -> Mask:
+        """(2, pairs): whether the pair is the second choice of the seat at that end."""
+        rest = [chances * (chances < maxima(seats, chances, self.seat_count)[seats]) for seats in self.seats]
+        best = [maxima(seats, own, self.seat_count)[seats] for seats, own in zip(self.seats, rest, strict=True)]
+        return np.asarray((chances == np.stack(best)) & (chances > 0))
 
     def vacancies(self, logits: Reals) -> Reals:
         """(2, pairs): the log chance that the seat at the pair's other end is not taken by a rival.

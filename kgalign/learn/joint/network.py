@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.arrays import Reals, Sparse, at, cells, empty, matrix, places, range_pairs, ranges
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Reals, Sparse, at, cells, empty, matrix, places, range_pairs, ranges
 
 PARTNERS = 2  # of a neighbour in one other graph, each counted by its chance
 BLOCK = 2**21  # ties looked up at once

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kgalign.learn.joint.arrays import Mask, Reals, Sparse, at, sums
+from kgalign.core.arrays import Mask, Reals, Sparse, at, sums
 from kgalign.learn.joint.matching import Candidates
 
 LEAST, MOST = 0.01, 0.85

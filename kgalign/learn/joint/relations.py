@@ -8,12 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.arrays import Sparse, at, cells, joined, matrix, places, unit_rows
 from kgalign.core.dataset import Rows
+from kgalign.core.literals import plain
 from kgalign.learn.joint import texts
-from kgalign.learn.joint.arrays import Sparse, Vectors, at, cells, joined, matrix, pair_products, places, unit_rows
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matcher import Matcher, Policy
 from kgalign.learn.joint.network import Overlay
+from kgalign.learn.joint.pairs import Vectors, pair_products
 from kgalign.learn.joint.views import search
 
 NEAREST = 10
@@ -57,7 +59,7 @@ def match_relations(
         views[end] = unit_rows(matrix(r, classes[rows], 1, (size, len(classes))).sqrt())
         uses = matrix(r, rows, 1, (size, len(classes))).sqrt()
         views |= {f"{name} of {end}": normalize(torch.from_numpy(uses @ own.numpy())) for name, own in vectors.items()}
-    views["spelling"] = texts.spelling([texts.plain(name) for name in names])
+    views["spelling"] = texts.spelling([plain(name) for name in names])
     searched: list[Vectors] = [view for view in views.values() if not isinstance(view, Tensor)]
     if dense := [view for view in views.values() if isinstance(view, Tensor)]:
         searched.append(torch.cat(dense, 1))
@@ -89,5 +91,5 @@ def match_relations(
         if number == ROUNDS:
             matcher.reveal()
         pairs = matcher.candidates(*joined(found))
-        matcher.decide(pairs, evidence(pairs.x, pairs.y))
+        matcher.decide(pairs, evidence(pairs.x, pairs.y), explained=number == ROUNDS)
     return matcher

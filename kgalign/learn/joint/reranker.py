@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgalign.core.arrays import at, cells, places, sums
 from kgalign.core.dataset import Rows
 from kgalign.core.results import Figures
 from kgalign.learn.completion import Answers, Completer, asked
-from kgalign.learn.joint.arrays import at, cells, places, sums
 from kgalign.learn.joint.context import Context
 from kgalign.learn.joint.judge import Features, Judge, Lesson
 from kgalign.learn.joint.rules import Rules

@@ -1,10 +1,11 @@
 """Rules of one step: an edge in one role implies one in another, in the same graph or by way of the links."""
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
+from kgalign.core.arrays import Sparse, at, cells, matrix
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Sparse, at, cells, matrix
 from kgalign.learn.joint.network import Overlay
 
 WIDEST = 1000  # edges of a bundle; a hub's single out nothing
@@ -36,6 +37,10 @@ class Rules:
             tries[0, here] = (linked[:, graph] @ bodies)[body[here]]
             tries[1, here] = at(sp.csr_array((own @ net.plays.sign()).T @ self.same @ bodies), head[here], body[here])
         self.trust = [matrix(head, body, np.minimum(right / (n + 2), 0.99), overlay.shared.shape) for n in tries]
+
+    def table(self) -> pd.DataFrame:
+        """How far an edge in the role `body` is trusted to imply one in the role `head`."""
+        return pd.DataFrame(dict(zip(("head", "body", "trust"), cells(self.trust[1]), strict=True)))
 
     def evidence(self, entity: Rows, role: Rows, graph: int) -> dict[str, Sparse]:
         """For questions of one graph, (questions, entities) sums over the rules that fire, weighed in several ways."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from kgalign.core.arrays import Mask, Sparse, mates, scaled_rows
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Mask, Sparse, mates, scaled_rows
 
 LEAVING, MOST_LEAVING = 0.2, 5000  # of the linked rows; a link is hidden if either end leaves its class
 FACT_SHARE, MOST_FACTS = 0.1, 6000

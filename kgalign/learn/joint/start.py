@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from kgalign.core.arrays import Mask, Sparse, cells, mates, matrix
 from kgalign.core.classes import tied_graphs
 from kgalign.core.dataset import Rows, TrainingGraph
+from kgalign.core.decisions import ingested_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.vocabulary import NAMES, TYPE, is_blank, is_iri
 from kgalign.learn.graph import graph_numbers
-from kgalign.learn.joint.arrays import Mask, Sparse, cells, mates, matrix
 
 MOST_NAMES = 8  # of an entity
 
@@ -39,6 +40,12 @@ def graphs_with_text(graph: TrainingGraph) -> Rows:
 def shared_iris(graph: TrainingGraph) -> Mask:
     """Entities that are linked because they have one IRI. Mostly these are terms of a vocabulary that graphs cite."""
     return np.asarray(graph.entities.duplicated(["id", "canon"], keep=False) & is_iri(graph.entities["id"]))
+
+
+def accepted(graph: TrainingGraph) -> Mask:
+    """Entities of classes that a review has joined. It asks about the hard cases, so those are no sample of all."""
+    parts = pd.Series(ingested_classes(graph.entities)).groupby(graph.entities["canon"].to_numpy())
+    return np.asarray(parts.transform("nunique") > 1)
 
 
 def spaces(graph: TrainingGraph) -> Rows:

@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgalign.core.agreement import FAINT
+from kgalign.core.arrays import Sparse, cells, symmetric
 from kgalign.core.dataset import Rows
 from kgalign.core.run import Run
 from kgalign.learn.alignment import entity_profiles, relation_profiles
 from kgalign.learn.completion import Completer
 from kgalign.learn.graph import column
-from kgalign.learn.joint.arrays import Sparse, cells, symmetric
 from kgalign.learn.joint.context import Context
 from kgalign.learn.joint.judge import Judge
 from kgalign.learn.joint.links import LinkRanker
-from kgalign.learn.joint.matcher import FAINT
 from kgalign.learn.joint.network import Network, Overlay
 from kgalign.learn.joint.reranker import Reranker
 from kgalign.learn.joint.rules import Rules
@@ -58,11 +58,13 @@ class Findings:
             torch.from_numpy(stored["name_vectors"]).float() if "name_vectors" in stored else None,
         )
 
+    def rules(self, network: Network) -> Rules:
+        return Rules(Overlay(network, self.entity_links.multiply(self.entity_links > FAINT)))
+
     def reranker(self, network: Network, names: list[str], judge: Judge | None) -> Reranker:
         base = Completer(self.entity_vectors, self.relation_vectors, torch.from_numpy(network.graphs))
-        rules = Rules(Overlay(network, self.entity_links.multiply(self.entity_links > FAINT)))
         context = Context(network, self.entity_classes, self.relation_classes, names, self.name_vectors)
-        return Reranker(base, rules, context, judge)
+        return Reranker(base, self.rules(network), context, judge)
 
 
 def rankers(run: Run, graphs: Tensor, relation_graphs: Tensor) -> tuple[Completer, dict[str, LinkRanker]]:
@@ -75,6 +77,6 @@ def rankers(run: Run, graphs: Tensor, relation_graphs: Tensor) -> tuple[Complete
     of_entities = entity_profiles(entities, found.name_vectors, facts, torch.from_numpy(found.entity_classes))
     of_relations = relation_profiles(relations, entities, facts)
     return completer, {
-        "entity": LinkRanker(found.entity_links, of_entities, graphs, column(run.entities, "canon")),
+        "entity": LinkRanker(found.entity_links, of_entities, graphs, column(run.entities, "canon"), run.rejected),
         "relation": LinkRanker(found.relation_links, of_relations, relation_graphs, column(run.relations, "canon")),
     }

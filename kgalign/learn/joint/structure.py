@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import (
+from kgalign.core.arrays import (
     Mask,
     Reals,
     Sparse,
@@ -19,14 +18,15 @@ from kgalign.learn.joint.arrays import (
     joined,
     matrix,
     maxima,
-    pair_products,
     places,
     scaled_rows,
     sums,
     unit_rows,
 )
+from kgalign.core.dataset import Rows
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.network import Overlay
+from kgalign.learn.joint.pairs import pair_products
 from kgalign.learn.joint.views import sparse_nearest
 
 NEAREST = 12

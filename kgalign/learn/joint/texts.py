@@ -5,16 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-from anyascii import anyascii
 
-from kgalign.learn.joint.arrays import Sparse, matrix, unit_rows
-
-MAX_CHARACTERS = 200
-
-
-def plain(text: str) -> str:
-    """Lower-case Latin words and numbers, with one space between them."""
-    return " ".join(re.findall(r"[a-z]+|\d+", anyascii(text[:MAX_CHARACTERS]).lower()))
+from kgalign.core.arrays import Sparse, matrix, unit_rows
+from kgalign.core.literals import MAX_CHARACTERS
 
 
 def spelling(names: list[str]) -> Sparse:

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
+from kgalign.core.arrays import Sparse, at, cells
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Sparse, at, cells
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matching import Candidates
 

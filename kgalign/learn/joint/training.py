@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.agreement import confidences, settle
+from kgalign.core.arrays import Sparse, empty, symmetric
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.order import in_content_order
 from kgalign.core.progress import log
@@ -18,13 +21,12 @@ from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import tensors
 from kgalign.learn.hardware import choose_device, repeatable
 from kgalign.learn.joint import start
-from kgalign.learn.joint.arrays import Sparse, empty, symmetric
 from kgalign.learn.joint.entities import EntityRounds
 from kgalign.learn.joint.judge import Judge
-from kgalign.learn.joint.links import confidences, settle
 from kgalign.learn.joint.matcher import Matcher
 from kgalign.learn.joint.merged import merged
 from kgalign.learn.joint.network import Network, Overlay
+from kgalign.learn.joint.reasons import LEAST
 from kgalign.learn.joint.relations import match_relations
 from kgalign.learn.joint.slices import FactSlice
 from kgalign.learn.joint.stored import Findings
@@ -46,9 +48,10 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
     text = bool((start.all_names(graph) != "").any())
     log.info("Training joint %s names on %s", "with" if text else "without", device)
     with repeatable(device):
-        stored, figures = Training(graph, settings, text, device).run()
+        stored, figures, evidence = Training(graph, settings, text, device).run()
     manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    return Run(manifest, *graph.named_as(given), graph.facts, stored | {"spaces": start.spaces(graph)})
+    stored["spaces"] = start.spaces(graph)
+    return Run(manifest, *graph.named_as(given), graph.facts, stored, evidence=evidence)
 
 
 class Training:
@@ -70,7 +73,7 @@ class Training:
         self.embeddings: Embeddings | None = None
         self.epochs = Epochs()
 
-    def run(self) -> tuple[dict[str, np.ndarray], Figures]:
+    def run(self) -> tuple[dict[str, np.ndarray], Figures, dict[str, pd.DataFrame]]:
         self._rehearse()
         log.info("Putting back the links that were set aside")
         self.rounds.matcher.reveal()
@@ -83,7 +86,7 @@ class Training:
         log.info("Putting back the facts that were set aside")
         self.rounds.use(self.whole)
         self.rounds.grow(MOST_LATER_ROUNDS)
-        self.rounds.advance()
+        self.rounds.advance(explained=True)
         embeddings = self._merge(LIKELY)
         for _ in range(FINAL_EPOCHS):
             self.epochs.run(embeddings, embeddings.graph.facts)
@@ -93,11 +96,18 @@ class Training:
         checks = {"object": checked, "entity": self.rounds.matcher.figures, "relation": relations.figures}
         figures = self.epochs.figures() | {
             "links_by_round": self.rounds.sizes,
+            "reliability": {task: found.pop("bins") for task, found in checks.items() if found},
             "slice": {task: found for task, found in checks.items() if found},
             "reranker_features": judge.names if judge else [],
         }
         findings = replace(self._findings(embeddings), relation_links=_agreed(relations))
-        return findings.to_tensors() | (judge.to_tensors() if judge else {}), figures
+        evidence = {"entity": self.rounds.matcher.reasons, "relation": relations.reasons}
+        evidence["rules"] = findings.rules(self.whole).table()
+        if values := self.rounds.values:
+            matcher = self.rounds.matcher
+            likely = matcher.chances >= LEAST
+            evidence["values"] = values.compared(matcher.pairs.x[likely], matcher.pairs.y[likely])
+        return findings.to_tensors() | (judge.to_tensors() if judge else {}), figures, evidence
 
     def _rehearse(self) -> None:
         """Align with both slices hidden, while the entities' judge learns."""
@@ -158,8 +168,8 @@ class Training:
 
 
 def _classes(matcher: Matcher, least: float) -> Rows:
-    return settle(matcher.links(), matcher.graphs, matcher.classes, least)
+    return settle(matcher.links(), matcher.graphs, matcher.classes, least, matcher.apart)
 
 
 def _agreed(matcher: Matcher) -> Sparse:
-    return confidences(matcher.links(0), matcher.graphs, matcher.classes)
+    return confidences(matcher.links(0), matcher.graphs, matcher.classes, matcher.apart)

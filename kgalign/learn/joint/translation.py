@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.arrays import Sparse
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Sparse
 
 WIDTH = 256
 FOLDS = 3

@@ -10,22 +10,10 @@ from sparse_dot_topn import sp_matmul_topn
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.core.arrays import NO_ROWS, Mask, Reals, Sparse, cells, crossed, joined, matrix, places
 from kgalign.core.dataset import Rows
 from kgalign.learn.hardware import product_dtype
-from kgalign.learn.joint.arrays import (
-    NO_ROWS,
-    Mask,
-    Reals,
-    Remembered,
-    Sparse,
-    Vectors,
-    cells,
-    crossed,
-    joined,
-    matrix,
-    pair_products,
-    places,
-)
+from kgalign.learn.joint.pairs import Remembered, Vectors, pair_products
 from kgalign.learn.search import nearest
 
 NEAREST = 5  # candidates from each view, for each row and other graph

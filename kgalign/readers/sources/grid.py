@@ -4,7 +4,7 @@ import csv
 import datetime
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -37,6 +37,17 @@ class Grid:
         # Files that were joined together repeat their header.
         body = (row for row in self.rows[start:] if not start or row[1] != self.rows[start - 1][1])
         return as_table(self.path, body, columns, width, [name for name in columns if name not in required])
+
+    def named(self, needed: Sequence[str], wanted: Sequence[str] = ()) -> pd.DataFrame | None:
+        """Below a header that has the `needed` columns, in any case and with spaces for _: those and any `wanted`."""
+        for row, cells in enumerate(self.top()):
+            header = [cell.casefold().replace(" ", "_") for cell in cells]
+            if set(needed) <= set(header):
+                names = [name for name in dict.fromkeys([*needed, *wanted]) if name in header]
+                if repeated := [name for name in names if header.count(name) > 1]:
+                    raise InputError(self.path, self.rows[row][0], f"two columns are named {repeated[0]}")
+                return self.table(row + 1, {name: header.index(name) for name in names}, len(header))
+        return None
 
     def under_header(self, row: int, required: tuple[str, ...] = ()) -> pd.DataFrame:
         """All columns, named by this row. One with no name is called by its place."""

@@ -1,29 +1,22 @@
 """Known links: from a file of two columns, SSSOM, OAEI's XML or owl:sameAs, and those that RDF graphs state."""
 
 from collections.abc import Iterator, Mapping
-from itertools import combinations, takewhile
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import unquote
-from xml.parsers import expat
 
 import pandas as pd
-import yaml
 
 from kgalign.core.errors import InputError
-from kgalign.core.progress import log
-from kgalign.core.vocabulary import OWL, SKOS, is_iri
+from kgalign.core.vocabulary import is_iri, unminted
 from kgalign.readers.assemble import Part
 from kgalign.readers.lines import all_lines, suffix_of
+from kgalign.readers.sources import mappings
 from kgalign.readers.sources.grid import WORKBOOKS, Grid, file_of, filled, grid_of, read_grid
-from kgalign.readers.sources.rdf import SAME_AS, sameness
+from kgalign.readers.sources.mappings import ENDS
 from kgalign.readers.sources.statements import among, rows, unnumbered
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
-from kgalign.readers.sources.xml import parsed
 from kgalign.readers.tables import below_header
-
-ENDS = ("subject", "object")
-SAME = (SAME_AS, f"{SKOS}exactMatch")
-SSSOM = ("subject_id", "predicate_id", "object_id")
 
 Ids = Mapping[str, pd.Series]  # of each graph
 
@@ -32,16 +25,21 @@ def read_links(path: Path, ids: Ids, reader: TripleReader) -> Part:
     """`ids` are those of the two graphs. Only two plain columns have an order; other links may run either way."""
     suffix = suffix_of(file_of(path)[0])
     if suffix in SYNTAXES:
-        cells = _alignment(path) if SYNTAXES[suffix] == SYNTAXES[".xml"] else None
-        links = _oriented(unnumbered(sameness(reader.read(path), *SAME)) if cells is None else cells, ids)
+        links = _oriented(mappings.of_rdf(path, SYNTAXES[suffix], reader), ids)
+    elif suffix == ".parquet":
+        links = _of_grid(mappings.parquet_grid(path), ids)
     elif suffix in WORKBOOKS:
-        links = _two_columns(read_grid(path, reader.encoding), ids)
-    elif (mappings := _sssom(path, lines := all_lines(path, reader.encoding), ids)) is not None:
-        links = _oriented(mappings, ids)
-    elif (named := below_header(path, lines, list(ids), 2, ())) is not None:
-        return Part(path, named)
+        links = _of_grid(read_grid(path, reader.encoding), ids)
     else:
-        links = _two_columns(grid_of(path, lines), ids)
+        lines = all_lines(path, reader.encoding)
+        if (exact := mappings.of_sssom(path, lines, set(pd.concat(ids.values())))) is not None:
+            links = _oriented(exact, ids)
+        elif (own := below_header(path, lines, list(mappings.OWN), len(mappings.OWN), ())) is not None:
+            links = _of_pair(own.rename(columns=mappings.OWN), ids)
+        elif (named := below_header(path, lines, list(ids), 2, ())) is not None:
+            return Part(path, named)
+        else:
+            links = _of_grid(grid_of(path, lines), ids)
     if links.empty:
         raise InputError(path, None, "holds no link that says two entities are the same")
     return Part(path, links)
@@ -65,12 +63,24 @@ def _oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
     def read_as(ends: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
         table = pd.DataFrame(index=pairs.index)
         for (graph, own), end in zip(ids.items(), ends, strict=True):
-            decoded = pairs[end].map(unquote).astype("str")
+            minted, key = unminted(pairs[end])
+            decoded = key.map(unquote).astype("str").mask(minted.isin(set(ids) - {graph}), "")
             table[graph] = pairs[end].mask(~among(pairs[end], own) & among(decoded, own), decoded)
         return table, sum(among(table[graph], own).astype(int) for graph, own in ids.items())
 
     (forth, fits), (back, fits_back) = read_as(ENDS), read_as(ENDS[::-1])
     return forth.mask(fits_back > fits, back, axis=0)
+
+
+def _of_grid(grid: Grid, ids: Ids) -> pd.DataFrame:
+    return _two_columns(grid, ids) if (own := mappings.of_export(grid)) is None else _of_pair(own, ids)
+
+
+def _of_pair(own: pd.DataFrame, ids: Ids) -> pd.DataFrame:
+    """An export's links between these two graphs."""
+    ends = [(list(ids), ENDS), (list(ids)[::-1], ENDS[::-1])]
+    parts = (own.loc[(own[["graph", "other_graph"]] == graphs).all(axis=1), list(columns)] for graphs, columns in ends)
+    return pd.concat(part.set_axis(list(ids), axis=1) for part in parts)
 
 
 def _two_columns(grid: Grid, ids: Ids) -> pd.DataFrame:
@@ -84,55 +94,3 @@ def _two_columns(grid: Grid, ids: Ids) -> pd.DataFrame:
     named = all(graph.casefold() in header for graph in graphs)
     places = {graph: header.index(graph.casefold()) if named else n for n, graph in enumerate(graphs)}
     return grid.table(start, places, max(2, len(header)) if named else 2, tuple(graphs))
-
-
-def _sssom(path: Path, lines: list[str], ids: Ids) -> pd.DataFrame | None:
-    """The exact matches. A CURIE is expanded, unless it is an id as it stands."""
-    comments = [line[1:] for line in takewhile(lambda line: line.startswith("#") or not line.strip(), lines)]
-    header = "".join(lines[len(comments) : len(comments) + 1]).casefold()
-    if not all(column in header for column in SSSOM):
-        return None
-    try:
-        prefixes = dict(dict(yaml.load("\n".join(comments), yaml.BaseLoader) or {}).get("curie_map", {}))
-    except (yaml.YAMLError, ValueError, TypeError) as error:
-        raise InputError(path, None, f"the SSSOM metadata is not YAML: {' '.join(str(error).split())}") from None
-    prefixes, known = {"owl": OWL, "skos": SKOS} | prefixes, set(pd.concat(ids.values()))
-
-    def expanded(curie: str) -> str:
-        prefix, _, rest = curie.partition(":")
-        return f"{prefixes[prefix]}{rest}" if prefix in prefixes and curie not in known else curie
-
-    table = grid_of(path, [""] * len(comments) + lines[len(comments) :]).under_header(0).rename(columns=str.casefold)
-    exact = table["predicate_id"].map(expanded).isin(SAME) & (table.get("predicate_modifier", "") != "Not")
-    exact &= ~table[["subject_id", "object_id"]].isin(["sssom:NoTermFound", ""]).any(axis=1)
-    if not exact.all():
-        log.warning("%s: %s mappings are no exact match, and are left out", path, f"{(~exact).sum():,}")
-    return rows(ENDS, *(table.loc[exact, f"{end}_id"].map(expanded) for end in ENDS))
-
-
-def _alignment(path: Path) -> pd.DataFrame | None:
-    """The cells that state an equivalence. Such files are often not valid as RDF."""
-    parser, cells = expat.ParserCreate(namespace_separator=" "), list[dict[str, str]]()
-    element, lines = "", []
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal element
-        if (element := name.rpartition(" ")[2]) == "Cell":
-            cells.append({})
-            lines.append(parser.CurrentLineNumber)
-        for key, value in attributes.items():
-            if cells and key.endswith("resource"):
-                cells[-1][element] = value
-
-    def characters(text: str) -> None:
-        if cells and text.strip():
-            cells[-1].setdefault(element, text.strip())
-
-    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
-    for _ in parsed(path, parser):
-        pass
-    table = pd.DataFrame(cells, lines, ["entity1", "entity2", "relation"], "str").fillna({"relation": "="})
-    if table["entity1"].isna().all():
-        return None
-    table = table[table["relation"] == "="].fillna("")
-    return table[["entity1", "entity2"]].set_axis(ENDS, axis=1)

@@ -7,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from worlds import SYLLABLES, world
 
+from kgalign.core.agreement import confidences
+from kgalign.core.arrays import cells, mates, symmetric
+from kgalign.core.literals import plain
 from kgalign.learn.joint import texts
-from kgalign.learn.joint.arrays import cells, mates, pair_products, symmetric
 from kgalign.learn.joint.judge import Batch, Judge, Lesson
-from kgalign.learn.joint.links import confidences
 from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.network import Network, Overlay
+from kgalign.learn.joint.pairs import pair_products
 from kgalign.learn.joint.slices import LinkSlice
 from kgalign.learn.joint.translation import translated
 
@@ -91,7 +93,7 @@ def test_a_script_is_learned_from_links_and_a_wrong_link_does_not_vouch_for_itse
     ]
     x = np.arange(500)
     y = size + np.r_[np.roll(x[:50], 1), x[50:]]
-    spelling = texts.spelling([texts.plain(name) for name in names])
+    spelling = texts.spelling([plain(name) for name in names])
     vectors = translated(
         texts.own_script(names), spelling, symmetric(x, y, 1, 2 * size), np.arange(2 * size) // size, rng
     )

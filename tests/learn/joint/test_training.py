@@ -10,8 +10,8 @@ from worlds import world
 
 from kgalign import KgalignError, Settings
 from kgalign.core.classes import classes
+from kgalign.core.figures import calibration_error
 from kgalign.core.settings import JointPart
-from kgalign.learn.figures import calibration_error
 from kgalign.learn.joint.training import train
 from kgalign.learn.model import from_run
 from kgalign.learn.proposals import propose

@@ -6,19 +6,23 @@ import pytest
 from helpers import SMALL_MODEL, training_graph, write_files
 from registers import Makings, catalogues, people, read_graphs
 
+from kgalign.core.literals import is_numbering, read_column
 from kgalign.core.settings import Settings
 from kgalign.learn.answers import answer
 from kgalign.learn.joint.training import train
 from kgalign.learn.joint.values.likeness import Values
-from kgalign.learn.joint.values.literals import is_numbering, read_column
-from kgalign.learn.proposals import links_between
+from kgalign.learn.proposals import propose_links
+from kgalign.writers.links import link_rows, named_links
 
 SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=8, max_epochs=2, device="cpu")
 
 
 def aligned(*paths):
     run = train(training_graph(read_graphs(*paths)), SETTINGS)
-    return run, {(x, y) for x, y, _ in links_between(run, "a", "b").itertuples(index=False)}
+    links = named_links(
+        run.entities, link_rows(run.entities, propose_links(run)["entity"].assign(evidence="")), ["a", "b"]
+    )
+    return run, set(zip(links["id"], links["other_id"], strict=True))
 
 
 def f1(found, same):

@@ -1,10 +1,11 @@
 """What the judge is told of two entities' values."""
 
 import numpy as np
+import pandas as pd
 import torch
 
+from kgalign.core.arrays import Reals, Sparse, distinct, maxima, sums, symmetric
 from kgalign.core.dataset import Rows, TrainingGraph
-from kgalign.learn.joint.arrays import Reals, Sparse, distinct, maxima, sums, symmetric
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.matching import Candidates
 from kgalign.learn.joint.network import Network
@@ -12,6 +13,7 @@ from kgalign.learn.joint.values.descriptions import Descriptions
 from kgalign.learn.joint.values.fields import Fields
 from kgalign.learn.joint.views import View
 
+SHOWN = 5
 EXCLUSIVE = 0.9  # the share of a relation's facts whose object has no other subject, from which it leads to parts
 DESCRIBED = 0.4  # the worth of an entity's values from which they can speak for it
 
@@ -59,6 +61,12 @@ class ValueEvidence:
             "fields differ": np.log1p(conflict),
             "part and whole": self._unlike(x, y),
         }
+
+    def compared(self, x: Rows, y: Rows) -> pd.DataFrame:
+        """The values that weighed most for each pair in the last round, and most against it."""
+        table = self._fields.compared(x, y).sort_values("weight", key=abs, ascending=False, kind="stable")
+        table = table[table["weight"] != 0]
+        return table.groupby(["x", "y", table["weight"] > 0]).head(SHOWN)
 
     def _unlike(self, x: Rows, y: Rows) -> Reals:
         return np.asarray(self._is_part[x] & self._is_root[y] | self._is_root[x] & self._is_part[y], np.float32)

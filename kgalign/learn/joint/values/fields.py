@@ -4,24 +4,15 @@ This is the model of Fellegi and Sunter (1969), fitted to the links so far: an o
 it is seen between linked entities than between any two.
 """
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from kgalign.core.arrays import Reals, Sparse, at, cells, equal_places, matrix, maxima, places, range_pairs, sums
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import (
-    Reals,
-    Remembered,
-    Sparse,
-    at,
-    cells,
-    equal_places,
-    matrix,
-    maxima,
-    places,
-    range_pairs,
-    sums,
-)
+from kgalign.learn.joint.pairs import Remembered
 from kgalign.learn.joint.values.descriptions import Descriptions
 
 LEVELS = (0.3, 0.5, 0.65, 0.8, 0.9, 1)  # of likeness
@@ -31,6 +22,7 @@ MOST_LINKS, RANDOM_PAIRS = 4000, 2000
 LEAST_LIKENESS, LEAST_SEEN = 0.15, 0.5  # of two fields: over the links that have both, on average and in all
 MOST_PAIRS = 150  # of fields, for each two graphs
 WORST = -4  # log-odds of one field
+SPELLED = ("field", "value", "other field", "other value")
 
 
 class Fields:
@@ -45,6 +37,7 @@ class Fields:
         self._graphs[held.field] = descriptions.graphs[held.entity]
         self._order, self._starts = np.argsort(held.field, kind="stable"), np.r_[0, np.cumsum(counts)]
         self._pairs: dict[tuple[int, int], _Pair] = {}
+        self._corresponding_weights: dict[tuple[int, int], float] = {}
 
     def odds(self, links: Sparse, x: Rows, y: Rows) -> tuple[Reals, Reals]:
         """For pairs with x in the earlier graph: the log-odds that speak for them, and those against."""
@@ -52,13 +45,24 @@ class Fields:
         drawn = np.sort(np.argsort(self.rng.random(len(i)) / chance)[:MOST_LINKS])
         i, j, chance = i[drawn], j[drawn], chance[drawn]
         agreement, conflict = np.zeros((2, len(x)), np.float32)
-        corresponding = self._corresponding(i, j, chance)
+        corresponding = self._corresponding_weights = self._corresponding(i, j, chance)
         self._pairs = {key: self._pairs.get(key) or _Pair(self, *key) for key in corresponding}
         for key, weight in corresponding.items():
             rows, odds = self._pairs[key].odds(i, j, chance, x, y)
             agreement[rows] += weight * np.maximum(odds, 0)
             conflict[rows] -= weight * np.minimum(odds, 0)
         return agreement, conflict
+
+    def compared(self, x: Rows, y: Rows) -> pd.DataFrame:
+        """For some of the last pairs weighed: their closest values in each two fields, and the log-odds of those."""
+        tables = [pd.DataFrame({"x": x[:0], "y": y[:0], "weight": 0.0} | dict.fromkeys(SPELLED, ""))]
+        for key, weight in self._corresponding_weights.items():
+            rows, odds, *values = self._pairs[key].closest(x, y)
+            if len(rows):
+                texts = chain(*map(self.descriptions.spelled, key, values))
+                columns = {"x": x[rows], "y": y[rows], "weight": (weight * odds).round(2)}
+                tables.append(pd.DataFrame(columns | dict(zip(SPELLED, texts, strict=True))))
+        return pd.concat(tables, ignore_index=True)
 
     def column(self, field: int) -> tuple[Rows, Rows]:
         """The entities, in order, and the values that they hold in a field."""
@@ -103,7 +107,7 @@ class _Pair:
             pd.Series(values).value_counts() / len(own) for (_, values), own in zip(self._columns, holders, strict=True)
         ]
         self._surprise = -np.log(shares[0] * shares[1]).dropna() / 2
-        self._remembered = Remembered(self._outcomes)
+        self._remembered, self._when_linked = Remembered(self._outcomes), np.log(EXPECTED)
         levels = np.digitize(self._outcomes(*(fields.rng.choice(own, RANDOM_PAIRS) for own in holders)), LEVELS)
         # Small graphs have few pairs, and the true ones are among them.
         least = max(1 / RANDOM_PAIRS, 1 / max(map(len, holders)))
@@ -113,21 +117,34 @@ class _Pair:
         """Fitted to the links (i, j): the pairs (x, y) that have both fields, and their log-odds."""
         linked, rows = self._comparable(i, j), self._comparable(x, y)
         outcomes = self._remembered(np.r_[i[linked], x[rows]], np.r_[j[linked], y[rows]])
-        levels = np.digitize(outcomes, LEVELS)
-        seen = sums(levels[: len(linked)], chance[linked], len(EXPECTED)) + TRUST * EXPECTED
-        when_linked = np.log(seen / seen.sum())
-        by_level = when_linked - np.log(self._by_chance)
-        odds = np.where(outcomes >= 1, np.maximum(when_linked[-1] + outcomes - 1, 0), by_level[levels])
-        return rows, np.maximum(odds[len(linked) :], WORST)
+        seen = sums(np.digitize(outcomes[: len(linked)], LEVELS), chance[linked], len(EXPECTED)) + TRUST * EXPECTED
+        self._when_linked = np.log(seen / seen.sum())
+        return rows, self._odds(outcomes[len(linked) :])
+
+    def closest(self, x: Rows, y: Rows) -> tuple[Rows, Reals, Rows, Rows]:
+        """The pairs that have both fields, their log-odds as last fitted, and the two values that gave those."""
+        rows = self._comparable(x, y)
+        pair, a, b, outcomes = self._value_pairs(x[rows], y[rows])
+        best = places(pair, outcomes) == 0
+        return rows, self._odds(outcomes[best]), a[best], b[best]
+
+    def _odds(self, outcomes: Reals) -> Reals:
+        by_level = (self._when_linked - np.log(self._by_chance))[np.digitize(outcomes, LEVELS)]
+        odds = np.where(outcomes >= 1, np.maximum(self._when_linked[-1] + outcomes - 1, 0), by_level)
+        return np.asarray(np.maximum(odds, WORST))
 
     def _comparable(self, x: Rows, y: Rows) -> Rows:
         return np.flatnonzero((self._counts[0][x] > 0) & (self._counts[1][y] > 0))
 
     def _outcomes(self, x: Rows, y: Rows) -> Reals:
         """The likeness of the two entities' closest values. For the same value, 1 and how surprising that is."""
+        pair, _, _, outcomes = self._value_pairs(x, y)
+        return maxima(pair, outcomes, len(x))
+
+    def _value_pairs(self, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows, Reals]:
         (left, left_values), (right, right_values) = self._columns
         pair, i, j = range_pairs(left.searchsorted(x), self._counts[0][x], right.searchsorted(y), self._counts[1][y])
         a, b = left_values[i], right_values[j]
         outcomes = self._values.likeness(a, b)
         outcomes[a == b] += self._surprise[a[a == b]].to_numpy().clip(0)
-        return maxima(pair, outcomes, len(x))
+        return pair, a, b, outcomes

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from kgalign.core.arrays import Reals, Sparse, at, crossed, matrix, maxima, places
 from kgalign.core.dataset import Rows, TrainingGraph
 from kgalign.core.vocabulary import TYPE, ending
-from kgalign.learn.joint.arrays import Reals, Sparse, at, crossed, matrix, maxima, places
 from kgalign.learn.joint.network import Network
 
 MOST = 3  # types of an entity, the rarest first

@@ -5,8 +5,9 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from kgalign.core.arrays import Reals, maxima, unit_rows
 from kgalign.core.dataset import Rows
-from kgalign.learn.joint.arrays import Reals, maxima, pair_products, unit_rows
+from kgalign.learn.joint.pairs import pair_products
 from kgalign.learn.joint.texts import held_tokens
 
 AFFIX = 4  # letters at each end of a word, one of which outlasts a typing error

@@ -1,13 +1,11 @@
 """Sparse pairs of rows, and sums over groups of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from kgalign.core.dataset import Rows
 
@@ -15,7 +13,6 @@ Reals: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = sp.csr_array[Any, tuple[int, int]]
-Vectors: TypeAlias = Tensor | Sparse
 NO_ROWS: Rows = np.empty(0, np.int64)
 
 
@@ -116,34 +113,3 @@ def distinct(x: Rows, y: Rows) -> tuple[Rows, Rows]:
     codes = np.sort(np.minimum(x, y) << 32 | np.maximum(x, y))
     codes = codes[np.diff(codes, prepend=-1) > 0]
     return codes >> 32, codes & 0xFFFFFFFF
-
-
-def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
-    """The dot product of rows x and y, for each pair."""
-    found = np.empty(len(x), np.float32)
-    step = 512 if isinstance(vectors, Tensor) else 2**16
-    for start in range(0, len(x), step):
-        left, right = x[start : start + step], y[start : start + step]
-        if isinstance(vectors, Tensor):
-            ends = (vectors.index_select(0, torch.from_numpy(rows)) for rows in (left, right))
-            found[start : start + step] = torch.linalg.vecdot(*ends).numpy()
-        else:
-            found[start : start + step] = vectors[left].multiply(vectors[right]).sum(axis=1)
-    return found
-
-
-class Remembered:
-    """A function of unordered pairs of rows. Most candidates return in each round, so the last call's are kept."""
-
-    def __init__(self, function: Callable[[Rows, Rows], Reals]) -> None:
-        self._function, self._codes, self._results = function, np.array([2**62]), np.zeros(1, np.float32)
-
-    def __call__(self, x: Rows, y: Rows) -> Reals:
-        codes = np.minimum(x, y) << 32 | np.maximum(x, y)
-        place = np.searchsorted(self._codes, codes)
-        results: Reals = self._results[place]
-        new = self._codes[place] != codes
-        results[new] = self._function(x[new], y[new])
-        order = np.argsort(codes, kind="stable")
-        self._codes, self._results = np.r_[codes[order], 2**62], np.r_[results[order], np.float32(0)]
-        return results

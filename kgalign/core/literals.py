@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from anyascii import anyascii
 from babel import Locale
 
-from kgalign.learn.joint.texts import MAX_CHARACTERS, plain
-
+MAX_CHARACTERS = 200
 MISSING = ("", "n a", "na", "nan", "null", "none", "unknown")
 MONTHS_IN = ("en", "fr", "de", "es", "it", "pt", "nl", "sv", "pl", "ru", "el", "tr")
 LONGEST_DATE = 40  # characters
@@ -29,6 +29,11 @@ class Literal(NamedTuple):
     text: str  # plain words; 19690505 for a date, and 1234.5 for a number
     number: float = np.nan
     day: float = np.nan
+
+
+def plain(text: str) -> str:
+    """Lower-case Latin words and numbers, with one space between them."""
+    return " ".join(re.findall(r"[a-z]+|\d+", anyascii(text[:MAX_CHARACTERS]).lower()))
 
 
 def read_column(cells: list[str]) -> list[Literal]:
@@ -105,5 +110,5 @@ def read_values(attributes: pd.DataFrame) -> pd.DataFrame:
         if not is_numbering(own["value"].tolist()):
             rows, cells = pd.factorize(own["value"])
             tables.append(own.join(pd.DataFrame(read_column(cells.tolist())).take(rows).set_axis(own.index)))
-    table = pd.concat(tables).drop(columns="value")
+    table = pd.concat(tables)
     return table[table["text"] != ""].drop_duplicates(["entity", "field", "text"])

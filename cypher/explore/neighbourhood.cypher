@@ -1,0 +1,5 @@
+// An entity, its partners and their facts, as paths for Browser to draw.
+MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
+MATCH (a:KgaEntity {dataset: $dataset}) WHERE $entity IN [a.id, a.name]
+MATCH path = (a)-[:SAME_AS|PREDICTED_SAME_AS*0..1]-()-[:FACT|PREDICTED_FACT]-()
+RETURN path LIMIT 100

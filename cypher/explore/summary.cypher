@@ -1,0 +1,9 @@
+// How many entity links of each kind each two graphs have.
+MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
+MATCH (a:KgaEntity {dataset: $dataset})-[p:SAME_AS|PREDICTED_SAME_AS|REJECTED_SAME_AS]-(b) WHERE a.graph < b.graph
+RETURN a.graph AS graph, b.graph AS other_graph,
+       count(CASE WHEN p.origin = 'ingest' THEN 1 END) AS known,
+       count(CASE WHEN p.origin = 'review' AND p:SAME_AS THEN 1 END) AS accepted,
+       count(CASE WHEN p:PREDICTED_SAME_AS THEN 1 END) AS predicted,
+       count(CASE WHEN p:REJECTED_SAME_AS THEN 1 END) AS rejected
+ORDER BY graph, other_graph

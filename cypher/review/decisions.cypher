@@ -1,0 +1,4 @@
+MATCH (d:KgaDecision {dataset: $dataset})
+RETURN d.graph, d.id, d.name, d.other_graph, d.other_id, d.other_name, d.decision, d.by,
+       toString(datetime.truncate('second', d.at))
+ORDER BY d.number

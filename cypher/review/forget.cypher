@@ -1,0 +1,3 @@
+MATCH (d:KgaDecision {dataset: $dataset, pair: $pair})
+DELETE d
+RETURN count(*) AS deleted

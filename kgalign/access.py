@@ -1,0 +1,78 @@
+"""How the functions of the API reach a server, a dataset and its run.
+
+`server` is the Neo4j to use. Left out, it is the one that NEO4J_URI names, or else kgalign's own, which starts on first
+need. Layers are imported where they are used: torch is slow to load, and an export trains with no driver installed.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kgalign.core.decisions import Standing, as_decided, standing
+from kgalign.core.errors import KgalignError
+from kgalign.core.progress import log
+from kgalign.core.results import Predictions
+from kgalign.core.run import Run, find_run
+from kgalign.evidence.brief import with_evidence
+from kgalign.evidence.view import View
+from kgalign.store.server import Server, named_server
+
+if TYPE_CHECKING:
+    from kgalign.store.catalogue import Header
+    from kgalign.store.database import Database
+
+AnyPath = str | Path
+
+
+@contextmanager
+def connected(server: Server | None, writing: bool = False) -> Iterator["Database"]:
+    from kgalign.store.database import connect
+    from kgalign.store.local import LocalServer
+
+    server = server or named_server() or LocalServer().start().server
+    with connect(server) as database:
+        if writing:
+            log.info("Writing to Neo4j at %s", server)
+        yield database
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A dataset's run, as the decisions up to now leave it."""
+
+    header: "Header"
+    run: Run
+    decided: Standing
+
+    def view(self) -> View:
+        if self.run.manifest.settings.method == "joint":
+            return View(self.run, {})
+        from kgalign.learn.proposals import propose_links
+
+        return View(self.run, propose_links(self.run))
+
+    def predictions(self, facts: int | None, min_confidence: float | None) -> Predictions:
+        """With their evidence."""
+        if facts is not None and facts < 0:
+            raise KgalignError("facts must be 0 or more")
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise KgalignError("min_confidence must lie between 0 and 1")
+        from kgalign.learn.proposals import propose
+
+        found = propose(self.run, facts, min_confidence)
+        links = {"entity": found.entity_links, "relation": found.relation_links}
+        return with_evidence(View(self.run, {} if self.run.manifest.settings.method == "joint" else links), found)
+
+
+def opened(database: "Database", dataset: str, run: AnyPath | None, vectors: bool = True) -> Opened:
+    from kgalign.store import catalogue, decisions, reading
+
+    header = catalogue.require(database, dataset)
+    found = find_run(header.source, run, vectors)
+    if header.benchmark:
+        names = found.relations["key"].map(reading.relation_names(database, header)).astype("str")
+        found = replace(found, relations=found.relations.assign(name=names))
+    decided = standing(decisions.read(database, dataset), found.entities)
+    return Opened(header, as_decided(found, decided), decided)

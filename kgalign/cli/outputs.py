@@ -1,0 +1,73 @@
+"""The commands that write results to files."""
+
+from pathlib import Path
+
+import click
+
+import kgalign
+from kgalign.cli import options
+from kgalign.cli.options import PATH
+
+TABLES = ["tsv", "parquet"]
+
+
+@click.command()
+@options.dataset
+@click.option("--format", "kind", type=click.Choice([*TABLES, "sssom", "oaei", "ttl", "lexicon", "dgl"]), required=True)
+@click.option("--output", type=PATH, required=True, help="A new folder for dgl, and else a new file.")
+@click.option("--pair", metavar="A,B", help="Only the links between these graphs. oaei needs it where there are more.")
+@click.option("--relations", is_flag=True, help="The links between relations, and not those between entities.")
+@options.min_confidence
+@options.run
+def export(
+    dataset: str,
+    kind: str,
+    output: Path,
+    pair: str | None,
+    relations: bool,
+    min_confidence: float | None,
+    run: str | None,
+) -> None:
+    """Write the links, a run's induced lexicon, or a folder that trains with no database (dgl)."""
+    if kind not in ("lexicon", "dgl"):
+        graphs = pair.partition(",")[::2] if pair else None
+        count = kgalign.export_links(
+            dataset, output, kind, pair=graphs, relations=relations, min_confidence=min_confidence, run=run
+        )
+        click.echo(f"Wrote {count:,} links to {output}.")
+    elif pair or relations or min_confidence is not None:
+        raise click.UsageError(f"--pair, --relations and --min-confidence are for links, and not for --format {kind}")
+    elif kind == "lexicon":
+        click.echo(f"Wrote {kgalign.export_lexicon(dataset, output, run=run):,} translations to {output}.", err=True)
+    elif run:
+        raise click.BadParameter("a dgl export holds the dataset, and no run", param_hint="--run")
+    else:
+        kgalign.export(dataset, output)
+        click.echo(f"Exported {dataset} to {output}.")
+
+
+@click.command()
+@options.dataset
+@click.option("--output", type=PATH, required=True, help="A new folder.")
+@click.option("--format", "kind", type=click.Choice(TABLES), default="tsv", show_default=True)
+@options.facts
+@options.min_confidence
+@options.run
+def merge(
+    dataset: str, output: Path, kind: str, facts: int | None, min_confidence: float | None, run: str | None
+) -> None:
+    """Write the graphs as one, with a crosswalk from the old ids and a list of conflicts."""
+    merged = kgalign.merge(dataset, output, kind, facts=facts, min_confidence=min_confidence, run=run)
+    sources, new = (merged.crosswalk["kind"] == "entity").sum(), (merged.facts["status"] == "predicted").sum()
+    click.echo(f"Merged {sources:,} entities into {len(merged.entities):,}, in {output}.")
+    click.echo(f"Facts: {len(merged.facts) - new:,} stated, {new:,} predicted. Conflicts: {len(merged.conflicts):,}.")
+
+
+@click.command()
+@options.dataset
+@click.option("--output", type=PATH, required=True, help="A new HTML file.")
+@options.run
+def report(dataset: str, output: Path, run: str | None) -> None:
+    """Write one page about a run: what it found, how far to trust it, and samples with their evidence."""
+    kgalign.report(dataset, output, run=run)
+    click.echo(f"Wrote {output}; open it in a browser.")

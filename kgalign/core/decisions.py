@@ -1,0 +1,127 @@
+"""What people have decided about links, and which of it holds for the entities that a dataset has now.
+
+A decision names its two entities by graph, id and name, so it needs no key and outlasts any ingest.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kgalign.core.agreement import EVEN, confidences
+from kgalign.core.arrays import cells, crossed, distinct, mates, matrix, symmetric
+from kgalign.core.classes import Partition, classes
+from kgalign.core.dataset import NO_PAIRS, Rows
+from kgalign.core.run import Run
+
+ACCEPT, REJECT = "accept", "reject"
+ENDS = {"x": ["graph", "id", "name"], "y": ["other_graph", "other_id", "other_name"]}
+PAIR = [*ENDS["x"], *ENDS["y"]]
+COLUMNS = [*PAIR, "decision", "by", "at"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    decisions: pd.DataFrame  # COLUMNS, the rows `x` and `y`, and why each is `suspended`, or ""
+    classes: Rows  # under the known and the accepted links
+    rejected: Rows  # each member of a rejected link's one class with each of its other, the lower row first
+
+    def active(self, decision: str) -> pd.DataFrame:
+        return self.decisions[(self.decisions["suspended"] == "") & (self.decisions["decision"] == decision)]
+
+    def applied(self, entities: pd.DataFrame) -> pd.DataFrame:
+        """With the accepted links as known."""
+        return entities.assign(ingested=ingested_classes(entities), canon=self.classes)
+
+
+def ingested_classes(entities: pd.DataFrame) -> Rows:
+    return np.asarray(entities.get("ingested", entities["canon"]))
+
+
+def pair_table(table: pd.DataFrame, x: Rows, y: Rows) -> pd.DataFrame:
+    """The columns PAIR for pairs of rows of `table`."""
+    ends = (table[ENDS["x"]].take(rows).reset_index(drop=True) for rows in (x, y))
+    return pd.concat(ends, axis=1).set_axis(PAIR, axis=1)
+
+
+def standing(decisions: pd.DataFrame, entities: pd.DataFrame) -> Standing:
+    """Decisions count in their order: one that contradicts the known links, or an earlier one, is suspended."""
+    known = ingested_classes(entities)
+    if decisions.empty:
+        return Standing(decisions.assign(x=0, y=0, suspended=""), known, NO_PAIRS)
+    decisions = _located(decisions, entities)
+    found = decisions[decisions["suspended"] == ""]
+    rows = np.flatnonzero(np.isin(known, known[found[["x", "y"]].to_numpy()]))
+    partition = Partition(entities["graph"].take(rows).tolist(), known[rows].tolist())
+    ends = np.searchsorted(rows, found[["x", "y"]].to_numpy()).tolist()
+    for number, decision, (x, y) in zip(found.index, found["decision"], ends, strict=True):
+        if decision == REJECT and partition.labels[x] == partition.labels[y]:
+            decisions.loc[number, "suspended"] = "known or accepted links make the two the same"
+        elif decision == REJECT:
+            partition.keep_apart(x, y)
+        elif clash := partition.join(x, y):
+            (a, first), (b, second) = entities[["graph", "id"]].take(rows[list(clash)]).to_numpy()
+            cause = "two of one graph" if a == b else "a rejected link"
+            decisions.loc[number, "suspended"] = f"it would join {a}:{first} and {b}:{second}, {cause}"
+    labels = known.copy()
+    labels[rows] = partition.labels
+    result = Standing(decisions, labels, NO_PAIRS)
+    x, y = result.active(REJECT)[["x", "y"]].to_numpy().T
+    return replace(result, rejected=np.column_stack(distinct(*_between_classes(labels, x, y)[1:])))
+
+
+def _located(decisions: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:
+    decisions = decisions.assign(suspended="")
+    table = entities[ENDS["x"]].assign(row=np.arange(len(entities)))
+    for end, (graph, key, name) in ENDS.items():
+        now = decisions[[graph, key]].set_axis(["graph", "id"], axis=1).merge(table, how="left")
+        now = now.set_axis(decisions.index)
+        called = decisions[graph] + ":" + decisions[key]
+        renamed = called + " is now named '" + now["name"] + "', and no longer '" + decisions[name] + "'"
+        cause = renamed.where(now["row"].notna(), "there is no " + called)
+        decisions["suspended"] = decisions["suspended"].mask(now["name"] != decisions[name], cause)
+        decisions[end] = now["row"].fillna(-1).astype("int64")
+    return decisions
+
+
+def _between_classes(labels: Rows, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows]:
+    """For pairs of rows: the pair's number, and each member of the one's class with each of the other's."""
+    return crossed(matrix(labels, np.arange(len(labels)), 1, (labels.max() + 1, len(labels))), labels[x], labels[y])
+
+
+def as_decided(run: Run, decided: Standing) -> Run:
+    """The run's links, less what decisions since its training have ruled out, and with the accepted ones as known."""
+    if decided.decisions.empty and "ingested" not in run.entities:
+        return run
+    tensors = run.tensors | {"rejected": decided.rejected}
+    if "entity_confidences" in tensors:
+        tensors["entity_links"], tensors["entity_confidences"] = _links_under(run, decided)
+    return replace(run, entities=decided.applied(run.entities), tensors=tensors)
+
+
+def _links_under(run: Run, decided: Standing) -> tuple[np.ndarray, np.ndarray]:
+    labels, size, trained = decided.classes, len(run.entities), run.entities["canon"].to_numpy()
+    graphs = pd.factorize(run.entities["graph"])[0]
+    (x, y), chance = run.tensors["entity_links"].T.astype(np.int64), run.tensors["entity_confidences"]
+    # Only the classes that a decision touches are decided anew.
+    old = classes(size, np.column_stack([x, y])[chance >= EVEN])
+    named = np.r_[decided.active(ACCEPT)[["x", "y"]].to_numpy().ravel(), decided.rejected.ravel()]
+    touched = np.isin(old, old[named])
+    held = np.zeros((labels.max() + 1, graphs.max() + 1), bool)
+    held[labels, graphs] = True
+    kept = (trained[x] != trained[y]) & ~(held[labels[x]] & held[labels[y]]).any(1)
+    kept &= ~np.isin(x << 32 | y, decided.rejected[:, 0] << 32 | decided.rejected[:, 1])
+    anew = kept & touched[x] & touched[y]
+    # What speaks for one member of a class speaks for them all.
+    pair, i, j = _between_classes(labels, x[anew], y[anew])
+    best = pd.Series(chance[anew][pair]).groupby(np.minimum(i, j) << 32 | np.maximum(i, j)).max()
+    codes, rows = best.index.to_numpy(), np.flatnonzero(touched)
+    i, j, apart = (np.searchsorted(rows, part) for part in (codes >> 32, codes & 0xFFFFFFFF, decided.rejected))
+    agreed = confidences(symmetric(i, j, best.to_numpy(), len(rows)), graphs[rows], labels[rows], apart)
+    i, j, settled = cells(sp.triu(agreed))
+    new = labels[rows[i]] != labels[rows[j]]
+    a, b, ones = cells(sp.triu(mates(labels)))
+    kept &= ~anew
+    ends = np.column_stack([np.r_[x[kept], rows[i[new]], a], np.r_[y[kept], rows[j[new]], b]])
+    return ends.astype(np.int32), np.r_[chance[kept], settled[new], ones]

@@ -1,0 +1,90 @@
+"""A run's facts and links, arranged for looking up one entity at a time."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kgalign.core.agreement import FAINT
+from kgalign.core.arrays import Sparse, mates, symmetric
+from kgalign.core.dataset import Rows
+from kgalign.core.run import Run
+from kgalign.core.vocabulary import captions, ending
+
+
+class Edge(NamedTuple):
+    """A fact as seen from one of its ends. The role is 2r from the subject, and 2r + 1 from the object."""
+
+    role: int
+    other: int
+
+
+def title(graph: str, key: str, name: str) -> str:
+    return f"{name} ({graph}:{key})" if name else f"{graph}:{key}"
+
+
+class View:
+    """A `joint` run holds its links. For any other, `found` has those of each kind, as `start`, `end` and `score`."""
+
+    def __init__(self, run: Run, found: Mapping[str, pd.DataFrame]) -> None:
+        self.run, self.rated = run, not found
+        self.measure = "confidence" if self.rated else "score"
+        self.tables = {"entity": run.entities, "relation": run.relations}
+        self.graphs = {kind: table["graph"].to_numpy(object) for kind, table in self.tables.items()}
+        self.links: dict[str, Sparse] = {}
+        for kind, table in self.tables.items():
+            if self.rated:
+                x, y = run.tensors[f"{kind}_links"].T
+                self.links[kind] = symmetric(x, y, run.tensors[f"{kind}_confidences"], len(table))
+            else:
+                x, y, score = (found[kind][name].to_numpy() for name in ("start", "end", "score"))
+                self.links[kind] = sp.csr_array(symmetric(x, y, score, len(table)) + mates(table["canon"].to_numpy()))
+        self._entity_captions = captions(run.entities).to_numpy(object)
+        self.relation_captions = ending(captions(run.relations)).to_numpy(object)
+        s, r, o = run.facts.T
+        order = np.argsort(owners := np.r_[s, o], kind="stable")
+        self._edges: Rows = np.column_stack([np.r_[2 * r, 2 * r + 1], np.r_[o, s]])[order]
+        self.degrees = np.bincount(owners, minlength=len(run.entities))
+        self._ends = np.cumsum(self.degrees)
+
+    @cached_property
+    def trust(self) -> dict[tuple[int, int], float]:
+        """For two roles, how far the run trusts an edge in the second to imply one in the first."""
+        rules = self.run.evidence.get("rules", pd.DataFrame(columns=["head", "body", "trust"]))
+        return dict(zip(zip(rules["head"].tolist(), rules["body"].tolist(), strict=True), rules["trust"], strict=True))
+
+    def edge_rows(self, entity: int) -> Rows:
+        return self._edges[self._ends[entity] - self.degrees[entity] : self._ends[entity]]
+
+    def edges(self, entity: int) -> list[Edge]:
+        """Those to the least connected neighbours first: they say most."""
+        own = self.edge_rows(entity)
+        return list(map(Edge._make, own[np.argsort(self.degrees[own[:, 1]], kind="stable")].tolist()))
+
+    def candidates(self, kind: str, row: int, graph: str | None = None) -> dict[int, float]:
+        """In one other graph or in all, the best first."""
+        links = self.links[kind]
+        span = slice(*links.indptr[row : row + 2])
+        found = sorted(zip(links.indices[span].tolist(), links.data[span].tolist(), strict=True), key=lambda c: -c[1])
+        return {other: value for other, value in found if graph in (None, self.graphs[kind][other])}
+
+    def partners(self, kind: str, row: int, graph: str | None = None, least: float = FAINT) -> dict[int, float]:
+        """The candidates that count as evidence for others."""
+        found = self.candidates(kind, row, graph)
+        return {other: value for other, value in found.items() if value >= least or not self.rated}
+
+    def caption(self, entity: int) -> str:
+        return str(self._entity_captions[entity])
+
+    def title(self, kind: str, row: int) -> str:
+        return title(*self.tables[kind].loc[row, ["graph", "id", "name"]])
+
+    def arrow(self, role: int) -> str:
+        relation = self.relation_captions[role // 2]
+        return f"<-{relation}-" if role % 2 else f"-{relation}->"
+
+    def step(self, edge: Edge) -> str:
+        return f"{self.arrow(edge.role)} {self.caption(edge.other)}"

@@ -1,0 +1,44 @@
+"""How alike the two rows of each of many pairs are."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgalign.core.arrays import Reals, Sparse
+from kgalign.core.dataset import Rows
+
+Vectors: TypeAlias = Tensor | Sparse
+
+
+def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
+    """The dot product of rows x and y, for each pair."""
+    found = np.empty(len(x), np.float32)
+    step = 512 if isinstance(vectors, Tensor) else 2**16
+    for start in range(0, len(x), step):
+        left, right = x[start : start + step], y[start : start + step]
+        if isinstance(vectors, Tensor):
+            ends = (vectors.index_select(0, torch.from_numpy(rows)) for rows in (left, right))
+            found[start : start + step] = torch.linalg.vecdot(*ends).numpy()
+        else:
+            found[start : start + step] = vectors[left].multiply(vectors[right]).sum(axis=1)
+    return found
+
+
+class Remembered:
+    """A function of unordered pairs of rows. Most candidates return in each round, so the last call's are kept."""
+
+    def __init__(self, function: Callable[[Rows, Rows], Reals]) -> None:
+        self._function, self._codes, self._results = function, np.array([2**62]), np.zeros(1, np.float32)
+
+    def __call__(self, x: Rows, y: Rows) -> Reals:
+        codes = np.minimum(x, y) << 32 | np.maximum(x, y)
+        place = np.searchsorted(self._codes, codes)
+        results: Reals = self._results[place]
+        new = self._codes[place] != codes
+        results[new] = self._function(x[new], y[new])
+        order = np.argsort(codes, kind="stable")
+        self._codes, self._results = np.r_[codes[order], 2**62], np.r_[results[order], np.float32(0)]
+        return results

@@ -1,0 +1,93 @@
+"""Any tool's links, read with no dataset to check their ids against."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+
+from kgalign.core.errors import InputError
+from kgalign.core.progress import log
+from kgalign.core.vocabulary import unminted
+from kgalign.readers.lines import all_lines, suffix_of
+from kgalign.readers.sources import mappings
+from kgalign.readers.sources.grid import WORKBOOKS, Grid, file_of, filled, grid_of, read_grid
+from kgalign.readers.sources.mappings import ENDS
+from kgalign.readers.sources.triples import SYNTAXES, TripleReader
+
+SIDES = ("graph", "other_graph")
+ANSWERS = {"graph": "graph", "id": "subject", "argument": "other_graph", "candidate": "object"}
+SCORES = ("confidence", "score", "measure", "similarity", "probability")
+HEADING = re.compile(r"(?i)(source|target|subject|object|left|right|from|to|entity|id|ur[il]|iri|src|tgt)[ _]?(\d|id)?")
+
+
+def read_scored(path: Path, encoding: str) -> pd.DataFrame:
+    """`subject`, `object`, `confidence` or NaN, their `graph` and `other_graph` or "", and if each is `claimed`."""
+    suffix = suffix_of(file_of(path)[0])
+    if suffix in SYNTAXES:
+        table = mappings.of_rdf(path, SYNTAXES[suffix], TripleReader(encoding))
+    elif suffix == ".parquet":
+        table = _of_grid(mappings.parquet_grid(path))
+    elif suffix in WORKBOOKS:
+        table = _of_grid(read_grid(path, encoding))
+    elif (table := mappings.of_sssom(path, lines := all_lines(path, encoding), set())) is None:
+        table = _of_grid(grid_of(path, lines))
+    numbers = _numbers(table["confidence"])
+    if (wrong := numbers.isna() & (table["confidence"] != "")).any():
+        raise InputError(path, wrong.idxmax(), f"{table['confidence'][wrong].iloc[0]!r} is no number")
+    for side, end in zip(SIDES, ENDS, strict=True):
+        graphs, ids = unminted(table[end])
+        # One file may percent-encode what the other does not.
+        table = table.assign(**{side: table.get(side, graphs), end: ids.map(unquote).astype("str")})
+    return table.assign(confidence=numbers, claimed=table.get("claimed", True)).reset_index(drop=True)
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+
+
+def _of_grid(grid: Grid) -> pd.DataFrame:
+    if (table := mappings.of_export(grid)) is not None:
+        return table
+    if (table := grid.named(["task", *ANSWERS, "score", "confidence"])) is None:
+        return _plain(grid)
+    # The answers of `predict`: a ranking, which claims a link only where its best candidate is likely.
+    table = table[table["task"] == "entity"].rename(columns=ANSWERS)
+    claimed = ~table.duplicated([*SIDES, "subject"]) & ~(_numbers(table["confidence"]) < 0.5)
+    return table.assign(confidence=table["score"], claimed=claimed)
+
+
+def _plain(grid: Grid) -> pd.DataFrame:
+    """Two columns of ids and perhaps one of scores, below any titles and a header."""
+    start = next((row for row, cells in enumerate(grid.top()) if filled(cells) > 1), None)
+    if start is None:
+        raise InputError(grid.path, None, "holds no links; expected two columns of ids, and perhaps one of scores")
+    (line, first), rest = grid.rows[start], [cells for _, cells in grid.rows[start + 1 :]]
+    used = [n for n, cell in enumerate(first) if cell]
+    score = next((n for n in used if first[n].casefold() in SCORES), None)
+    header = score is not None or _is_header(grid.path, first, rest, used[:2])
+    if score is None and len(used) == 3:
+        score = used[2]
+    ids = [n for n in used if n != score]
+    if len(ids) != 2:
+        raise InputError(grid.path, line, f"{len(used)} columns; expected two of ids, and perhaps one of scores")
+    if header:
+        log.info("%s: line %d is taken as the header", grid.path, line)
+    places = dict(zip(ENDS, ids, strict=True)) | ({} if score is None else {"confidence": score})
+    table = grid.table(start + header, places, len(first), ENDS)
+    graphs = dict(zip(SIDES, (first[n] if header else "" for n in ids), strict=True))
+    return table.assign(confidence=table.get("confidence", ""), **graphs)
+
+
+def _is_header(path: Path, first: list[str], rest: list[list[str]], columns: list[int]) -> bool:
+    """By its words, by those of the file's name, or by being shaped unlike every id below it."""
+
+    def shape(cell: str) -> tuple[bool, bool]:
+        return bool(re.search(r"\d", cell)), bool(re.search(r"[:/#]", cell))
+
+    words = re.split(r"[\W_]+", path.name.casefold())
+    if all(HEADING.fullmatch(first[n]) or first[n].casefold() in words for n in columns):
+        return True
+    below = {n: {shape(cells[n]) for cells in rest if len(cells) > n and cells != first} for n in columns}
+    unlike = (shapes and not any(shape(first[n])) and shape(first[n]) not in shapes for n, shapes in below.items())
+    return any(unlike)

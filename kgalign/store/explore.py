@@ -1,0 +1,39 @@
+"""The statements of `cypher/explore`, which users run by name."""
+
+import re
+
+import pandas as pd
+
+from kgalign.core.errors import KgalignError
+from kgalign.core.files import shipped
+from kgalign.store import catalogue
+from kgalign.store.database import Database, statement
+
+
+def named_queries() -> pd.DataFrame:
+    """Each `query`, its `parameters`, and what it `finds`."""
+    names = sorted(path.stem for path in (shipped("cypher") / "explore").glob("*.cypher"))
+    texts = [statement(f"explore/{name}") for name in names]
+    parameters = [list(dict.fromkeys(re.findall(r"\$(\w+)", text))) for text in texts]
+    finds = [text.splitlines()[0].removeprefix("// ") for text in texts]
+    return pd.DataFrame({"query": names, "parameters": parameters, "finds": finds})
+
+
+def is_name(text: str) -> bool:
+    """No statement that returns anything is one word."""
+    return bool(re.fullmatch(r"[a-z][\w-]*", text))
+
+
+def prepared(database: Database, name: str, given: dict[str, object]) -> tuple[str, dict[str, object]]:
+    """The statement and its parameters. Where the server has one dataset, that need not be named."""
+    known = named_queries().set_index("query")["parameters"]
+    if (name := name.lower().replace("-", "_")) not in known:
+        raise KgalignError(f"no query is named {name!r}; there are {', '.join(known.index)}")
+    if "dataset" not in given and len(datasets := catalogue.listing(database)) == 1:
+        given = {"dataset": datasets[0][0].name} | given
+    if set(given) != set(known[name]):
+        raise KgalignError(f"{name} takes {' '.join(f'--param {key}=…' for key in known[name])}")
+    graphs = catalogue.require(database, str(given["dataset"])).graphs
+    if given.get("graph", graphs[0]) not in graphs:
+        raise KgalignError(f"{given['dataset']!r} has no graph {given['graph']!r}; it has {', '.join(graphs)}")
+    return statement(f"explore/{name}"), given

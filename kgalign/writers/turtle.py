@@ -1,0 +1,37 @@
+"""Links as RDF. Only what a person vouches for is owl:sameAs, since a reasoner merges whatever has that."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, serialize
+
+from kgalign.core.files import atomically
+from kgalign.core.vocabulary import OWL, SKOS, TYPE
+from kgalign.writers.iris import iris
+from kgalign.writers.links import PREDICTED
+
+SSSOM = "https://w3id.org/sssom/"
+PREFIXES = {"owl": OWL, "skos": SKOS, "sssom": SSSOM, "xsd": "http://www.w3.org/2001/XMLSchema#"}
+CERTAIN = {"entity": "sameAs", "relation": "equivalentProperty"}
+
+
+def save_turtle(links: pd.DataFrame, path: Path, dataset: str, kind: str) -> None:
+    with atomically(path) as draft:
+        serialize(_triples(links, dataset, kind), draft, RdfFormat.TURTLE, prefixes=PREFIXES)
+
+
+def _triples(links: pd.DataFrame, dataset: str, kind: str) -> Iterator[Triple]:
+    """A prediction's confidence annotates its triple, as in SSSOM's own RDF."""
+    ends = (map(NamedNode, iris(dataset, links[f"{side}graph"], links[f"{side}id"])) for side in ("", "other_"))
+    same, match = NamedNode(OWL + CERTAIN[kind]), NamedNode(f"{SKOS}exactMatch")
+    rows = zip(zip(*ends, strict=True), links["status"], links["confidence"], strict=True)
+    for number, ((a, b), status, confidence) in enumerate(rows):
+        if a != b:
+            yield Triple(a, match if status == PREDICTED else same, b)
+        if status == PREDICTED and pd.notna(confidence):
+            note = BlankNode(f"link{number}")
+            yield Triple(note, NamedNode(TYPE), NamedNode(f"{OWL}Axiom"))
+            for part, term in (("Source", a), ("Property", match), ("Target", b)):
+                yield Triple(note, NamedNode(f"{OWL}annotated{part}"), term)
+            yield Triple(note, NamedNode(f"{SSSOM}confidence"), Literal(float(confidence)))
