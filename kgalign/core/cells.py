@@ -5,7 +5,7 @@ import pandas as pd
 FORMULA = r"[=+\-@]"
 # What a spreadsheet would turn into a number, a date or a truth value, and save in another spelling.
 RETYPED = (
-    r"(?i:0\d+$|\d{12,}$|[\d.,(]*[.,:/%e )\-][\d.,:/%e+ )\-]*$|true$|false$"
+    r"(?i:0\d+$|\d{12,}$|(?:[\d.,(]+[.,:/%e )\-]|\.)[\d.,:/%e+ )\-]*$|true$|false$"
     r"|\d*[ \-]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ \-]?\d+$)"
 )
 

@@ -22,6 +22,7 @@ def ranked(view: View) -> pd.DataFrame:
     """`x`, `y` and `value` of each open link that is the first choice of one of its ends.
 
     An answer is worth more the less it could be foreseen, and the more neighbours it helps that lack a sure partner.
+    A yes gives them something to build on and a no does not, so the likelier links count for more.
     """
     entities = view.run.entities
     graphs, known, blank = pd.factorize(entities["graph"])[0], entities["canon"].to_numpy(), is_blank(entities["id"])
@@ -32,7 +33,7 @@ def ranked(view: View) -> pd.DataFrame:
     taken = maxima(seats.ravel(), np.tile(chance, 2), len(graphs) * count)
     kept = ~certain & (chance >= FAINT) & (taken[seats] == chance).any(0) & ~blank.to_numpy()[[x, y]].any(0)
     reach = _reach(view, 1 - taken.reshape(-1, count)).ravel()
-    worth = chance * (1 - chance) * (OWN_WORTH + np.sqrt(reach[seats].prod(0)))
+    worth = chance**2 * (1 - chance) * (OWN_WORTH + np.sqrt(reach[seats].prod(0)))
     likely = classes(len(graphs), np.column_stack([x, y])[chance >= EVEN])
     order = np.flatnonzero(kept)[np.argsort(-worth[kept], kind="stable")]
     # One answer about an entity often settles its other links, so those wait.

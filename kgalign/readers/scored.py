@@ -39,6 +39,8 @@ def read_scored(path: Path, encoding: str) -> pd.DataFrame:
         graphs, ids = unminted(table[end])
         # One file may percent-encode what the other does not.
         table = table.assign(**{side: table.get(side, graphs), end: ids.map(unquote).astype("str")})
+    if (table[list(SIDES)] == "").any(axis=None):
+        table = table.assign(graph="", other_graph="")
     return table.assign(confidence=numbers, claimed=table.get("claimed", True)).reset_index(drop=True)
 
 
@@ -59,16 +61,18 @@ def _of_grid(grid: Grid) -> pd.DataFrame:
 
 def _plain(grid: Grid) -> pd.DataFrame:
     """Two columns of ids and perhaps one of scores, below any titles and a header."""
-    start = next((row for row, cells in enumerate(grid.top()) if filled(cells) > 1), None)
+    headings = [[n for n, cell in enumerate(cells) if HEADING.fullmatch(cell)] for cells in grid.top()]
+    rows = [row for row, own in enumerate(headings) if len(own) == 2]
+    start = next(iter(rows or [row for row, cells in enumerate(grid.top()) if filled(cells) > 1]), None)
     if start is None:
         raise InputError(grid.path, None, "holds no links; expected two columns of ids, and perhaps one of scores")
     (line, first), rest = grid.rows[start], [cells for _, cells in grid.rows[start + 1 :]]
     used = [n for n, cell in enumerate(first) if cell]
     score = next((n for n in used if first[n].casefold() in SCORES), None)
-    header = score is not None or _is_header(grid.path, first, rest, used[:2])
-    if score is None and len(used) == 3:
+    header = bool(rows) or score is not None or _is_header(grid.path, first, rest, used[:2])
+    if score is None and len(used) == 3 and not rows:
         score = used[2]
-    ids = [n for n in used if n != score]
+    ids = headings[start] if rows else [n for n in used if n != score]
     if len(ids) != 2:
         raise InputError(grid.path, line, f"{len(used)} columns; expected two of ids, and perhaps one of scores")
     if header:
@@ -80,13 +84,13 @@ def _plain(grid: Grid) -> pd.DataFrame:
 
 
 def _is_header(path: Path, first: list[str], rest: list[list[str]], columns: list[int]) -> bool:
-    """By its words, by those of the file's name, or by being shaped unlike every id below it."""
+    """By having words of the file's name, or by being shaped unlike every id below it."""
 
     def shape(cell: str) -> tuple[bool, bool]:
         return bool(re.search(r"\d", cell)), bool(re.search(r"[:/#]", cell))
 
     words = re.split(r"[\W_]+", path.name.casefold())
-    if all(HEADING.fullmatch(first[n]) or first[n].casefold() in words for n in columns):
+    if all(first[n].casefold() in words for n in columns):
         return True
     below = {n: {shape(cells[n]) for cells in rest if len(cells) > n and cells != first} for n in columns}
     unlike = (shapes and not any(shape(first[n])) and shape(first[n]) not in shapes for n, shapes in below.items())
