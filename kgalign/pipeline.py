@@ -1,5 +1,6 @@
 """The API from ingest to writeback. Each function is one command; `access` says which server it uses."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -106,21 +107,32 @@ def train(
     """Train on a dataset, or on an export's folder with no database. The run is saved at home, or in `output`.
 
     `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
+    An interrupted training resumes. Under torchrun, rank 0 saves the run, and every rank returns it.
     """
     from kgalign.readers.text.assemble import TextFiles, read_texts
 
-    settings, text_files = settings or Settings(), TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
-    text_files.check(settings)
-    if output is not None:
-        files.require_vacant(Path(output))
-    graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
-    texts = read_texts(text_files, graph.entities, encoding) if settings.reads_text and corpus else None
-    from kgalign.learn import methods
+    chosen, text_files = settings or Settings(), TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
+    text_files.check(chosen)
 
-    run = methods.train(graph, texts, settings)
-    folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
-    run.save(folder)
-    return Trained(run.manifest.id, folder, run.manifest.figures)
+    def work() -> Trained:
+        if output is not None:
+            files.require_vacant(Path(output))
+        graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
+        texts = read_texts(text_files, graph.entities, encoding) if chosen.reads_text and corpus else None
+        from kgalign.learn import methods
+        from kgalign.learn.checkpoint import checkpoint_in
+
+        with checkpoint_in(runs.runs_folder(graph.source) / runs.CHECKPOINTS, graph, texts, chosen) as checkpoint:
+            run = methods.train(graph, texts, chosen, checkpoint)
+            folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
+            run.save(folder)
+        return Trained(run.manifest.id, folder, run.manifest.figures)
+
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return work()
+    from kgalign.learn.team import led
+
+    return led(work, chosen.device)
 
 
 def evaluate(

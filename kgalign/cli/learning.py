@@ -1,6 +1,7 @@
 """The commands that make a run and use it."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def train(
     run = kgalign.train(
         dataset, settings, corpus=corpus, lexicon=lexicon, word_vectors=word_vectors, encoding=encoding, output=output
     )
-    click.echo(f"Saved the run {run.id} in {run.folder}")
+    if os.environ.get("RANK", "0") == "0":
+        click.echo(f"Saved the run {run.id} in {run.folder}")
 
 
 @click.command()

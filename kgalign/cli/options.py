@@ -19,7 +19,9 @@ min_confidence = click.option(
 )
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of the files that are read.")
 text_model = click.option(
-    "--text-model", metavar="NAME", help="A sentence encoder on the Hugging Face hub or in a folder.  [default: LaBSE]"
+    "--text-model",
+    metavar="NAME",
+    help="A sentence encoder on the Hugging Face hub or in a folder, or ngrams for none.  [default: LaBSE]",
 )
 
 

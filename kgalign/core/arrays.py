@@ -83,7 +83,7 @@ def equal_places(wanted: Rows, owners: Rows) -> tuple[Rows, Rows]:
 
 
 def sums(groups: Rows, values: Any, size: int) -> Reals:
-    return np.bincount(groups, values, size).astype(np.float64)
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
 def maxima(groups: Rows, values: Reals, size: int) -> Reals:

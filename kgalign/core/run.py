@@ -22,6 +22,7 @@ from kgalign.core.settings import Settings
 from kgalign.core.source import Source
 
 FORMAT = 1
+CHECKPOINTS = "checkpoints"
 MANIFEST, LEXICON, EVIDENCE = "run.json", "lexicon.parquet", ".evidence.parquet"
 
 
@@ -113,10 +114,12 @@ def list_runs(source: Source) -> list[Manifest]:
 
 
 def delete_runs(source: Source) -> None:
-    for path in _manifests(source):
-        shutil.rmtree(path.parent)
+    """And what interrupted trainings have left."""
+    folder = runs_folder(source)
+    for own in (*(path.parent for path in _manifests(source)), *folder.glob(CHECKPOINTS), *folder.glob(".kgalign-*")):
+        shutil.rmtree(own)
     with suppress(OSError):
-        runs_folder(source).rmdir()
+        folder.rmdir()
 
 
 def _manifests(source: Source) -> list[Path]:

@@ -13,6 +13,8 @@ JeansPart = Literal["gcn", "text", "graph", "self-learning"]
 Part = Literal[JointPart, JeansPart]
 
 MBERT = "google-bert/bert-base-multilingual-cased"
+NGRAMS = "ngrams"  # in place of a text model: names are compared by their spelling alone
+JOINT: dict[str, Any] = {"negatives": 500}
 JEANS: dict[str, Any] = {"dimensions": 128, "negatives": 256, "batch_size": 2048, "learning_rate": 0.01}
 # Appendix D of AlignKGC. It gives no dimensions or epochs, so those are from its authors' code.
 PAPER: dict[str, Any] = {
@@ -106,7 +108,9 @@ class Settings(Choices):
         """Those that depend on the method, the preset or fine-tuning."""
         if not isinstance(given, dict):
             return given
-        defaults = JEANS if given.get("method") == "jeans" else PAPER if given.get("preset") else {}
+        defaults = {"jeans": JEANS, "joint": JOINT}.get(
+            str(given.get("method", "joint")), PAPER if given.get("preset") else {}
+        )
         tuned = TypeAdapter(bool).validate_python(given.get("fine_tune", False))
         return defaults | ({"text_model": MBERT} if tuned else {}) | given
 
@@ -116,6 +120,8 @@ class Settings(Choices):
             raise ValueError("the preset is for AlignKGC's methods; add one, such as --method soft")
         if self.fine_tune and not (self.text and self.method in ("jaccard", "asymmetric", "soft")):
             raise ValueError("--fine-tune is for the methods jaccard, asymmetric and soft, with names")
+        if self.text_model == NGRAMS and self.method != "joint":
+            raise ValueError(f"--text-model {NGRAMS} is for the method joint")
         parts = get_args(JeansPart if self.method == "jeans" else JointPart)
         if foreign := [part for part in self.without if part not in parts]:
             raise ValueError(f"without: {foreign[0]} is no part of the method {self.method}")

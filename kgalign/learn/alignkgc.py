@@ -1,8 +1,10 @@
 """AlignKGC's methods. They share the training loop, and differ in what they merge and in their loss terms."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,11 +17,12 @@ from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import Method, Settings
 from kgalign.learn import beliefs, names
 from kgalign.learn.alignment import entity_profiles
+from kgalign.learn.checkpoint import Steps, carried_out
 from kgalign.learn.comparison import compared
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import Tensors, column, tensors
 from kgalign.learn.hardware import choose_device, repeatable
-from kgalign.learn.loop import Terms, fit
+from kgalign.learn.loop import FINAL_EPOCHS, SLICE_MOST, SLICE_SHARE, Epochs, Terms
 from kgalign.learn.soft import soft_beliefs
 from kgalign.learn.table import Pull
 from kgalign.learn.tuning import tuned_vectors
@@ -44,7 +47,7 @@ RECIPES: dict[Method, Recipe] = {
 }
 
 
-def train(graph: TrainingGraph, settings: Settings) -> Run:
+def train(graph: TrainingGraph, settings: Settings, checkpoint: Path | None = None) -> Run:
     recipe, device = RECIPES[settings.method], choose_device(settings.device)
     if not len(graph.facts):
         raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")
@@ -52,26 +55,64 @@ def train(graph: TrainingGraph, settings: Settings) -> Run:
     text = bool((graph.entities["name"] != "").any() or (graph.relations["name"] != "").any())
     log.info("Training %s %s names on %s", settings.method, "with" if text else "without", device)
     with repeatable(device):
-        known = tensors(graph, device)
-        entity_names, relation_names = _name_vectors(graph, known, settings)
-        shared = _shared_vectors(known, graph, recipe, entity_names is not None)
-        embeddings = Embeddings(shared, settings, torch.Generator(device).manual_seed(settings.seed))
-        by_name = []
+        training = carried_out(partial(Training, graph, settings, device), device, checkpoint)
+        stored, figures = training.compared(), training.epochs.figures()
+    manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
+    return Run(manifest, *graph.named_as(given), graph.facts, stored)
+
+
+class Training:
+    def __init__(self, graph: TrainingGraph, settings: Settings, device: torch.device) -> None:
+        self.recipe, self.known = RECIPES[settings.method], tensors(graph, device)
+        self.entity_names, self.relation_names = _name_vectors(graph, self.known, settings)
+        shared = _shared_vectors(self.known, graph, self.recipe, self.entity_names is not None)
+        self.embeddings = embeddings = Embeddings(shared, settings, torch.Generator(device).manual_seed(settings.seed))
+        self.by_name = []
         for table, vectors, graphs, classes in (
-            (embeddings.entities, entity_names, shared.entity_graph, shared.entity_class),
-            (embeddings.relations, relation_names, shared.relation_graph, shared.relation_class),
+            (embeddings.entities, self.entity_names, shared.entity_graph, shared.entity_class),
+            (embeddings.relations, self.relation_names, shared.relation_graph, shared.relation_class),
         ):
             if vectors is not None:
                 pairs, cosines = names.name_pull(vectors, graphs, classes)
-                by_name.append((table, Pull(pairs, settings.name_weight * cosines)))
-        by_overlap = _relation_terms(embeddings, graph, recipe)
-        figures = fit(embeddings, lambda epoch: [*by_name, *by_overlap(epoch)])
+                self.by_name.append((table, Pull(pairs, settings.name_weight * cosines)))
+        self.hard = self.beliefs = beliefs.stored(graph.overlaps, self.recipe.measure or "jaccard", device)
+        self.facts = shared.facts[embeddings.shuffled(len(shared.facts))]
+        self.epochs = Epochs(self.facts[: min(SLICE_MOST, int(SLICE_SHARE * len(self.facts)))], self.facts)
+        self.steps = Steps([self._towards_level, *[self._on_all_facts] * FINAL_EPOCHS])
+
+    def _towards_level(self) -> None:
+        self.epochs.run(self.embeddings, self.facts[len(self.epochs.validation) :], self._terms(), validated=True)
+        if not self.epochs.are_enough(self.embeddings.settings):
+            self.steps.appendleft(self._towards_level)
+
+    def _on_all_facts(self) -> None:
+        self.epochs.run(self.embeddings, self.facts, self._terms())
+
+    def _terms(self) -> Terms:
+        """The next epoch's alignment losses: eq. 17, and eq. 5, 10 or 15. A belief is a constant within it."""
+        embeddings, shared = self.embeddings, self.embeddings.graph
+        if self.recipe.measure is None:
+            return self.by_name
+        if self.recipe.soft and (len(self.epochs.losses) + 1) % SOFT_EVERY == 0:
+            self.beliefs = soft_beliefs(embeddings.entity_vectors(), shared, self.hard)
+        if self.recipe.measure == "jaccard":
+            silver = beliefs.above_threshold(self.beliefs)
+        else:
+            silver = beliefs.best_partners(self.beliefs, shared.relation_graph)
+        weights = embeddings.settings.relation_weight * silver.strengths
+        return [*self.by_name, (embeddings.relations, Pull(shared.relation_class[silver.pairs], weights))]
+
+    def compared(self) -> dict[str, np.ndarray]:
         log.info("Comparing the graphs")
-        entities, relations = embeddings.entity_vectors(), embeddings.relation_vectors()
-        profiles = entity_profiles(entities, entity_names, known.facts, shared.entity_class)
-        stored = compared(known, entities, relations, profiles, relation_names, _bridged(shared, entity_names))
-    manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    return Run(manifest, *graph.named_as(given), graph.facts, stored)
+        entities, relations, shared = (
+            self.embeddings.entity_vectors(),
+            self.embeddings.relation_vectors(),
+            self.embeddings.graph,
+        )
+        profiles = entity_profiles(entities, self.entity_names, self.known.facts, shared.entity_class)
+        return compared(
+            self.known, entities, relations, profiles, self.relation_names, _bridged(shared, self.entity_names)
+        )
 
 
 def _name_vectors(graph: TrainingGraph, known: Tensors, settings: Settings) -> tuple[Tensor | None, Tensor | None]:
@@ -98,27 +139,6 @@ def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: 
         merged = names.merge_equal_names(graph.entities, graph.rejected)
         return replace(known, entity_class=column(merged, "canon").to(known.facts))
     return known
-
-
-def _relation_terms(embeddings: Embeddings, graph: TrainingGraph, recipe: Recipe) -> Callable[[int], Terms]:
-    """The relation alignment loss of each epoch: eq. 5, 10 or 15. A belief is a constant within it."""
-    if recipe.measure is None:
-        return lambda epoch: []
-    shared = embeddings.graph
-    hard = current = beliefs.stored(graph.overlaps, recipe.measure, shared.facts.device)
-
-    def terms(epoch: int) -> Terms:
-        nonlocal current
-        if recipe.soft and epoch % SOFT_EVERY == 0:
-            current = soft_beliefs(embeddings.entity_vectors(), shared, hard)
-        if recipe.measure == "jaccard":
-            silver = beliefs.above_threshold(current)
-        else:
-            silver = beliefs.best_partners(current, shared.relation_graph)
-        weights = embeddings.settings.relation_weight * silver.strengths
-        return [(embeddings.relations, Pull(shared.relation_class[silver.pairs], weights))]
-
-    return terms
 
 
 def _bridged(shared: Tensors, name_vectors: Tensor | None) -> Tensor:

@@ -13,6 +13,7 @@ from kgalign.core.vocabulary import is_blank
 from kgalign.learn.completion import OBJECT, SUBJECT, Answers
 from kgalign.learn.graph import column
 from kgalign.learn.model import Model, from_run
+from kgalign.learn.search import best
 
 QUERY = ["task", "graph", "id", "argument"]
 
@@ -29,8 +30,8 @@ def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
         if task == "entity":
             candidates = candidates[~blank[candidates]]
         if len(candidates):
-            best = [block.topk(min(top, len(candidates))) for block in _scores(model, known, task, group, candidates)]
-            scores, places = torch.cat([part.values for part in best]), torch.cat([part.indices for part in best])
+            tops = [best(block, top) for block in _scores(model, known, task, group, candidates)]
+            scores, places = map(torch.cat, zip(*tops, strict=True))
             # Entities and relations in one numbering, that of `ids` below.
             rows = (candidates[places] + (len(run.entities) if task == "relation" else 0)).int()
             asking = torch.tensor(group.index, dtype=torch.int32)[:, None].expand_as(rows)

@@ -35,8 +35,10 @@ class Completer:
         return ranks
 
     def _queries(self, questions: Tensor) -> Tensor:
-        relations = self.relations.unflatten(1, (2, -1))[questions[:, 1], questions[:, 2]]
-        return product(self.entities[questions[:, 0]], relations)
+        relations = self.relations.view(-1, self.entities.shape[1]).index_select(
+            0, 2 * questions[:, 1] + questions[:, 2]
+        )
+        return product(self.entities.index_select(0, questions[:, 0]), relations)
 
 
 def asked(facts: Tensor) -> Tensor:

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from kgalign.core.progress import track
 from kgalign.core.settings import Settings
 from kgalign.learn import complex as complex_model
+from kgalign.learn import team
 from kgalign.learn.graph import Tensors
 from kgalign.learn.hardware import product_dtype
+from kgalign.learn.search import reduced
 from kgalign.learn.table import Pull, Table
 
 MIN_STEPS = 32  # in an epoch; a small dataset gets smaller batches
+SHUFFLED = 50_000
 PULLS = 4  # in an epoch
 
 
@@ -31,6 +35,11 @@ class Embeddings:
     def entity_vectors(self) -> Tensor:
         return self.entities.vectors[self.graph.entity_class]
 
+    def entity_units(self, width: int | None = None) -> Tensor:
+        """Unit vectors on the CPU, perhaps in the `width` directions that matter most."""
+        units = normalize(self.entities.vectors)
+        return (units if width is None else reduced(units, width)).cpu()[self.graph.entity_class.cpu()]
+
     def relation_vectors(self) -> Tensor:
         return self.relations.vectors[self.graph.relation_class]
 
@@ -39,7 +48,7 @@ class Embeddings:
         batches = self._batches(facts)
         loss = torch.zeros((), device=facts.device)
         for number, (pool, batch) in enumerate(track(batches, title), 1):
-            loss += self._step(batch, pool[self.shuffled(len(pool))[: self.settings.negatives]])
+            loss += self.step(batch, self._drawn(pool))
             if number * PULLS % len(batches) < PULLS:
                 for table, term in terms:
                     table.pull(term, 1 / PULLS)
@@ -59,20 +68,34 @@ class Embeddings:
             batches += [(pool, batch) for batch in own.split(size) if len(batch)]
         return [batches[n] for n in self.shuffled(len(batches)).tolist()]
 
-    def _step(self, batch: Tensor, negatives: Tensor) -> Tensor:
+    def _drawn(self, pool: Tensor) -> Tensor:
+        """Distinct negatives. Of a large pool, one from each stretch: shuffling it would take longer than the step."""
+        count, device = self.settings.negatives, pool.device
+        if len(pool) <= max(SHUFFLED, 2 * count):
+            return pool[self.shuffled(len(pool))[:count]]
+        stretch = len(pool) // count
+        start = torch.randint(len(pool), (1,), generator=self.generator, device=device)
+        within = torch.randint(stretch, (count,), generator=self.generator, device=device)
+        return pool[(start + stretch * torch.arange(count, device=device) + within) % len(pool)]
+
+    def step(self, batch: Tensor, negatives: Tensor) -> Tensor:
+        """Returns the loss. No shape depends on the data, so a GPU never waits for the host."""
         ends, relations = batch[:, ::2].flatten(), batch[:, 1].contiguous()
         self._position[negatives] = torch.arange(len(negatives), device=batch.device)
         clashes = self._position[ends].view(-1, 2).flip(1)
         self._position.index_fill_(0, negatives, -1)
+        own = team.share(len(batch))
         loss, to_ends, to_relations, to_negatives = complex_model.gradients(
-            self.entities.vectors.index_select(0, ends).view(len(batch), 2, -1),
-            self.relations.vectors.index_select(0, relations).view(len(batch), 2, -1),
+            self.entities.vectors.index_select(0, ends[2 * own.start : 2 * own.stop]).unflatten(0, (-1, 2)),
+            self.relations.vectors.index_select(0, relations[own]).unflatten(1, (2, -1)),
             self.entities.vectors.index_select(0, negatives),
-            clashes,
+            clashes[own],
             self.settings.regularisation,
             self.dtype,
             self.settings.regulariser,
         )
+        loss, to_negatives = team.summed(loss), team.summed(to_negatives)
+        to_ends, to_relations = team.joined(to_ends, len(batch)), team.joined(to_relations, len(batch))
         self.entities.descend(torch.cat([ends, negatives]), torch.cat([to_ends.flatten(0, 1), to_negatives]))
         to_relations = to_relations.flatten(1)
         if not self.settings.reciprocal:

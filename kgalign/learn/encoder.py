@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from torch import Tensor
 from kgalign.core import files
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
+from kgalign.learn import quantised
 from kgalign.learn.hardware import product_dtype
 
 MAX_TOKENS = 32
-BATCH = 256
+TOKENS = 1536  # in a batch
+MANY = 1000  # names, from which 8 bits repay their set-up
 
 
 def encode(names: Sequence[str], model: str, device: torch.device) -> Tensor:
@@ -79,11 +82,14 @@ def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dic
     with loading(model):
         encoder = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype}).to(dtype)
     encoder.max_seq_length = MAX_TOKENS
+    if (device.type, dtype) == ("cpu", torch.float32) and len(names) >= MANY and quantised.is_available():
+        quantised.quantise(encoder, partial(encoder.encode, batch_size=8, show_progress_bar=False))
     lengths = map(len, encoder.tokenizer(names, truncation=True, max_length=MAX_TOKENS)["input_ids"])
     # A batch holds names of one length, so no arithmetic is spent on padding.
     by_length = groupby(sorted(zip(lengths, names, strict=True)), key=lambda pair: pair[0])
-    groups = [[name for _, name in group] for _, group in by_length]
-    for batch in track([group[n : n + BATCH] for group in groups for n in range(0, len(group), BATCH)], "Names"):
-        vectors = encoder.encode(batch, batch_size=BATCH, convert_to_tensor=True, show_progress_bar=False)
+    tokens = TOKENS if device.type == "cpu" else 16 * TOKENS
+    groups = [([name for _, name in group], tokens // length) for length, group in by_length]
+    for batch in track([group[n : n + size] for group, size in groups for n in range(0, len(group), size)], "Names"):
+        vectors = encoder.encode(batch, batch_size=len(batch), convert_to_tensor=True, show_progress_bar=False)
         units = torch.nn.functional.normalize(vectors.float()).half().cpu().numpy()
         yield {name: unit.tobytes() for name, unit in zip(batch, units, strict=True)}

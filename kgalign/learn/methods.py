@@ -1,5 +1,7 @@
 """From a method's name to its training."""
 
+from pathlib import Path
+
 import numpy as np
 
 from kgalign.core.dataset import TrainingGraph
@@ -11,11 +13,11 @@ from kgalign.learn.jeans import training as jeans
 from kgalign.learn.joint import training as joint
 
 
-def train(graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Run:
+def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Path | None = None) -> Run:
     if settings.method == "jeans":
-        run = jeans.train(graph, texts, settings)
+        run = jeans.train(graph, texts, settings, checkpoint)
     else:
-        run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings)
+        run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings, checkpoint)
     if len(graph.rejected):
         run.tensors["rejected"] = np.sort(run.entities["key"].to_numpy().argsort()[graph.rejected])
     return run

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from kgalign.core.agreement import EVEN
-from kgalign.core.arrays import at
+from kgalign.core.arrays import at, mates, symmetric
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
@@ -15,11 +15,15 @@ from kgalign.core.run import Run
 from kgalign.core.vocabulary import is_blank
 from kgalign.learn.completion import OBJECT, Answers
 from kgalign.learn.joint.links import LinkRanker
+from kgalign.learn.joint.network import Network, Overlay
+from kgalign.learn.joint.reranker import Reranker
+from kgalign.learn.joint.rules import Rules
 from kgalign.learn.model import Model, from_run
-from kgalign.learn.search import join
+from kgalign.learn.search import best, join
 from kgalign.learn.signatures import implications
 
 FACTS_MOST, FACTS_SHARE = 1000, 0.1  # for each graph, by default
+ASKED, ASKED_FOR_EACH = 6000, 4  # questions that are put to the model for one graph, and for each fact wanted
 OBJECTS = 3  # at most, for one subject and relation
 
 
@@ -27,13 +31,18 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
     model = from_run(run)
     links = _all_links(run, model, min_confidence)
     known, facts = Answers(model.facts), []
+    rules = model.completer.rules if isinstance(model.completer, Reranker) else None
     for graph in track(model.graphs, "New facts"):
-        questions = _questions(model, graph, links["entity"], links["relation"])
         size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
         count = min(FACTS_MOST, int(FACTS_SHARE * size)) if facts_per_graph is None else facts_per_graph
-        best = _best_facts(model, known, graph, questions if count else questions[:0], count)
-        unrated = best["confidence"].isna() & (min_confidence is None)
-        facts.append(best[unrated | (best["confidence"] >= (EVEN if min_confidence is None else min_confidence))])
+        questions = _questions(model, graph, links["entity"], links["relation"]) if count else model.facts[:0]
+        if len(questions) > (most := max(ASKED, ASKED_FOR_EACH * count)):
+            rules = rules or _rules(model, links["entity"])
+            promise = torch.from_numpy(rules.promise(questions[:, 0].numpy(), 2 * questions[:, 1].numpy()))
+            questions = questions[promise.argsort(descending=True, stable=True)[:most].sort().values]
+        found = _best_facts(model, known, graph, questions, count)
+        unrated = found["confidence"].isna() & (min_confidence is None)
+        facts.append(found[unrated | (found["confidence"] >= (EVEN if min_confidence is None else min_confidence))])
     ranker, pairs = model.aligners["entity"], links["entity"][["start", "end"]].to_numpy()
     implied = implications(run.facts, ranker.graphs.numpy(), ranker.classes.numpy(), pairs)
     return Predictions(links["entity"], links["relation"], _rounded(pd.concat(facts, ignore_index=True)), implied)
@@ -77,6 +86,14 @@ def _links(model: Model, kind: str, pairs: list[tuple[int, int]], least: float) 
     return _table(start=start, end=end, score=score, confidence=model.confidences(kind, score)).assign(rank=1)
 
 
+def _rules(model: Model, links: pd.DataFrame) -> Rules:
+    """For a method that has none of its own."""
+    entities, relations = model.aligners["entity"], model.aligners["relation"]
+    found = symmetric(links["start"].to_numpy(), links["end"].to_numpy(), 1, len(entities.graphs))
+    network = Network(model.facts.numpy(), entities.graphs.numpy(), relations.graphs.numpy())
+    return Rules(Overlay(network, found + mates(entities.classes.numpy())))
+
+
 def _questions(model: Model, graph: str, entity_links: pd.DataFrame, relation_links: pd.DataFrame) -> Tensor:
     """(n, 3): ask for an object wherever this graph, or by way of the links another one, gives the subject one."""
     s = _partners(model, "entity", graph, entity_links)[model.facts[:, 0]]
@@ -105,10 +122,10 @@ def _best_facts(model: Model, known: Answers, graph: str, questions: Tensor, cou
     for block, scores in model.completer.scores(questions, candidates):
         # ComplEx often scores an entity highly as its own object, which a graph seldom means.
         scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
-        tops.append(known.struck_from(scores, block, candidates).topk(min(OBJECTS, len(candidates))))
-    scores, places = torch.cat([top.values for top in tops]), torch.cat([top.indices for top in tops])
-    best = scores.flatten().argsort(descending=True, stable=True)[: min(count, int(scores.isfinite().sum()))]
-    row, rank = best // scores.shape[1], best % scores.shape[1]
+        tops.append(best(known.struck_from(scores, block, candidates), OBJECTS))
+    scores, places = map(torch.cat, zip(*tops, strict=True))
+    order = scores.flatten().argsort(descending=True, stable=True)[: min(count, int(scores.isfinite().sum()))]
+    row, rank = order // scores.shape[1], order % scores.shape[1]
     start, relation, _ = questions[row].T
     end, score = candidates[places[row, rank]], scores[row, rank]
     confidence = model.confidences("object", score)

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
+from math import isqrt
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, pad
 
 from kgalign.learn.hardware import multiplier
 
 BLOCK_CELLS = 2**23
+EXACT_CELLS, FEW = 2**30, 5000  # pairs that are compared exactly; rows that repay no index
+PROBES, RESCORED = 32, 8  # lists that a query scans; candidates that it scores exactly, for each one wanted
+GROUP = 16
 TIE = 1e-6  # scores closer than this differ by rounding alone
 
 
@@ -20,14 +25,81 @@ class Nearest(NamedTuple):
 
 def block_size(candidates: int) -> int:
     """How many queries to score at once."""
-    return max(16, min(512, BLOCK_CELLS // max(candidates, 1)))
+    return max(64, min(512, BLOCK_CELLS // max(candidates, 1)))
 
 
 def nearest(queries: Tensor, candidates: Tensor, k: int) -> Nearest:
-    """For each of `queries` (n, d), the k of `candidates` (m, d) with the highest dot product."""
-    k = min(k, len(candidates))
-    found = [(block @ candidates.T).topk(k) for block in queries.split(block_size(len(candidates)))]
-    return Nearest(torch.cat([part.values for part in found]).float(), torch.cat([part.indices for part in found]))
+    """For each of `queries` (n, d), the k of `candidates` (m, d) with the highest dot product.
+
+    On a CPU, a search too large to be exact goes through an index, and may miss some.
+    """
+    if _is_large(queries, candidates):
+        return indexed(queries, candidates, k)
+    found = [best(block @ candidates.T, k) for block in queries.split(block_size(len(candidates)))]
+    return Nearest(torch.cat([part.scores for part in found]).float(), torch.cat([part.rows for part in found]))
+
+
+def nearest_both_ways(left: Tensor, right: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """The rows of `nearest` for `left` among `right`, and for `right` among `left`. One product serves both."""
+    if _is_large(left, right):
+        return indexed(left, right, k).rows, indexed(right, left, k).rows
+    forth, back, size = (
+        [],
+        Nearest(right.new_empty(len(right), 0), right.new_empty(len(right), 0).long()),
+        4 * block_size(len(right)),
+    )
+    for start in range(0, len(left), size):
+        scores = left[start : start + size] @ right.T
+        forth.append(best(scores, k).rows)
+        own = best(scores.T, k)
+        values, places = best(torch.cat([back.scores, own.scores], 1), k)
+        back = Nearest(values, torch.cat([back.rows, own.rows + start], 1).gather(1, places))
+    return torch.cat(forth), back.rows
+
+
+def _is_large(left: Tensor, right: Tensor) -> bool:
+    return left.device.type == "cpu" and len(left) * len(right) > EXACT_CELLS and min(len(left), len(right)) > FEW
+
+
+def indexed(queries: Tensor, candidates: Tensor, k: int) -> Nearest:
+    """By FAISS: the nearest lists of an inverted file are scanned in 4-bit codes, and the best scored exactly."""
+    import faiss
+
+    width = -(-queries.shape[1] // 8) * 8
+    left, right = (pad(part.float(), (0, width - part.shape[1])).numpy() for part in (queries, candidates))
+    layout = f"IVF{2 * isqrt(len(right))},PQ{width // 4}x4fs"
+    index = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
+    index.nprobe, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = PROBES, 40, 1
+    refined = faiss.IndexRefineFlat(index)
+    refined.k_factor = RESCORED
+    refined.train(right)
+    refined.add(right)
+    scores, rows = map(torch.from_numpy, refined.search(left, k))
+    # Where the lists that were scanned hold too few, the first row stands in.
+    return Nearest(scores.masked_fill_(rows < 0, 0), rows.clamp_min_(0))
+
+
+def best(scores: Tensor, k: int) -> Nearest:
+    """`topk` of each row, in a third of its time: the best k lie in the k groups of columns with the highest maxima."""
+    rows, groups = len(scores), scores.shape[1] // GROUP
+    if groups < 8 * k:
+        return Nearest(*scores.topk(min(k, scores.shape[1])))
+    whole = scores[:, : groups * GROUP]
+    # A maximum is quick to take across the direction in which the scores lie in memory.
+    if scores.stride(1) == 1:
+        leaders = whole.unflatten(1, (GROUP, groups)).amax(1).topk(k, sorted=False).indices
+    else:
+        leaders = whole.T.unflatten(0, (GROUP, groups)).amax(0).T.contiguous().topk(k, sorted=False).indices
+    columns = (leaders[:, :, None] + groups * torch.arange(GROUP, device=scores.device)).flatten(1)
+    rest = torch.arange(groups * GROUP, scores.shape[1], device=scores.device).expand(rows, -1)
+    columns = torch.cat([columns, rest], 1)
+    values, places = scores.gather(1, columns).topk(k)
+    return Nearest(values, columns.gather(1, places))
+
+
+def reduced(vectors: Tensor, width: int) -> Tensor:
+    """Unit vectors in the `width` directions in which `vectors` vary most."""
+    return normalize(vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:])
 
 
 def products(left: Tensor, right: Tensor) -> Iterator[Tensor]:
@@ -45,7 +117,7 @@ def steady_products(
     """
     size, multiply = block_size(len(candidates)), multiplier(candidates)
     for block in questions.split(size):
-        padded = torch.nn.functional.pad(vectors(block), (0, 0, 0, size - len(block)))
+        padded = pad(vectors(block), (0, 0, 0, size - len(block)))
         yield block, multiply(padded)[: len(block)]
 
 
@@ -74,7 +146,7 @@ def mutual_best(blocks: Iterable[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
 
 def _top_two(block: Tensor) -> Nearest:
     if block.shape[1] == 1:
-        block = torch.nn.functional.pad(block, (0, 1), value=-torch.inf)
+        block = pad(block, (0, 1), value=-torch.inf)
     return Nearest(*block.topk(2))
 
 

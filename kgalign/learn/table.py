@@ -17,14 +17,16 @@ class Table:
     """One sum of squares for each number: one for each row would be smaller, and costs over ten points of MRR."""
 
     def __init__(self, rows: int, width: int, rate: float, generator: torch.Generator, spread: float = 1e-3) -> None:
-        self.vectors = spread * torch.randn(rows, width, generator=generator, device=generator.device)
+        self.vectors = torch.randn(rows, width, generator=generator, device=generator.device).mul_(spread)
         self.squares = torch.full_like(self.vectors, 1e-12)
-        self.rate = rate
+        self.rate, self._place = rate, torch.zeros(rows, dtype=torch.long, device=generator.device)
 
     def descend(self, rows: Tensor, gradients: Tensor) -> None:
         """One step for `rows` (n,), which may repeat, with `gradients` (n, width)."""
-        rows, places = rows.unique(return_inverse=True)
-        sums = gradients.new_zeros(len(rows), gradients.shape[1]).index_add_(0, places, gradients)
+        # A row's gradients gather at one of its places. Finding the distinct rows would make a GPU wait for the host.
+        self._place[rows] = torch.arange(len(rows), device=rows.device)
+        places = self._place[rows]
+        sums = torch.zeros_like(gradients).index_add_(0, places, gradients).index_select(0, places)
         squares = self.squares.index_select(0, rows).addcmul_(sums, sums)
         self.squares.index_copy_(0, rows, squares)
         vectors = self.vectors.index_select(0, rows).addcmul_(sums, squares.rsqrt_(), value=-self.rate)

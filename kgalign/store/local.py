@@ -46,7 +46,8 @@ db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.preallocate=false
 """
 JAVA_OPTIONS = (
-    "-XX:+UseParallelGC",
+    # This collector hands memory back while the server idles, which is when training needs it.
+    *("-XX:+UseG1GC", "-XX:G1PeriodicGCInterval=20000", "-XX:MaxHeapFreeRatio=40", "-XX:MinHeapFreeRatio=20"),
     "-XX:MaxRAMPercentage=25",
     "-XX:+ExitOnOutOfMemoryError",
     "-Dfile.encoding=UTF-8",

@@ -31,7 +31,7 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
         decided = standing(decisions.read(database, header.name), given)
         if len(decided.active(ACCEPT)):
             given = decided.applied(given)
-            overlaps = _overlaps_anew(database, header, given, relations)
+            overlaps = _overlaps_anew(database, header, given, relations, facts)
         else:
             overlaps = _table(database, header, "overlaps", OVERLAPS)
     if len(decided.decisions):
@@ -74,12 +74,14 @@ def _table(
     return found.sort_values(list(types)[:2], ignore_index=True)
 
 
-def _overlaps_anew(database: Database, header: Header, given: pd.DataFrame, relations: pd.DataFrame) -> pd.DataFrame:
+def _overlaps_anew(
+    database: Database, header: Header, given: pd.DataFrame, relations: pd.DataFrame, facts: Rows
+) -> pd.DataFrame:
     """As cypher/ingest/overlaps stores them, with the accepted links."""
     moved = given[given["canon"] != given["ingested"]]
     joined = dict(zip(map(str, moved["ingested"]), moved["canon"].tolist(), strict=True))
     found = _table(database, header, "shared_pairs", dict(list(OVERLAPS.items())[:3]), joined=joined)
-    sizes, graphs = found[found["left"] == found["right"]].set_index("left")["shared"], relations["graph"]
+    sizes, graphs = pd.Series(facts[:, 1]).value_counts(), relations["graph"]
     found = found[found["left"].map(graphs) != found["right"].map(graphs)].reset_index(drop=True)
     shared, left, right = found["shared"], found["left"].map(sizes), found["right"].map(sizes)
     measures = {"jaccard": left + right - shared, "implies": left, "equivalence": np.maximum(left, right)}

@@ -1,6 +1,8 @@
 """The order of JEANS's steps: embed, induce links, and embed again until nothing more is found."""
 
 import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -16,6 +18,7 @@ from kgalign.core.results import Figures
 from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import Settings
 from kgalign.core.texts import Texts
+from kgalign.learn.checkpoint import Steps, carried_out
 from kgalign.learn.comparison import compared
 from kgalign.learn.graph import Tensors, tensors
 from kgalign.learn.hardware import choose_device, repeatable
@@ -27,22 +30,20 @@ FIRST_STEPS, STEPS = 60, 20  # before the first induction, and between two
 MIN_GROWTH = 0.01  # of the induced links' strengths, in a round
 
 
-def train(graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Run:
+def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Path | None = None) -> Run:
     device, given = choose_device(settings.device), graph
     if texts is None and ("graph" in settings.without or not len(graph.facts)):
         raise KgalignError("with neither facts nor text, jeans has nothing to learn from")
     graph = in_content_order(graph if texts else graph.nameless())
     log.info("Training jeans %s text on %s", "with" if texts else "without", device)
     with repeatable(device):
-        known, generator, text = tensors(graph, device), torch.Generator(device).manual_seed(settings.seed), None
-        if texts:
-            ordered, names = texts.in_order(graph.entities["key"].to_numpy()), sorted(graph.entities["graph"].unique())
-            text = TextModel(ordered, known.entity_graph, names, settings.dimensions, generator)
-        spaces, network = _spaces(known, text), Network(known, text, settings, generator)
-        vectors, figures = _self_learn(network, spaces)
+        training = carried_out(partial(Training, graph, texts, settings, device), device, checkpoint)
+        network, text = training.network, training.network.text
         log.info("Comparing the graphs")
         with torch.no_grad():
-            stored = compared(known, network.vectors(), network.relations.detach(), vectors.half(), None, spaces)
+            vectors, relations = network.vectors(), network.relations.detach()
+            stored = compared(network.graph, vectors, relations, training.aligned.half(), None, training.spaces)
+    figures: Figures = {"losses": training.losses, "links_by_round": training.sizes[1:]}
     figures["mentions"] = texts.mentions if texts else {}
     manifest = Manifest(source=graph.source, settings=settings, figures=figures)
     return Run(manifest, *graph.named_as(given), graph.facts, stored, text.lexicon() if text else None)
@@ -57,26 +58,33 @@ def _spaces(known: Tensors, text: TextModel | None) -> Tensor:
     return torch.from_numpy(labels)
 
 
-def _self_learn(network: Network, spaces: Tensor) -> tuple[Tensor, Figures]:
-    """The entities' vectors in one space, and the run's figures."""
-    graphs, known, settings = network.graph.entity_graph, known_links(network.graph), network.settings
-    losses, sizes = list[float](), [0.0]
-    for number in range(1, settings.max_epochs + 1):
+class Training:
+    def __init__(self, graph: TrainingGraph, texts: Texts | None, settings: Settings, device: torch.device) -> None:
+        known, generator, text = tensors(graph, device), torch.Generator(device).manual_seed(settings.seed), None
+        if texts:
+            ordered, names = texts.in_order(graph.entities["key"].to_numpy()), sorted(graph.entities["graph"].unique())
+            text = TextModel(ordered, known.entity_graph, names, settings.dimensions, generator)
+        self.spaces, self.network = _spaces(known, text), Network(known, text, settings, generator)
+        self.aligned = torch.empty(0)  # the entities' vectors in one space
+        self.losses, self.sizes, self.steps = list[float](), [0.0], Steps([self._round])
+
+    def _round(self) -> None:
+        network, losses, sizes = self.network, self.losses, self.sizes
+        graphs, number = network.graph.entity_graph, len(losses) + 1
         start, steps = time.monotonic(), STEPS if losses else FIRST_STEPS
         losses.append(float(torch.stack([network.step() for _ in track(range(steps), f"Round {number}")]).mean()))
         if not np.isfinite(losses[-1]):
             raise KgalignError("training diverged; lower the learning_rate")
         with torch.no_grad():
-            vectors = in_one_space(normalize(network.vectors()), graphs, network.links)
+            self.aligned = in_one_space(normalize(network.vectors()), graphs, network.links)
             if network.text:
-                network.text.induce(spaces)
-            if "self-learning" in settings.without:
-                break
-            network.link(mutual_neighbours(vectors, graphs, known.pairs, spaces))
+                network.text.induce(self.spaces)
+            if "self-learning" in network.settings.without:
+                return
+            network.link(mutual_neighbours(self.aligned, graphs, known_links(network.graph).pairs, self.spaces))
         sizes.append(round(float(network.found.strengths.sum()), 1))
         found = f"{len(network.found.pairs):,} links"
         found += f", {len(network.text.induced.pairs):,} translations" if network.text else ""
         log.info("Round %d: %.1f s, loss %.3f, %s", number, time.monotonic() - start, losses[-1], found)
-        if sizes[-1] <= (1 + MIN_GROWTH) * sizes[-2]:
-            break
-    return vectors, {"losses": losses, "links_by_round": sizes[1:]}
+        if sizes[-1] > (1 + MIN_GROWTH) * sizes[-2] and number < network.settings.max_epochs:
+            self.steps.append(self._round)

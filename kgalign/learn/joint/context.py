@@ -6,22 +6,20 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.core.arrays import Reals, at, cells, matrix, ranges, sums
+from kgalign.core.arrays import Reals, Sparse, at, cells, matrix, ranges, sums
 from kgalign.core.dataset import Rows
-from kgalign.core.literals import plain
-from kgalign.learn.joint import texts
 from kgalign.learn.joint.judge import Features
 from kgalign.learn.joint.network import Network
-from kgalign.learn.joint.pairs import pair_products
+from kgalign.learn.joint.pairs import steady_pair_products
 
 
 class Context:
-    """`classes` and `relation_classes` are those of the merged graph, and `meaning` holds the names' vectors."""
+    """`classes` and `relation_classes` are those of the merged graph, and the last two hold the names' vectors."""
 
     def __init__(
-        self, network: Network, classes: Rows, relation_classes: Rows, names: list[str], meaning: Tensor | None
+        self, network: Network, classes: Rows, relation_classes: Rows, spelling: Sparse | None, meaning: Tensor | None
     ) -> None:
-        self.network, self.classes, self.meaning = network, classes, meaning
+        self.network, self.classes, self.spelling, self.meaning = network, classes, spelling, meaning
         net = network
         self.role_classes = (2 * relation_classes[:, None] + np.arange(2)).ravel()
         self.class_plays = matrix(classes[net.owner], self.role_classes[net.role], 1, net.plays.shape)
@@ -35,7 +33,6 @@ class Context:
         _, role, count = cells(net.plays)
         self.answer_counts = np.sort(role << 32 | count.astype(np.int64))
         if meaning is not None:
-            self.spelling = texts.spelling([plain(name) for name in names])
             answers = matrix(net.role, net.other, 1, (net.role_count, net.size))
             self.with_typical = torch.cat([meaning, normalize(torch.from_numpy(answers @ meaning.numpy()))])
 
@@ -73,10 +70,11 @@ class Context:
             "first fan": 1.0 * (counts["fans"] == 0),
             "no facts": 1.0 * (played == 0),
         }
+        if self.spelling is not None:
+            features["spelling"] = 2 * steady_pair_products(self.spelling, entity, answer)
         if self.meaning is not None:
-            features["meaning"] = 2 * pair_products(self.meaning, entity, answer)
-            features["spelling"] = 2 * pair_products(self.spelling, entity, answer)
-            features["typical name"] = 2 * pair_products(self.with_typical, net.size + role, answer)
+            features["meaning"] = 2 * steady_pair_products(self.meaning, entity, answer)
+            features["typical name"] = 2 * steady_pair_products(self.with_typical, net.size + role, answer)
         return features
 
     def _common_neighbours(self, own: Rows, other: Rows) -> Reals:

@@ -1,6 +1,7 @@
 """Rounds of entity alignment. Each proposes candidates, gathers the evidence, and decides all links anew."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -27,7 +28,7 @@ from kgalign.learn.joint.views import NamesView, View, filled, search
 
 SETTLED = 0.98  # a seat with so likely a partner looks for no other
 SURE = 0.8
-MIN_GROWTH = 0.015  # of the expected number of links, in a round
+LARGE = 30_000  # entities of a graph, from which short n-grams are too common to find candidates by
 GUESS = {
     "bias": -4,
     "meaning lead": 6,
@@ -49,15 +50,22 @@ GUESS = {
 }
 
 
+class Meaning(NamedTuple):
+    """A text model's vectors of `start.all_names`."""
+
+    vectors: Tensor
+    brief: Tensor  # reduced, to search by
+
+
 class EntityRounds:
-    """`known` are the entities' classes under the known links, and `meaning` any vectors of `start.all_names`."""
+    """`known` are the entities' classes under the known links."""
 
     def __init__(
         self,
         graph: TrainingGraph,
         network: Network,
         known: Rows,
-        meaning: Tensor | None,
+        meaning: Meaning | None,
         without: tuple[Part, ...],
         device: torch.device,
         rng: np.random.Generator,
@@ -73,12 +81,13 @@ class EntityRounds:
         self.numbers: Sparse | None = None
         self.embeddings: Tensor | None = None  # completion's vectors, once there are any
         self.sizes: list[float] = []  # the expected number of new links after each round
-        if meaning is not None:
-            names = start.all_names(graph)
+        if ((names := start.all_names(graph)) != "").any():
             words = [plain(name) for name in names.tolist()]
             self.numbers = texts.numbers(words[: network.size])
-            self._add_view("meaning", meaning, names.index.to_numpy())
-            self._add_view("spelling", texts.spelling(words), names.index.to_numpy())
+            if meaning:
+                self._add_view("meaning", *meaning, names.index.to_numpy())
+            spelling, large = texts.spelling(words), np.bincount(network.graphs).max() > LARGE
+            self._add_view("spelling", spelling, texts.long_grams(words) if large else spelling, names.index.to_numpy())
         whole = Network(graph.facts, network.graphs, network.role_graphs[::2]) if len(graph.attributes) else None
         self.values = ValueEvidence(graph, whole, device, rng) if whole and start.has_values(graph) else None
         self.kinds = Kinds(graph, whole) if whole else None
@@ -89,32 +98,29 @@ class EntityRounds:
         """Take these facts from now on."""
         self.network, self._telling = network, self.values.without_parts(network) if self.values else network
 
-    def _add_view(self, name: str, vectors: Vectors, owners: Rows = NO_ROWS) -> None:
+    def _add_view(self, name: str, vectors: Vectors, keys: Vectors, owners: Rows = NO_ROWS) -> None:
         place = self.network.graphs, self.network.count, self.device
         self.views[name] = (
-            NamesView(vectors, owners, *place) if len(owners) > self.network.size else View(vectors, *place)
+            NamesView(vectors, owners, *place, keys) if len(owners) > self.network.size else View(vectors, *place, keys)
         )
         self.near.append(self.views[name].near)
 
-    def grow(self, most: int) -> None:
-        """Rounds until the links stop growing."""
-        for _ in range(most):
-            before = self.matcher.chances.sum()
-            self.advance(hopeful=True)
-            if self.matcher.chances.sum() <= (1 + MIN_GROWTH) * before:
-                return
+    def spelling(self) -> Sparse | None:
+        """Of each entity's first name."""
+        vectors = self.views["spelling"].vectors if "spelling" in self.views else None
+        assert not isinstance(vectors, Tensor)
+        return vectors
 
     def look_again(self) -> None:
         """Use what the links so far give: the nearest among the entities still alone, and how names translate."""
         matcher = self.matcher
         alone = matcher.free & (matcher.pairs.taken(matcher.links()) < SURE)
-        if "spelling" in self.views and "translation" not in self.without:
-            spelling = self.views["spelling"].vectors
-            assert not isinstance(spelling, Tensor)
+        if (spelling := self.spelling()) is not None and "translation" not in self.without:
             script = texts.own_script(self.graph.entities["name"].tolist())
-            self._add_view("translation", translated(script, spelling, matcher.links(SURE), matcher.graphs, self.rng))
+            vectors = translated(script, spelling, matcher.links(SURE), matcher.graphs, self.rng)
+            self._add_view("translation", vectors, vectors)
         views = [*self.views.values(), *([self.values.view] if self.values else [])]
-        self.near += [search(view.vectors, matcher.graphs, alone, self.device) for view in views]
+        self.near += [search(view.keys, matcher.graphs, alone, self.device) for view in views]
 
     def advance(self, hopeful: bool = False, explained: bool = False) -> None:
         began, matcher = time.monotonic(), self.matcher
@@ -126,8 +132,9 @@ class EntityRounds:
             implies = sp.csr_array(implies.maximum(start.overlapping_roles(self.graph)))
         structure = Structure(overlay, implies, self.rng)
         pairs = self._candidates(structure, explained)
-        features = structure.features(pairs.x, pairs.y) | self._features(pairs, overlay.links)
-        matcher.decide(pairs, features, hopeful, explained)
+        matcher.decide(
+            pairs, structure.features(pairs.x, pairs.y) | self._features(pairs, overlay.links), hopeful, explained
+        )
         self.sizes.append(round(float(matcher.chances.sum()), 1))
         found = f"{int((matcher.chances >= 0.5).sum()):,}"
         log.info("Round %d: %.1f s, %s links", len(self.sizes), time.monotonic() - began, found)

@@ -91,13 +91,16 @@ class Judge:
         return judge
 
     def inputs(self, features: Features) -> Tensor:
-        return torch.from_numpy(np.stack([features[name] for name in self.names], dtype=np.float32)).T
+        """(rows, features). It empties `features` as it goes, so that they are never held twice."""
+        table = np.empty((len(self.names), len(features["bias"])), np.float32)
+        for row, name in zip(table, self.names, strict=True):
+            row[:] = features.pop(name)
+        return torch.from_numpy(table).T
 
-    def __call__(self, inputs: Tensor) -> Reals:
-        """In double precision, so that a row's result does not depend on the rows beside it."""
-        linear, inner, outer = (self.weights[name].double() for name in ("linear", "inner", "outer"))
-        parts = (part.double() for part in inputs.split(BATCH))
-        return torch.cat([part @ linear + (part @ inner).relu_() @ outer for part in parts]).numpy()
+    def __call__(self, inputs: Tensor, dtype: torch.dtype = torch.float32) -> Reals:
+        linear, inner, outer = (self.weights[name].to(dtype) for name in ("linear", "inner", "outer"))
+        parts = (part.to(dtype) for part in inputs.T.split(BATCH, 1))
+        return torch.cat([linear @ part + outer @ (inner.T @ part).relu_() for part in parts]).double().numpy()
 
     def shares(self, inputs: Tensor, usual: Tensor) -> Tensor:
         """Each feature's part in a row's log-odds less those of `usual`. They add up exactly (DeepLIFT's rescaling)."""

@@ -1,6 +1,6 @@
 """The ranking of candidates by their confidence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import scipy.sparse as sp
@@ -18,15 +18,15 @@ class LinkRanker:
     """A candidate's score is its confidence. Those that were never weighed follow, by the likeness of `profiles`."""
 
     table: Sparse  # (n, n) confidences
-    profiles: Tensor  # (n, d)
+    profiles: Callable[[], Tensor]  # (n, d)
     graphs: Tensor  # (n,)
     classes: Tensor  # (n,) under the known links
     apart: Rows = field(default_factory=lambda: no_rows(2))
 
     def scores(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
-        table = self.table[:, candidates.numpy()]
-        for block, scores in steady_products(rows, lambda block: self.profiles[block], self.profiles[candidates]):
+        table, profiles = self.table[:, candidates.numpy()], self.profiles()
+        for block, scores in steady_products(rows, lambda block: profiles[block], profiles[candidates]):
             x, y, confidence = cells(table[block.numpy()])
             scores.sub_(1).div_(2).clamp_(max=0)[x, y] = torch.from_numpy(confidence)
             yield block, scores

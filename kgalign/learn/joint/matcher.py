@@ -106,16 +106,18 @@ class Matcher:
         return replace(self.pairs, x=x[kept], y=y[kept])
 
     def decide(self, pairs: Candidates, features: Features, hopeful: bool = False, explained: bool = False) -> None:
-        """Weigh `pairs` and decide all links anew, so that a wrong one can leave.
+        """Weigh `pairs` and decide all links anew, so that a wrong one can leave. This uses up `features`.
 
         Links are found by way of other links. While that goes on, it pays to be `hopeful` about how many there are.
         """
-        features, others = {"bias": np.ones(len(pairs.x), np.float32)} | features, {}
-        if self._by_third_graphs:
-            others = third_graphs.features(pairs, self.known, self.pairs.links(self._direct, FAINT))
+        features["bias"] = np.ones(len(pairs.x), np.float32)
+        direct = ["bias", *list(features)[:-1]]
+        others = self._by_third_graphs
+        if others:
+            features |= third_graphs.features(pairs, self.known, self.pairs.links(self._direct, FAINT))
         passes = 1 if self.judge else 3
-        self.judge = judge = self.judge or Judge([*features, *others], self.policy.guess, self.rng)
-        inputs, taught = judge.inputs(features | others), self.slice.taught
+        self.judge = judge = self.judge or Judge([*direct, *list(features)[len(direct) :]], self.policy.guess, self.rng)
+        inputs, taught = judge.inputs(features), self.slice.taught
         guessing = self.policy.self_taught and taught.nnz < 2 * ENOUGH
         # A judge that learns from its own guesses would come to believe its hopes.
         hope, logits = HOPED if hopeful and not guessing and taught.nnz else 0, judge(inputs)
@@ -133,7 +135,7 @@ class Matcher:
         self._seconds[pairs.seats[side, pair]] = np.where(side, pairs.x[pair], pairs.y[pair])
         if explained:
             self.reasons = reasons(judge, inputs, pairs, self.chances)
-        inputs[:, len(features) :] = 0
+        inputs[:, len(direct) :] = 0
         self._direct = pairs.chances(judge(inputs) + prior.logits(pairs)) if others else self.chances
 
     def _guesses(self, pairs: Candidates, logits: Reals) -> Sparse:

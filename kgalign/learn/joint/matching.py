@@ -51,12 +51,14 @@ class Candidates:
         This is belief propagation over matchings (Williams and Lau, 2014). Unlike Sinkhorn's scaling, it does not
         count a pair as its own rival, and so leaves a lone pair its own odds.
         """
-        odds, vacant = np.exp(logits.clip(-LIMIT, LIMIT).astype(np.float64)), np.ones((2, len(logits)))
+        odds, rivalry = np.exp(logits.clip(-LIMIT, LIMIT).astype(np.float64)), np.ones((2, len(logits)))
+        bids = np.empty_like(odds)
         for _ in range(SWEEPS):
             for side, seats in enumerate(self.seats):
-                bids = odds * vacant[side]
-                vacant[1 - side] = 1 / (1 + (sums(seats, bids, self.seat_count)[seats] - bids))
-        return np.log(vacant)
+                np.divide(odds, rivalry[side], out=bids)
+                (sums(seats, bids, self.seat_count) + 1).take(seats, out=rivalry[1 - side], mode="clip")
+                rivalry[1 - side] -= bids
+        return np.asarray(np.negative(np.log(rivalry, out=rivalry), out=rivalry))
 
     def chances(self, logits: Reals) -> Reals:
         """The chance of each pair. Those of one seat add up to 1 at most, and the rest is that of no match."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -11,6 +12,8 @@ from kgalign.core.settings import Settings
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import Tensors
 from kgalign.learn.table import Table
+
+BLOCK = 2**14
 
 
 def merged(
@@ -24,7 +27,7 @@ def merged(
     """Embeddings for `facts` with each merged fact once. They go on from where the `earlier` ones are."""
     device = known.facts.device
     s, r, o = facts.T
-    once = np.unique(np.c_[entity_classes[s], relation_classes[r], entity_classes[o]], axis=0, return_index=True)[1]
+    once = ~pd.DataFrame(np.c_[entity_classes[s], relation_classes[r], entity_classes[o]]).duplicated().to_numpy()
     kept, entities, relations = (
         torch.tensor(rows, device=device) for rows in (facts[once], entity_classes, relation_classes)
     )
@@ -44,5 +47,8 @@ def _carry(old: Table, old_classes: Tensor, new: Table, new_classes: Tensor, use
     def shares(classes: Tensor) -> Tensor:
         return (weights / weights.new_zeros(len(weights)).index_add_(0, classes, weights)[classes])[:, None]
 
-    new.vectors.zero_().index_add_(0, new_classes, old.vectors[old_classes].mul_(shares(new_classes)))
-    new.squares.index_add_(0, new_classes, old.squares[old_classes].mul_(shares(old_classes)))
+    new.vectors.zero_()
+    columns = old_classes, new_classes, shares(old_classes), shares(new_classes)
+    for before, after, of_old, of_new in zip(*(column.split(BLOCK) for column in columns), strict=True):
+        new.vectors.index_add_(0, after, old.vectors[before].mul_(of_new))
+        new.squares.index_add_(0, after, old.squares[before].mul_(of_old))

@@ -14,6 +14,7 @@ from kgalign.learn.completion import Answers, Completer, asked
 from kgalign.learn.joint.context import Context
 from kgalign.learn.joint.judge import Features, Judge, Lesson
 from kgalign.learn.joint.rules import Rules
+from kgalign.learn.search import best
 
 BY_MODEL, BY_RULES = 24, 12  # candidates for each question
 GUESS = {"bias": 2, "log chance": 5, "stated elsewhere": 4, "stated here": 4, "itself": -5}
@@ -44,7 +45,8 @@ class Reranker(Completer):
     def scores(self, questions: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         for block, scores, question, place, features in self._shortlists(questions, candidates):
             assert self.judge
-            logits = self.judge(self.judge.inputs(features)).clip(max=40)
+            # In double precision, so that a row's result does not depend on the rows beside it.
+            logits = self.judge(self.judge.inputs(features), torch.float64).clip(max=40)
             complete = self.context.odds_complete(block[:, 0].numpy(), (2 * block[:, 1] + block[:, 2]).numpy())
             total = np.log1p(sums(question, np.exp(logits), len(block)) + complete)
             scores[question, place] = -torch.inf
@@ -80,12 +82,12 @@ class Reranker(Completer):
             entity, role = block[:, 0].numpy(), (2 * block[:, 1] + block[:, 2]).numpy()
             unstated = self.stated.struck_from(scores, block, candidates).logsumexp(1).clamp_min(FLOOR)
             table = scores.sub_(unstated[:, None]).numpy()
-            top = scores.topk(min(BY_MODEL, len(rows)))
+            top = best(scores, BY_MODEL)
             evidence = self.rules.evidence(entity, role, int(self.graphs[candidates[0]]))
             q, answer, strength = cells((evidence["stated elsewhere"] + evidence["stated here"]).sorted_indices())
             place = np.searchsorted(rows, answer)
-            best = places(q, strength * (table[q, place] > -np.inf)) < BY_RULES
-            codes = np.union1d(np.arange(len(block))[:, None] << 32 | top.indices.numpy(), q[best] << 32 | place[best])
+            ruled = places(q, strength * (table[q, place] > -np.inf)) < BY_RULES
+            codes = np.union1d(np.arange(len(block))[:, None] << 32 | top.rows.numpy(), q[ruled] << 32 | place[ruled])
             codes = codes[table[codes >> 32, codes & 0xFFFFFFFF] > -np.inf]
             q, place = codes >> 32, codes & 0xFFFFFFFF
             chance, answer = table[q, place], rows[place]
@@ -94,7 +96,7 @@ class Reranker(Completer):
                 "bias": np.ones(len(q)),
                 "chance": np.exp(chance),
                 "log chance": chance.clip(-25) / 5,
-                "best log chance": top.values[:, 0].numpy()[q].clip(-25) / 5,
+                "best log chance": top.scores[:, 0].numpy()[q].clip(-25) / 5,
                 "unstated": unstated.numpy()[q].clip(-10) / 5,
                 "place": np.log1p(places(q, chance)) / 3,
                 "asked back": torch.linalg.vecdot(back, self.entities[entity[q]]).numpy() / 10,

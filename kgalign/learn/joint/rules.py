@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.core.arrays import Sparse, at, cells, matrix
+from kgalign.core.arrays import Reals, Sparse, at, cells, matrix, maxima
 from kgalign.core.dataset import Rows
 from kgalign.learn.joint.network import Overlay
 
+BLOCK = 2**14  # questions
 WIDEST = 1000  # edges of a bundle; a hub's single out nothing
 
 
@@ -17,6 +18,7 @@ class Rules:
         self.same = sp.csr_array(overlay.links + sp.eye_array(net.size, dtype=np.float32))
         # A bundle is an entity's edges in one role.
         codes, bundle = np.unique(net.owner * net.role_count + net.role, return_inverse=True)
+        self._codes, self._stated = codes, matrix(bundle, net.other, 1, (len(codes), net.size))
         owner, self.bundle_role = np.divmod(codes, net.role_count)
         self.bundles = matrix(owner, np.arange(len(codes)), 1, (net.size, len(codes)))
         narrow = np.bincount(bundle)[bundle] <= WIDEST
@@ -41,6 +43,22 @@ class Rules:
     def table(self) -> pd.DataFrame:
         """How far an edge in the role `body` is trusted to imply one in the role `head`."""
         return pd.DataFrame(dict(zip(("head", "body", "trust"), cells(self.trust[1]), strict=True)))
+
+    def promise(self, entity: Rows, role: Rows) -> Reals:
+        """For questions of one graph, how strongly the rules speak for their best answer that is not stated yet."""
+        net, found = self.network, np.zeros(len(entity))
+        graph, order = net.graphs[entity[0]], self._codes
+        for start in range(0, len(entity), BLOCK):
+            own, roles = entity[start : start + BLOCK], role[start : start + BLOCK]
+            question, bundle, chance = cells(self.same[own] @ self.bundles)
+            weight = chance * at(self.trust[1], roles[question], self.bundle_role[bundle]) ** 2
+            fired = matrix(question[weight > 0], bundle[weight > 0], weight[weight > 0], (len(own), len(order)))
+            question, answer, strength = cells(fired @ self.reach[graph])
+            wanted = own * net.role_count + roles
+            bundle = order.searchsorted(wanted).clip(max=len(order) - 1)
+            new = (order[bundle] != wanted)[question] | (at(self._stated, bundle[question], answer) == 0)
+            found[start : start + BLOCK] = maxima(question, strength * (new & (answer != own[question])), len(own))
+        return found
 
     def evidence(self, entity: Rows, role: Rows, graph: int) -> dict[str, Sparse]:
         """For questions of one graph, (questions, entities) sums over the rules that fire, weighed in several ways."""

@@ -1,6 +1,7 @@
 """What a joint run keeps, and the rankers that it makes."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -9,10 +10,12 @@ from torch import Tensor
 from kgalign.core.agreement import FAINT
 from kgalign.core.arrays import Sparse, cells, symmetric
 from kgalign.core.dataset import Rows
+from kgalign.core.literals import plain
 from kgalign.core.run import Run
 from kgalign.learn.alignment import entity_profiles, relation_profiles
 from kgalign.learn.completion import Completer
 from kgalign.learn.graph import column
+from kgalign.learn.joint import texts
 from kgalign.learn.joint.context import Context
 from kgalign.learn.joint.judge import Judge
 from kgalign.learn.joint.links import LinkRanker
@@ -61,9 +64,9 @@ class Findings:
     def rules(self, network: Network) -> Rules:
         return Rules(Overlay(network, self.entity_links.multiply(self.entity_links > FAINT)))
 
-    def reranker(self, network: Network, names: list[str], judge: Judge | None) -> Reranker:
+    def reranker(self, network: Network, spelling: Sparse | None, judge: Judge | None) -> Reranker:
         base = Completer(self.entity_vectors, self.relation_vectors, torch.from_numpy(network.graphs))
-        context = Context(network, self.entity_classes, self.relation_classes, names, self.name_vectors)
+        context = Context(network, self.entity_classes, self.relation_classes, spelling, self.name_vectors)
         return Reranker(base, self.rules(network), context, judge)
 
 
@@ -73,10 +76,15 @@ def rankers(run: Run, graphs: Tensor, relation_graphs: Tensor) -> tuple[Complete
     completer = Completer(entities, relations, graphs)
     if features := run.manifest.figures["reranker_features"]:
         network = Network(run.facts, graphs.numpy(), relation_graphs.numpy())
-        completer = found.reranker(network, run.entities["name"].tolist(), Judge.from_tensors(features, run.tensors))
-    of_entities = entity_profiles(entities, found.name_vectors, facts, torch.from_numpy(found.entity_classes))
-    of_relations = relation_profiles(relations, entities, facts)
+        spelling = texts.spelling(list(map(plain, run.entities["name"].tolist()))) if "spelling" in features else None
+        completer = found.reranker(network, spelling, Judge.from_tensors(features, run.tensors))
+    of_entities = partial(entity_profiles, entities, found.name_vectors, facts, torch.from_numpy(found.entity_classes))
+    of_relations = partial(relation_profiles, relations, entities, facts)
     return completer, {
-        "entity": LinkRanker(found.entity_links, of_entities, graphs, column(run.entities, "canon"), run.rejected),
-        "relation": LinkRanker(found.relation_links, of_relations, relation_graphs, column(run.relations, "canon")),
+        "entity": LinkRanker(
+            found.entity_links, cache(of_entities), graphs, column(run.entities, "canon"), run.rejected
+        ),
+        "relation": LinkRanker(
+            found.relation_links, cache(of_relations), relation_graphs, column(run.relations, "canon")
+        ),
     }

@@ -30,6 +30,7 @@ from kgalign.learn.joint.pairs import pair_products
 from kgalign.learn.joint.views import sparse_nearest
 
 NEAREST = 12
+PART = 64
 WIDTH = 128  # of the random vectors that stand for roles; those for entities have twice as many numbers
 
 
@@ -85,13 +86,13 @@ class Structure:
 
         def could_share(weights: Reals) -> tuple[Reals, Reals]:
             """The lesser and the greater of the two entities' sums over neighbours that the other's graph has."""
-            table = by_owner @ (linked * weights)
+            table = (by_owner @ (linked * weights)).astype(np.float32)
             left, right = table[x, net.graphs[y]], table[y, net.graphs[x]]
             return np.minimum(left, right), np.maximum(left, right)
 
         fewer, more = could_share(np.ones(1))
         expected = np.add(*could_share(surprise))
-        degrees, roles = np.log1p(net.degree) / 3, self._roles()
+        degrees, roles = np.log1p(net.degree, dtype=np.float32) / 3, self._roles()
         return {name: np.log1p(values) for name, values in total.items()} | {
             "log close": np.log1p(100 * total["close"]) / 3,
             "log singling": np.log1p(100 * total["singling"]) / 3,
@@ -106,7 +107,7 @@ class Structure:
             "higher degree": np.maximum(degrees[x], degrees[y]),
             "roles": pair_products(roles, x, y),
             "neighbours' roles": pair_products(net.spread(roles), x, y),
-            "two steps": pair_products(self._surroundings(), x, y),
+            "two steps": self._surroundings(x, y),
         }
 
     def _shared(self, x: Rows, y: Rows, rare: Reals, surprise: Reals) -> Features:
@@ -141,11 +142,21 @@ class Structure:
         weights = np.sqrt(1 + np.log(count)) * net.rarity(entity, np.bincount(role)[role])
         return normalize(torch.from_numpy(matrix(entity, role, weights, net.plays.shape) @ vectors))
 
-    def _surroundings(self) -> Tensor:
-        """Unit vectors of the linked entities within two steps. Walks that turn back are taken out."""
-        noise, linked = self.rng.standard_normal((self.network.size, 2 * WIDTH), np.float32), self.overlay.linked
-        labels = self.overlay.links @ noise + noise * linked.max(1, keepdims=True)
-        labels /= np.sqrt(1 + linked.sum(1, keepdims=True))
-        step = unit_rows(self.network.steps())
-        near = step @ labels
-        return normalize(torch.from_numpy(near + step @ near - step.multiply(step.T).sum(axis=1)[:, None] * labels))
+    def _surroundings(self, x: Rows, y: Rows) -> Reals:
+        """The cosine of two entities' sums of the linked entities within two steps. Walks that turn back are left out.
+
+        The random vectors are made a few numbers at a time, which keeps them small.
+        """
+        linked, step = self.overlay.linked, unit_rows(self.network.steps())
+        own = sp.diags_array(linked.max(1))
+        labelling = scaled_rows(sp.csr_array(self.overlay.links + own), 1 / np.sqrt(1 + linked.sum(1)))
+        returning = step.multiply(step.T).sum(axis=1)[:, None]
+        products, squares = np.zeros(len(x), np.float32), np.zeros(self.network.size, np.float32)
+        for _ in range(2 * WIDTH // PART):
+            labels = labelling @ self.rng.standard_normal((self.network.size, PART), np.float32)
+            around = step @ (step @ labels + labels)
+            around -= np.multiply(labels, returning, out=labels)
+            products += pair_products(torch.from_numpy(around), x, y)
+            squares += np.einsum("ij,ij->i", around, around)
+        lengths = np.sqrt(squares).clip(1e-12)
+        return products / lengths[x] / lengths[y]

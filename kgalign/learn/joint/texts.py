@@ -2,17 +2,25 @@
 
 import re
 import unicodedata
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import count
 
 import numpy as np
+import scipy.sparse as sp
 
-from kgalign.core.arrays import Sparse, matrix, unit_rows
+from kgalign.core.arrays import Sparse, unit_rows
 from kgalign.core.literals import MAX_CHARACTERS
 
 
 def spelling(names: list[str]) -> Sparse:
     """Character 2- and 3-grams of `plain` names."""
     return _weighted(_grams(name, (2, 3)) for name in names)
+
+
+def long_grams(names: list[str]) -> Sparse:
+    return _weighted(_grams(name, (4, 6)) for name in names)
 
 
 def numbers(names: list[str]) -> Sparse:
@@ -34,10 +42,14 @@ def _grams(text: str, widths: tuple[int, ...]) -> list[str]:
 
 def held_tokens(tokens: Iterable[list[str]]) -> Sparse:
     """A row for each list, and a column for each token."""
-    numbered: dict[str, int] = {}
-    lists = [[numbered.setdefault(token, len(numbered)) for token in own] for own in tokens]
-    rows = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64))
-    return matrix(rows, np.fromiter((n for own in lists for n in own), np.int64), 1, (len(lists), len(numbered) + 1))
+    numbered, columns, ends = defaultdict[str, int](count().__next__), array("i"), array("i", [0])
+    for own in tokens:
+        columns.extend(map(numbered.__getitem__, own))
+        ends.append(len(columns))
+    parts = np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(ends, np.int32)
+    held = sp.csr_array(parts, shape=(len(ends) - 1, len(numbered) + 1))
+    held.sum_duplicates()
+    return held
 
 
 def _weighted(tokens: Iterable[list[str]]) -> Sparse:

@@ -16,6 +16,7 @@ WIDTH = 256
 FOLDS = 3
 RIDGE = 0.3
 STEPS = 8
+MOST = 20_000  # names in a lesson
 
 
 def translated(script: Sparse, spelling: Sparse, links: Sparse, graphs: Rows, rng: np.random.Generator) -> Tensor:
@@ -28,14 +29,14 @@ def translated(script: Sparse, spelling: Sparse, links: Sparse, graphs: Rows, rn
     taught = wanted.any(1).numpy() & (np.diff(script.indptr) > 0)
     for graph in np.unique(graphs[taught]):
         rows = np.flatnonzero(graphs == graph)
-        holders = np.bincount(script[rows[taught[rows]]].indices, minlength=script.shape[1])
+        holders = np.bincount(script[rows[taught[rows]][: 2 * MOST]].indices, minlength=script.shape[1])
         tokens, folds = sp.csr_array(script[rows][:, holders > 1]), rng.integers(FOLDS, size=len(rows))
         targets = wanted[rows] - wanted[rows[taught[rows]]].mean(0)
         for fold in range(FOLDS):
-            lesson = taught[rows] & (folds != fold)
+            lesson = np.flatnonzero(taught[rows] & (folds != fold))[:MOST]
             weights = _ridge(tokens[lesson], targets[lesson])
             predicted[rows[folds == fold]] = torch.from_numpy(tokens[folds == fold] @ weights.numpy())
-    return normalize(own + normalize(predicted))
+    return normalize(own.add_(normalize(predicted, out=predicted)), out=own)
 
 
 def _ridge(inputs: Sparse, targets: Tensor) -> Tensor:

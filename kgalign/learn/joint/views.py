@@ -1,20 +1,19 @@
 """A view is a unit vector for each row. It proposes the nearest rows as candidates, and says how alike a pair is."""
 
 from functools import partial
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from sparse_dot_topn import sp_matmul_topn
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from kgalign.core.arrays import NO_ROWS, Mask, Reals, Sparse, cells, crossed, joined, matrix, places
 from kgalign.core.dataset import Rows
 from kgalign.learn.hardware import product_dtype
 from kgalign.learn.joint.pairs import Remembered, Vectors, pair_products
-from kgalign.learn.search import nearest
+from kgalign.learn.search import nearest_both_ways
 
 NEAREST = 5  # candidates from each view, for each row and other graph
 COMMON = 1000  # a token that more rows of one graph hold proposes no candidates
@@ -41,29 +40,31 @@ def filled(vectors: Vectors) -> Mask:
 def search(vectors: Vectors, graphs: Rows, seats: Mask, device: torch.device, k: int = NEAREST) -> tuple[Rows, Rows]:
     """Each row with its k nearest in each other graph, among those whose `seats` (rows, graphs) are open."""
     found, seats = [], seats & filled(vectors)[:, None]
-    for a, b in permutations(range(seats.shape[1]), 2):
+    for a, b in combinations(range(seats.shape[1]), 2):
         own, other = np.flatnonzero((graphs == a) & seats[:, b]), np.flatnonzero((graphs == b) & seats[:, a])
         if not len(own) or not len(other):
             continue
         if isinstance(vectors, Tensor):
             left, right = (vectors[rows].to(device, product_dtype(device)) for rows in (own, other))
-            best = nearest(left, right, k).rows.cpu().numpy()
-            found.append((own.repeat(best.shape[1]), other[best.ravel()]))
+            tables = (rows.cpu().numpy() for rows in nearest_both_ways(left, right, k))
+            forth, back = ((np.arange(len(rows)).repeat(rows.shape[1]), rows.ravel()) for rows in tables)
         else:
-            x, y = sparse_nearest(vectors[own], vectors[other], k)
-            found.append((own[x], other[y]))
+            forth, back = (
+                sparse_nearest(vectors[own], vectors[other], k),
+                sparse_nearest(vectors[other], vectors[own], k),
+            )
+        found += [(own[forth[0]], other[forth[1]]), (other[back[0]], own[back[1]])]
     return joined(found)
 
 
-def reduced(vectors: Tensor, width: int) -> Tensor:
-    """Unit vectors in the `width` directions in which `vectors` vary most."""
-    return normalize(vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:])
-
-
 class View:
-    def __init__(self, vectors: Vectors, graphs: Rows, count: int, device: torch.device) -> None:
-        self.vectors, self.graphs = vectors, graphs
-        self.near = x, y = search(vectors, graphs, np.ones((len(graphs), count), bool), device)
+    """Candidates are sought by `keys`, where those are cheaper to search than the vectors."""
+
+    def __init__(
+        self, vectors: Vectors, graphs: Rows, count: int, device: torch.device, keys: Vectors | None = None
+    ) -> None:
+        self.vectors, self.keys, self.graphs = vectors, vectors if keys is None else keys, graphs
+        self.near = x, y = search(self.keys, graphs, np.ones((len(graphs), count), bool), device)
         self._cosines_of = Remembered(partial(pair_products, vectors))
         cosines = self._cosines_of(x, y)
         # How like a row the also-rans of each other graph are. The two best are left out, so that it matters little
@@ -82,8 +83,10 @@ class View:
 class NamesView(View):
     """Of entities with several names: `owners` says whose each row is. A pair is as alike as its closest names."""
 
-    def __init__(self, vectors: Vectors, owners: Rows, graphs: Rows, count: int, device: torch.device) -> None:
-        self._names = View(vectors, graphs[owners], count, device)
+    def __init__(
+        self, vectors: Vectors, owners: Rows, graphs: Rows, count: int, device: torch.device, keys: Vectors
+    ) -> None:
+        self._names, self.keys = View(vectors, graphs[owners], count, device, keys), keys[: len(graphs)]
         self._rows = matrix(owners, np.arange(len(owners)), 1, (len(graphs), len(owners)))
         self.vectors, self.near = vectors[: len(graphs)], (owners[self._names.near[0]], owners[self._names.near[1]])
 

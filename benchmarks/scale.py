@@ -1,0 +1,79 @@
+"""Time each step from ingest to writeback on generated graphs, with its peak memory and the accuracy of what it wrote.
+
+    python -m benchmarks.scale [--graphs N] [--entities N] [--facts N] [--relations N] [--seed N]
+
+Sizes are for each graph. 30% of the links are known, and names are compared by n-grams. It starts a server of its own,
+whose processor time and memory count too.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+
+import kgalign
+from benchmarks.generate import Sizes, add_options, generate
+from kgalign.store.local import LocalServer
+
+NAME = "scale"
+LINKS = """
+MATCH (a:KgaEntity {dataset: $name}) WHERE a.key >= 0
+RETURN sum(COUNT { (a)-[:PREDICTED_SAME_AS]->(b) WHERE (a)-[:HELD_OUT_SAME_AS]-(b) }) AS right,
+       sum(COUNT { (a)-[:PREDICTED_SAME_AS]->() }) AS written, sum(COUNT { (a)-[:HELD_OUT_SAME_AS]->() }) AS wanted
+"""
+FACTS = """
+MATCH (s {dataset: $name})-[p:PREDICTED_FACT]->(o)
+RETURN s.graph AS graph, s.id AS subject, p.name AS relation, o.id AS object
+"""
+
+
+def measure(line: list[object], home: Path) -> str:
+    """A row of the table."""
+    server = psutil.Process(int((home / "neo4j" / "pid").read_text()))
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
+    start, before, both = time.monotonic(), sum(server.cpu_times()[:2]), 0
+    command = [sys.executable, "-m", "kgalign", *map(str, line)]
+    with psutil.Popen(command, env=environment | {"KGALIGN_HOME": str(home)}, stdout=sys.stderr) as process:
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            with suppress(psutil.Error):
+                both = max(both, process.memory_info().rss + server.memory_info().rss)
+            time.sleep(0.1)
+    _, status, usage = ended
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    busy = usage.ru_utime + usage.ru_stime + sum(server.cpu_times()[:2]) - before
+    return (
+        f"| {line[0]} | {time.monotonic() - start:.0f} | {busy:.0f} | {usage.ru_maxrss / 1e6:.1f} | {both / 1e9:.1f} |"
+    )
+
+
+def main(sizes: Sizes) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, home = Path(scratch) / "graphs", Path(scratch) / "home"
+        generate(folder, sizes).to_parquet(unstated := Path(scratch) / "unstated.parquet")
+        server = (local := LocalServer(home)).start().server
+        print(f"{sizes}\n\n| Step | Seconds | Processor seconds | GB | GB with Neo4j |\n|---|---|---|---|---|")
+        try:
+            print(measure(["ingest", folder, "--name", NAME, "--known-links", 0.3], home), flush=True)
+            print(measure(["train", NAME, "--text-model", "ngrams"], home), flush=True)
+            print(measure(["writeback", NAME], home), flush=True)
+            right, written, wanted = kgalign.query(LINKS, {"name": NAME}, server=server).iloc[0]
+            facts = kgalign.query(FACTS, {"name": NAME}, server=server).astype("str")
+        finally:
+            local.stop()
+        true = len(facts.merge(pd.read_parquet(unstated)))
+    print(f"\n{written:,} links: precision {right / written:.2%}, recall {right / wanted:.2%}")
+    print(f"{len(facts):,} new facts: {true / max(len(facts), 1):.2%} are true")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add_options(parser)
+    main(Sizes(**vars(parser.parse_args())))

@@ -1,0 +1,86 @@
+"""A training is a queue of steps. Between two of them its whole state can be saved, and taken up again."""
+
+import hashlib
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import torch
+from filelock import FileLock, Timeout
+
+from kgalign.core.dataset import TrainingGraph
+from kgalign.core.progress import log
+from kgalign.core.settings import Settings
+from kgalign.core.texts import Texts
+from kgalign.learn import state
+
+Steps = deque[Callable[[], None]]
+PATIENCE = 40  # times as long as the last saving took, before the next
+
+
+class Stepwise(Protocol):
+    steps: Steps  # what is left to do; a step may put others at the front
+
+
+T = TypeVar("T", bound=Stepwise)
+
+
+def carried_out(begin: Callable[[], T], device: torch.device, checkpoint: Path | None) -> T:
+    training: T = (checkpoint and _resumed(checkpoint, device)) or begin()
+    due = 0.0
+    while training.steps:
+        training.steps.popleft()()
+        if checkpoint and (start := time.monotonic()) >= due:
+            _save(training, checkpoint)
+            due = start + (PATIENCE + 1) * (time.monotonic() - start)
+    return training
+
+
+@contextmanager
+def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Iterator[Path]:
+    """The file for this very training, which no other process has meanwhile. It goes once the block has succeeded."""
+    digest = hashlib.sha256(f"{version('kgalign')} {graph.source.fingerprint} {settings.model_dump_json()}".encode())
+    for part in (graph.entities["canon"].to_numpy().tobytes(), graph.rejected.tobytes(), pickle.dumps(texts)):
+        digest.update(part)
+    # Opening a checkpoint runs what it says, so nobody else may write one.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = folder / digest.hexdigest()[:16]
+    lock = FileLock(path.with_suffix(".lock"))
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another command that runs the same training")
+        held = lock.acquire()
+    with held:
+        yield path
+        for file in (path, path.with_suffix(".draft")):
+            file.unlink(missing_ok=True)
+
+
+def _resumed(path: Path, device: torch.device) -> Any:
+    if not path.exists():
+        return None
+    try:
+        with path.open("rb") as file:
+            training = state.read(file, device)
+    except Exception as error:  # a damaged pickle can raise anything
+        log.warning("Starting again, since the checkpoint %s cannot be read (%s)", path, error)
+        return None
+    log.info("Resuming from the checkpoint %s", path)
+    return training
+
+
+def _save(training: Stepwise, path: Path) -> None:
+    draft = path.with_suffix(".draft")
+    try:
+        with draft.open("wb") as file:
+            state.write(training, file)
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        log.warning("Going on with no new checkpoint: %s", error.strerror)
