@@ -1,6 +1,6 @@
 """Time an epoch of `union` beside PyKEEN's ComplEx, on the same union graph with the same dimension and batch size.
 
-    python benchmarks/epoch.py DBP5L_FOLDER
+    python -m benchmarks.epoch DBP5L_FOLDER
 
 kgalign scores each fact against 2,000 shared negatives in both directions; PyKEEN's sLCWA draws 50 for each fact.
 """
@@ -10,36 +10,19 @@ import time
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-import pandas as pd
 import torch
 from pykeen.models import ComplEx
 from pykeen.training import SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
 
-from kgalign.core.classes import classes
-from kgalign.core.settings import Settings, Split
-from kgalign.core.splits import hold_out
+from benchmarks.race import union_graph
+from kgalign.core.settings import Settings
 from kgalign.learn.embeddings import Embeddings
-from kgalign.learn.graph import Tensors, graph_numbers
+from kgalign.learn.graph import Tensors
 from kgalign.learn.hardware import product_dtype
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
 
 SETTINGS = Settings(method="union")
 PYKEEN_NEGATIVES = 50
-
-
-def union_graph(folder: Path) -> Tensors:
-    dataset = hold_out(assemble(read_folder(folder, "utf-8")), Split())
-    entities, relations = dataset.entities, dataset.relations
-
-    def numbered(table: pd.DataFrame, links: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        return graph_numbers(table, entities), torch.tensor(pd.factorize(classes(len(table), links))[0])
-
-    return Tensors(
-        torch.tensor(dataset.facts), *numbered(entities, dataset.links), *numbered(relations, dataset.relation_links)
-    )
 
 
 def ours(graph: Tensors, dtype: torch.dtype) -> float:
@@ -73,7 +56,7 @@ def pykeen(graph: Tensors) -> float:
 
 
 def main(folder: Path) -> None:
-    graph = union_graph(folder)
+    graph, _ = union_graph(folder)
     seconds = {dtype: ours(graph, dtype) for dtype in {product_dtype(torch.device("cpu")), torch.float32}}
     theirs = pykeen(graph)
     print(f"PyKEEN, {PYKEEN_NEGATIVES} negatives: {theirs:.1f} s")

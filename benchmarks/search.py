@@ -1,6 +1,6 @@
 """Recall and time of the index beside exact search, on the name vectors of a `joint` run's two largest graphs.
 
-python benchmarks/search.py RUN_FOLDER
+python -m benchmarks.search RUN_FOLDER
 """
 
 import sys

@@ -1,7 +1,8 @@
 """The API from ingest to writeback. Each function is one command; `access` says which server it uses."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from kgalign.access import AnyPath, connected, opened
 from kgalign.core import export as exports
 from kgalign.core import files
 from kgalign.core import run as runs
+from kgalign.core.capacity import Size, require_room
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
 from kgalign.core.nodes import Nodes
@@ -117,7 +119,12 @@ def train(
     def work() -> Trained:
         if output is not None:
             files.require_vacant(Path(output))
-        graph = exports.read_export(Path(dataset)) if _is_export(dataset) else _training_graph(str(dataset), server)
+        check = partial(require_room, settings=chosen, folder=files.home() if output is None else Path(output))
+        if _is_export(dataset):
+            graph = exports.read_export(Path(dataset))
+            check(Size(graph.entities["graph"].nunique(), len(graph.entities), len(graph.facts)))
+        else:
+            graph = _training_graph(str(dataset), server, check)
         texts = read_texts(text_files, graph.entities, encoding) if chosen.reads_text and corpus else None
         from kgalign.learn import methods
         from kgalign.learn.checkpoint import checkpoint_in
@@ -289,8 +296,11 @@ def _run(dataset: AnyPath, run: AnyPath | None, server: Server | None) -> runs.R
         return opened(database, str(dataset), run).run
 
 
-def _training_graph(dataset: str, server: Server | None) -> TrainingGraph:
+def _training_graph(dataset: str, server: Server | None, check: Callable[[Size], None] | None = None) -> TrainingGraph:
     from kgalign.store import catalogue, reading
 
     with connected(server) as database:
-        return reading.training_graph(database, catalogue.require(database, dataset))
+        header = catalogue.require(database, dataset)
+        if check:
+            check(Size(len(header.graphs), header.entities, header.facts))
+        return reading.training_graph(database, header)

@@ -1,0 +1,154 @@
+"""Time `union` and PyKEEN's ComplEx to a fact MRR of 35, and a step of training beside its bare matrix products.
+
+    python -m benchmarks.race DBP5L_FOLDER [--limit MULTIPLE] [--dimensions N] [--negatives N] [--batch N] [--rate R]
+
+Both train on the same union graph with reciprocal relations, and are scored alike on a sample of the validation fold,
+off the clock. The options are PyKEEN's; with no negatives it scores all entities (LCWA). It is stopped at the limit.
+"""
+
+import argparse
+import time
+import timeit
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from pykeen.models import ComplEx
+from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallback
+from pykeen.triples import CoreTriplesFactory
+from torch import Tensor
+
+from kgalign.core.classes import classes
+from kgalign.core.settings import Settings, Split
+from kgalign.core.splits import hold_out
+from kgalign.learn.completion import Answers, Completer
+from kgalign.learn.embeddings import Embeddings
+from kgalign.learn.graph import Tensors, graph_numbers
+from kgalign.readers.assemble import assemble
+from kgalign.readers.folder import read_folder
+
+GOAL, SAMPLE = 35, 3000
+CHECKS = 12  # of PyKEEN, within its limit
+Scorer = Callable[[Tensor, Tensor], float]  # from the classes' vectors to the mean MRR of the graphs
+
+
+def union_graph(folder: Path) -> tuple[Tensors, Scorer]:
+    dataset = hold_out(assemble(read_folder(folder, "utf-8")), Split())
+    entities, relations, held_out = dataset.entities, dataset.relations, dataset.held_out
+
+    def numbered(table: pd.DataFrame, links: np.ndarray) -> tuple[Tensor, Tensor]:
+        return graph_numbers(table, entities), torch.tensor(pd.factorize(classes(len(table), links))[0])
+
+    graph = Tensors(
+        torch.tensor(dataset.facts), *numbered(entities, dataset.links), *numbered(relations, dataset.relation_links)
+    )
+    true = Answers(torch.tensor(np.concatenate([dataset.facts, held_out.validation_facts, held_out.test_facts])))
+    asked = torch.tensor(np.random.default_rng(0).permutation(held_out.validation_facts)[:SAMPLE])
+
+    def score(of_entities: Tensor, of_relations: Tensor) -> float:
+        completer = Completer(of_entities[graph.entity_class], of_relations[graph.relation_class], graph.entity_graph)
+        reciprocals = pd.Series(100 / completer.ranks(asked, true).numpy())
+        return float(reciprocals.groupby(graph.entity_graph[asked[:, 0]].numpy()).mean().mean())
+
+    return graph, score
+
+
+def ours(graph: Tensors, score: Scorer, settings: Settings) -> float:
+    start = time.monotonic()
+    embeddings, seconds, mrr = Embeddings(graph, settings, torch.Generator().manual_seed(0)), 0.0, 0.0
+    while mrr < GOAL:
+        embeddings.epoch(graph.facts, [], "")
+        seconds += time.monotonic() - start
+        mrr, start = score(embeddings.entities.vectors, embeddings.relations.vectors), time.monotonic()
+    step, products = _step_seconds(embeddings)
+    print(f"kgalign, {settings.negatives} negatives: MRR {mrr:.1f} after {seconds:.1f} s")
+    print(f"  a step takes {1000 * step:.0f} ms, and its bare products {1000 * products:.0f}: {products / step:.0%}")
+    return seconds
+
+
+def _step_seconds(embeddings: Embeddings) -> tuple[float, float]:
+    settings, graph = embeddings.settings, embeddings.graph
+    s, r, o = graph.facts[embeddings.shuffled(len(graph.facts))[: settings.batch_size]].T
+    batch = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
+    sizes = 2 * len(batch), settings.negatives
+    queries, rivals = (torch.randn(size, 2 * settings.dimensions, dtype=embeddings.dtype) for size in sizes)
+
+    def products() -> object:
+        scores = queries @ rivals.T
+        return scores @ rivals, scores.T @ queries
+
+    def median(work: Callable[[], object]) -> float:
+        return float(np.median(timeit.repeat(work, number=1, repeat=21)))
+
+    return median(lambda: embeddings.step(batch, embeddings.pools[1][: settings.negatives])), median(products)
+
+
+class Finished(Exception):
+    pass
+
+
+def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namespace) -> tuple[float, float]:
+    """The seconds that it ran, and its last MRR."""
+    s, r, o = graph.facts.T
+    rows = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
+    counts = {"num_entities": int(graph.entity_class.max()) + 1, "num_relations": int(graph.relation_class.max()) + 1}
+    triples = CoreTriplesFactory.create(rows, **counts, create_inverse_triples=True)
+    small = {f"{kind}_initializer": lambda x: torch.nn.init.normal_(x, std=1e-3) for kind in ("entity", "relation")}
+    penalty = {"regularizer": "powersum", "regularizer_kwargs": {"p": 3, "weight": options.weight}}
+    model = ComplEx(
+        triples_factory=triples,
+        embedding_dim=options.dimensions,
+        loss="crossentropy",
+        random_seed=0,
+        **small,
+        **penalty,
+    )
+    found, clock = [(0.0, 0.0)], [time.monotonic()]
+
+    class Check(TrainingCallback):  # type: ignore[misc]
+        def post_batch(self, epoch: int, batch: Any, **_: Any) -> None:
+            if (since := time.monotonic() - clock[0]) < limit / CHECKS:
+                return
+            tables = (own[0]().detach() for own in (model.entity_representations, model.relation_representations))
+            entities, relations = (torch.cat([table.real, table.imag], 1) for table in tables)
+            # PyKEEN keeps a relation's inverse in the next row.
+            found.append((found[-1][0] + since, score(entities, relations.view(counts["num_relations"], -1))))
+            print(f"  PyKEEN: MRR {found[-1][1]:.1f} after {found[-1][0]:.0f} s, in epoch {epoch}", flush=True)
+            if found[-1][1] >= GOAL or found[-1][0] >= limit:
+                raise Finished
+            clock[0] = time.monotonic()
+
+    sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": options.negatives, "corruption_scheme": ("tail",)}}
+    loop = (partial(SLCWATrainingLoop, **sampling) if options.negatives else LCWATrainingLoop)(
+        model=model,
+        triples_factory=triples,
+        optimizer=torch.optim.Adagrad(model.get_grad_params(), lr=options.rate),
+        automatic_memory_optimization=False,
+    )
+    with suppress(Finished):
+        loop.train(triples, 10**6, options.batch, use_tqdm=False, pin_memory=False, callbacks=Check())
+    return found[-1]
+
+
+def main(options: argparse.Namespace) -> None:
+    graph, score = union_graph(options.folder)
+    seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, {"negatives": 250})]
+    theirs, mrr = pykeen(graph, score, options.limit * seconds[0], options)
+    bound = "" if mrr >= GOAL else "over "
+    print(
+        f"kgalign is {bound}{theirs / seconds[0]:.1f} times as fast by default, and {bound}{theirs / seconds[1]:.1f} with 250"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    defaults = {"limit": 15.0, "dimensions": 64, "negatives": 50, "batch": 2000, "rate": 0.2, "weight": 0.01}
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    main(parser.parse_args())

@@ -1,0 +1,55 @@
+"""Whether a training fits this machine. The estimate is fitted to the peaks in docs/benchmarks.md."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from kgalign.core.errors import KgalignError
+from kgalign.core.settings import NGRAMS, Settings
+
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Bytes: of the libraries; for each dimension of an entity; for a fact; for an entity's candidates in one other graph.
+BASE, DIMENSION, FACT, SEAT = 0.9e9, 24, 350, 2500
+NAME = 5000  # for a name's vectors
+
+
+class Size(NamedTuple):
+    graphs: int
+    entities: int
+    facts: int
+
+
+def memory_needed(size: Size, settings: Settings) -> float:
+    seats = size.entities * (size.graphs - 1) * (settings.method == "joint")
+    names = size.entities * (settings.text and settings.text_model != NGRAMS)
+    return BASE + DIMENSION * size.entities * settings.dimensions + FACT * size.facts + SEAT * seats + NAME * names
+
+
+def memory_here() -> int:
+    with suppress(OSError, ValueError):
+        return min(int(CONTAINER_LIMIT.read_text()), psutil.virtual_memory().total)
+    return psutil.virtual_memory().total
+
+
+def require_room(size: Size, settings: Settings, folder: Path) -> None:
+    """`folder` is where the run will be saved."""
+    if (needed := memory_needed(size, settings)) > (here := memory_here()):
+        changes: dict[str, dict[str, object]] = {"--set dimensions=50": {"dimensions": 50}}
+        if settings.method == "joint":
+            changes["--set dimensions=50 --text-model ngrams"] = {"dimensions": 50, "text_model": NGRAMS}
+        smaller = {option: memory_needed(size, settings.model_copy(update=own)) for option, own in changes.items()}
+        fitting = [f"try {option} ({own / 1e9:,.1f} GB), " for option, own in smaller.items() if own <= here]
+        raise KgalignError(
+            f"training needs about {needed / 1e9:,.1f} GB of memory, and this machine has {here / 1e9:,.1f}; "
+            f"{''.join(fitting[:1])}ingest fewer or smaller graphs, or export and train on a larger machine"
+        )
+    needed = 8 * size.entities * settings.dimensions + 24 * size.facts
+    free = shutil.disk_usage(next(path for path in (folder, *folder.absolute().parents) if path.exists())).free
+    if needed > free:
+        raise KgalignError(
+            f"the run needs at least {needed / 1e6:,.1f} MB in {folder}, where {free / 1e6:,.1f} are free; "
+            "make room, or name another place with --output"
+        )
