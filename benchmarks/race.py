@@ -140,9 +140,8 @@ def main(options: argparse.Namespace) -> None:
     seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, {"negatives": 250})]
     theirs, mrr = pykeen(graph, score, options.limit * seconds[0], options)
     bound = "" if mrr >= GOAL else "over "
-    print(
-        f"kgalign is {bound}{theirs / seconds[0]:.1f} times as fast by default, and {bound}{theirs / seconds[1]:.1f} with 250"
-    )
+    usual, fewer = (f"{bound}{theirs / own:.1f}" for own in seconds)
+    print(f"kgalign is {usual} times as fast by default, and {fewer} with 250 negatives")
 
 
 if __name__ == "__main__":

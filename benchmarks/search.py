@@ -22,9 +22,7 @@ def main(folder: Path) -> None:
     start = time.monotonic()
     exact = torch.cat([best(block, NEAREST).rows for block in products(queries, candidates)])
     middle, found = time.monotonic(), indexed(queries, candidates, NEAREST).rows
-    print(
-        f"{len(queries):,} by {len(candidates):,}: exact {middle - start:.1f} s, index {time.monotonic() - middle:.1f} s"
-    )
+    print(f"{len(queries)} by {len(candidates)}: exact {middle - start:.1f} s, index {time.monotonic() - middle:.1f} s")
     hits = (exact[:, :, None] == found[:, None, :]).any(2).float()
     print(f"Recall of the nearest {hits[:, 0].mean():.1%}, and of the nearest {NEAREST} {hits.mean():.1%}")
 

@@ -144,7 +144,8 @@ def test_a_server_that_dies_midway_or_is_read_only_loses_nothing(tmp_path, monke
 
 
 def test_no_command_changes_the_users_own_data_or_writes_down_the_password(shop, server, cypher, home, tmp_path):
-    mine = "MATCH (n:Mine {dataset: $name}) OPTIONAL MATCH (n)-[p]-() RETURN labels(n), properties(n), type(p), properties(p) ORDER BY n.key, type(p)"
+    mine = """MATCH (n:Mine {dataset: $name}) OPTIONAL MATCH (n)-[p]-()
+    RETURN labels(n), properties(n), type(p), properties(p) ORDER BY n.key, type(p)"""
     cypher(
         "CREATE (x:Mine {dataset: $name, key: 0, graph: 'a', id: 'a5'}), (y:Mine {dataset: $name, key: 1}),"
         "(x)-[:SAME_AS {origin: 'review'}]->(y), (x)-[:PREDICTED_SAME_AS]->(y), (x)-[:SUPERSEDED_SAME_AS]->(y)",

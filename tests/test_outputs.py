@@ -166,3 +166,20 @@ def test_scored_candidates_are_also_ranked(tmp_path):
         in command(f"evaluate --predictions {tmp_path}/bad.tsv --reference {tmp_path}/r.tsv").stderr
     )
     assert "either a dataset" in command("evaluate --predictions p.tsv").stderr
+
+
+@pytest.mark.parametrize("kept", [("a/entities", "b/entities", "a/attributes", "b/attributes"), ("a/facts",)])
+def test_graphs_with_no_facts_and_a_graph_alone_go_through_every_command(name, named, tmp_path, kept):
+    files = {f"{part[0]}/facts.tsv": "subject\trelation\tobject\n" for part in kept}
+    files |= {f"{part}.tsv": shops()[f"{part}.tsv"] for part in kept}
+    kgalign.ingest(write_files(tmp_path / "in", files), name=name)
+    kgalign.train(name, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    kgalign.writeback(name)
+    linked = len(NAMES) * (len(kept) > 1)
+    for kind, suffix in SUFFIXES.items():
+        if linked or kind != "oaei":
+            assert kgalign.export_links(name, tmp_path / f"links.{suffix}", kind) == linked
+    assert len(kgalign.merge(name, tmp_path / "merged").entities) == len(NAMES)
+    assert "Wrote" in succeeds(f"report {name} --output {tmp_path}/report.html").stdout
+    assert "Wrote" in succeeds(f"review {name} --output {tmp_path}/cases.xlsx").stdout
+    assert ("Matching values" if linked else "no candidate") in command(f"explain {name} {a(5)}").output

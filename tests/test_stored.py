@@ -1,4 +1,4 @@
-"""What earlier releases stored must open in this one. `stored/make.py` adds a release's folder; none is ever changed."""
+"""What earlier releases stored must open in this one. `stored/make.py` adds a release's folder, for good."""
 
 import json
 from pathlib import Path

@@ -42,7 +42,7 @@ def unminted(iris: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 def captions(table: pd.DataFrame) -> pd.Series:
     """Each entity's or relation's name, or else its id."""
-    return table["name"].where(table["name"] != "", table["id"])
+    return table["name"].where(table["name"] != "", table["id"]).astype("str")
 
 
 def ending(iris: pd.Series) -> pd.Series:

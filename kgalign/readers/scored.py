@@ -37,8 +37,8 @@ def read_scored(path: Path, encoding: str) -> pd.DataFrame:
         raise InputError(path, wrong.idxmax(), f"{table['confidence'][wrong].iloc[0]!r} is no number")
     for side, end in zip(SIDES, ENDS, strict=True):
         graphs, ids = unminted(table[end])
-        # One file may percent-encode what the other does not.
-        table = table.assign(**{side: table.get(side, graphs), end: ids.map(unquote).astype("str")})
+        # One file may percent-encode what the other does not, even an id that holds such a code already.
+        table = table.assign(**{side: table.get(side, graphs), end: ids.map(unquote).map(unquote).astype("str")})
     if (table[list(SIDES)] == "").any(axis=None):
         table = table.assign(graph="", other_graph="")
     return table.assign(confidence=numbers, claimed=table.get("claimed", True)).reset_index(drop=True)

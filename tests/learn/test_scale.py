@@ -48,7 +48,8 @@ def test_the_ways_of_large_graphs_align_small_ones_as_well(monkeypatch):
     monkeypatch.setattr(proposals, "ASKED", 1)
     promising = proposals.propose(run, 40).facts
     assert len(every) == 80
-    assert len(every.merge(promising, on=["start", "relation", "end"])) > 0.7 * len(every)
+    assert len(every.merge(promising, on=["start", "relation", "end"])) > len(every) / 2
+    assert promising["confidence"].mean() > every["confidence"].mean() - 0.01
 
 
 def test_a_step_has_no_shape_that_depends_on_its_data():

@@ -54,7 +54,8 @@ def test_link_confidences_are_true_where_the_evidence_is_thin():
 
 def test_written_facts_are_true_as_often_as_they_claim_and_relations_find_their_twins():
     seen = world(size=1000)
-    found = propose(train(seen.graph, SETTINGS), 10**6)
+    run = train(seen.graph, SETTINGS)
+    found = propose(run, 10**6).keyed(run.entities, run.relations)
     facts, true = found.facts, set(map(tuple, seen.facts.tolist()))
     right = [
         fact in true
@@ -81,7 +82,8 @@ def test_unrelated_graphs_get_next_to_no_links():
 @pytest.mark.parametrize("least", [0.01, 0.5, 0.9])
 def test_written_links_never_make_two_entities_of_one_graph_the_same(least):
     seen = world(graphs=4, degree=2)
-    links = propose(train(seen.graph, SETTINGS), 0, least).entity_links[["start", "end"]].to_numpy()
+    run = train(seen.graph, SETTINGS)
+    links = propose(run, 0, least).keyed(run.entities, run.relations).entity_links[["start", "end"]].to_numpy()
     assert len(links) > 50
     merged = seen.dataset.entities.assign(canon=classes(len(seen.thing), np.r_[links, seen.dataset.links]))
     assert not merged.duplicated(["graph", "canon"]).any()
