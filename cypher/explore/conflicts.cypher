@@ -1,9 +1,15 @@
 // Linked entities whose graphs each give one object for a relation, and surely not the same one.
 MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
-MATCH (a:KgaEntity {dataset: $dataset})-[:SAME_AS|PREDICTED_SAME_AS]->(b), (a)-[f:FACT]->(x)
-MATCH (:KgaRelation {dataset: $dataset, key: f.relation})-[:SAME_AS|PREDICTED_SAME_AS]-(r {graph: b.graph})
-MATCH (b)-[:FACT {relation: r.key}]->(y)
-WHERE COUNT { (a)-[:FACT {relation: f.relation}]->() } = 1 AND COUNT { (b)-[:FACT {relation: r.key}]->() } = 1
+MATCH (a:KgaEntity {dataset: $dataset})-[f:FACT]->(x)
+WITH a, f.relation AS relation, collect([a, f, x]) AS own
+WITH relation, count(*) AS subjects, collect(CASE size(own) WHEN 1 THEN own[0] END) AS facts
+// Only relations that have one object for nine subjects in ten.
+WHERE size(facts) >= 0.9 * subjects
+MATCH (:KgaRelation {dataset: $dataset, key: relation})-[:SAME_AS|PREDICTED_SAME_AS]->(r)
+UNWIND facts AS fact
+WITH r, fact[0] AS a, fact[1] AS f, fact[2] AS x
+MATCH (a)-[:SAME_AS|PREDICTED_SAME_AS]-(b {graph: r.graph})-[:FACT {relation: r.key}]->(y)
+WHERE COUNT { (b)-[:FACT {relation: r.key}]->() } = 1 AND x.canon <> y.canon
   AND NOT EXISTS { (x)-[:SAME_AS|PREDICTED_SAME_AS]-(y) }
   AND (EXISTS { (x)-[:SAME_AS|PREDICTED_SAME_AS]-({graph: b.graph}) }
        OR EXISTS { (y)-[:SAME_AS|PREDICTED_SAME_AS]-({graph: a.graph}) })

@@ -1,4 +1,4 @@
-// How many entity links of each kind each two graphs have.
+// How many edges of each kind link the entities of each two graphs.
 MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
 MATCH (a:KgaEntity {dataset: $dataset})-[p:SAME_AS|PREDICTED_SAME_AS|REJECTED_SAME_AS]-(b) WHERE a.graph < b.graph
 RETURN a.graph AS graph, b.graph AS other_graph,

@@ -33,7 +33,7 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
         printing.table(spread.columns, spread.itertuples(index=False))
     click.echo()
     printing.figures(outcome.figures)
-    click.echo(f"\nTo see why, try `kgalign explain {DATASET} Switzerland`.\n")
+    click.echo(f"\nTo see why, try `kgalign explain {DATASET} Switzerland`. `kgalign browse` opens Browser.\n")
     if local:
         show(local)
         click.echo("`kgalign db stop` stops the server. Until then, paste this into Browser:")

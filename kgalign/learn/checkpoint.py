@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import torch
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.progress import log
@@ -42,24 +42,33 @@ def carried_out(begin: Callable[[], T], device: torch.device, checkpoint: Path |
 
 
 @contextmanager
-def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Iterator[Path]:
+def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Iterator[Path | None]:
     """The file for this very training, which no other process has meanwhile. It goes once the block has succeeded."""
     digest = hashlib.sha256(f"{version('kgalign')} {graph.source.fingerprint} {settings.model_dump_json()}".encode())
     for part in (graph.entities["canon"].to_numpy().tobytes(), graph.rejected.tobytes(), pickle.dumps(texts)):
         digest.update(part)
-    # Opening a checkpoint runs what it says, so nobody else may write one.
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / digest.hexdigest()[:16]
-    lock = FileLock(path.with_suffix(".lock"))
-    try:
-        held = lock.acquire(timeout=1)
-    except Timeout:
-        log.info("Waiting for another command that runs the same training")
-        held = lock.acquire()
+    if not (held := _locked(path)):
+        yield None
+        return
     with held:
         yield path
         for file in (path, path.with_suffix(".draft")):
             file.unlink(missing_ok=True)
+
+
+def _locked(path: Path) -> AcquireReturnProxy | None:
+    lock = FileLock(path.with_suffix(".lock"))
+    try:
+        # Opening a checkpoint runs what it says, so nobody else may write one.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another command that runs the same training")
+        return lock.acquire()
+    except OSError as error:
+        log.warning("Training with no checkpoints: %s", error)
+        return None
 
 
 def _resumed(path: Path, device: torch.device) -> Any:

@@ -55,8 +55,5 @@ class Linear8(nn.Module):
         sums: Tensor = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, 0, self._packed, self._steps, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return (
-            sums.mul_(step)
-            .addmm_(torch.cat([low, torch.ones_like(low)], 1), self._terms)
-            .unflatten(0, given.shape[:-1])
-        )
+        sums.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], 1), self._terms)
+        return sums.view(*given.shape[:-1], -1)

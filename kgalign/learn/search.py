@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -68,7 +68,7 @@ def indexed(queries: Tensor, candidates: Tensor, k: int) -> Nearest:
     width = -(-queries.shape[1] // 8) * 8
     left, right = (pad(part.float(), (0, width - part.shape[1])).numpy() for part in (queries, candidates))
     layout = f"IVF{2 * isqrt(len(right))},PQ{width // 4}x4fs"
-    index = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
     index.nprobe, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = PROBES, 40, 1
     refined = faiss.IndexRefineFlat(index)
     refined.k_factor = RESCORED

@@ -16,6 +16,7 @@ from kgalign.writers.turtle import CERTAIN
 
 BUILT_IN = {"owl": OWL, "skos": SKOS, "semapv": "https://w3id.org/semapv/vocab/"}
 JUSTIFICATIONS = {KNOWN: "UnspecifiedMatching", ACCEPTED: "ManualMappingCuration", PREDICTED: "CompositeMatching"}
+IN_CURIE = "%()'!*+,;=:@&$/?#"  # the sssom package drops a row whose CURIE is not ASCII
 NAMESPACE = re.compile(rf"{MINTED}[^:]*:[^:]*:|[^:]*://[^#?]*[/#]|[^:]*:(?://)?")
 
 
@@ -25,7 +26,7 @@ def save_sssom(links: pd.DataFrame, path: Path, dataset: str, run: str, kind: st
     def curie(iri: str) -> str:
         space = NAMESPACE.findall(iri)[0]
         prefix = prefixes.setdefault(space, f"ns{len(prefixes) - len(BUILT_IN) + 1}")
-        return f"{prefix}:{iri[len(space) :]}"
+        return f"{prefix}:{quote(iri[len(space) :], safe=IN_CURIE)}"
 
     subjects, objects = (iris(dataset, links[f"{side}graph"], links[f"{side}id"]) for side in ("", "other_"))
     predicted = links["status"] == PREDICTED

@@ -159,4 +159,4 @@ class Structure:
             products += pair_products(torch.from_numpy(around), x, y)
             squares += np.einsum("ij,ij->i", around, around)
         lengths = np.sqrt(squares).clip(1e-12)
-        return products / lengths[x] / lengths[y]
+        return np.asarray(products / lengths[x] / lengths[y])

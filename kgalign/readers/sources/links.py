@@ -65,6 +65,10 @@ def _oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
         for (graph, own), end in zip(ids.items(), ends, strict=True):
             minted, key = unminted(pairs[end])
             decoded = key.map(unquote).astype("str").mask(minted.isin(set(ids) - {graph}), "")
+            # An IRI may hold some codes itself, and have had its other characters encoded too.
+            coded = own[own.str.contains("%", regex=False)]
+            whole = decoded.map(dict(zip(map(unquote, coded), coded, strict=True))).astype("str")
+            decoded = decoded.mask(~among(decoded, own) & whole.notna(), whole)
             table[graph] = pairs[end].mask(~among(pairs[end], own) & among(decoded, own), decoded)
         return table, sum(among(table[graph], own).astype(int) for graph, own in ids.items())
 
