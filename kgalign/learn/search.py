@@ -1,5 +1,6 @@
 """Searches between two sets of rows. A matrix of all their scores exists only a block of rows at a time."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from math import isqrt
@@ -14,6 +15,7 @@ from kgalign.learn.hardware import multiplier
 BLOCK_CELLS = 2**23
 EXACT_CELLS, FEW = 2**30, 5000  # pairs that are compared exactly; rows that repay no index
 PROBES, RESCORED = 32, 8  # lists that a query scans; candidates that it scores exactly, for each one wanted
+HAS_INDEX = sys.platform != "darwin"  # there, FAISS and torch each bring an OpenMP, and crash together
 GROUP = 16
 TIE = 1e-6  # scores closer than this differ by rounding alone
 
@@ -58,7 +60,12 @@ def nearest_both_ways(left: Tensor, right: Tensor, k: int) -> tuple[Tensor, Tens
 
 
 def _is_large(left: Tensor, right: Tensor) -> bool:
-    return left.device.type == "cpu" and len(left) * len(right) > EXACT_CELLS and min(len(left), len(right)) > FEW
+    return (
+        HAS_INDEX
+        and left.device.type == "cpu"
+        and len(left) * len(right) > EXACT_CELLS
+        and min(len(left), len(right)) > FEW
+    )
 
 
 def indexed(queries: Tensor, candidates: Tensor, k: int) -> Nearest:

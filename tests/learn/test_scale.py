@@ -30,6 +30,7 @@ def test_the_quick_searches_find_what_sorting_does(n, m, k):
         assert torch.equal(search.best(own, k).scores, wanted)
 
 
+@pytest.mark.skipif(not search.HAS_INDEX, reason="FAISS is not used on macOS")
 def test_the_index_finds_nearly_every_noisy_copy():
     candidates = units(6000, width=60)
     found = search.indexed(normalize(candidates + 0.6 * units(6000, 1, 60)), candidates, 3)
