@@ -65,6 +65,12 @@ def test_training_knows_accepted_links_and_never_proposes_a_rejected_one(shop, c
     assert "accepted" not in (tmp_path / "links.tsv").read_text("utf-8")
 
 
+def test_a_review_leaves_the_order_of_the_rows_and_so_the_slices_as_they_were(shop, shop_run):
+    decide(shop, 6, 6, "accept")
+    after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
+    assert after.entities["id"].equals(load_run(shop_run[1]).entities["id"])
+
+
 def test_the_overlaps_count_accepted_links(shop, tmp_path):
     for n in range(20):
         decide(shop, n, n, "accept")

@@ -25,6 +25,11 @@ def no_rows(width: int) -> Rows:
 NO_PAIRS = no_rows(2)
 
 
+def ingested_classes(table: pd.DataFrame) -> Rows:
+    """Under the links of the ingest alone."""
+    return np.asarray(table.get("ingested", table["canon"]))
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """The answers, for `evaluate` alone."""

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from kgalign.core.agreement import EVEN, confidences
 from kgalign.core.arrays import cells, crossed, distinct, mates, matrix, symmetric
 from kgalign.core.classes import Partition, classes
-from kgalign.core.dataset import NO_PAIRS, Rows
+from kgalign.core.dataset import NO_PAIRS, Rows, ingested_classes
 from kgalign.core.run import Run
 
 ACCEPT, REJECT = "accept", "reject"
@@ -33,10 +33,6 @@ class Standing:
     def applied(self, entities: pd.DataFrame) -> pd.DataFrame:
         """With the accepted links as known."""
         return entities.assign(ingested=ingested_classes(entities), canon=self.classes)
-
-
-def ingested_classes(entities: pd.DataFrame) -> Rows:
-    return np.asarray(entities.get("ingested", entities["canon"]))
 
 
 def pair_table(table: pd.DataFrame, x: Rows, y: Rows) -> pd.DataFrame:

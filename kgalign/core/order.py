@@ -3,6 +3,7 @@
 Seeded initialisation, batches and ties all follow the row order, and benchmark ids often give the answer away. So rows
 are sorted by a hash of their graph, name, values and surroundings (Weisfeiler-Lehman colour refinement). Rows that even
 this cannot tell apart are ordered by a hash of graph and id together, which says nothing about any other graph.
+Reviews have no part in the order, so that a training after one sets the same slices aside, and differs only by it.
 """
 
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kgalign.core.dataset import Rows, TrainingGraph
+from kgalign.core.dataset import Rows, TrainingGraph, ingested_classes
 
 Colours = NDArray[np.uint64]
 ROUNDS = 6
@@ -65,7 +66,7 @@ def _sums(owners: Rows, colours: Colours, size: int) -> Colours:
 
 
 def _of_class(table: pd.DataFrame, colours: Colours) -> Colours:
-    labels: Rows = pd.factorize(table["canon"])[0]
+    labels: Rows = pd.factorize(ingested_classes(table))[0]
     return _sums(labels, colours, len(table))[labels]
 
 

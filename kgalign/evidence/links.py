@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.agreement import EVEN
-from kgalign.core.decisions import Standing, ingested_classes
+from kgalign.core.dataset import ingested_classes
+from kgalign.core.decisions import Standing
 from kgalign.core.results import Explanation
 from kgalign.core.vocabulary import NAMES, TYPE, ending
 from kgalign.evidence.view import View

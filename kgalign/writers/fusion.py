@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.classes import Partition
-from kgalign.core.dataset import Rows
-from kgalign.core.decisions import ingested_classes
+from kgalign.core.dataset import Rows, ingested_classes
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
 from kgalign.core.vocabulary import BLANK, is_blank

@@ -5,7 +5,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.core.arrays import cells, mates
-from kgalign.core.decisions import ACCEPT, Standing, ingested_classes, pair_table
+from kgalign.core.dataset import ingested_classes
+from kgalign.core.decisions import ACCEPT, Standing, pair_table
 from kgalign.core.vocabulary import is_blank
 
 KNOWN, ACCEPTED, PREDICTED = "known", "accepted", "predicted"

@@ -5,8 +5,7 @@ import pandas as pd
 
 from kgalign.core.arrays import Mask, Sparse, cells, mates, matrix
 from kgalign.core.classes import tied_graphs
-from kgalign.core.dataset import Rows, TrainingGraph
-from kgalign.core.decisions import ingested_classes
+from kgalign.core.dataset import Rows, TrainingGraph, ingested_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.vocabulary import NAMES, TYPE, is_blank, is_iri
 from kgalign.learn.graph import graph_numbers
