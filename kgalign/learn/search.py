@@ -45,11 +45,8 @@ def nearest_both_ways(left: Tensor, right: Tensor, k: int) -> tuple[Tensor, Tens
     """The rows of `nearest` for `left` among `right`, and for `right` among `left`. One product serves both."""
     if _is_large(left, right):
         return indexed(left, right, k).rows, indexed(right, left, k).rows
-    forth, back, size = (
-        [],
-        Nearest(right.new_empty(len(right), 0), right.new_empty(len(right), 0).long()),
-        4 * block_size(len(right)),
-    )
+    nothing, size = right.new_empty(len(right), 0), 4 * block_size(len(right))
+    forth, back = [], Nearest(nothing, nothing.long())
     for start in range(0, len(left), size):
         scores = left[start : start + size] @ right.T
         forth.append(best(scores, k).rows)

@@ -79,7 +79,7 @@ def _plain(grid: Grid) -> pd.DataFrame:
         log.info("%s: line %d is taken as the header", grid.path, line)
     places = dict(zip(ENDS, ids, strict=True)) | ({} if score is None else {"confidence": score})
     table = grid.table(start + header, places, len(first), ENDS)
-    graphs = dict(zip(SIDES, (first[n] if header else "" for n in ids), strict=True))
+    graphs = dict(zip(SIDES, (first[n] if header and not rows else "" for n in ids), strict=True))
     return table.assign(confidence=table.get("confidence", ""), **graphs)
 
 
