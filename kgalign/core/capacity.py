@@ -1,4 +1,4 @@
-"""Whether a training fits this machine. The estimate is fitted to the peaks in docs/benchmarks.md."""
+"""Whether a training fits this machine. The estimate lies a little under the peaks in docs/benchmarks.md."""
 
 import shutil
 from contextlib import suppress
@@ -12,7 +12,7 @@ from kgalign.core.settings import NGRAMS, Settings
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 # Bytes: of the libraries; for each dimension of an entity; for a fact; for an entity's candidates in one other graph.
-BASE, DIMENSION, FACT, SEAT = 0.9e9, 24, 350, 2500
+BASE, DIMENSION, FACT, SEAT = 0.9e9, 44, 350, 2500
 NAME = 5000  # for a name's vectors
 
 
