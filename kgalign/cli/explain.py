@@ -1,5 +1,6 @@
 """kgalign explain."""
 
+import gc
 import json
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ def explain(dataset: str, named: tuple[str, ...], run: str | None, whole: bool, 
     each by id or by name, with GRAPH: before it where that is needed, as in en:Paris. Relations' links work alike.
     """
     found = kgalign.explain(dataset, *named, run=run)
+    gc.freeze()  # or the collector's last walk, at exit, would be a tenth of the command's time
     if as_json:
         click.echo(json.dumps([vars(one) for one in found], default=lambda table: table.to_dict("records")))
         return

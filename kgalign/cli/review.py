@@ -31,7 +31,7 @@ NEXT = "`kgalign train` learns from them."
 @options.run
 @options.encoding
 def review(dataset: str, limit: int, by: str | None, run: str | None, encoding: str, **modes: Any) -> None:
-    """Accept or reject links, the most informative first.
+    """Accept or reject links, those that look most informative first.
 
     Decisions are stored in Neo4j at once. The next training takes accepted links as known, and no rejected link is
     proposed again.

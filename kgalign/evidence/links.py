@@ -116,11 +116,10 @@ def _neighbours(view: View, x: int, y: int, sides: list[str]) -> pd.DataFrame:
     theirs, best = defaultdict(list), dict[tuple[int, int], tuple[float, str, str, float]]()
     for edge in view.edges(y):
         theirs[edge.other].append(edge)
-    for edge in view.edges(x):
-        for partner, value in view.partners("entity", edge.other, sides[1]).items():
-            for other in theirs.get(partner, ()):
-                row = view.trust.get((edge.role, other.role), 0), view.step(edge), view.step(other), value
-                best[edge.other, partner] = max(row, best.get((edge.other, partner), row))
+    for edge, partner, value in view.neighbours_partners(x, sides[1]):
+        for other in theirs.get(partner, ()):
+            row = view.trust.get((edge.role, other.role), 0), view.step(edge), view.step(other), value
+            best[edge.other, partner] = max(row, best.get((edge.other, partner), row))
     return pd.DataFrame([row[1:] for row in best.values()], columns=[*sides, "their link"])
 
 
@@ -128,10 +127,9 @@ def _missing(view: View, x: int, y: int) -> pd.DataFrame:
     rows, graphs = [], view.graphs["entity"]
     for own, other in ((x, y), (y, x)):
         theirs = set(view.edge_rows(other)[:, 1].tolist())
-        for edge in view.edges(own):
-            partners = view.partners("entity", edge.other, graphs[other], EVEN)
-            if partners and theirs.isdisjoint(partners):
-                rows.append((graphs[own], view.step(edge), view.caption(next(iter(partners)))))
+        for edge, partner, _ in view.neighbours_partners(own, graphs[other], EVEN):
+            if partner not in theirs:
+                rows.append((graphs[own], view.step(edge), view.caption(partner)))
     return pd.DataFrame(rows, columns=["graph", "fact", "partner"])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.core.agreement import FAINT
-from kgalign.core.arrays import Sparse, mates, symmetric
+from kgalign.core.arrays import Sparse, cells, mates, symmetric
 from kgalign.core.dataset import Rows
 from kgalign.core.run import Run
 from kgalign.core.vocabulary import captions, ending
@@ -64,23 +65,31 @@ class View:
         own = self.edge_rows(entity)
         return list(map(Edge._make, own[np.argsort(self.degrees[own[:, 1]], kind="stable")].tolist()))
 
-    def candidates(self, kind: str, row: int, graph: str | None = None) -> dict[int, float]:
+    def candidates(self, kind: str, row: int, graph: str | None = None, least: float = -np.inf) -> dict[int, float]:
         """In one other graph or in all, the best first."""
-        links = self.links[kind]
-        span = slice(*links.indptr[row : row + 2])
-        found = sorted(zip(links.indices[span].tolist(), links.data[span].tolist(), strict=True), key=lambda c: -c[1])
-        return {other: value for other, value in found if graph in (None, self.graphs[kind][other])}
+        links, graphs = self.links[kind], self.graphs[kind]
+        span = slice(links.indptr[row], links.indptr[row + 1])
+        kept = links.data[span] >= least
+        found = zip(links.indices[span][kept].tolist(), links.data[span][kept].tolist(), strict=True)
+        return dict(sorted((one for one in found if graph in (None, graphs[one[0]])), key=itemgetter(1), reverse=True))
 
     def partners(self, kind: str, row: int, graph: str | None = None, least: float = FAINT) -> dict[int, float]:
         """The candidates that count as evidence for others."""
-        found = self.candidates(kind, row, graph)
-        return {other: value for other, value in found.items() if value >= least or not self.rated}
+        return self.candidates(kind, row, graph, least if self.rated else -np.inf)
+
+    def neighbours_partners(self, entity: int, graph: str, least: float = FAINT) -> list[tuple[Edge, int, float]]:
+        """Each edge with each of its far end's `partners` in a graph, and that link. One look-up serves a hub."""
+        edges = self.edges(entity)
+        row, other, value = cells(self.links["entity"][np.array([edge.other for edge in edges], np.int64)])
+        kept = np.flatnonzero((value >= least) | (not self.rated))
+        kept = kept[self.graphs["entity"][other[kept]] == graph]
+        return list(zip((edges[n] for n in row[kept]), other[kept].tolist(), value[kept].tolist(), strict=True))
 
     def caption(self, entity: int) -> str:
         return str(self._entity_captions[entity])
 
     def title(self, kind: str, row: int) -> str:
-        return title(*self.tables[kind].loc[row, ["graph", "id", "name"]])
+        return title(*(self.tables[kind][column].iat[row] for column in ("graph", "id", "name")))
 
     def arrow(self, role: int) -> str:
         relation = self.relation_captions[role // 2]
