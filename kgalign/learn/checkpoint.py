@@ -5,13 +5,13 @@ import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import torch
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.progress import log
@@ -57,7 +57,7 @@ def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, setti
             file.unlink(missing_ok=True)
 
 
-def _locked(path: Path) -> AcquireReturnProxy | None:
+def _locked(path: Path) -> AbstractContextManager[object] | None:
     lock = FileLock(path.with_suffix(".lock"))
     try:
         # Opening a checkpoint runs what it says, so nobody else may write one.

@@ -91,7 +91,8 @@ class Training:
             yield from [self._epoch] * min(FIRST_EPOCHS, self.settings.max_epochs - 1)
             yield self._feed_back
         yield rounds.advance
-        yield from (self._put_links_back, partial(self._grow, MOST_LATER_ROUNDS))
+        yield self._put_links_back
+        yield partial(self._grow, MOST_LATER_ROUNDS)
         yield from (partial(self._merge, LIKELY), self._towards_level, self._teach_reranker, self._put_facts_back)
         yield from (partial(self._grow, MOST_LATER_ROUNDS), partial(rounds.advance, explained=True))
         yield from (partial(self._merge, LIKELY), *[self._epoch] * FINAL_EPOCHS)
