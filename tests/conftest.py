@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import uuid
@@ -25,6 +26,10 @@ NAMED = named_server()
 
 def pytest_addoption(parser):
     parser.addoption("--use-neo4j-uri", action="store_true", help="test against the server that NEO4J_URI names")
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()  # `explain` freezes what there is, and torch's extensions would report that as leaks
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,6 @@
 """The order of the joint method's steps. docs/methods.md explains them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -82,20 +82,17 @@ class Training:
         self.merges, self.checked = 0, Figures()
         self.steps = Steps(self._plan())
 
-    def _plan(self) -> Iterator[Callable[[], None]]:
-        rounds, hopeful = self.rounds, partial(self.rounds.advance, hopeful=True)
+    def _plan(self) -> list[Callable[[], None]]:
+        rounds, later = self.rounds, partial(self._grow, MOST_LATER_ROUNDS)
+        hopeful, merge = partial(rounds.advance, hopeful=True), partial(self._merge, LIKELY)
         # Align with both slices hidden, while the entities' judge learns.
-        yield from (hopeful, hopeful, rounds.look_again, partial(self._grow, MOST_ROUNDS))
+        plan: list[Callable[[], None]] = [hopeful, hopeful, rounds.look_again, partial(self._grow, MOST_ROUNDS)]
         if "feedback" not in self.settings.without:
-            yield partial(self._merge, FIRM)
-            yield from [self._epoch] * min(FIRST_EPOCHS, self.settings.max_epochs - 1)
-            yield self._feed_back
-        yield rounds.advance
-        yield self._put_links_back
-        yield partial(self._grow, MOST_LATER_ROUNDS)
-        yield from (partial(self._merge, LIKELY), self._towards_level, self._teach_reranker, self._put_facts_back)
-        yield from (partial(self._grow, MOST_LATER_ROUNDS), partial(rounds.advance, explained=True))
-        yield from (partial(self._merge, LIKELY), *[self._epoch] * FINAL_EPOCHS)
+            first = min(FIRST_EPOCHS, self.settings.max_epochs - 1)
+            plan += [partial(self._merge, FIRM), *[self._epoch] * first, self._feed_back]
+        plan += [rounds.advance, self._put_links_back, later, merge, self._towards_level, self._teach_reranker]
+        plan += [self._put_facts_back, later, partial(rounds.advance, explained=True), merge]
+        return plan + [self._epoch] * FINAL_EPOCHS
 
     def _grow(self, most: int) -> None:
         """Rounds until the links stop growing."""
