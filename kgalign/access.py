@@ -63,7 +63,7 @@ class Opened:
 
         found = propose(self.run, facts, min_confidence)
         links = {"entity": found.entity_links, "relation": found.relation_links}
-        return with_evidence(View(self.run, {} if self.run.manifest.settings.method == "joint" else links), found)
+        return with_evidence(View(self.run, links), found)
 
 
 def opened(database: "Database", dataset: str, run: AnyPath | None, vectors: bool = True) -> Opened:

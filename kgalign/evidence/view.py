@@ -31,7 +31,7 @@ class View:
     """A `joint` run holds its links. For any other, `found` has those of each kind, as `start`, `end` and `score`."""
 
     def __init__(self, run: Run, found: Mapping[str, pd.DataFrame]) -> None:
-        self.run, self.rated = run, not found
+        self.run, self.rated = run, run.manifest.settings.method == "joint"
         self.measure = "confidence" if self.rated else "score"
         self.tables = {"entity": run.entities, "relation": run.relations}
         self.graphs = {kind: table["graph"].to_numpy(object) for kind, table in self.tables.items()}

@@ -110,13 +110,12 @@ class Matcher:
 
         Links are found by way of other links. While that goes on, it pays to be `hopeful` about how many there are.
         """
-        features["bias"] = np.ones(len(pairs.x), np.float32)
-        direct = ["bias", *list(features)[:-1]]
-        others = self._by_third_graphs
-        if others:
-            features |= third_graphs.features(pairs, self.known, self.pairs.links(self._direct, FAINT))
+        direct, others = ["bias", *features], Features()
+        if self._by_third_graphs:
+            others = third_graphs.features(pairs, self.known, self.pairs.links(self._direct, FAINT))
+        features |= others | {"bias": np.ones(len(pairs.x), np.float32)}
         passes = 1 if self.judge else 3
-        self.judge = judge = self.judge or Judge([*direct, *list(features)[len(direct) :]], self.policy.guess, self.rng)
+        self.judge = judge = self.judge or Judge([*direct, *others], self.policy.guess, self.rng)
         inputs, taught = judge.inputs(features), self.slice.taught
         guessing = self.policy.self_taught and taught.nnz < 2 * ENOUGH
         # A judge that learns from its own guesses would come to believe its hopes.
