@@ -62,6 +62,11 @@ def ranges(starts: Indices, counts: Rows) -> tuple[Rows, Rows]:
     return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def blocks(sizes: Indices, most: int) -> list[Rows]:
+    """The positions in `sizes`, cut into runs whose sizes add up to about `most`."""
+    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(np.cumsum(sizes) // most)) + 1)
+
+
 def range_pairs(left: Indices, left_counts: Rows, right: Indices, right_counts: Rows) -> tuple[Rows, Rows, Rows]:
     """For pairs of ranges, by their starts: the pair's number, and each number of the one with each of the other."""
     pair, n = ranges(np.zeros_like(left_counts), left_counts * right_counts)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.core.arrays import Reals, Sparse, at, cells, empty, matrix, places, range_pairs, ranges
+from kgalign.core.arrays import Reals, Sparse, at, blocks, cells, empty, matrix, places, range_pairs, ranges
 from kgalign.core.dataset import Rows
 
 PARTNERS = 2  # of a neighbour in one other graph, each counted by its chance
@@ -113,8 +113,7 @@ class Overlay:
         net = self.network
         swap = net.degree[x] > net.degree[y]
         x, y = np.where(swap, y, x), np.where(swap, x, y)
-        blocks = np.cumsum(net.degree[x]) // BLOCK
-        for pairs in np.split(np.arange(len(x)), np.flatnonzero(np.diff(blocks)) + 1):
+        for pairs in blocks(net.degree[x], BLOCK):
             pair, left = ranges(net.ties.indptr[x[pairs]], net.degree[x[pairs]])
             pair = pairs[pair]
             seats = net.neighbour[left] * net.count + net.graphs[y][pair]

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgalign.core.arrays import Reals, Sparse
+from kgalign.core.arrays import Reals, Sparse, blocks
 from kgalign.core.dataset import Rows
 
 Vectors: TypeAlias = Tensor | Sparse
+ROWS, CELLS = 512, 2**21  # dense rows, and cells of sparse ones, that are copied at once
 
 
 def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
@@ -30,14 +31,15 @@ def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
 def steady_pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
     """The same, rounded alike however many pairs there are."""
     found = np.empty(len(x), np.float32)
-    step = 512 if isinstance(vectors, Tensor) else 2**16
-    for start in range(0, len(x), step):
-        left, right = x[start : start + step], y[start : start + step]
-        if isinstance(vectors, Tensor):
-            ends = (vectors.index_select(0, torch.from_numpy(rows)) for rows in (left, right))
-            found[start : start + step] = torch.linalg.vecdot(*ends).numpy()
-        else:
-            found[start : start + step] = vectors[left].multiply(vectors[right]).sum(axis=1)
+    if isinstance(vectors, Tensor):
+        for start in range(0, len(x), ROWS):
+            ends = (vectors.index_select(0, torch.from_numpy(rows[start : start + ROWS])) for rows in (x, y))
+            found[start : start + ROWS] = torch.linalg.vecdot(*ends).numpy()
+        return found
+    # A relation's row has a cell for each of its subjects, so a fixed number of rows could take any room.
+    sizes = np.diff(vectors.indptr).astype(np.int64)
+    for pairs in blocks(sizes[x] + sizes[y], CELLS):
+        found[pairs] = vectors[x[pairs]].multiply(vectors[y[pairs]]).sum(axis=1)
     return found
 
 
