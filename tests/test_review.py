@@ -72,12 +72,15 @@ def test_a_review_leaves_the_order_of_the_rows_and_so_the_slices_as_they_were(sh
 
 
 def test_the_overlaps_count_accepted_links(shop, tmp_path):
+    before = overlaps_by_sets(read(write_files(tmp_path / "files", shops())))
     for n in range(20):
         decide(shop, n, n, "accept")
     kgalign.export(shop, tmp_path / "export")
     links = tsv("a b", [("'" * (n == 4) + a(n), b(n)) for n in [*range(20), *KNOWN]])
     expected = overlaps_by_sets(read(write_files(tmp_path / "files", shops() | {"links/a-b.tsv": links})))
-    pd.testing.assert_frame_equal(read_export(tmp_path / "export").overlaps, expected)
+    overlaps = read_export(tmp_path / "export").overlaps
+    assert overlaps.pop("ingested").dropna().tolist() == before["shared"].tolist()
+    pd.testing.assert_frame_equal(overlaps, expected)
 
 
 def test_a_decision_shows_at_once_and_can_be_taken_back(shop, cypher, tmp_path):

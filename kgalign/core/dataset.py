@@ -72,7 +72,8 @@ class Dataset:
 class TrainingGraph:
     """All that a method may see. `key` names the node in Neo4j, and `canon` its class under the known links.
 
-    Accepted links count as known. Where there are any, the entities' column `ingested` has the classes without them.
+    Accepted links count as known. Where there are any, the columns `ingested` have the entities' classes without them,
+    and the facts that relations share without them, if any.
     """
 
     source: Source

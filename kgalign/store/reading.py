@@ -29,11 +29,10 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
             catalogue.require_unchanged(database, header)
             raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
         decided = standing(decisions.read(database, header.name), given)
+        overlaps = _table(database, header, "overlaps", OVERLAPS)
         if len(decided.active(ACCEPT)):
-            given = decided.applied(given)
-            overlaps = _overlaps_anew(database, header, given, relations, facts)
-        else:
-            overlaps = _table(database, header, "overlaps", OVERLAPS)
+            given, before = decided.applied(given), overlaps.set_index(["left", "right"])["shared"].rename("ingested")
+            overlaps = _overlaps_anew(database, header, given, relations, facts).join(before, on=["left", "right"])
     if len(decided.decisions):
         counts = (f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT))
         log.info("Links from reviews: %s accepted, %s rejected", *counts)

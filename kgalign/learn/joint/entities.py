@@ -58,13 +58,10 @@ class Meaning(NamedTuple):
 
 
 class EntityRounds:
-    """`known` are the entities' classes under the known links."""
-
     def __init__(
         self,
         graph: TrainingGraph,
         network: Network,
-        known: Rows,
         meaning: Meaning | None,
         without: tuple[Part, ...],
         device: torch.device,
@@ -75,6 +72,7 @@ class EntityRounds:
         self_taught = len(start.graphs_with_text(graph)) > 1
         policy = Policy(GUESS, "teaching" not in without, self_taught, "third-graphs" not in without)
         blank, untypical = is_blank(graph.entities["id"]).to_numpy(), start.shared_iris(graph) | start.accepted(graph)
+        known = graph.entities["canon"].to_numpy()
         self.matcher = Matcher(network.graphs, network.count, known, policy, rng, blank, untypical, graph.rejected)
         self.views: dict[str, View] = {}
         self.near: list[tuple[Rows, Rows]] = []

@@ -54,7 +54,7 @@ class Matcher:
     ) -> None:
         self.apart = apart
         self._barred = np.broadcast_to(barred, len(graphs))
-        self.graphs, self.count, self.policy, self.rng, self._all_known = graphs, count, policy, rng, known
+        self.graphs, self.count, self.policy, self.rng = graphs, count, policy, rng
         self.slice, self.rehearsing = LinkSlice.of(known, rng, untypical), True
         self._by_third_graphs = policy.third_graphs and count > 2
         self.judge: Judge | None = None
@@ -70,9 +70,10 @@ class Matcher:
         )
         self.prior = Prior(count_seats(self.free, self.pairs), overlap)
 
-    def reveal(self) -> None:
-        """End the rehearsal: from now on all known links count, and the judge stays as it is."""
-        self._know(self._all_known)
+    def reveal(self, known: Rows, apart: Rows = NO_PAIRS) -> None:
+        """End the rehearsal: from now on all of these count, and the judge stays as it is."""
+        self.apart = apart
+        self._know(known)
         self.prior, self.rehearsing = replace(self.prior, seats=count_seats(self.free, self.pairs)), False
 
     def _know(self, classes: Rows) -> None:

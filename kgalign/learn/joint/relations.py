@@ -89,7 +89,7 @@ def match_relations(
 
     for number in range(ROUNDS + 1):
         if number == ROUNDS:
-            matcher.reveal()
+            matcher.reveal(known)
         pairs = matcher.candidates(*joined(found))
         matcher.decide(pairs, evidence(pairs.x, pairs.y), explained=number == ROUNDS)
     return matcher

@@ -1,11 +1,13 @@
 """What the joint method has to start from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from kgalign.core.arrays import Mask, Sparse, cells, mates, matrix
 from kgalign.core.classes import tied_graphs
-from kgalign.core.dataset import Rows, TrainingGraph, ingested_classes
+from kgalign.core.dataset import NO_PAIRS, Rows, TrainingGraph, ingested_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.vocabulary import NAMES, TYPE, is_blank, is_iri
 from kgalign.learn.graph import graph_numbers
@@ -45,6 +47,20 @@ def accepted(graph: TrainingGraph) -> Mask:
     """Entities of classes that a review has joined. It asks about the hard cases, so those are no sample of all."""
     parts = pd.Series(ingested_classes(graph.entities)).groupby(graph.entities["canon"].to_numpy())
     return np.asarray(parts.transform("nunique") > 1)
+
+
+def unreviewed(graph: TrainingGraph) -> TrainingGraph:
+    """What the rehearsal sees: no decisions, unless the method could hardly start without them.
+
+    Rounds feed on each other, so a small change early on moves many doubtful links either way, by more than the
+    decisions improve them. Brought in late, the decisions change only what they bear on.
+    """
+    classes = pd.factorize(ingested_classes(graph.entities))[0]
+    ingested, decided = len(classes) - classes.max() - 1, classes.max() + 1 - graph.entities["canon"].nunique()
+    overlaps = graph.overlaps.assign(shared=graph.overlaps.get("ingested", graph.overlaps["shared"])).dropna()
+    before = replace(graph, entities=graph.entities.assign(canon=classes), overlaps=overlaps, rejected=NO_PAIRS)
+    enough = ingested >= decided or len(graphs_with_text(graph)) == graph.entities["graph"].nunique()
+    return before if enough and np.array_equal(spaces(before), spaces(graph)) else graph
 
 
 def spaces(graph: TrainingGraph) -> Rows:

@@ -38,7 +38,7 @@ from kgalign.learn.search import reduced
 from kgalign.learn.soft import soft_beliefs
 
 MOST_ROUNDS, MOST_LATER_ROUNDS = 20, 4
-MIN_GROWTH = 0.015  # of the expected number of links, in a round
+MIN_GROWTH, MIN_CHANGE = 0.015, 0.05  # of the expected number of links, in a round
 FIRST_EPOCHS = 4  # before completion's vectors become evidence for links
 FIRM, LIKELY = 0.9, 0.4  # the chance at which entities are merged for those epochs, and anything for the later ones
 NAME_WIDTH, VECTOR_WIDTH = 256, 128  # to which names' and completion's vectors are reduced, for searching and comparing
@@ -64,9 +64,7 @@ class Training:
     def __init__(self, graph: TrainingGraph, settings: Settings, text: bool, device: torch.device) -> None:
         self.graph, self.settings, self.rng = graph, settings, np.random.default_rng(settings.seed)
         self.known = known = tensors(graph, device)
-        facts, graphs, entity_classes, relation_graphs, self.relation_classes = (
-            part.cpu().numpy() for part in vars(known).values()
-        )
+        facts, graphs, _, relation_graphs, self.relation_classes = (part.cpu().numpy() for part in vars(known).values())
         self.slice = FactSlice.of(facts, self.rng)
         meaning: Meaning | None = None
         if text and settings.text_model != NGRAMS:
@@ -76,14 +74,14 @@ class Training:
         self.name_vectors = meaning.brief[: len(graphs)] if meaning else None
         log.info("Looking for candidates")
         network = Network(self.slice.rest, graphs, relation_graphs)
-        self.rounds = EntityRounds(graph, network, entity_classes, meaning, settings.without, device, self.rng)
+        self.rounds = EntityRounds(start.unreviewed(graph), network, meaning, settings.without, device, self.rng)
         self.epochs = Epochs(torch.tensor(self.slice.taught[:SLICE_MOST]).to(known.facts), known.facts)
         self.judge: Judge | None = None  # of facts
         self.merges, self.checked = 0, Figures()
         self.steps = Steps(self._plan())
 
     def _plan(self) -> list[Callable[[], None]]:
-        rounds, later = self.rounds, partial(self._grow, MOST_LATER_ROUNDS)
+        rounds, later = self.rounds, partial(self._settle, MOST_LATER_ROUNDS)
         hopeful, merge = partial(rounds.advance, hopeful=True), partial(self._merge, LIKELY)
         # Align with both slices hidden, while the entities' judge learns.
         plan: list[Callable[[], None]] = [hopeful, hopeful, rounds.look_again, partial(self._grow, MOST_ROUNDS)]
@@ -101,6 +99,13 @@ class Training:
         if most > 1 and self.rounds.matcher.chances.sum() > (1 + MIN_GROWTH) * before:
             self.steps.appendleft(partial(self._grow, most - 1))
 
+    def _settle(self, most: int) -> None:
+        """Rounds until the links stop changing. Their number levels off while wrong ones still give way."""
+        before = self.rounds.matcher.links()
+        self.rounds.advance(hopeful=True)
+        if most > 1 and abs(self.rounds.matcher.links() - before).sum() > MIN_CHANGE * before.sum():
+            self.steps.appendleft(partial(self._settle, most - 1))
+
     def _epoch(self) -> None:
         self.epochs.run(self.embeddings, self.embeddings.graph.facts)
 
@@ -114,7 +119,7 @@ class Training:
 
     def _put_links_back(self) -> None:
         log.info("Putting back the links that were set aside")
-        self.rounds.matcher.reveal()
+        self.rounds.matcher.reveal(self.graph.entities["canon"].to_numpy(), self.graph.rejected)
 
     def _put_facts_back(self) -> None:
         log.info("Putting back the facts that were set aside")

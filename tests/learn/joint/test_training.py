@@ -66,6 +66,29 @@ def test_written_facts_are_true_as_often_as_they_claim_and_relations_find_their_
     assert sorted(found.relation_links[["start", "end"]].to_numpy().tolist()) == [[n, n + 6] for n in range(6)]
 
 
+def reviewed(seen, count):
+    """The graph after accepting `count` true links that are not known."""
+    graph, rows = seen.graph, pd.Series(range(len(seen.thing))).groupby(seen.thing).agg(list)
+    canon, pairs = graph.entities["canon"].to_numpy(), np.array([pair for pair in rows if len(pair) == 2])
+    accepted = canon[pairs[canon[pairs[:, 0]] != canon[pairs[:, 1]]][:count]]
+    return replace(graph, entities=graph.entities.assign(ingested=canon, canon=classes(len(canon), accepted)[canon]))
+
+
+def test_decisions_leave_the_rehearsal_as_it_was_and_count_after_it():
+    seen = world(size=1000, degree=2)
+    before, after = (train(graph, SETTINGS) for graph in (seen.graph, reviewed(seen, 100)))
+    rounds = [run.manifest.figures["links_by_round"] for run in (before, after)]
+    assert before.manifest.figures["slice"]["entity"] == after.manifest.figures["slice"]["entity"]
+    assert rounds[0][:4] == rounds[1][:4]
+    assert rounds[0][-1] > rounds[1][-1]
+
+
+@pytest.mark.parametrize("known", [0, 0.01])
+def test_accepted_links_are_the_start_where_there_is_hardly_another(known):
+    seen = world(known=known)
+    assert f1(seen.tops(train(reviewed(seen, 60), SETTINGS))) > 0.7
+
+
 def test_unrelated_graphs_get_next_to_no_links():
     one, other = (world(graphs=1, names=True, size=500, seed=seed).dataset for seed in (1, 2))
     both = replace(
