@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+HOST = "cpu"
+
 
 class Pull(NamedTuple):
     """The loss term Σ weight · ‖x − y‖₁ over pairs of rows: the shape of AlignKGC's eq. 5, 10, 15 and 17."""
@@ -23,14 +25,20 @@ class Table:
 
     def descend(self, rows: Tensor, gradients: Tensor) -> None:
         """One step for `rows` (n,), which may repeat, with `gradients` (n, width)."""
-        # A row's gradients gather at one of its places. Finding the distinct rows would make a GPU wait for the host.
-        self._place[rows] = torch.arange(len(rows), device=rows.device)
-        places = self._place[rows]
-        sums = torch.zeros_like(gradients).index_add_(0, places, gradients).index_select(0, places)
+        rows, sums = self._summed(rows, gradients)
         squares = self.squares.index_select(0, rows).addcmul_(sums, sums)
         self.squares.index_copy_(0, rows, squares)
         vectors = self.vectors.index_select(0, rows).addcmul_(sums, squares.rsqrt_(), value=-self.rate)
         self.vectors.index_copy_(0, rows, vectors)
+
+    def _summed(self, rows: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows, each with the sum of its gradients. Finding the distinct ones would make a GPU wait for the host."""
+        if rows.device.type == HOST:
+            rows, places = rows.unique(return_inverse=True)
+            return rows, gradients.new_zeros(len(rows), gradients.shape[1]).index_add_(0, places, gradients)
+        self._place[rows] = torch.arange(len(rows), device=rows.device)
+        places = self._place[rows]
+        return rows, torch.zeros_like(gradients).index_add_(0, places, gradients).index_select(0, places)
 
     def pull(self, term: Pull, share: float) -> None:
         """A proximal step on `share` of the term: each pair closes its gap, but never crosses over.

@@ -32,7 +32,9 @@ def test_the_written_out_gradients_are_those_of_autograd(dtype, tolerance):
     torch.testing.assert_close(found, expected, atol=tolerance, rtol=tolerance)
 
 
-def test_sparse_updates_are_those_of_torchs_adagrad():
+@pytest.mark.parametrize("host", ["cpu", "another device"])
+def test_sparse_updates_are_those_of_torchs_adagrad(monkeypatch, host):
+    monkeypatch.setattr("kgalign.learn.table.HOST", host)
     table = Table(6, 4, 0.1, torch.Generator().manual_seed(0))
     reference = table.vectors.clone().requires_grad_()
     optimiser = torch.optim.Adagrad([reference], lr=0.1)
