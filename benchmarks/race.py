@@ -3,7 +3,8 @@
     python -m benchmarks.race DBP5L_FOLDER [--limit MULTIPLE] [--dimensions N] [--negatives N] [--batch N] [--rate R]
 
 Both train on the same union graph with reciprocal relations, and are scored alike on a sample of the validation fold,
-off the clock. The options are PyKEEN's; with no negatives it scores all entities (LCWA). It is stopped at the limit.
+off the clock. The options are PyKEEN's, and by default the best that were found. With no negatives it scores all
+entities (LCWA). It is stopped at the limit.
 """
 
 import argparse
@@ -33,7 +34,8 @@ from kgalign.readers.assemble import assemble
 from kgalign.readers.folder import read_folder
 
 GOAL, SAMPLE = 35, 3000
-CHECKS = 12  # of PyKEEN, within its limit
+CHECKS = 40  # of PyKEEN, within its limit
+QUICKEST = {"negatives": 250, "batch_size": 250}
 Scorer = Callable[[Tensor, Tensor], float]  # from the classes' vectors to the mean MRR of the graphs
 
 
@@ -66,7 +68,8 @@ def ours(graph: Tensors, score: Scorer, settings: Settings) -> float:
         seconds += time.monotonic() - start
         mrr, start = score(embeddings.entities.vectors, embeddings.relations.vectors), time.monotonic()
     step, products = _step_seconds(embeddings)
-    print(f"kgalign, {settings.negatives} negatives: MRR {mrr:.1f} after {seconds:.1f} s")
+    sizes = f"{settings.negatives} negatives for {settings.batch_size} facts"
+    print(f"kgalign, {sizes}: MRR {mrr:.1f} after {seconds:.1f} s")
     print(f"  a step takes {1000 * step:.0f} ms, and its bare products {1000 * products:.0f}: {products / step:.0%}")
     return seconds
 
@@ -114,7 +117,9 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
         def post_batch(self, epoch: int, batch: Any, **_: Any) -> None:
             if (since := time.monotonic() - clock[0]) < limit / CHECKS:
                 return
-            tables = (own[0]().detach() for own in (model.entity_representations, model.relation_representations))
+            model.eval()  # so that the regulariser does not count this look
+            tables = [own[0]().detach() for own in (model.entity_representations, model.relation_representations)]
+            model.train()
             entities, relations = (torch.cat([table.real, table.imag], 1) for table in tables)
             # PyKEEN keeps a relation's inverse in the next row.
             found.append((found[-1][0] + since, score(entities, relations.view(counts["num_relations"], -1))))
@@ -137,17 +142,17 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
 
 def main(options: argparse.Namespace) -> None:
     graph, score = union_graph(options.folder)
-    seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, {"negatives": 250})]
+    seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, QUICKEST)]
     theirs, mrr = pykeen(graph, score, options.limit * seconds[0], options)
     bound = "" if mrr >= GOAL else "over "
-    usual, fewer = (f"{bound}{theirs / own:.1f}" for own in seconds)
-    print(f"kgalign is {usual} times as fast by default, and {fewer} with 250 negatives")
+    usual, tuned = (f"{bound}{theirs / own:.1f}" for own in seconds)
+    print(f"kgalign is {usual} times as fast by default, and {tuned} at its quickest setting")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    defaults = {"limit": 15.0, "dimensions": 64, "negatives": 50, "batch": 2000, "rate": 0.2, "weight": 0.01}
+    defaults = {"limit": 15.0, "dimensions": 128, "negatives": 10, "batch": 2000, "rate": 0.2, "weight": 0.03}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     main(parser.parse_args())
