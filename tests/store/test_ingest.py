@@ -36,6 +36,15 @@ def test_what_is_ingested_reads_back_with_the_answers_apart(database, name, fold
         assert rows(getattr(held_out, field)) == rows(expected) != []
 
 
+@pytest.mark.parametrize("statement", ["facts", "held_out_facts", "links", "held_out_links"])
+def test_an_element_id_that_has_gone_to_another_node_gets_no_edge(database, cypher, name, statement):
+    ((node,),) = cypher("CREATE (n:Mine {test: $name}) RETURN elementId(n)", name=name)
+    row = {"start": [node], "end": [node], "relation": [0], "name": ["r"]}
+    database.write(f"ingest/{statement}", dataset=name, fold="test", **row)
+    edges = "MATCH (n:Mine {test: $name}) WITH n, COUNT { (n)--() } AS edges DETACH DELETE n RETURN edges"
+    assert cypher(edges, name=name) == [(0,)]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_cypher_overlaps_equal_those_of_python_sets(database, cypher, name, tmp_path, seed):
     rng, files = random.Random(seed), {}
