@@ -8,6 +8,7 @@ entities (LCWA). It is stopped at the limit.
 """
 
 import argparse
+import math
 import time
 import timeit
 from collections.abc import Callable
@@ -34,7 +35,7 @@ from kgalign.readers.assemble import assemble
 from kgalign.readers.folder import read_folder
 
 GOAL, SAMPLE = 35, 3000
-CHECKS = 40  # of PyKEEN, within its limit
+SHARE, SOONEST = 0.04, 0.2  # of the time so far, and seconds, between two checks
 QUICKEST = {"negatives": 250, "batch_size": 250}
 Scorer = Callable[[Tensor, Tensor], float]  # from the classes' vectors to the mean MRR of the graphs
 
@@ -60,18 +61,42 @@ def union_graph(folder: Path) -> tuple[Tensors, Scorer]:
     return graph, score
 
 
+class Finished(Exception):
+    pass
+
+
+class Lap:
+    """Scores a runner whenever its time has grown by a share, with the clock stopped, and ends it at goal or limit."""
+
+    def __init__(self, limit: float = math.inf) -> None:
+        self.limit, self.seconds, self.mrr, self._since = limit, 0.0, 0.0, time.monotonic()
+
+    def check(self, score: Callable[[], float]) -> None:
+        if (more := time.monotonic() - self._since) < max(SOONEST, SHARE * self.seconds):
+            return
+        self.seconds, self.mrr = self.seconds + more, score()
+        if self.mrr >= GOAL or self.seconds >= self.limit:
+            raise Finished
+        self._since = time.monotonic()
+
+
 def ours(graph: Tensors, score: Scorer, settings: Settings) -> float:
-    start = time.monotonic()
-    embeddings, seconds, mrr = Embeddings(graph, settings, torch.Generator().manual_seed(0)), 0.0, 0.0
-    while mrr < GOAL:
-        embeddings.epoch(graph.facts, [], "")
-        seconds += time.monotonic() - start
-        mrr, start = score(embeddings.entities.vectors, embeddings.relations.vectors), time.monotonic()
-    step, products = _step_seconds(embeddings)
+    lap = Lap()
+
+    class Checked(Embeddings):
+        def step(self, batch: Tensor, negatives: Tensor) -> Tensor:
+            lap.check(lambda: score(self.entities.vectors, self.relations.vectors))
+            return super().step(batch, negatives)
+
+    embeddings = Checked(graph, settings, torch.Generator().manual_seed(0))
+    with suppress(Finished):
+        while True:
+            embeddings.epoch(graph.facts, [], "")
+    step, products = _step_seconds(Embeddings(graph, settings, embeddings.generator))
     sizes = f"{settings.negatives} negatives for {settings.batch_size} facts"
-    print(f"kgalign, {sizes}: MRR {mrr:.1f} after {seconds:.1f} s")
-    print(f"  a step takes {1000 * step:.0f} ms, and its bare products {1000 * products:.0f}: {products / step:.0%}")
-    return seconds
+    print(f"kgalign, {sizes}: MRR {lap.mrr:.1f} after {lap.seconds:.1f} s")
+    print(f"  a step takes {1000 * step:.1f} ms, and its bare products {1000 * products:.1f}: {products / step:.0%}")
+    return lap.seconds
 
 
 def _step_seconds(embeddings: Embeddings) -> tuple[float, float]:
@@ -91,12 +116,7 @@ def _step_seconds(embeddings: Embeddings) -> tuple[float, float]:
     return median(lambda: embeddings.step(batch, embeddings.pools[1][: settings.negatives])), median(products)
 
 
-class Finished(Exception):
-    pass
-
-
-def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namespace) -> tuple[float, float]:
-    """The seconds that it ran, and its last MRR."""
+def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namespace) -> Lap:
     s, r, o = graph.facts.T
     rows = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
     counts = {"num_entities": int(graph.entity_class.max()) + 1, "num_relations": int(graph.relation_class.max()) + 1}
@@ -111,22 +131,19 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
         **small,
         **penalty,
     )
-    found, clock = [(0.0, 0.0)], [time.monotonic()]
+    lap = Lap(limit)
+
+    def scored() -> float:
+        model.eval()  # so that the regulariser does not count this look
+        tables = [own[0]().detach() for own in (model.entity_representations, model.relation_representations)]
+        model.train()
+        entities, relations = (torch.cat([table.real, table.imag], 1) for table in tables)
+        # PyKEEN keeps a relation's inverse in the next row.
+        return score(entities, relations.view(counts["num_relations"], -1))
 
     class Check(TrainingCallback):  # type: ignore[misc]
         def post_batch(self, epoch: int, batch: Any, **_: Any) -> None:
-            if (since := time.monotonic() - clock[0]) < limit / CHECKS:
-                return
-            model.eval()  # so that the regulariser does not count this look
-            tables = [own[0]().detach() for own in (model.entity_representations, model.relation_representations)]
-            model.train()
-            entities, relations = (torch.cat([table.real, table.imag], 1) for table in tables)
-            # PyKEEN keeps a relation's inverse in the next row.
-            found.append((found[-1][0] + since, score(entities, relations.view(counts["num_relations"], -1))))
-            print(f"  PyKEEN: MRR {found[-1][1]:.1f} after {found[-1][0]:.0f} s, in epoch {epoch}", flush=True)
-            if found[-1][1] >= GOAL or found[-1][0] >= limit:
-                raise Finished
-            clock[0] = time.monotonic()
+            lap.check(scored)
 
     sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": options.negatives, "corruption_scheme": ("tail",)}}
     loop = (partial(SLCWATrainingLoop, **sampling) if options.negatives else LCWATrainingLoop)(
@@ -137,22 +154,23 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
     )
     with suppress(Finished):
         loop.train(triples, 10**6, options.batch, use_tqdm=False, pin_memory=False, callbacks=Check())
-    return found[-1]
+    print(f"PyKEEN: MRR {lap.mrr:.1f} after {lap.seconds:.0f} s")
+    return lap
 
 
 def main(options: argparse.Namespace) -> None:
     graph, score = union_graph(options.folder)
     seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, QUICKEST)]
-    theirs, mrr = pykeen(graph, score, options.limit * seconds[0], options)
-    bound = "" if mrr >= GOAL else "over "
-    usual, tuned = (f"{bound}{theirs / own:.1f}" for own in seconds)
+    theirs = pykeen(graph, score, options.limit * seconds[0], options)
+    bound = "" if theirs.mrr >= GOAL else "over "
+    usual, tuned = (f"{bound}{theirs.seconds / own:.1f}" for own in seconds)
     print(f"kgalign is {usual} times as fast by default, and {tuned} at its quickest setting")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    defaults = {"limit": 15.0, "dimensions": 128, "negatives": 10, "batch": 2000, "rate": 0.2, "weight": 0.03}
+    defaults = {"limit": 30.0, "dimensions": 128, "negatives": 10, "batch": 2000, "rate": 0.2, "weight": 0.03}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     main(parser.parse_args())
