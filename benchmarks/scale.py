@@ -49,9 +49,8 @@ def measure(line: list[object], home: Path) -> str:
     if status:
         raise subprocess.CalledProcessError(status, command)
     busy = usage.ru_utime + usage.ru_stime + sum(server.cpu_times()[:2]) - before
-    return (
-        f"| {line[0]} | {time.monotonic() - start:.0f} | {busy:.0f} | {usage.ru_maxrss / 1e6:.1f} | {both / 1e9:.1f} |"
-    )
+    own = usage.ru_maxrss * 1024
+    return f"| {line[0]} | {time.monotonic() - start:.0f} | {busy:.0f} | {own / 1e9:.1f} | {both / 1e9:.1f} |"
 
 
 def main(sizes: Sizes) -> None:

@@ -1,4 +1,4 @@
-"""Whether a training fits this machine. The estimate lies a little under the peaks in docs/benchmarks.md."""
+"""Whether a training fits this machine. The estimate lies a little under the peaks in docs/speed.md."""
 
 import shutil
 from contextlib import suppress
@@ -12,8 +12,8 @@ from kgalign.core.settings import NGRAMS, Settings
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 # Bytes: of the libraries; for each dimension of an entity; for a fact; for an entity's candidates in one other graph.
-BASE, DIMENSION, FACT, SEAT = 0.9e9, 44, 350, 2500
-NAME = 5000  # for a name's vectors
+BASE, DIMENSION, FACT, SEAT = 0.9e9, 36, 800, 700
+NAME, TRANSLATION = 5000, 4500  # for a name's vectors, and to translate it, which is over before the embeddings begin
 
 
 class Size(NamedTuple):
@@ -23,9 +23,11 @@ class Size(NamedTuple):
 
 
 def memory_needed(size: Size, settings: Settings) -> float:
-    seats = size.entities * (size.graphs - 1) * (settings.method == "joint")
+    joint = settings.method == "joint"
+    seats = size.entities * (size.graphs - 1) * joint
     names = size.entities * (settings.text and settings.text_model != NGRAMS)
-    return BASE + DIMENSION * size.entities * settings.dimensions + FACT * size.facts + SEAT * seats + NAME * names
+    each = max(DIMENSION * settings.dimensions, TRANSLATION * (joint and settings.text))
+    return BASE + each * size.entities + FACT * size.facts + SEAT * seats + NAME * names
 
 
 def memory_here() -> int:
