@@ -53,7 +53,7 @@ class Opened:
 
         return View(self.run, propose_links(self.run))
 
-    def predictions(self, facts: int | None, min_confidence: float | None) -> Predictions:
+    def predictions(self, facts: int | None, min_confidence: float | None, new_to_all: bool = False) -> Predictions:
         """With their evidence."""
         if facts is not None and facts < 0:
             raise KgalignError("facts must be 0 or more")
@@ -61,7 +61,7 @@ class Opened:
             raise KgalignError("min_confidence must lie between 0 and 1")
         from kgalign.learn.proposals import propose
 
-        found = propose(self.run, facts, min_confidence)
+        found = propose(self.run, facts, min_confidence, new_to_all)
         links = {"entity": found.entity_links, "relation": found.relation_links}
         return with_evidence(View(self.run, links), found)
 

@@ -93,7 +93,7 @@ def merge(
         attributes, held_out = reading.attributes(database, found.header), reading.held_out(database, found.header)
     if count := len(held_out.validation_facts) + len(held_out.test_facts):
         log.warning("The %s facts that the ingest held out are not merged", f"{count:,}")
-    merged = fuse(found.run, found.predictions(facts, min_confidence), attributes, found.header.graphs)
+    merged = fuse(found.run, found.predictions(facts, min_confidence, new_to_all=True), attributes, found.header.graphs)
     with files.atomically(Path(output)) as draft:
         for name, table in vars(merged).items():
             save_table(table, draft / f"{name}.{format}", format)

@@ -2,12 +2,15 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from kgalign.core.agreement import EVEN
 from kgalign.core.arrays import at, mates, symmetric
+from kgalign.core.classes import classes
+from kgalign.core.dataset import Rows
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
@@ -27,7 +30,10 @@ ASKED, ASKED_FOR_EACH = 6000, 4  # questions that are put to the model for one g
 OBJECTS = 3  # at most, for one subject and relation
 
 
-def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None = None) -> Predictions:
+def propose(
+    run: Run, facts_per_graph: int | None, min_confidence: float | None = None, new_to_all: bool = False
+) -> Predictions:
+    """`new_to_all` leaves out the facts that another graph states. Those are the surest, and would fill the limit."""
     model = from_run(run)
     links = _all_links(run, model, min_confidence)
     known, facts = Answers(model.facts), []
@@ -40,7 +46,8 @@ def propose(run: Run, facts_per_graph: int | None, min_confidence: float | None 
             rules = rules or _rules(model, links["entity"])
             promise = torch.from_numpy(rules.promise(questions[:, 0].numpy(), 2 * questions[:, 1].numpy()))
             questions = questions[promise.argsort(descending=True, stable=True)[:most].sort().values]
-        found = _best_facts(model, known, graph, questions, count)
+        found = _best_facts(model, known, graph, questions)
+        found = (_stated_nowhere(run, links, found) if new_to_all else found).head(count)
         unrated = found["confidence"].isna() & (min_confidence is None)
         facts.append(found[unrated | (found["confidence"] >= (EVEN if min_confidence is None else min_confidence))])
     ranker, pairs = model.aligners["entity"], links["entity"][["start", "end"]].to_numpy()
@@ -65,6 +72,19 @@ def _all_links(run: Run, model: Model, min_confidence: float | None) -> dict[str
     entities, relations = (_rounded(_links(model, kind, pairs, least)) for kind in ("entity", "relation"))
     x, y, blank = entities["start"].to_numpy(), entities["end"].to_numpy(), is_blank(run.entities["id"]).to_numpy()
     return {"entity": entities[~blank[x] & ~blank[y] & (at(model.rejected, x, y) == 0)], "relation": relations}
+
+
+def _stated_nowhere(run: Run, links: dict[str, pd.DataFrame], facts: pd.DataFrame) -> pd.DataFrame:
+    def linked(table: pd.DataFrame, kind: str) -> Rows:
+        known = table["canon"].to_numpy()
+        return np.asarray(classes(len(known), known[links[kind][["start", "end"]].to_numpy()])[known])
+
+    entity, relation = linked(run.entities, "entity"), linked(run.relations, "relation")
+    new, stated = (
+        pd.MultiIndex.from_arrays([entity[s], relation[r], entity[o]])
+        for s, r, o in (facts[["start", "relation", "end"]].to_numpy(np.int64).T, run.facts.T)
+    )
+    return facts[~new.isin(stated)]
 
 
 def _table(**columns: Tensor) -> pd.DataFrame:
@@ -105,26 +125,27 @@ def _questions(model: Model, graph: str, entity_links: pd.DataFrame, relation_li
 
 def _partners(model: Model, kind: str, graph: str, links: pd.DataFrame) -> Tensor:
     """For every row, the one of `graph` that it is, or is linked to; -1 for none."""
-    members, classes = model.members(kind, graph), model.aligners[kind].classes
-    partners = torch.full_like(classes, -1)
+    members, known = model.members(kind, graph), model.aligners[kind].classes
+    partners = torch.full_like(known, -1)
     pairs = torch.tensor(links[["start", "end"]].to_numpy())
     for x, y in (pairs.T, pairs.flip(1).T):
         partners[x[torch.isin(y, members)]] = y[torch.isin(y, members)]
-    own, order = classes[members].sort(stable=True)
-    rows, found = join(classes, own)
+    own, order = known[members].sort(stable=True)
+    rows, found = join(known, own)
     partners.scatter_reduce_(0, rows, members[order[found]], "amax", include_self=False)
     partners[members] = members
     return partners
 
 
-def _best_facts(model: Model, known: Answers, graph: str, questions: Tensor, count: int) -> pd.DataFrame:
+def _best_facts(model: Model, known: Answers, graph: str, questions: Tensor) -> pd.DataFrame:
+    """Best first."""
     candidates, tops = model.members("entity", graph), []
     for block, scores in model.completer.scores(questions, candidates):
         # ComplEx often scores an entity highly as its own object, which a graph seldom means.
         scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
         tops.append(best(known.struck_from(scores, block, candidates), OBJECTS))
     scores, places = map(torch.cat, zip(*tops, strict=True))
-    order = scores.flatten().argsort(descending=True, stable=True)[: min(count, int(scores.isfinite().sum()))]
+    order = scores.flatten().argsort(descending=True, stable=True)[: int(scores.isfinite().sum())]
     row, rank = order // scores.shape[1], order % scores.shape[1]
     start, relation, _ = questions[row].T
     end, score = candidates[places[row, rank]], scores[row, rank]

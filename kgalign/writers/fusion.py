@@ -43,7 +43,7 @@ def fuse(run: Run, found: Predictions, attributes: pd.DataFrame, graphs: list[st
     new = new.assign(confidence=found.facts["confidence"].to_numpy(float), evidence=found.facts["evidence"].to_numpy())
     new = new.sort_values("confidence", ascending=False, kind="stable").drop(columns="graph")
     facts = pd.concat([_with_graphs(stated, TRIPLE).assign(status="stated"), new.assign(status=PREDICTED, graphs="")])
-    facts = facts.drop_duplicates(TRIPLE).sort_values(TRIPLE).fillna({"evidence": ""}).astype({"evidence": "str"})
+    facts = facts.drop_duplicates(TRIPLE).sort_values(TRIPLE).astype({"evidence": "str"}).fillna({"evidence": ""})
     owners = entities.take(run.entities["key"].to_numpy().argsort()[attributes["entity"]])
     values = attributes.drop(columns="entity").assign(id=owners["class"].array, graph=owners["graph"].array)
     crosswalk = pd.concat([entities, relations]).sort_values(["kind", "graph", "id"])

@@ -66,6 +66,18 @@ def test_written_facts_are_true_as_often_as_they_claim_and_relations_find_their_
     assert sorted(found.relation_links[["start", "end"]].to_numpy().tolist()) == [[n, n + 6] for n in range(6)]
 
 
+def test_facts_that_another_graph_states_need_not_fill_the_limit():
+    seen = world(known=1)
+    run = train(seen.graph, SETTINGS)
+    things, kinds = seen.things(run), run.relations["key"].to_numpy() % 6
+    stated = {(things[s], kinds[r], things[o]) for s, r, o in run.facts}
+    found = (propose(run, 20, 0, new).facts[["start", "relation", "end"]].to_numpy() for new in (False, True))
+    usual, new = ([(things[s], kinds[r], things[o]) in stated for s, r, o in facts] for facts in found)
+    assert (len(usual), len(new)) == (40, 40)
+    assert sum(usual) > 30
+    assert not any(new)
+
+
 def reviewed(seen, count):
     """The graph after accepting `count` true links that are not known."""
     graph, rows = seen.graph, pd.Series(range(len(seen.thing))).groupby(seen.thing).agg(list)
