@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
@@ -85,6 +86,11 @@ def equal_places(wanted: Rows, owners: Rows) -> tuple[Rows, Rows]:
     """Each place in `wanted` with each place in the sorted `owners` that holds the same."""
     starts = np.searchsorted(owners, wanted)
     return ranges(starts, np.searchsorted(owners, wanted, "right") - starts)
+
+
+def among(rows: Rows, others: Rows) -> Mask:
+    """Whether each whole row is one of `others`."""
+    return np.asarray(pd.MultiIndex.from_arrays(rows.T).isin(pd.MultiIndex.from_arrays(others.T)))
 
 
 def sums(groups: Rows, values: Any, size: int) -> Reals:

@@ -17,6 +17,15 @@ def classes(size: int, links: Rows) -> Rows:
     return np.unique(labels, return_index=True)[1][labels].astype(np.int64)
 
 
+def extended(known: Rows, links: Rows) -> Rows:
+    """Each row's class under `links` as well as those that made the `known` classes."""
+    return classes(len(known), known[links])[known]
+
+
+def merged_facts(facts: Rows, entity_classes: Rows, relation_classes: Rows) -> Rows:
+    return np.column_stack([entity_classes[facts[:, 0]], relation_classes[facts[:, 1]], entity_classes[facts[:, 2]]])
+
+
 def tied_graphs(graphs: Rows, labels: Rows, groups: Sequence[Rows]) -> Rows:
     """A label for each graph, given each row's graph and class. A class ties graphs, and so does each of `groups`."""
     count = int(graphs.max()) + 1

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from kgalign.core.classes import classes
+from kgalign.core.arrays import among
+from kgalign.core.classes import extended, merged_facts
 from kgalign.core.dataset import HeldOut, Rows
 from kgalign.core.figures import rank_figures
 from kgalign.core.progress import track
@@ -39,25 +40,16 @@ def _grouped(ranks: pd.Series, groups: object) -> Figures:
     return {str(name): rank_figures(part) for name, part in ranks.groupby(groups)}
 
 
-def _among(rows: Rows, others: Rows) -> np.ndarray:
-    return np.asarray(pd.MultiIndex.from_arrays(rows.T).isin(pd.MultiIndex.from_arrays(others.T)))
-
-
 def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links: Rows, detailed: bool) -> Figures:
-    if not len(test := test[~_among(test, run.facts)]):
+    if not len(test := test[~among(test, run.facts)]):
         return {}
     true = Answers(torch.tensor(np.concatenate([run.facts, validation, test])))
     ranks = pd.Series(model.completer.ranks(torch.tensor(test), true).numpy())
-    entity_class, known = run.entities["canon"].to_numpy(), run.relations["canon"].to_numpy()
-    relation_class = classes(len(known), known[relation_links])[known]
-
-    def merged(facts: Rows) -> Rows:
-        return np.column_stack([entity_class[facts[:, 0]], relation_class[facts[:, 1]], entity_class[facts[:, 2]]])
-
+    linked = run.entities["canon"].to_numpy(), extended(run.relations["canon"].to_numpy(), relation_links)
     own = run.entities["graph"].to_numpy()[test[:, 0]]
     graphs = _grouped(ranks, own)
     mean = pd.DataFrame(graphs).drop("n").mean(axis=1).round(2).to_dict()
-    seen = np.where(_among(merged(test), merged(run.facts)), "seen", "unseen")
+    seen = np.where(among(merged_facts(test, *linked), merged_facts(run.facts, *linked)), "seen", "unseen")
     return {**graphs, "mean": mean} | _grouped(ranks, seen) | (_grouped(ranks, own + ", " + seen) if detailed else {})
 
 

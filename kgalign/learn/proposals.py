@@ -2,15 +2,13 @@
 
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from kgalign.core.agreement import EVEN
-from kgalign.core.arrays import at, mates, symmetric
-from kgalign.core.classes import classes
-from kgalign.core.dataset import Rows
+from kgalign.core.arrays import among, at, mates, symmetric
+from kgalign.core.classes import extended, merged_facts
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.results import Predictions
@@ -36,7 +34,7 @@ def propose(
     """`new_to_all` leaves out the facts that another graph states. Those are the surest, and would fill the limit."""
     model = from_run(run)
     links = _all_links(run, model, min_confidence)
-    known, facts = Answers(model.facts), []
+    known, tops = Answers(model.facts), []
     rules = model.completer.rules if isinstance(model.completer, Reranker) else None
     for graph in track(model.graphs, "New facts"):
         size = int(torch.isin(model.facts[:, 0], model.members("entity", graph)).sum())
@@ -46,13 +44,16 @@ def propose(
             rules = rules or _rules(model, links["entity"])
             promise = torch.from_numpy(rules.promise(questions[:, 0].numpy(), 2 * questions[:, 1].numpy()))
             questions = questions[promise.argsort(descending=True, stable=True)[:most].sort().values]
-        found = _best_facts(model, known, graph, questions)
-        found = (_stated_nowhere(run, links, found) if new_to_all else found).head(count)
-        unrated = found["confidence"].isna() & (min_confidence is None)
-        facts.append(found[unrated | (found["confidence"] >= (EVEN if min_confidence is None else min_confidence))])
+        tops.append(_best_facts(model, known, graph, questions).assign(graph=graph, limit=count))
+    facts = pd.concat(tops, ignore_index=True)
+    facts = _stated_nowhere(run, links, facts) if new_to_all else facts
+    within = facts.groupby("graph").cumcount() < facts["limit"]
+    unrated = facts["confidence"].isna() & (min_confidence is None)
+    sure = facts["confidence"] >= (EVEN if min_confidence is None else min_confidence)
+    facts = facts[within & (unrated | sure)].drop(columns=["graph", "limit"]).reset_index(drop=True)
     ranker, pairs = model.aligners["entity"], links["entity"][["start", "end"]].to_numpy()
     implied = implications(run.facts, ranker.graphs.numpy(), ranker.classes.numpy(), pairs)
-    return Predictions(links["entity"], links["relation"], _rounded(pd.concat(facts, ignore_index=True)), implied)
+    return Predictions(links["entity"], links["relation"], _rounded(facts), implied)
 
 
 def propose_links(run: Run, min_confidence: float | None = None) -> dict[str, pd.DataFrame]:
@@ -75,16 +76,12 @@ def _all_links(run: Run, model: Model, min_confidence: float | None) -> dict[str
 
 
 def _stated_nowhere(run: Run, links: dict[str, pd.DataFrame], facts: pd.DataFrame) -> pd.DataFrame:
-    def linked(table: pd.DataFrame, kind: str) -> Rows:
-        known = table["canon"].to_numpy()
-        return np.asarray(classes(len(known), known[links[kind][["start", "end"]].to_numpy()])[known])
-
-    entity, relation = linked(run.entities, "entity"), linked(run.relations, "relation")
-    new, stated = (
-        pd.MultiIndex.from_arrays([entity[s], relation[r], entity[o]])
-        for s, r, o in (facts[["start", "relation", "end"]].to_numpy(np.int64).T, run.facts.T)
-    )
-    return facts[~new.isin(stated)]
+    linked = [
+        extended(table["canon"].to_numpy(), links[kind][["start", "end"]].to_numpy())
+        for kind, table in (("entity", run.entities), ("relation", run.relations))
+    ]
+    new = merged_facts(facts[["start", "relation", "end"]].to_numpy(), *linked)
+    return facts[~among(new, merged_facts(run.facts, *linked))]
 
 
 def _table(**columns: Tensor) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from kgalign.core.classes import classes
+from kgalign.core.classes import extended
 from kgalign.core.dataset import Rows
 
 MIN_SHARED, MIN_BELIEF = 2, 0.2
@@ -35,7 +35,7 @@ def overlaps(facts: Rows, graphs: Rows, known: Rows, links: Rows) -> pd.DataFram
     for a, b in combinations(np.unique(graphs), 2):
         # Only this pair's links: chains through other graphs could join two entities of one graph.
         own = links[np.isin(graphs[links], (a, b)).all(1)]
-        labels = classes(len(known), known[own])[known]
+        labels = extended(known, own)
         in_both = np.isin(labels, labels[graphs == a]) & np.isin(labels, labels[graphs == b])
         kept = facts[np.isin(graphs[facts[:, 0]], (a, b)) & in_both[facts[:, ::2]].all(1)]
         if not len(kept):

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
+from kgalign.core.classes import merged_facts
 from kgalign.core.dataset import Rows
 from kgalign.core.settings import Settings
 from kgalign.learn.embeddings import Embeddings
@@ -26,8 +26,7 @@ def merged(
 ) -> Embeddings:
     """Embeddings for `facts` with each merged fact once. They go on from where the `earlier` ones are."""
     device = known.facts.device
-    s, r, o = facts.T
-    once = ~pd.DataFrame(np.c_[entity_classes[s], relation_classes[r], entity_classes[o]]).duplicated().to_numpy()
+    once = ~pd.DataFrame(merged_facts(facts, entity_classes, relation_classes)).duplicated().to_numpy()
     kept, entities, relations = (
         torch.tensor(rows, device=device) for rows in (facts[once], entity_classes, relation_classes)
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kgalign.core.classes import classes
+from kgalign.core.classes import extended
 from kgalign.core.dataset import HeldOut
 from kgalign.core.figures import BINS, binned
 from kgalign.core.results import Figures
@@ -38,7 +38,7 @@ def checks(run: Run, held_out: HeldOut) -> dict[str, Figures]:
         return found
     links, known = first_choices(run), run.entities["canon"].to_numpy()
     rows = run.entities["key"].to_numpy().argsort()[held_out.links]
-    true, graphs = classes(len(known), known[rows])[known], pd.factorize(run.entities["graph"])[0]
+    true, graphs = extended(known, rows), pd.factorize(run.entities["graph"])[0]
     has = np.zeros((len(known), graphs.max() + 1), bool)
     has[true, graphs] = True
     # A link can be judged only if one of its ends has a true partner in the other's graph.
