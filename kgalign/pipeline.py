@@ -48,7 +48,7 @@ def ingest(
     from kgalign.readers.folder import read_folder
     from kgalign.readers.sources.graphs import read_sources, sources_of
     from kgalign.store.ingest import store_dataset
-    from kgalign.store.user_nodes import read_nodes
+    from kgalign.store.source_nodes import read_nodes
 
     def nodes(labels: Sequence[str]) -> Nodes:
         with connected(server) as database:

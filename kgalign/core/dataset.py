@@ -40,6 +40,30 @@ class HeldOut:
     relation_links: Rows = field(default_factory=lambda: no_rows(2))
 
 
+FACT_PROPERTIES = dict.fromkeys(["subject", "relation", "object", "edge"], "int64") | {
+    "attribute": "str",
+    "value": "str",
+}
+VALUE_TYPES = dict.fromkeys(["graph", "of", "attribute", "type"], "str")
+
+
+def empty_table(columns: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns)).astype(columns)
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a merged graph needs of the sources, and no method sees.
+
+    A source may have several edges with the same subject, relation and object. They are one fact, and `edge` numbers
+    them from 0 in `fact_properties`. `value_types` has a row for each attribute that is not text, whose `of` is
+    "entity" or "fact".
+    """
+
+    fact_properties: pd.DataFrame = field(default_factory=lambda: empty_table(FACT_PROPERTIES))
+    value_types: pd.DataFrame = field(default_factory=lambda: empty_table(VALUE_TYPES))
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Graphs as ingested. Every table and array is sorted and free of repeats, so equal data is equal here."""
@@ -54,6 +78,7 @@ class Dataset:
     benchmark: bool = False  # its relations' names give their links away, so methods do not see them
     origins: dict[str, Origin] = field(default_factory=dict)  # of the graphs that were read from a user's own nodes
     order: tuple[str, ...] = ()  # of the graphs, as the user gave them
+    details: Details = field(default_factory=Details)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(bytes([self.benchmark]))

@@ -22,5 +22,6 @@ class Nodes:
     """Those of some labels, each under the first of them that it has. `node`, `start` and `end` are element ids."""
 
     labels: pd.DataFrame  # node, chosen, label: a row for each label of a node
-    properties: pd.DataFrame  # node, property, value: as text, with a row for each item of a list
+    properties: pd.DataFrame  # node, property, value, type: the value as text, with a row for each item of a list
     edges: pd.DataFrame  # start, type, end
+    edge_properties: pd.DataFrame  # edge, property, value, type: `edge` is a label of the index of `edges`
