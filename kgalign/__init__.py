@@ -8,15 +8,14 @@ from kgalign.core.errors import KgalignError
 if TYPE_CHECKING:
     from kgalign.core.settings import Columns, Settings, Split
     from kgalign.curation import explain, review
+    from kgalign.ingestion import download, ingest
     from kgalign.outputs import evaluate_links, export_links, export_oaei, merge, report
     from kgalign.pipeline import (
         datasets,
-        download,
         drop,
         evaluate,
         export,
         export_lexicon,
-        ingest,
         named_queries,
         predict,
         query,
@@ -56,6 +55,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The API loads on first use, so that `kgalign --help` does not wait for pandas."""
     if name in __all__:
-        modules = (import_module(f"kgalign.{module}") for module in ("pipeline", "curation", "outputs"))
+        modules = (import_module(f"kgalign.{module}") for module in ("pipeline", "ingestion", "curation", "outputs"))
         return next(getattr(module, name) for module in modules if hasattr(module, name))
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from kgalign import pipeline
+from kgalign import ingestion, pipeline
 from kgalign.core.results import Figures
 from kgalign.core.settings import Settings, Split
 from kgalign.readers.cldr import write_cldr
@@ -27,7 +27,7 @@ class Outcome:
 def run_demo(settings: Settings, server: Server) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         write_cldr(Path(folder))
-        pipeline.ingest(folder, name=DATASET, split=SPLIT, replace=True, server=server)
+        ingestion.ingest(folder, name=DATASET, split=SPLIT, replace=True, server=server)
     run = pipeline.train(DATASET, settings, server=server).id
     figures = pipeline.evaluate(DATASET, run=run, server=server)
     pipeline.writeback(DATASET, run=run, server=server)

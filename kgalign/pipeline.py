@@ -1,7 +1,7 @@
-"""The API from ingest to writeback. Each function is one command; `access` says which server it uses."""
+"""The API from training to writeback. Each function is one command; `access` says which server it uses."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,66 +15,13 @@ from kgalign.core import run as runs
 from kgalign.core.capacity import Size, require_room
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
-from kgalign.core.nodes import Nodes
 from kgalign.core.progress import log
-from kgalign.core.results import Figures, Ingested, Trained, Written
-from kgalign.core.settings import Columns, Settings, Split
+from kgalign.core.results import Figures, Trained, Written
+from kgalign.core.settings import Settings
 from kgalign.core.source import check_name
 from kgalign.store.server import Server
 
 Key = TypeVar("Key")
-
-
-def ingest(
-    path: AnyPath | None = None,
-    *,
-    name: str,
-    graphs: Mapping[str, AnyPath | Sequence[AnyPath]] | None = None,
-    links: Mapping[tuple[str, str], AnyPath] | None = None,
-    columns: Mapping[str, Columns] | None = None,
-    split: Split | None = None,
-    encoding: str = "utf-8",
-    skip_malformed: bool = False,
-    replace: bool = False,
-    dry_run: bool = False,
-    server: Server | None = None,
-) -> Ingested:
-    """Load a folder, or the sources of `graphs` and their `links`. All are checked before anything is written.
-
-    A source is a file, a folder of files, or "neo4j:LABEL".
-    """
-    from kgalign.core.splits import hold_out
-    from kgalign.readers.assemble import assemble
-    from kgalign.readers.folder import read_folder
-    from kgalign.readers.sources.graphs import read_sources, sources_of
-    from kgalign.store.ingest import store_dataset
-    from kgalign.store.source_nodes import read_nodes
-
-    def nodes(labels: Sequence[str]) -> Nodes:
-        with connected(server) as database:
-            return read_nodes(database, labels)
-
-    check_name(name)
-    if path is not None and not (graphs or links or columns):
-        parts = read_folder(Path(path), encoding)
-    elif path is None and graphs:
-        parts = read_sources(sources_of(graphs, columns or {}, nodes), _paths(links), encoding, skip_malformed)
-    else:
-        raise KgalignError("give either a folder, or --graph NAME=SOURCE for each graph and any --links")
-    dataset, changed = hold_out(assemble(parts), split or Split()), False
-    if not dry_run:
-        with connected(server, writing=True) as database:
-            changed = store_dataset(database, name, dataset, replace)
-    return Ingested.of(
-        dataset, changed, {key: graph.name_sources for key, graph in parts.graphs.items()}, parts.skipped
-    )
-
-
-def download(name: str, output: AnyPath | None = None, *, mirror: str | None = None) -> Path:
-    """Fetch a public benchmark into a new folder, by default one of its name. `mirror` is the URL of a copy."""
-    from kgalign.readers.download import download
-
-    return download(name, None if output is None else Path(output), mirror)
 
 
 def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
