@@ -82,7 +82,12 @@ class Review:
         return " = ".join(title(*pair.loc[0, columns]) for columns in ENDS.values())
 
     def forget(self, entity: str, other: str) -> None:
-        if not stored.forget(self._database, self._header, self._entities, self._pair(entity, other)):
+        """Take a decision back. If one of its entities is gone, name both as GRAPH:ID."""
+        table = stored.read(self._database, self._header.name)
+        first, second = (table[graph] + ":" + table[key] for graph, key, _ in ENDS.values())
+        listed = table[((first == entity) & (second == other)) | ((first == other) & (second == entity))]
+        pair = listed if len(listed) else self._pair(entity, other)
+        if not stored.forget(self._database, self._header, self._entities, pair):
             raise KgalignError(f"there is no decision about {entity!r} and {other!r}")
 
     def save(self, output: AnyPath, limit: int = CASES, run: AnyPath | None = None) -> int:

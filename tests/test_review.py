@@ -65,6 +65,13 @@ def test_training_knows_accepted_links_and_never_proposes_a_rejected_one(shop, c
     assert "accepted" not in (tmp_path / "links.tsv").read_text("utf-8")
 
 
+def test_a_rejection_that_is_forgotten_after_training_no_longer_hides_its_pair(shop, tmp_path):
+    decide(shop, 5, 5, "reject")
+    kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    succeeds(f"review {shop} --forget {a(5)} '{b(5)}'")
+    assert b(5) in partners(shop, 5, tmp_path)
+
+
 def test_a_review_leaves_the_order_of_the_rows_and_so_the_slices_as_they_were(shop, shop_run):
     decide(shop, 6, 6, "accept")
     after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
@@ -100,7 +107,6 @@ def test_a_contradiction_is_refused(shop):
     for x, y, decision, cause in (
         (6, 7, "accept", "two of one graph"),
         (KNOWN[0], 7, "accept", "two of one graph"),
-        (KNOWN[0], KNOWN[0], "reject", "known or accepted links make the two the same"),
     ):
         with pytest.raises(KgalignError, match=cause):
             decide(shop, x, y, decision)
@@ -112,7 +118,7 @@ def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_rena
     for n in (5, 6, 7):
         decide(shop, n, n, "accept")
     decide(shop, 8, 8, "reject")
-    changed = {path: re.sub(r"\ba6\b", "a06", text) for path, text in shops().items()}
+    changed = {path: re.sub(r"(?m)^.*\ba6\b.*\n", "", text) for path, text in shops().items()}
     changed["a/entities.tsv"] = changed["a/entities.tsv"].replace(NAMES[5], "Another")
     assert (
         "Suspended decisions: 2"
@@ -121,7 +127,7 @@ def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_rena
     causes = decisions(shop)["suspended"].tolist()
     assert causes == [f"a:a5 is now named 'Another', and no longer '{NAMES[5]}'", "there is no a:a6", "", ""]
     assert "there is no a:a6" in succeeds(f"review {shop} --list").stdout
-    edges = [cypher(EDGES, name=shop, id=key) for key in ("a5", "a06", "a7", "a8")]
+    edges = [cypher(EDGES, name=shop, id=key) for key in ("a5", "a6", "a7", "a8")]
     assert edges == [[], [], [("SAME_AS", b(7))], [("REJECTED_SAME_AS", b(8))]]
     assert "1 accepted, 1 rejected" in succeeds(f"train {shop} --no-text --set dimensions=4 --set max_epochs=1").stderr
     kgalign.ingest(write_files(tmp_path / "old", shops()), name=shop, replace=True)

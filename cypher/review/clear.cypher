@@ -1,4 +1,4 @@
-// Undo what decisions did to the edges.
+// Undo what decisions did to the edges and classes. Returns the keys at the ends of the edges that are restored.
 CALL () {
   MATCH (x)-[edge:SAME_AS|REJECTED_SAME_AS {kgalign: true, origin: 'review'}]->() WHERE x.dataset = $dataset
   DELETE edge
@@ -8,4 +8,19 @@ CALL () {
   CREATE (x)-[p:PREDICTED_SAME_AS]->(y)
   SET p = properties(old)
   DELETE old
+  RETURN collect(x.key) + collect(y.key) AS predicted
 }
+CALL () {
+  MATCH (x)-[old:OVERRULED_SAME_AS {kgalign: true}]->(y) WHERE x.dataset = $dataset
+  CREATE (x)-[link:SAME_AS]->(y)
+  SET link = properties(old)
+  DELETE old
+  RETURN collect(x.key) + collect(y.key) AS known
+}
+CALL (known) {
+  WITH known WHERE known <> []
+  MATCH (e:KgaEntity {dataset: $dataset}) WHERE e.key >= 0 AND e.ingested_canon IS NOT NULL
+  SET e.canon = e.ingested_canon
+  REMOVE e.ingested_canon
+}
+RETURN predicted + known AS keys

@@ -1,3 +1,2 @@
 MATCH (d:KgaDecision {dataset: $dataset, pair: $pair})
 DELETE d
-RETURN count(*) AS deleted

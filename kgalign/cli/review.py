@@ -23,7 +23,7 @@ NEXT = "`kgalign train` learns from them."
 @click.option("--output", type=PATH, help="Write the cases to a new .xlsx, .csv or .tsv file.")
 @click.option("--apply", type=PATH, help="Store the decisions in such a file.")
 @click.option("--accept", **TWO, help="Accept one link. Name its entities as for explain.")
-@click.option("--reject", **TWO, help="Reject one.")
+@click.option("--reject", **TWO, help="Reject one, even a known link.")
 @click.option("--forget", **TWO, help="Take back the decision about one.")
 @click.option("--list", "listed", is_flag=True, help="Show all decisions, and why any is suspended.")
 @click.option("--limit", type=click.IntRange(min=1), default=300, show_default=True, help="Of cases.")

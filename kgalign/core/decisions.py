@@ -1,9 +1,11 @@
 """What people have decided about links, and which of it holds for the entities that a dataset has now.
 
-A decision names its two entities by graph, id and name, so it needs no key and outlasts any ingest.
+A decision names its two entities by graph, id and name, so it needs no key and outlasts any ingest. `tracing` keeps
+those up to date when the data is replaced.
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from kgalign.core.agreement import EVEN, confidences
 from kgalign.core.arrays import cells, crossed, distinct, mates, matrix, symmetric
 from kgalign.core.classes import Partition, classes
 from kgalign.core.dataset import NO_PAIRS, Rows, ingested_classes
+from kgalign.core.overruling import KnownLinks
 from kgalign.core.run import Run
 
 ACCEPT, REJECT = "accept", "reject"
@@ -24,15 +27,27 @@ COLUMNS = [*PAIR, "decision", "by", "at"]
 @dataclass(frozen=True)
 class Standing:
     decisions: pd.DataFrame  # COLUMNS, the rows `x` and `y`, and why each is `suspended`, or ""
-    classes: Rows  # under the known and the accepted links
+    known: Rows  # the classes under the known links that no rejection overrules
+    classes: Rows  # under those and the accepted links
     rejected: Rows  # each member of a rejected link's one class with each of its other, the lower row first
 
     def active(self, decision: str) -> pd.DataFrame:
         return self.decisions[(self.decisions["suspended"] == "") & (self.decisions["decision"] == decision)]
 
+    def overrules(self, entities: pd.DataFrame) -> bool:
+        """Return whether a rejection overrules any known link."""
+        return not np.array_equal(self.known, unreviewed_classes(entities))
+
     def applied(self, entities: pd.DataFrame) -> pd.DataFrame:
-        """With the accepted links as known."""
-        return entities.assign(ingested=ingested_classes(entities), canon=self.classes)
+        """Return the entities with the accepted links as known, and without the known links that are overruled."""
+        if self.overrules(entities):
+            entities = entities.assign(unreviewed=unreviewed_classes(entities))
+        return entities.assign(ingested=self.known, canon=self.classes)
+
+
+def unreviewed_classes(entities: pd.DataFrame) -> Rows:
+    """Return the classes under all links of the ingest, even those that a rejection overrules."""
+    return np.asarray(entities.get("unreviewed", ingested_classes(entities)))
 
 
 def pair_table(table: pd.DataFrame, x: Rows, y: Rows) -> pd.DataFrame:
@@ -42,37 +57,72 @@ def pair_table(table: pd.DataFrame, x: Rows, y: Rows) -> pd.DataFrame:
 
 
 def standing(decisions: pd.DataFrame, entities: pd.DataFrame) -> Standing:
-    """Decisions count in their order: one that contradicts the known links, or an earlier one, is suspended."""
-    known = ingested_classes(entities)
+    """Work out which decisions count. They do so in their order, and one that contradicts an earlier one is suspended.
+
+    A rejection overrules the known link between its two entities, unless other links still join them. For that, its
+    cell of the column `known_links` lists the links of their class, as `KnownLinks.of` takes them.
+    """
+    labels = unreviewed_classes(entities)
     if decisions.empty:
-        return Standing(decisions.assign(x=0, y=0, suspended=""), known, NO_PAIRS)
+        return Standing(decisions.assign(x=0, y=0, suspended=""), labels, labels, NO_PAIRS)
     decisions = _located(decisions, entities)
+    ingested = KnownLinks.of(labels, entities, (link for own in decisions.get("known_links", ()) for link in own))
+    overruling = decisions[(decisions["suspended"] == "") & (decisions["decision"] == REJECT)]
+    known = ingested.without(overruling[["x", "y"]].to_numpy())
+    while True:
+        result = _in_order(decisions, entities, known)
+        # A rejection that turns out to be suspended overrules nothing.
+        is_suspended = result.decisions.loc[overruling.index, "suspended"] != ""
+        decisions.loc[overruling.index, "suspended"] = result.decisions["suspended"]
+        overruling = overruling[~is_suspended]
+        restored = ingested.without(overruling[["x", "y"]].to_numpy())
+        if len(restored.links) == len(known.links):
+            return result
+        known = restored
+
+
+def _in_order(decisions: pd.DataFrame, entities: pd.DataFrame, known: KnownLinks) -> Standing:
+    decisions = decisions.copy()
     found = decisions[decisions["suspended"] == ""]
-    rows = np.flatnonzero(np.isin(known, known[found[["x", "y"]].to_numpy()]))
-    partition = Partition(entities["graph"].take(rows).tolist(), known[rows].tolist())
+    rows = np.flatnonzero(np.isin(known.labels, known.labels[found[["x", "y"]].to_numpy()]))
+    partition = Partition(entities["graph"].take(rows).tolist(), known.labels[rows].tolist())
     ends = np.searchsorted(rows, found[["x", "y"]].to_numpy()).tolist()
     for number, decision, (x, y) in zip(found.index, found["decision"], ends, strict=True):
         if decision == REJECT and partition.labels[x] == partition.labels[y]:
-            decisions.loc[number, "suspended"] = "known or accepted links make the two the same"
+            decisions.loc[number, "suspended"] = _why_joined(entities, known.chain(rows[x], rows[y]))
         elif decision == REJECT:
             partition.keep_apart(x, y)
         elif clash := partition.join(x, y):
             (a, first), (b, second) = entities[["graph", "id"]].take(rows[list(clash)]).to_numpy()
             cause = "two of one graph" if a == b else "a rejected link"
             decisions.loc[number, "suspended"] = f"it would join {a}:{first} and {b}:{second}, {cause}"
-    labels = known.copy()
+    labels = known.labels.copy()
     labels[rows] = partition.labels
-    result = Standing(decisions, labels, NO_PAIRS)
+    result = Standing(decisions, known.labels, labels, NO_PAIRS)
     x, y = result.active(REJECT)[["x", "y"]].to_numpy().T
     return replace(result, rejected=np.column_stack(distinct(*_between_classes(labels, x, y)[1:])))
 
 
+def _why_joined(entities: pd.DataFrame, chain: list[int]) -> str:
+    if not chain:
+        return "known or accepted links make the two the same"
+    members = [f"{graph}:{key}" for graph, key in entities[["graph", "id"]].take(chain).to_numpy()]
+    links = ", ".join(f"{first} = {second}" for first, second in pairwise(members))
+    return (
+        f"the known links {links} join the two, and it is unclear which of them is wrong; "
+        "reject that one first, or both in one file for --apply"
+    )
+
+
 def _located(decisions: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:
+    """Return the decisions with their entities' rows, and suspended if an entity is missing, renamed or lost."""
     decisions = decisions.assign(suspended="")
     table = entities[ENDS["x"]].assign(row=np.arange(len(entities)))
-    for end, (graph, key, name) in ENDS.items():
+    for (end, (graph, key, name)), lost in zip(ENDS.items(), ("lost", "other_lost"), strict=True):
         now = decisions[[graph, key]].set_axis(["graph", "id"], axis=1).merge(table, how="left")
         now = now.set_axis(decisions.index)
+        if lost in decisions:
+            decisions["suspended"] = decisions["suspended"].mask(decisions[lost].fillna("") != "", decisions[lost])
         called = decisions[graph] + ":" + decisions[key]
         renamed = called + " is now named '" + now["name"] + "', and no longer '" + decisions[name] + "'"
         cause = renamed.where(now["row"].notna(), "there is no " + called)
@@ -88,12 +138,25 @@ def _between_classes(labels: Rows, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows]:
 
 def as_decided(run: Run, decided: Standing) -> Run:
     """The run's links, less what decisions since its training have ruled out, and with the accepted ones as known."""
-    if decided.decisions.empty and "ingested" not in run.entities:
+    if decided.decisions.empty and "ingested" not in run.entities and not len(run.rejected):
         return run
     tensors = run.tensors | {"rejected": decided.rejected}
     if "entity_confidences" in tensors:
         tensors["entity_links"], tensors["entity_confidences"] = _links_under(run, decided)
+    if "entity_classes" in tensors:
+        sure = tensors["entity_links"][tensors["entity_confidences"] >= EVEN]
+        tensors["entity_classes"] = _parted(tensors["entity_classes"], sure, decided.rejected)
     return replace(run, entities=decided.applied(run.entities), tensors=tensors)
+
+
+def _parted(merged: Rows, links: Rows, rejected: Rows) -> Rows:
+    """Return the classes of a run's merged graph, where any that holds a rejected pair is made anew from `links`."""
+    first, second = merged[rejected].T
+    is_wrong = np.isin(merged, first[first == second])
+    if not is_wrong.any():
+        return merged
+    labels = np.where(is_wrong, merged.max() + 1 + classes(len(merged), links), merged)
+    return np.unique(labels, return_inverse=True)[1].astype(merged.dtype)
 
 
 def _links_under(run: Run, decided: Standing) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +165,9 @@ def _links_under(run: Run, decided: Standing) -> tuple[np.ndarray, np.ndarray]:
     (x, y), chance = run.tensors["entity_links"].T.astype(np.int64), run.tensors["entity_confidences"]
     # Only the classes that a decision touches are decided anew.
     old = classes(size, np.column_stack([x, y])[chance >= EVEN])
-    named = np.r_[decided.active(ACCEPT)[["x", "y"]].to_numpy().ravel(), decided.rejected.ravel()]
+    # That includes a known link that is back because its rejection was forgotten.
+    rejoined = np.flatnonzero(pd.Series(trained).groupby(labels).transform("nunique") > 1)
+    named = np.r_[decided.active(ACCEPT)[["x", "y"]].to_numpy().ravel(), decided.rejected.ravel(), rejoined]
     touched = np.isin(old, old[named])
     held = np.zeros((labels.max() + 1, graphs.max() + 1), bool)
     held[labels, graphs] = True

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kgalign.core.dataset import Rows, TrainingGraph, ingested_classes
+from kgalign.core.dataset import Rows, TrainingGraph
+from kgalign.core.decisions import unreviewed_classes
 
 Colours = NDArray[np.uint64]
 ROUNDS = 6
@@ -66,7 +67,7 @@ def _sums(owners: Rows, colours: Colours, size: int) -> Colours:
 
 
 def _of_class(table: pd.DataFrame, colours: Colours) -> Colours:
-    labels: Rows = pd.factorize(ingested_classes(table))[0]
+    labels: Rows = pd.factorize(unreviewed_classes(table))[0]
     return _sums(labels, colours, len(table))[labels]
 
 

@@ -1,16 +1,20 @@
 """Review decisions in Neo4j. The KgaDecision nodes are the record; their edges are made anew from them."""
 
 import hashlib
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
-from kgalign.core.decisions import ACCEPT, COLUMNS, Standing, standing
+from kgalign.core.decisions import ACCEPT, COLUMNS, REJECT, Standing, standing, unreviewed_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.store import catalogue
 from kgalign.store.catalogue import Header
 from kgalign.store.database import Database, Transaction, batches
+
+TEXTS = [*COLUMNS, "pair", "lost", "other_lost"]
+TRAITS = ["traits", "other_traits"]
 
 
 class Contradiction(KgalignError):
@@ -33,55 +37,91 @@ def warn_of_suspended(decided: Standing) -> None:
 
 def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.DataFrame) -> int:
     """Store all of `new`, which has COLUMNS but for `at`, or none. Returns how many were not there already."""
-    new = new.assign(pair=_pairs(new))
+    new = new.assign(pair=pair_keys(new))
     if (mixed := new.drop_duplicates(["pair", "decision"]).duplicated("pair")).any():
         raise Contradiction(mixed.idxmax(), "this link is both accepted and rejected")
     with database.exclusively(header.name):
         catalogue.require_unchanged(database, header)
         with database.transaction() as transaction:
-            old = standing(_read(transaction, header.name), entities).decisions
-            old["pair"] = _pairs(old)
-            held = set(old.loc[old["suspended"] == "", ["pair", "decision"]].itertuples(index=False, name=None))
+            stored = _read(transaction, header.name)
+            counting = stored[standing(stored, entities).decisions["suspended"] == ""]
+            held = set(zip(counting["pair"], counting["decision"], strict=True))
             new = new.loc[[key not in held for key in zip(new["pair"], new["decision"], strict=True)]]
             new = new.drop_duplicates("pair")
-            both = pd.concat([old[~old["pair"].isin(new["pair"])], new], ignore_index=True)
-            causes = standing(both, entities).decisions["suspended"][len(both) - len(new) :].set_axis(new.index)
+            earlier = stored[~stored["pair"].isin(new["pair"])]
+            both = pd.concat([earlier, _with_known_links(transaction, header.name, new)], ignore_index=True)
+            causes = standing(both, entities).decisions["suspended"][len(earlier) :].set_axis(new.index)
             if (causes != "").any():
                 label = (causes != "").idxmax()
                 raise Contradiction(label, f"cannot {new['decision'][label]} this link: {causes[label]}")
             for part in batches(dict(new), "Decisions"):
                 transaction.run("review/record", dataset=header.name, **part)
-            mirror(transaction, header.name, entities)
+            decided = mirror(transaction, header.name, entities)
+    _warn_if_any_stopped_counting(counting, decided)
     return len(new)
 
 
 def forget(database: Database, header: Header, entities: pd.DataFrame, pair: pd.DataFrame) -> bool:
-    """Whether there was a decision about this one pair."""
+    """Delete the decision about this one pair, and return whether there was one."""
     with database.exclusively(header.name):
         catalogue.require_unchanged(database, header)
         with database.transaction() as transaction:
-            (found,) = transaction.run("review/forget", dataset=header.name, pair=_pairs(pair)[0])
-            transaction.run("review/clear", dataset=header.name)
-            mirror(transaction, header.name, entities)
-    return bool(found["deleted"])
+            stored = _read(transaction, header.name)
+            keys = stored["pair"][stored["pair"].str.startswith(pair_keys(pair)[0])]
+            if keys.empty:
+                return False
+            counting = stored[standing(stored, entities).decisions["suspended"] == ""]
+            transaction.run("review/forget", dataset=header.name, pair=keys.min())
+            decided = standing(_read(transaction, header.name), entities)
+            _show(transaction, header.name, entities, decided)
+    _warn_if_any_stopped_counting(counting, decided)
+    return True
+
+
+def _warn_if_any_stopped_counting(counted: pd.DataFrame, decided: Standing) -> None:
+    """A known link that is restored suspends the acceptances that took its place."""
+    suspended = decided.decisions[decided.decisions["suspended"] != ""]
+    if suspended["pair"].isin(counted["pair"]).any():
+        warn_of_suspended(decided)
 
 
 def mirror(transaction: Transaction, name: str, entities: pd.DataFrame) -> Standing:
     """Make the dataset's edges show the decisions."""
     decided = standing(_read(transaction, name), entities)
-    if len(table := decided.decisions):
-        transaction.run("review/clear", dataset=name)
-        keys = np.r_[entities["key"], -1]
-        ends = {"start": keys[table["x"]], "end": keys[table["y"]]}
-        for part in batches({"pair": _pairs(table), "suspended": table["suspended"], **ends}, "Decisions"):
-            transaction.run("review/edges", dataset=name, **part)
-        transaction.run("review/supersede", dataset=name, entities=_ruled_out(decided, entities))
+    if len(decided.decisions):
+        _show(transaction, name, entities, decided)
     return decided
 
 
-def _ruled_out(decided: Standing, entities: pd.DataFrame) -> list[dict[str, object]]:
+def _show(transaction: Transaction, name: str, entities: pd.DataFrame, decided: Standing) -> None:
+    (cleared,) = transaction.run("review/clear", dataset=name)
+    table = decided.decisions
+    keys = np.r_[entities["key"], -1]
+    ends = {"start": keys[table["x"]], "end": keys[table["y"]]}
+    for part in batches({"pair": table["pair"], "suspended": table["suspended"], **ends}, "Decisions"):
+        transaction.run("review/edges", dataset=name, **part)
+    if decided.overrules(entities):
+        _overrule(transaction, name, entities, decided)
+    transaction.run("review/supersede", dataset=name, entities=_ruled_out(decided, entities, cleared["keys"]))
+
+
+def _overrule(transaction: Transaction, name: str, entities: pd.DataFrame, decided: Standing) -> None:
+    """Set aside the known links that are rejected, and give the parts of each class a `canon` of their own."""
+    keys, rejected = entities["key"].to_numpy(), decided.active(REJECT)
+    for part in batches({"start": keys[rejected["x"]], "end": keys[rejected["y"]]}, "Decisions"):
+        transaction.run("review/overrule", dataset=name, **part)
+    before, after = (
+        pd.Series(keys).groupby(labels).transform("min").to_numpy()
+        for labels in (unreviewed_classes(entities), decided.known)
+    )
+    for part in batches({"key": keys[before != after], "canon": after[before != after]}, "Decisions"):
+        transaction.run("review/split", dataset=name, **part)
+
+
+def _ruled_out(decided: Standing, entities: pd.DataFrame, restored: list[int]) -> list[dict[str, object]]:
+    """Return the parameter of review/supersede. A known link may be back for the entities with `restored` keys."""
     labels, keys = decided.classes, entities["key"].to_numpy()
-    joined = np.isin(labels, labels[decided.active(ACCEPT)["x"]])
+    joined = np.isin(labels, np.r_[labels[decided.active(ACCEPT)["x"]], labels[np.isin(keys, restored)]])
     graphs = entities["graph"][joined].groupby(labels[joined]).agg(list)
     found: list[dict[str, object]] = [
         {"key": int(key), "graphs": graphs[label], "rejected": []}
@@ -91,10 +131,33 @@ def _ruled_out(decided: Standing, entities: pd.DataFrame) -> list[dict[str, obje
 
 
 def _read(transaction: Transaction, name: str) -> pd.DataFrame:
-    return pd.DataFrame(map(tuple, transaction.run("review/decisions", dataset=name)), columns=COLUMNS, dtype="str")
+    records = transaction.run("review/decisions", dataset=name)
+    table = pd.DataFrame(map(tuple, records), columns=[*TEXTS, *TRAITS]).astype(dict.fromkeys(TEXTS, "str"))
+    table = table.assign(**{column: table[column].map(tuple) for column in TRAITS})
+    return _with_known_links(transaction, name, table)
 
 
-def _pairs(table: pd.DataFrame) -> list[str]:
-    """A key that is the same in both directions, and short enough for an index."""
+def _with_known_links(transaction: Transaction, name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Add the column `known_links`, which `standing` needs for a rejection of two entities that the ingest joined."""
+    rejections = table[table["decision"] == REJECT]
+    labels, links = {}, defaultdict(list)
+    if len(rejections):
+        records = transaction.run("review/classes", dataset=name, ids=[*rejections["id"], *rejections["other_id"]])
+        labels = {(graph, key): label for graph, key, label in records}
+    contested = {}
+    for number, graph, key, other_graph, other_key in rejections[
+        ["graph", "id", "other_graph", "other_id"]
+    ].itertuples():
+        if (graph, key) in labels and labels[graph, key] == labels.get((other_graph, other_key)):
+            contested[number] = labels[graph, key]
+    if contested:
+        for label, *link in transaction.run("review/known_links", dataset=name, labels=list(contested.values())):
+            links[label].append(tuple(link))
+    cells = [links[contested.get(number)] for number in table.index]
+    return table.assign(known_links=pd.Series(cells, table.index, object))
+
+
+def pair_keys(table: pd.DataFrame) -> list[str]:
+    """Return a key for each pair of ids. It is the same in both directions, and short enough for an index."""
     ends = zip(table["graph"] + "\t" + table["id"], table["other_graph"] + "\t" + table["other_id"], strict=True)
     return [hashlib.sha256("\n".join(sorted(pair)).encode()).hexdigest()[:32] for pair in ends]

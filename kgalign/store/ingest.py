@@ -11,7 +11,7 @@ from kgalign.core.dataset import Dataset, Rows
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.core.vocabulary import captions
-from kgalign.store import catalogue, decisions
+from kgalign.store import catalogue, decisions, following
 from kgalign.store.database import Database, batches
 
 
@@ -37,6 +37,7 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             facts=len(dataset.facts),
             nodes=catalogue.ORIGINS.dump_json(dataset.origins).decode(),
         )
+        moves = following.trace(database, earlier, dataset)
         staging = catalogue.incoming(name) if earlier else name
         database.write("ingest/dataset", dataset=staging, header=header.model_dump())
         _write(database, staging, dataset, header.labels)
@@ -45,6 +46,7 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             catalogue.refuse_foreign_edges(database, name)
         with database.transaction() as transaction:
             catalogue.publish(transaction, staging, header)
+            following.move(transaction, name, moves)
             decided = decisions.mirror(transaction, name, _keyed(dataset.entities, dataset.links))
         decisions.warn_of_suspended(decided)
         catalogue.sweep(database, name)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.dataset import HeldOut, Rows, TrainingGraph
-from kgalign.core.decisions import ACCEPT, REJECT, standing
+from kgalign.core.decisions import ACCEPT, REJECT, standing, unreviewed_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
+from kgalign.core.traits import Contents
 from kgalign.store import catalogue, decisions
 from kgalign.store.catalogue import Header
 from kgalign.store.database import Database
@@ -30,9 +31,14 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
             raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
         decided = standing(decisions.read(database, header.name), given)
         overlaps = _table(database, header, "overlaps", OVERLAPS)
+        if decided.overrules(given):
+            overlaps = _overlaps_anew(database, header, given, decided.known, relations, facts)
         if len(decided.active(ACCEPT)):
-            given, before = decided.applied(given), overlaps.set_index(["left", "right"])["shared"].rename("ingested")
-            overlaps = _overlaps_anew(database, header, given, relations, facts).join(before, on=["left", "right"])
+            before = overlaps.set_index(["left", "right"])["shared"].rename("ingested")
+            overlaps = _overlaps_anew(database, header, given, decided.classes, relations, facts)
+            overlaps = overlaps.join(before, on=["left", "right"])
+        if decided.overrules(given) or len(decided.active(ACCEPT)):
+            given = decided.applied(given)
     if len(decided.decisions):
         counts = (f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT))
         log.info("Links from reviews: %s accepted, %s rejected", *counts)
@@ -45,6 +51,17 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
 def entities(database: Database, header: Header) -> pd.DataFrame:
     parts = [database.read("read/entities", dataset=header.name, **keys)[0].data() for keys in header.key_ranges()]
     return pd.concat(pd.DataFrame(part).astype(NODES) for part in parts).sort_values("key", ignore_index=True)
+
+
+def contents(database: Database, header: Header) -> Contents:
+    """Return the entities with their values and facts. Unlike training, this does without nodes deleted by hand."""
+    given, relations = entities(database, header), _table(database, header, "relations", NODES)
+    entity_rows, relation_rows = pd.Index(given["key"]), pd.Index(relations["key"])
+    keys = zip((entity_rows, relation_rows, entity_rows), _facts(database, header, "read/facts").T, strict=True)
+    facts = np.column_stack([rows.get_indexer(pd.Index(column)) for rows, column in keys])
+    values = attributes(database, header)
+    values["entity"] = entity_rows.get_indexer(pd.Index(values["entity"]))
+    return Contents(given, relations, facts[(facts >= 0).all(1)], values)
 
 
 def relation_names(database: Database, header: Header) -> pd.Series:
@@ -74,12 +91,12 @@ def _table(
 
 
 def _overlaps_anew(
-    database: Database, header: Header, given: pd.DataFrame, relations: pd.DataFrame, facts: Rows
+    database: Database, header: Header, given: pd.DataFrame, labels: Rows, relations: pd.DataFrame, facts: Rows
 ) -> pd.DataFrame:
-    """As cypher/ingest/overlaps stores them, with the accepted links."""
-    moved = given[given["canon"] != given["ingested"]]
-    joined = dict(zip(map(str, moved["ingested"]), moved["canon"].tolist(), strict=True))
-    found = _table(database, header, "shared_pairs", dict(list(OVERLAPS.items())[:3]), joined=joined)
+    """Return the overlaps as cypher/ingest/overlaps stores them, but with these `labels` as the entities' classes."""
+    changed = np.isin(labels, labels[labels != unreviewed_classes(given)])
+    classes = dict(zip(map(str, given["key"][changed]), labels[changed].tolist(), strict=True))
+    found = _table(database, header, "shared_pairs", dict(list(OVERLAPS.items())[:3]), classes=classes)
     sizes, graphs = pd.Series(facts[:, 1]).value_counts(), relations["graph"]
     found = found[found["left"].map(graphs) != found["right"].map(graphs)].reset_index(drop=True)
     shared, left, right = found["shared"], found["left"].map(sizes), found["right"].map(sizes)

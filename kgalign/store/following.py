@@ -1,0 +1,47 @@
+"""Carrying review decisions over a replace, so that each stays with its entities even if their ids change."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.core.dataset import Dataset
+from kgalign.core.progress import log
+from kgalign.core.tracing import traced
+from kgalign.core.traits import Contents
+from kgalign.store import decisions, reading
+from kgalign.store.catalogue import Header
+from kgalign.store.database import Database, Transaction, batches
+
+MOVED = [prefix + column for prefix in ("", "other_") for column in ("id", "name", "lost", "traits")]
+
+
+def trace(database: Database, earlier: Header | None, dataset: Dataset) -> pd.DataFrame:
+    """Return the decisions that change when `dataset` replaces the stored data. This writes nothing."""
+    if earlier is None or (stored := decisions.read(database, earlier.name)).empty:
+        return pd.DataFrame()
+    new = Contents(dataset.entities, dataset.relations, dataset.facts, dataset.attributes)
+    found = traced(stored, reading.contents(database, earlier), new)
+    if count := int((found[["id", "other_id"]] != stored[["id", "other_id"]]).any(axis=1).sum()):
+        log.info("Decisions that follow an entity to its new id: %s", f"{count:,}")
+    found["new_pair"] = _unique_pairs(found)
+    changed = (found[MOVED] != stored[MOVED]).any(axis=1) | (found["new_pair"] != found["pair"])
+    return found.loc[changed, ["pair", "new_pair", *MOVED]]
+
+
+def move(transaction: Transaction, name: str, changes: pd.DataFrame) -> None:
+    """Store what `trace` returned. Call it in the transaction that puts the new data in use, before `mirror`."""
+    if changes.empty:
+        return
+    # Decisions may swap their keys, which must be unique at every moment. So all are set aside first.
+    for part in batches({"pair": changes["pair"]}, "Decisions"):
+        transaction.run("review/set_aside", dataset=name, **part)
+    for part in batches(dict(changes), "Decisions"):
+        transaction.run("review/move", dataset=name, **part)
+
+
+def _unique_pairs(table: pd.DataFrame) -> pd.Series:
+    """Where several decisions name the same ids, the latest that is not lost gets the plain key."""
+    pairs = pd.Series(decisions.pair_keys(table), table.index, "str")
+    is_found = (table["lost"] == "") & (table["other_lost"] == "")
+    by_precedence = pairs.take(np.argsort(is_found.to_numpy(), kind="stable")[::-1])
+    rank = by_precedence.groupby(by_precedence).cumcount().sort_index()
+    return pairs.where(rank == 0, pairs + "-" + rank.astype("str"))
