@@ -20,6 +20,7 @@ from kgalign.core.vocabulary import is_iri
 
 Traits = frozenset[int]
 BLOCKING_TRAITS = 3  # Entities are compared if they share the name or one of this many rarest traits.
+MAX_BLOCK = 200  # Of those traits, one that more entities have is used only if it is the rarest.
 PLAINLY = 2  # An entity is plainly the same if what it kept weighs more than this many times what it lost.
 
 
@@ -80,7 +81,9 @@ class _Graph:
         """Return the rows that have the name among these traits or, if there is none, one of the rarest."""
         names = [trait for trait in traits if field_of(trait) == NAME_FIELD]
         holders = [rows for rows in map(self.holders, names or sorted(traits)) if len(rows)]
-        return {row for rows in sorted(holders, key=len)[:BLOCKING_TRAITS] for row in rows.tolist()}
+        holders.sort(key=len)
+        blocks = holders[:1] + [rows for rows in holders[1:BLOCKING_TRAITS] if len(rows) <= MAX_BLOCK]
+        return {row for rows in blocks for row in rows.tolist()}
 
 
 def _looked_up(index: Rows, key: int) -> Rows:
@@ -165,8 +168,8 @@ class _Tracer:
         weights = self._weights(traits)
         kept_weight, lost_weight = (math.fsum(weights[trait] for trait in part) for part in (kept, traits - kept))
         has_own_value = any(len(self.old.holders(trait)) == 1 for trait in kept - names)
-        balanced = kept_weight >= lost_weight or math.isclose(kept_weight, lost_weight)
-        plain = kept_weight > PLAINLY * lost_weight and not math.isclose(kept_weight, PLAINLY * lost_weight)
+        balanced = _at_least(kept_weight, lost_weight)
+        plain = not _at_least(PLAINLY * lost_weight, kept_weight)
         if same_id and names:
             return balanced or has_own_value
         if same_id:
@@ -174,7 +177,9 @@ class _Tracer:
         if kept == names:
             had_more = any(trait not in names and not rests_on_id(trait) for trait in self.old.traits(row))
             return not had_more and self.new.name_counts[self.new.names[match]] == 1
-        return kept == traits or (plain and has_own_value)
+        # Together, the values that it kept must be as rare as one that no other entity has.
+        is_singled_out = _at_least(math.fsum(weights[trait] for trait in kept - names), self._weight(1))
+        return kept == traits or (plain and is_singled_out)
 
     def _weights(self, traits: Traits) -> dict[int, float]:
         """Weigh each field by the inverse document frequency of its values. A name counts as unique."""
@@ -182,10 +187,11 @@ class _Tracer:
         weights = {}
         for trait in traits:
             count = 1 if field_of(trait) == NAME_FIELD else len(self.old.holders(trait))
-            weights[trait] = (
-                math.log((len(self.old.ids) + len(self.old.lost_rows) + 1) / count) / sizes[field_of(trait)]
-            )
+            weights[trait] = self._weight(count) / sizes[field_of(trait)]
         return weights
+
+    def _weight(self, holders: int) -> float:
+        return math.log((len(self.old.ids) + len(self.old.lost_rows) + 1) / holders)
 
     def _keeps_its_place(self, row: int, same_id: int) -> bool:
         """Return whether an entity that its traits do not single out is still the one under its id."""
@@ -202,6 +208,10 @@ class _Tracer:
         new_ids = {self.new.ids[twin] for twin in self._nearest(self.new, traits)[1]}
         was_copied = len(old_ids) == 1 and any(field_of(trait) != NAME_FIELD for trait in traits)
         return old_ids == new_ids or was_copied
+
+
+def _at_least(weight: float, bound: float) -> bool:
+    return weight >= bound or math.isclose(weight, bound)
 
 
 def _least(distances: Iterable[tuple[int, int]]) -> tuple[float, list[int]]:

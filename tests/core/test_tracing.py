@@ -91,6 +91,11 @@ def test_values_that_most_rows_have_are_no_evidence():
     assert follow(0, before, after) is None
 
 
+def test_a_row_that_moved_and_was_edited_is_known_by_values_that_are_rare_together():
+    others = [f"P{n} {1984 if n == 0 else n} {'Dun' if n == 1 else n} {n}" for n in range(20)]
+    assert follow(0, table([EMIL, *others]), table([*others, "Emil 1984 Dun 99"])) == 20
+
+
 def test_an_entity_with_nothing_but_facts_keeps_its_id_only_with_its_neighbours():
     before = table(["-"] * 5, "name", [(0, 1), (0, 2), (3, 4)])
     assert follow(0, before, table(["-"] * 5, "name", [(0, 1), (0, 2), (0, 3)])) == 0
