@@ -2,44 +2,65 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from kgalign.core.cells import as_text
 from kgalign.core.errors import KgalignError
 from kgalign.core.nodes import Nodes
-from kgalign.core.value_types import type_of
-from kgalign.store.database import Database
+from kgalign.store.database import Database, statement
+from kgalign.store.property_values import typed_texts
 
 OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Graph\d)")
-VECTOR = 16  # a list of more numbers than this is an embedding, and no value to compare
+MAX_FLOATS = 16  # A longer list of floats is an embedding, and no value to compare.
 
 
 def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
+    """Return the nodes that have any of these labels, and the edges among them."""
     if wrong := [label for label in labels if OWN_LABELS.fullmatch(label) or not label]:
         raise KgalignError(f"{wrong[0]!r} is no label of your own nodes")
-    labels, labelled, properties = sorted(set(labels)), [], []
-    for node, own, values in database.read("source/nodes", labels=labels):
-        labelled += [(node, min(set(own).intersection(labels)), label) for label in own]
-        properties += _properties(node, values)
+    labels = sorted(set(labels))
+    labelled, node_properties, edge_rows = [], [], []
+    for number, chosen in enumerate(labels):
+        parameters = {"earlier": labels[:number], "max_floats": MAX_FLOATS}
+        for node, own_labels, properties in _read_label(database, "nodes", chosen, **parameters):
+            labelled += [(node, chosen, label) for label in own_labels]
+            node_properties += _property_rows(node, properties)
+        edge_rows += _read_label(database, "edges", chosen, labels=labels, **parameters)
     found = pd.DataFrame(labelled, columns=["node", "chosen", "label"], dtype="str")
     if missing := sorted(set(labels) - set(found["label"])):
         raise KgalignError(f"no node at {database.server} has the label {missing[0]!r}; letter case counts")
-    records = database.read("source/edges", labels=labels)
-    edges = pd.DataFrame((record[:3] for record in map(tuple, records)), columns=["start", "type", "end"], dtype="str")
-    of_edges = [row for edge, record in enumerate(records) for row in _properties(edge, record["properties"])]
-    values = pd.DataFrame(properties, columns=["node", "property", "value", "type"], dtype="str")
-    # Nodes may have come between the two statements.
+    edges = pd.DataFrame((row[:3] for row in edge_rows), columns=["start", "type", "end"], dtype="str")
+    edge_properties = [row for edge, (*_, own) in enumerate(edge_rows) for row in _property_rows(edge, own)]
+    # Nodes may have come between two statements.
     nodes = pd.Index(found["node"].unique())
     inside = (nodes.get_indexer(edges["start"]) >= 0) & (nodes.get_indexer(edges["end"]) >= 0)
-    return Nodes(found, values, edges[inside], pd.DataFrame(of_edges, columns=["edge", "property", "value", "type"]))
+    return Nodes(
+        found,
+        pd.DataFrame(node_properties, columns=["node", "property", "value", "type"], dtype="str"),
+        edges[inside],
+        pd.DataFrame(edge_properties, columns=["edge", "property", "value", "type"]),
+    )
 
 
-def _properties(owner: object, values: dict[str, object]) -> list[tuple[object, str, str, str]]:
-    return [(owner, name, as_text(item), type_of(item)) for name, value in values.items() for item in _items(value)]
+def read_keys(database: Database, label: str, key: str) -> list[tuple[str, str]]:
+    """Return the element id of each node of this label that has one value for `key`, and that value as text."""
+    found = ((node, typed_texts(value)) for node, value in _read_label(database, "keys", label, key=key))
+    return [(node, texts[0][0]) for node, texts in found if len(texts) == 1]
 
 
-def _items(value: object) -> list[object]:
-    if isinstance(value, list):
-        return [] if len(value) > VECTOR and isinstance(value[0], float) else value
-    return [] if isinstance(value, bytes | bytearray) else [value]
+def _read_label(database: Database, name: str, label: str, **parameters: object) -> list[list[Any]]:
+    """Run a statement of cypher/source with its label spelled out. As a parameter, it would scan every node."""
+    return database.query(statement(f"source/{name}").replace("$($label)", _quoted(label)), parameters)[1]
+
+
+def _quoted(label: str) -> str:
+    r"""Return the label as a Cypher identifier.
+
+    Neo4j decodes escapes such as \u0060, a backtick, before it parses. So each backslash is itself given as an escape.
+    """
+    return "`" + label.replace("`", "``").replace("\\", r"\u005C") + "`"
+
+
+def _property_rows(owner: object, properties: list[list[Any]]) -> list[tuple[object, str, str, str]]:
+    return [(owner, name, *typed) for name, value in properties for typed in typed_texts(value)]

@@ -1,11 +1,14 @@
 import csv
 import uuid
 
+import neo4j
 import pytest
 from helpers import QUICK
 from registers import people
 
 import kgalign
+from kgalign.store.property_values import typed_texts
+from kgalign.store.source_nodes import read_keys, read_nodes
 
 ALL = """MATCH (n) WHERE n.mark = $mark OPTIONAL MATCH (n)-[e]->(m)
 RETURN elementId(n), labels(n), properties(n), type(e), properties(e), elementId(m)
@@ -92,3 +95,96 @@ def test_nodes_without_a_key_are_refused(server, cypher, mark, name, label, key,
     with pytest.raises(kgalign.KgalignError, match=message):
         graphs, columns = {"a": "neo4j:" + label.format(mark)}, {"a": kgalign.Columns(id=key)}
         kgalign.ingest(name=name, graphs=graphs, columns=columns, server=server)
+
+
+def db_hits(plan):
+    return plan["dbHits"] + sum(map(db_hits, plan.get("children", [])))
+
+
+def test_reading_labels_costs_the_same_however_many_other_nodes_there_are(database, cypher, mark, monkeypatch):
+    made = "UNWIND range(1, 20) AS n CREATE (:$($p) {mark: $mark, id: n})-[:IN]->(:$($q) {mark: $mark, id: n})"
+    cypher(made, p=f"P{mark}", q=f"Q{mark}", mark=mark)
+    sent, run = [], neo4j.Transaction.run
+
+    def recorded(transaction, text, parameters):
+        sent.append((text, parameters))
+        return run(transaction, text, parameters)
+
+    def cost():
+        profile = database._driver.execute_query
+        found = [profile(f"PROFILE {text}", given, database_=database.server.database) for text, given in sent]
+        return sum(db_hits(result.summary.profile) for result in found)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(neo4j.Transaction, "run", recorded)
+        assert len(read_nodes(database, [f"P{mark}", f"Q{mark}"]).edges) == 20
+        assert len(read_keys(database, f"P{mark}", "id")) == 20
+    before = cost()
+    cypher("UNWIND range(1, 2000) AS n CREATE (:Other {mark: $mark})-[:IN]->(:Other {mark: $mark})", mark=mark)
+    assert 0 < cost() == before < 2000
+
+
+def test_a_label_is_text_whatever_it_holds(database, cypher, mark):
+    texts = [
+        "`",
+        "``",
+        r"\u0060",
+        r"\\u0060",
+        r"\u005Cu0060",
+        r"\uuu0060",
+        "\\",
+        "\\`",
+        r"C:\users",
+        "\n// é😀",
+        "$($label)",
+    ]
+    texts += [f"{tick}) RETURN 1, [], [] //" for tick in ("`", r"\u0060")]
+    labels = [mark + text for text in texts]
+    made = "UNWIND $labels AS label CREATE (n:$(label) {mark: $mark, id: label})-[:IS]->(n)"
+    cypher(made, labels=labels, mark=mark)
+    found = read_nodes(database, labels)
+    assert found.labels["chosen"].tolist() == found.labels["label"].tolist() == sorted(labels)
+    assert len(found.edges) == len(labels)
+    assert [key for label in labels for _, key in read_keys(database, label, "id")] == labels
+
+
+def test_a_node_with_two_of_the_labels_is_read_once(database, cypher, mark):
+    made = "CREATE (x:$($p):$($q) {mark: $mark})-[:TO]->(:$($q) {mark: $mark})-[:BACK]->(x)"
+    cypher(made, p=f"P{mark}", q=f"Q{mark}", mark=mark)
+    found = read_nodes(database, [f"Q{mark}", f"P{mark}"])
+    assert found.labels.drop_duplicates("node")["chosen"].tolist() == [f"P{mark}", f"Q{mark}"]
+    assert (len(found.labels), len(found.properties), sorted(found.edges["type"])) == (3, 2, ["BACK", "TO"])
+
+
+def test_values_keep_their_text_and_type_and_embeddings_are_left_out(database, cypher, mark):
+    expected = {
+        "date('1940-04-25')": ("1940-04-25", "date"),
+        "[date('1940-04-26')]": ("1940-04-26", "date"),
+        "datetime('2020-01-02T03:04:05.123456789+01:00')": ("2020-01-02T03:04:05.123456789+01:00", "datetime"),
+        "localdatetime('2020-01-02T03:04')": ("2020-01-02T03:04:00.000000000", "datetime"),
+        "localtime('03:04')": ("03:04:00.000000000", "text"),
+        "duration('P1Y2M3DT4.5S')": ("P1Y2M3DT4.5S", "text"),
+        "point({latitude: 52.5, longitude: 13.4})": ("WGS84Point(13.4, 52.5)", "text"),
+        "point({x: 1, y: 2, z: 3})": ("CartesianPoint(1.0, 2.0, 3.0)", "text"),
+        "true": ("true", "boolean"),
+        "7": ("7", "integer"),
+        "[0.5]": ("0.5", "float"),
+    }
+    values = ", ".join(f"`{value}`: {value}" for value in [*expected, "$embedding", "$bytes"])
+    made = f"CREATE (n:$($mark) {{mark: $mark, {values}}})-[:IS {{{values}}}]->(n)"
+    cypher(made, mark=mark, embedding=[0.5] * 17, bytes=b"abc")
+    found = read_nodes(database, [mark])
+    for table in (found.properties, found.edge_properties):
+        rows = table[table["property"] != "mark"]
+        assert {row.property: (row.value, row.type) for row in rows.itertuples()} == expected
+
+
+def test_a_vector_is_left_out():
+    """The tests' server cannot store one, so this takes what the installed driver makes of a vector."""
+    if neo4j.__version__.startswith("5."):
+        vector = {"originalType": "VECTOR(2, FLOAT32)", "reason": "UNKNOWN_TYPE"}
+    else:
+        from neo4j.vector import Vector
+
+        vector = Vector([0.5, 1.0], "f32")
+    assert typed_texts(vector) == []
