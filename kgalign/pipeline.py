@@ -1,8 +1,7 @@
 """The API from training to writeback. Each function is one command; `access` says which server it uses."""
 
 import os
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +12,14 @@ from kgalign.core import export as exports
 from kgalign.core import files
 from kgalign.core import run as runs
 from kgalign.core.capacity import Size, require_room
+from kgalign.core.claim import Claim
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.core.results import Figures, Trained, Written
 from kgalign.core.settings import Settings
 from kgalign.core.source import check_name
+from kgalign.naming import dataset_or_export
 from kgalign.store.server import Server
 
 Key = TypeVar("Key")
@@ -55,6 +56,7 @@ def train(
 ) -> Trained:
     """Train on a dataset, or on an export's folder with no database. The run is saved at home, or in `output`.
 
+    A Path or `./NAME` always means a folder, and `dataset:NAME` a dataset.
     `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
     An interrupted training resumes. Under torchrun, rank 0 saves the run, and every rank returns it.
     """
@@ -62,24 +64,38 @@ def train(
 
     chosen, text_files = settings or Settings(), TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
     text_files.check(chosen)
+    destination = None if output is None else Path(output)
+
+    def read(claim: Claim) -> TrainingGraph:
+        given = dataset_or_export(dataset, server)
+        if isinstance(given, Path):
+            graph = exports.read_export(given)
+            # From one folder to another, a training does not depend on the dataset.
+            if destination is None:
+                claim.stake(graph.source)
+            require_room(Size.of(graph), chosen, destination or files.home())
+            return graph
+        from kgalign.store import catalogue, reading, sizes
+
+        with connected(server) as database:
+            header = catalogue.require(database, given)
+            claim.stake(header.source)
+            require_room(sizes.size(database, header), chosen, destination or files.home())
+            return reading.training_graph(database, header)
 
     def work() -> Trained:
-        if output is not None:
-            files.require_vacant(Path(output))
-        check = partial(require_room, settings=chosen, folder=files.home() if output is None else Path(output))
-        if _is_export(dataset):
-            graph = exports.read_export(Path(dataset))
-            check(Size(graph.entities["graph"].nunique(), len(graph.entities), len(graph.facts)))
-        else:
-            graph = _training_graph(str(dataset), server, check)
-        texts = read_texts(text_files, graph.entities, encoding) if chosen.reads_text and corpus else None
-        from kgalign.learn import methods
-        from kgalign.learn.checkpoint import checkpoint_in
+        if destination is not None:
+            files.require_vacant(destination)
+        with Claim() as claim:
+            graph = read(claim)
+            texts = read_texts(text_files, graph.entities, encoding) if chosen.reads_text and corpus else None
+            from kgalign.learn import methods
+            from kgalign.learn.checkpoint import checkpoint_in
 
-        with checkpoint_in(runs.runs_folder(graph.source) / runs.CHECKPOINTS, graph, texts, chosen) as checkpoint:
-            run = methods.train(graph, texts, chosen, checkpoint)
-            folder = runs.runs_folder(graph.source) / run.manifest.id if output is None else Path(output)
-            run.save(folder)
+            checkpoints = runs.runs_folder(graph.source) / runs.CHECKPOINTS
+            with checkpoint_in(checkpoints, graph, texts, chosen, claim) as checkpoint:
+                run = methods.train(graph, texts, chosen, checkpoint)
+                folder = claim.save(run, destination)
         return Trained(run.manifest.id, folder, run.manifest.figures)
 
     if "TORCHELASTIC_RUN_ID" not in os.environ:
@@ -182,11 +198,14 @@ def named_queries() -> pd.DataFrame:
 
 def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> None:
     """Write all that a method may see to a new folder: as Parquet, and as a DGL graph where DGL is installed."""
+    from kgalign.store import catalogue, reading
+
     files.require_vacant(Path(output))
-    graph = _training_graph(dataset, server)
+    with connected(server) as database:
+        graph = reading.training_graph(database, catalogue.require(database, dataset))
     from kgalign.learn.graph import HAS_DGL, save_dgl
 
-    with files.atomically(Path(output)) as draft:
+    with files.atomically(Path(output), private=True) as draft:
         exports.write_export(graph, draft)
         if HAS_DGL:
             save_dgl(graph, draft / "graph.dgl")
@@ -226,28 +245,13 @@ def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -
     return count
 
 
-def _is_export(dataset: AnyPath) -> bool:
-    if found := exports.is_export(Path(dataset)):
-        log.info("Using the export in %s", Path(dataset).resolve())
-    return found
-
-
 def _paths(given: Mapping[Key, AnyPath] | None) -> dict[Key, Path]:
     return {key: Path(file) for key, file in (given or {}).items()}
 
 
 def _run(dataset: AnyPath, run: AnyPath | None, server: Server | None) -> runs.Run:
-    if _is_export(dataset):
-        return runs.find_run(exports.exported_source(Path(dataset)), run)
+    given = dataset_or_export(dataset, server)
+    if isinstance(given, Path):
+        return runs.find_run(exports.exported_source(given), run)
     with connected(server) as database:
-        return opened(database, str(dataset), run).run
-
-
-def _training_graph(dataset: str, server: Server | None, check: Callable[[Size], None] | None = None) -> TrainingGraph:
-    from kgalign.store import catalogue, reading
-
-    with connected(server) as database:
-        header = catalogue.require(database, dataset)
-        if check:
-            check(Size(len(header.graphs), header.entities, header.facts))
-        return reading.training_graph(database, header)
+        return opened(database, given, run).run

@@ -43,7 +43,8 @@ def train(
 ) -> None:
     """Train a method and save the run.
 
-    DATASET is a dataset's name, or the folder of an export, which needs no database.
+    DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
+    either, write dataset:NAME or ./NAME.
     """
     settings = kgalign.Settings.checked(**others | options.given(**chosen))
     run = kgalign.train(
@@ -98,7 +99,8 @@ def evaluate(
 def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str | None, encoding: str) -> None:
     """Rank candidates for a file of queries.
 
-    DATASET is a dataset's name, or the folder of an export, which needs no database.
+    DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
+    either, write dataset:NAME or ./NAME.
     """
     from kgalign.core.tsv import save_tsv, write_tsv
 

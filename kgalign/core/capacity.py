@@ -3,23 +3,35 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import psutil
 
+from kgalign.core.dataset import TrainingGraph
 from kgalign.core.errors import KgalignError
+from kgalign.core.literals import MAX_CHARACTERS
 from kgalign.core.settings import NGRAMS, Settings
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 # Bytes: of the libraries; for each dimension of an entity; for a fact; for an entity's candidates in one other graph.
 BASE, DIMENSION, FACT, SEAT = 0.9e9, 36, 800, 700
 NAME, TRANSLATION = 5000, 4500  # for a name's vectors, and to translate it, which is over before the embeddings begin
+# For an attribute's value and for each of its characters: to compare them as `joint` does, and only to hold them.
+COMPARED, HELD = (300, 20), (40, 1)
 
 
 class Size(NamedTuple):
     graphs: int
     entities: int
     facts: int
+    values: int = 0  # of attributes
+    characters: int = 0  # of those values, up to the MAX_CHARACTERS of each that are compared
+
+    @classmethod
+    def of(cls, graph: TrainingGraph) -> Self:
+        values = graph.attributes["value"]
+        characters = int(values.str.len().clip(upper=MAX_CHARACTERS).sum()) if len(values) else 0
+        return cls(graph.entities["graph"].nunique(), len(graph.entities), len(graph.facts), len(values), characters)
 
 
 def memory_needed(size: Size, settings: Settings) -> float:
@@ -27,7 +39,9 @@ def memory_needed(size: Size, settings: Settings) -> float:
     seats = size.entities * (size.graphs - 1) * joint
     names = size.entities * (settings.text and settings.text_model != NGRAMS)
     each = max(DIMENSION * settings.dimensions, TRANSLATION * (joint and settings.text))
-    return BASE + each * size.entities + FACT * size.facts + SEAT * seats + NAME * names
+    per_value, per_character = COMPARED if joint and "values" not in settings.without else HELD
+    attributes = per_value * size.values + per_character * size.characters
+    return BASE + each * size.entities + FACT * size.facts + SEAT * seats + NAME * names + attributes
 
 
 def memory_here() -> int:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from kgalign.core.dataset import TrainingGraph
-from kgalign.core.manifests import damage_reported, read_manifest
+from kgalign.core.manifests import StoredFolder, damage_reported, require_sound_facts, write_manifest
 from kgalign.core.source import Source
 
 FORMAT = 1
@@ -25,7 +26,7 @@ def is_export(path: Path) -> bool:
 
 
 def exported_source(folder: Path) -> Source:
-    return read_manifest(folder / MANIFEST, Manifest, FORMAT).source
+    return StoredFolder(folder / MANIFEST, Manifest, FORMAT).manifest.source
 
 
 def write_export(graph: TrainingGraph, folder: Path) -> None:
@@ -35,13 +36,27 @@ def write_export(graph: TrainingGraph, folder: Path) -> None:
     pd.DataFrame(graph.facts, columns=FACT_COLUMNS).to_parquet(folder / "facts.parquet")
     if len(graph.rejected):
         pd.DataFrame(graph.rejected, columns=["x", "y"]).to_parquet(folder / REJECTED)
-    (folder / MANIFEST).write_text(Manifest(source=graph.source).model_dump_json(indent=2), "utf-8")
+    write_manifest(folder / MANIFEST, Manifest(source=graph.source))
 
 
 def read_export(folder: Path) -> TrainingGraph:
-    source = exported_source(folder)
+    stored = StoredFolder(folder / MANIFEST, Manifest, FORMAT)
     with damage_reported(folder):
-        tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in TABLES}
-        if (folder / REJECTED).exists():
-            tables["rejected"] = pd.read_parquet(folder / REJECTED).to_numpy()
-        return TrainingGraph(source, facts=pd.read_parquet(folder / "facts.parquet")[FACT_COLUMNS].to_numpy(), **tables)
+        tables = {name: stored.table(f"{name}.parquet") for name in TABLES}
+        if REJECTED in stored.tables():
+            tables["rejected"] = stored.table(REJECTED).to_numpy()
+        facts = stored.table("facts.parquet")[FACT_COLUMNS].to_numpy()
+        graph = TrainingGraph(stored.manifest.source, facts=facts, **tables)
+        if not stored.checksums:
+            _refuse_plain_damage(graph)
+    return graph
+
+
+def _refuse_plain_damage(graph: TrainingGraph) -> None:
+    """Raise a ValueError for what no sound export holds. It stands in where an export has no checksums."""
+    for name, table in (("entities", graph.entities), ("relations", graph.relations)):
+        if not np.array_equal(table["key"], np.arange(len(table))):
+            raise ValueError(f"{name}.parquet has lost or changed rows")
+    require_sound_facts(graph.facts, len(graph.entities), len(graph.relations))
+    if not graph.attributes["entity"].isin(graph.entities["key"]).all():
+        raise ValueError("its attributes do not fit its entities")

@@ -1,5 +1,7 @@
 """A run: what training leaves behind, and its folder. The folder appears whole or not at all, and holds no pickle."""
 
+import hashlib
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,21 +16,25 @@ import safetensors.numpy
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 
-from kgalign.core import files
+from kgalign.core import drafts, files
 from kgalign.core.dataset import NO_PAIRS, Rows
 from kgalign.core.errors import KgalignError
-from kgalign.core.manifests import damage_reported, read_manifest
+from kgalign.core.manifests import DamageError, StoredFolder, damage_reported, require_sound_facts, write_manifest
+from kgalign.core.progress import log
 from kgalign.core.settings import Settings
 from kgalign.core.source import Source
 
 FORMAT = 1
 CHECKPOINTS = "checkpoints"
-MANIFEST, LEXICON, EVIDENCE = "run.json", "lexicon.parquet", ".evidence.parquet"
+CLAIMS = "kgalign-trainings"  # in the home
+MANIFEST, TENSORS, LEXICON, EVIDENCE = "run.json", "tensors.safetensors", "lexicon.parquet", ".evidence.parquet"
+ID_TIME, ID = "%Y%m%d-%H%M%S", re.compile(r"(\d{8}-\d{6})-[0-9a-f]{4}")
+LARGE = 50_000_000  # bytes of tensors, below which reading and checking them all takes no time worth saving
 
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    id: str = Field(default_factory=lambda: f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{token_hex(2)}")
+    id: str = Field(default_factory=lambda: f"{datetime.now(UTC):{ID_TIME}}-{token_hex(2)}")
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     source: Source
     settings: Settings
@@ -55,7 +61,8 @@ class Run:
         return self.tensors.get("rejected", NO_PAIRS)
 
     def save(self, folder: Path) -> None:
-        with files.atomically(folder) as draft:
+        tensors = {name: np.asarray(array, order="C") for name, array in {"facts": self.facts, **self.tensors}.items()}
+        with files.atomically(folder, private=True) as draft:
             draft.mkdir()
             self.entities.to_parquet(draft / "entities.parquet")
             self.relations.to_parquet(draft / "relations.parquet")
@@ -64,63 +71,165 @@ class Run:
             for name, table in self.evidence.items():
                 table.to_parquet(draft / f"{name}{EVIDENCE}", index=False)
             try:
-                safetensors.numpy.save_file({"facts": self.facts, **self.tensors}, draft / "tensors.safetensors")
+                safetensors.numpy.save_file(tensors, draft / TENSORS)
             except SafetensorError as error:
                 raise KgalignError(f"cannot write {folder}: {error}") from error
-            (draft / MANIFEST).write_text(self.manifest.model_dump_json(indent=2), "utf-8")
+            checksums = {f"{TENSORS}/{name}": _tensor_checksum(array) for name, array in tensors.items()}
+            write_manifest(draft / MANIFEST, self.manifest, checksums)
 
 
 def load_run(folder: Path, vectors: bool = True) -> Run:
-    """Without its `vectors`, a `joint` run opens at once and still has its links. Any other needs them for those."""
-    manifest = read_manifest(folder / MANIFEST, Manifest, FORMAT)
-    vectors |= manifest.settings.method != "joint"
+    """Read a run, and check all that is read against its checksum.
+
+    Without its `vectors`, a large `joint` run opens at once and still has its links. Any other needs them for those.
+    """
+    stored = StoredFolder(folder / MANIFEST, Manifest, FORMAT)
     with damage_reported(folder):
-        with safe_open(folder / "tensors.safetensors", "numpy") as file:
-            names = file.keys()
-            tensors = {name: file.get_tensor(name) for name in names if vectors or not name.endswith("_vectors")}
-        entities, relations = (pd.read_parquet(folder / f"{name}.parquet") for name in ("entities", "relations"))
-        lexicon = pd.read_parquet(folder / LEXICON) if (folder / LEXICON).exists() else None
-        evidence = {path.name.removesuffix(EVIDENCE): pd.read_parquet(path) for path in folder.glob(f"*{EVIDENCE}")}
-        return Run(manifest, entities, relations, tensors.pop("facts"), tensors, lexicon, evidence)
+        whole = vectors or stored.manifest.settings.method != "joint" or (folder / TENSORS).stat().st_size < LARGE
+        tensors = _read_tensors(stored, whole)
+        entities, relations = stored.table("entities.parquet"), stored.table("relations.parquet")
+        names = stored.tables()
+        lexicon = stored.table(LEXICON) if LEXICON in names else None
+        evidence = {name.removesuffix(EVIDENCE): stored.table(name) for name in names if name.endswith(EVIDENCE)}
+        run = Run(stored.manifest, entities, relations, tensors.pop("facts"), tensors, lexicon, evidence)
+        if not stored.checksums:
+            _refuse_plain_damage(run)
+    return run
+
+
+def _read_tensors(stored: StoredFolder[Manifest], with_vectors: bool) -> dict[str, np.ndarray]:
+    listed = [name.removeprefix(f"{TENSORS}/") for name in stored.checksums if name.startswith(f"{TENSORS}/")]
+    with safe_open(stored.folder / TENSORS, "numpy") as file:
+        names = listed or file.keys()
+        tensors = {name: file.get_tensor(name) for name in names if with_vectors or not name.endswith("_vectors")}
+    if stored.checksums:
+        for name, array in tensors.items():
+            stored.verify(f"{TENSORS}/{name}", _tensor_checksum(array))
+    return tensors
+
+
+def _tensor_checksum(array: np.ndarray) -> str:
+    """Each tensor has its own checksum, so that a reader need not hash the ones that it leaves out."""
+    digest = hashlib.sha256(f"{array.dtype.name} {list(array.shape)}\n".encode())
+    digest.update(array.reshape(-1).data)
+    return digest.hexdigest()
+
+
+def _refuse_plain_damage(run: Run) -> None:
+    """Raise a ValueError for what no sound run holds. It stands in where a run has no checksums."""
+    if not any(array.any() for array in run.tensors.values()):
+        raise ValueError(f"{TENSORS} holds only zeros")
+    require_sound_facts(run.facts, len(run.entities), len(run.relations))
+    for kind, table in (("entity", run.entities), ("relation", run.relations)):
+        for name in (f"{kind}_vectors", f"{kind}_classes"):
+            if len(run.tensors.get(name, table)) != len(table):
+                raise ValueError(f"{name} does not fit its table")
+        lower, higher = run.tensors.get(f"{kind}_links", NO_PAIRS).T
+        if not ((lower >= 0) & (lower < higher) & (higher < len(table))).all():
+            raise ValueError(f"{kind}_links does not fit its table")
+        if len(lower) and not run.tensors[f"{kind}_confidences"].any():
+            raise ValueError(f"{kind}_confidences holds only zeros")
+    if len(run.facts) and "entity_vectors" in run.tensors and not run.tensors["entity_vectors"].any():
+        raise ValueError("entity_vectors holds only zeros")
 
 
 def runs_folder(source: Source) -> Path:
     """Named by the dataset's uid, so that two servers' datasets of one name keep their runs apart."""
-    return files.home() / "runs" / source.uid
+    return files.home() / files.RUNS / source.uid
 
 
 def find_run(source: Source, wanted: str | Path | None, vectors: bool = True) -> Run:
     """The run with this id or in this folder; with neither, the latest one that was trained on the present data."""
-    if wanted is not None:
-        own = runs_folder(source) / wanted
-        folder = own if (own / MANIFEST).is_file() else Path(wanted)
-        if not (folder / MANIFEST).is_file():
-            raise KgalignError(f"{str(wanted)!r} is neither a run of {source.name!r} nor a run's folder")
-    else:
-        found = {path.parent: read_manifest(path, Manifest, FORMAT) for path in _manifests(source)}
-        if not found:
-            raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
-        folder = max(
-            found, key=lambda path: (found[path].source.fingerprint == source.fingerprint, found[path].created)
-        )
-    run = load_run(folder, vectors)
+    try:
+        run = load_run(_latest(source) if wanted is None else _named(source, wanted), vectors)
+    except DamageError as error:
+        raise DamageError(f"{error}; train again, or name another run with --run") from error
     run.manifest.check_trained_on(source)
     return run
 
 
 def list_runs(source: Source) -> list[Manifest]:
-    """The oldest first."""
-    return sorted((read_manifest(path, Manifest, FORMAT) for path in _manifests(source)), key=lambda run: run.created)
+    """Return the manifests of a dataset's runs, the oldest first, and warn of each that cannot be read."""
+    manifests, unreadable = _survey(source)
+    _warn_of(unreadable)
+    return sorted(manifests.values(), key=lambda manifest: manifest.created)
+
+
+def _named(source: Source, wanted: str | Path) -> Path:
+    given = Path(wanted)
+    is_folder = (given / MANIFEST).is_file()
+    own = next((folder for folder in _run_folders(source) if folder.name == wanted), None)
+    if own and is_folder and not own.samefile(given):
+        raise KgalignError(
+            f"{wanted!r} is both a run of {source.name!r} and a folder here; "
+            f"write ./{wanted} for the folder, or {own} for the other"
+        )
+    if not own and not is_folder:
+        raise KgalignError(f"{str(wanted)!r} is neither a run of {source.name!r} nor a run's folder")
+    return own or given
+
+
+def _latest(source: Source) -> Path:
+    """Return the latest run's folder. An older run never stands in for it, as that would overwrite better results."""
+    manifests, unreadable = _survey(source)
+    if not manifests and not unreadable:
+        raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
+
+    def preference(folder: Path) -> tuple[bool, datetime]:
+        return manifests[folder].source.fingerprint == source.fingerprint, manifests[folder].created
+
+    latest = max(manifests, key=preference, default=None)
+    for folder, error in unreadable.items():
+        if latest is None or _when_saved(folder) >= _when_saved(latest):
+            raise error
+    _warn_of(unreadable)
+    return max(manifests, key=preference)
+
+
+def _when_saved(folder: Path) -> tuple[str, float]:
+    """Order runs without their manifests: by the second in the id, then by the time of the oldest file."""
+    written = min(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+    named = ID.fullmatch(folder.name)
+    return named[1] if named else f"{datetime.fromtimestamp(written, UTC):{ID_TIME}}", written
+
+
+def _survey(source: Source) -> tuple[dict[Path, Manifest], dict[Path, KgalignError]]:
+    """Return the manifest of each run's folder and, apart from those, the error of each that cannot be read."""
+    manifests, unreadable = {}, {}
+    for folder in _run_folders(source):
+        try:
+            manifests[folder] = StoredFolder(folder / MANIFEST, Manifest, FORMAT).manifest
+        except KgalignError as error:
+            unreadable[folder] = error
+    return manifests, unreadable
+
+
+def _warn_of(unreadable: dict[Path, KgalignError]) -> None:
+    for error in unreadable.values():
+        log.warning("Passing over a run: %s", error)
+
+
+def _run_folders(source: Source) -> list[Path]:
+    """A folder that has lost its manifest is still known by its name."""
+    folders = sorted(path for path in runs_folder(source).glob("*") if path.is_dir())
+    return [folder for folder in folders if ID.fullmatch(folder.name) or (folder / MANIFEST).exists()]
 
 
 def delete_runs(source: Source) -> None:
-    """And what interrupted trainings have left."""
-    folder = runs_folder(source)
-    for own in (*(path.parent for path in _manifests(source)), *folder.glob(CHECKPOINTS), *folder.glob(".kgalign-*")):
-        shutil.rmtree(own)
+    """Delete a dataset's runs and checkpoints, and tell the trainings that are under way to stop."""
+    # The claims go first. A training that still finds its claim after saving has saved before the runs are listed.
+    for claim in (files.home() / CLAIMS).glob(f"{source.uid}-*"):
+        claim.unlink(missing_ok=True)
+    delete_with_checkpoints(source, [*_run_folders(source), *runs_folder(source).glob(f"{drafts.PREFIX}*")])
+
+
+def delete_with_checkpoints(source: Source, folders: list[Path]) -> None:
+    """Delete these folders and the checkpoints. A drop and a training may both be at it."""
+    # Windows deletes no file that a training has open. That training deletes the checkpoints when it stops.
+    shutil.rmtree(runs_folder(source) / CHECKPOINTS, ignore_errors=True)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)  # raises the cause if anything is left
     with suppress(OSError):
-        folder.rmdir()
-
-
-def _manifests(source: Source) -> list[Path]:
-    return list(runs_folder(source).glob(f"*/{MANIFEST}"))
+        runs_folder(source).rmdir()

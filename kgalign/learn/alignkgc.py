@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,7 +16,7 @@ from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import Method, Settings
 from kgalign.learn import beliefs, names
 from kgalign.learn.alignment import entity_profiles
-from kgalign.learn.checkpoint import Steps, carried_out
+from kgalign.learn.checkpoint import Checkpoint, Steps, carried_out
 from kgalign.learn.comparison import compared
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import Tensors, column, tensors
@@ -47,7 +46,7 @@ RECIPES: dict[Method, Recipe] = {
 }
 
 
-def train(graph: TrainingGraph, settings: Settings, checkpoint: Path | None = None) -> Run:
+def train(graph: TrainingGraph, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
     recipe, device = RECIPES[settings.method], choose_device(settings.device)
     if not len(graph.facts):
         raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")

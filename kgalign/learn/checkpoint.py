@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -13,6 +14,8 @@ from typing import Any, Protocol, TypeVar
 import torch
 from filelock import FileLock, Timeout
 
+from kgalign.core import files
+from kgalign.core.claim import Claim
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.progress import log
 from kgalign.core.settings import Settings
@@ -30,19 +33,30 @@ class Stepwise(Protocol):
 T = TypeVar("T", bound=Stepwise)
 
 
-def carried_out(begin: Callable[[], T], device: torch.device, checkpoint: Path | None) -> T:
-    training: T = (checkpoint and _resumed(checkpoint, device)) or begin()
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    claim: Claim
+
+
+def carried_out(begin: Callable[[], T], device: torch.device, checkpoint: Checkpoint | None) -> T:
+    training: T = (checkpoint and _resumed(checkpoint.path, device)) or begin()
     due = 0.0
     while training.steps:
         training.steps.popleft()()
-        if checkpoint and (start := time.monotonic()) >= due:
-            _save(training, checkpoint)
+        if checkpoint is None:
+            continue
+        checkpoint.claim.require_standing()
+        if (start := time.monotonic()) >= due:
+            _save(training, checkpoint.path)
             due = start + (PATIENCE + 1) * (time.monotonic() - start)
     return training
 
 
 @contextmanager
-def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, settings: Settings) -> Iterator[Path | None]:
+def checkpoint_in(
+    folder: Path, graph: TrainingGraph, texts: Texts | None, settings: Settings, claim: Claim
+) -> Iterator[Checkpoint | None]:
     """The file for this very training, which no other process has meanwhile. It goes once the block has succeeded."""
     digest = hashlib.sha256(f"{version('kgalign')} {graph.source.fingerprint} {settings.model_dump_json()}".encode())
     for part in (graph.entities["canon"].to_numpy().tobytes(), graph.rejected.tobytes(), pickle.dumps(texts)):
@@ -52,7 +66,8 @@ def checkpoint_in(folder: Path, graph: TrainingGraph, texts: Texts | None, setti
         yield None
         return
     with held:
-        yield path
+        claim.require_standing()
+        yield Checkpoint(path, claim)
         for file in (path, path.with_suffix(".draft")):
             file.unlink(missing_ok=True)
 
@@ -61,7 +76,7 @@ def _locked(path: Path) -> AbstractContextManager[object] | None:
     lock = FileLock(path.with_suffix(".lock"))
     try:
         # Opening a checkpoint runs what it says, so nobody else may write one.
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.make_private_folder(path.parent)
         return lock.acquire(timeout=1)
     except Timeout:
         log.info("Waiting for another command that runs the same training")
@@ -88,6 +103,7 @@ def _save(training: Stepwise, path: Path) -> None:
     draft = path.with_suffix(".draft")
     try:
         with draft.open("wb") as file:
+            files.restrict(draft)
             state.write(training, file)
         draft.replace(path)
     except OSError as error:

@@ -1,7 +1,5 @@
 """From a method's name to its training."""
 
-from pathlib import Path
-
 import numpy as np
 
 from kgalign.core.dataset import TrainingGraph
@@ -9,11 +7,12 @@ from kgalign.core.run import Run
 from kgalign.core.settings import Settings
 from kgalign.core.texts import Texts
 from kgalign.learn import alignkgc
+from kgalign.learn.checkpoint import Checkpoint
 from kgalign.learn.jeans import training as jeans
 from kgalign.learn.joint import training as joint
 
 
-def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Path | None = None) -> Run:
+def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
     if settings.method == "jeans":
         run = jeans.train(graph, texts, settings, checkpoint)
     else:

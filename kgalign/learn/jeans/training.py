@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,7 +17,7 @@ from kgalign.core.results import Figures
 from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import Settings
 from kgalign.core.texts import Texts
-from kgalign.learn.checkpoint import Steps, carried_out
+from kgalign.learn.checkpoint import Checkpoint, Steps, carried_out
 from kgalign.learn.comparison import compared
 from kgalign.learn.graph import Tensors, tensors
 from kgalign.learn.hardware import choose_device, repeatable
@@ -30,7 +29,7 @@ FIRST_STEPS, STEPS = 60, 20  # before the first induction, and between two
 MIN_GROWTH = 0.01  # of the induced links' strengths, in a round
 
 
-def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Path | None = None) -> Run:
+def train(graph: TrainingGraph, texts: Texts | None, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
     device, given = choose_device(settings.device), graph
     if texts is None and ("graph" in settings.without or not len(graph.facts)):
         raise KgalignError("with neither facts nor text, jeans has nothing to learn from")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from kgalign.core.results import Figures
 from kgalign.core.run import Manifest, Run
 from kgalign.core.settings import NGRAMS, Settings
 from kgalign.learn import beliefs
-from kgalign.learn.checkpoint import Steps, carried_out
+from kgalign.learn.checkpoint import Checkpoint, Steps, carried_out
 from kgalign.learn.embeddings import Embeddings
 from kgalign.learn.graph import tensors
 from kgalign.learn.hardware import choose_device, repeatable
@@ -44,7 +43,7 @@ FIRM, LIKELY = 0.9, 0.4  # the chance at which entities are merged for those epo
 NAME_WIDTH, VECTOR_WIDTH = 256, 128  # to which names' and completion's vectors are reduced, for searching and comparing
 
 
-def train(graph: TrainingGraph, settings: Settings, checkpoint: Path | None = None) -> Run:
+def train(graph: TrainingGraph, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
     device, given = choose_device(settings.device), graph
     graph = in_content_order(graph if settings.text else graph.nameless())
     start.require_a_start(graph, settings.text)

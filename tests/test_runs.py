@@ -1,0 +1,121 @@
+"""Runs and exports as the commands meet them: damaged, dropped, private, or named like a dataset."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import QUICK, TINY, write_files
+from terminal import kgalign as command
+from terminal import succeeds
+
+import kgalign
+from kgalign import KgalignError
+from kgalign.core.capacity import Size
+from kgalign.core.export import read_export
+from kgalign.core.run import Run, load_run, runs_folder
+from kgalign.learn import checkpoint
+from kgalign.store import catalogue, reading, sizes
+from kgalign.store.local import LocalServer
+
+LINKS = "MATCH (x:KgaEntity {dataset: $name})-[p:PREDICTED_SAME_AS]->(y) RETURN x.id, y.id, p.confidence ORDER BY x.id"
+EXPORT = Path(__file__).parent / "stored" / "0.4.0" / "export"
+
+
+@pytest.fixture
+def tiny(name, named, tmp_path):
+    kgalign.ingest(write_files(tmp_path / "tiny", TINY), name=name)
+    return name
+
+
+def test_a_damaged_run_changes_nothing_in_neo4j_and_spoils_no_later_run(shop, cypher):
+    before, damaged = cypher(LINKS, name=shop), kgalign.train(shop, QUICK).folder
+    content = (damaged / "tensors.safetensors").read_bytes()
+    header = 8 + int.from_bytes(content[:8], "little")
+    (damaged / "tensors.safetensors").write_bytes(content[:header].ljust(len(content), b"\0"))
+    refused = command(f"writeback {shop}")
+    assert (refused.exit_code, f"{damaged.name} is damaged" in refused.stderr) == (1, True)
+    assert cypher(LINKS, name=shop) == before != []
+
+    sound = kgalign.train(shop, QUICK)
+    (damaged / "run.json").write_text("")
+    for line in ("list", f"writeback {shop}"):
+        done = succeeds(line)
+        assert f"{damaged.name} is damaged" in done.stderr
+    assert sound.id in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("owner", "step", "first"),
+    [(reading, "training_graph", "step"), (checkpoint, "_save", "drop"), (Run, "save", "drop"), (Run, "save", "step")],
+)
+def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home, monkeypatch, owner, step, first):
+    uid, real, calls = catalogue.require(database, tiny).uid, getattr(owner, step), []
+
+    def with_drop(*arguments):
+        calls.append(step)
+        if first == "drop":
+            kgalign.drop(tiny)
+        found = real(*arguments)
+        if first == "step":
+            kgalign.drop(tiny)
+        return found
+
+    monkeypatch.setattr(owner, step, with_drop)
+    monkeypatch.setattr(checkpoint, "PATIENCE", -1)
+    with pytest.raises(KgalignError, match=f"the dataset '{tiny}' was dropped during the training"):
+        kgalign.train(tiny, QUICK)
+    assert (calls, list(home.rglob(f"{uid}*"))) == ([step], [])
+
+
+def test_only_the_owner_can_read_runs_checkpoints_and_exports(tiny, database, tmp_path, monkeypatch):
+    own, save, modes = runs_folder(catalogue.require(database, tiny).source), checkpoint._save, set()
+    monkeypatch.setattr(checkpoint, "_save", lambda state, path: save(state, path) or modes.add(path.stat().st_mode))
+    before = os.umask(0)
+    try:
+        run = kgalign.train(tiny, QUICK).folder
+        kgalign.export(tiny, tmp_path / "out" / "export")
+        kgalign.train(tiny, QUICK, output=tmp_path / "out" / "run")
+    finally:
+        os.umask(before)
+    assert modes
+    modes |= {path.stat().st_mode for path in (own, *own.iterdir(), *run.iterdir(), *(tmp_path / "out").rglob("*"))}
+    assert {mode & 0o077 for mode in modes} == {0}
+
+
+def test_a_name_that_is_both_a_dataset_and_a_folder_is_refused_with_the_way_to_say_each(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(EXPORT, tiny)
+    for call in (
+        lambda: kgalign.train(tiny, QUICK),
+        lambda: kgalign.predict(tiny, "queries.tsv"),
+        lambda: kgalign.export_lexicon(tiny, "lexicon.tsv"),
+    ):
+        with pytest.raises(KgalignError, match=f"write ./{tiny} for the folder, or dataset:{tiny} for the dataset"):
+            call()
+    given = (f"./{tiny}", Path(tiny), f"dataset:{tiny}")
+    assert [len(load_run(kgalign.train(each, QUICK).folder).entities) for each in given] == [144, 144, 6]
+    with pytest.raises(KgalignError, match="tiny is no export"):
+        kgalign.train("./tiny", QUICK)
+
+
+def test_an_export_trains_by_its_bare_name_and_starts_no_server(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KGALIGN_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(LocalServer, "start", lambda self: pytest.fail("a server was started"))
+    exported = read_export(EXPORT).source.name
+    for name in (exported, "carried"):
+        shutil.copytree(EXPORT, name)
+    assert "Using the export" in succeeds(f"train {exported} --no-text --set dimensions=4 --set max_epochs=1").stderr
+
+    # With a stopped server, the dataset that the export came from is likely to be there.
+    (LocalServer().folder / "data").mkdir(parents=True)
+    with pytest.raises(KgalignError, match=f"write ./{exported} for the folder"):
+        kgalign.train(exported, QUICK)
+    assert "may have a dataset 'carried'" in succeeds("train carried --no-text --set dimensions=4").stderr
+
+
+def test_a_dataset_and_its_export_have_the_same_size(tiny, database, tmp_path):
+    kgalign.export(tiny, tmp_path / "export")
+    counted = sizes.size(database, catalogue.require(database, tiny))
+    assert counted == Size.of(read_export(tmp_path / "export")) == Size(2, 6, 3, values=2, characters=8)
