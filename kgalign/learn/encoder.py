@@ -1,12 +1,12 @@
-"""Names to vectors. Each distinct name is encoded once for each model, and kept in the user's cache."""
+"""Names to vectors. Each distinct name is encoded once for each revision of a model, and kept in the user's cache."""
 
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import closing, suppress
+from functools import cache, partial
 from itertools import groupby
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,81 +15,122 @@ from torch import Tensor
 from kgalign.core import files
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
-from kgalign.learn import quantised
+from kgalign.learn import quantised, text_models
 from kgalign.learn.hardware import product_dtype
 
-MAX_TOKENS = 32
+MAX_TOKENS = 32  # of a name, with the model's special tokens but without its prompt
 TOKENS = 1536  # in a batch
 MANY = 1000  # names, from which 8 bits repay their set-up
+MAX_DRIFT = 0.3  # of a unit vector in 8 bits from the exact one, which is a cosine of 0.955
+PROBE = ["Paris", "water", "1984", "Москва", "東京"]  # names on which a model is tried
 
 
 def encode(names: Sequence[str], model: str, device: torch.device) -> Tensor:
     """(len(names), d) unit vectors in half precision, on the CPU."""
-    identity = _identity(model)
+    encoder = cache(partial(Encoder, model, device))
+    if text_models.identity(model) is None:
+        encoder()  # fetches the model, whose revision is known from then on
+    identity = text_models.identity(model) or model
     # A hash as the key keeps the user's names themselves out of the shared cache.
     keys = {name: hashlib.sha256(f"{identity}\n{name}".encode()).digest() for name in names}
-    path = files.cache() / "names.sqlite"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = files.cache() / files.ENCODED_NAMES
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        with closing(sqlite3.connect(path, timeout=60)) as stored:
+            files.restrict(path)
+            stored.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             found: dict[str, bytes] = {}
             for name, key in keys.items():
-                if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone():
+                if row := stored.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone():
                     found[name] = row[0]
             if missing := sorted(keys.keys() - found.keys()):
                 log.info("Encoding %s names with %s (%s are cached)", f"{len(missing):,}", model, f"{len(found):,}")
-                for batch in _encoded(missing, model, device):
+                for batch in _encoded(missing, encoder()):
                     found |= batch
-                    with cache:
+                    with stored:
                         rows = [(keys[name], vector) for name, vector in batch.items()]
-                        cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+                        stored.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
     except sqlite3.Error as error:
         raise KgalignError(f"{path}: {error}; it is only a cache, and can be deleted") from error
     joined = bytearray().join(found[name] for name in names)
     return torch.from_numpy(np.frombuffer(joined, np.float16).reshape(len(names), -1))
 
 
-def _identity(model: str) -> str:
-    """A model in a folder may be retrained in place, so its files' times are part of what it is."""
-    folder = Path(model)
-    if not folder.is_dir():
-        return model
-    return f"{folder.resolve()} {max((path.stat().st_mtime_ns for path in folder.rglob('*')), default=0)}"
+def _encoded(names: list[str], encoder: "Encoder") -> Iterator[dict[str, bytes]]:
+    with text_models.failures_reported(encoder.model):
+        if len(names) >= MANY:
+            encoder.quantise()
+        # A batch holds names of one length, so no arithmetic is spent on padding.
+        by_length = groupby(sorted(zip(encoder.lengths(names), names, strict=True)), key=lambda pair: pair[0])
+        tokens = TOKENS if encoder.device.type == "cpu" else 16 * TOKENS
+        groups = [([name for _, name in group], max(tokens // max(length, 1), 1)) for length, group in by_length]
+        batches = [group[n : n + size] for group, size in groups for n in range(0, len(group), size)]
+        for batch in track(batches, "Names"):
+            yield {name: unit.tobytes() for name, unit in zip(batch, encoder.units(batch), strict=True)}
 
 
-@contextmanager
-def loading(model: str) -> Iterator[None]:
-    """Quietly, and with an error of one line."""
-    import transformers
+class Encoder:
+    """A sentence-transformers model, set up for names. All names take the same route, with the same prompt."""
 
-    transformers.logging.disable_progress_bar()
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise KgalignError(f"cannot load the text model {model} ({cause}); use --text-model or --no-text") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
+    def __init__(self, model: str, device: torch.device) -> None:
+        self.model, self.device = model, device
+        text_models.load(model, text_models.SENTENCE_TRANSFORMERS, self._load)
 
+    def _load(self, source: str, **options: Any) -> None:
+        from sentence_transformers import SentenceTransformer
+        from sentence_transformers.base.modules import Router, Transformer
 
-def _encoded(names: list[str], model: str, device: torch.device) -> Iterator[dict[str, bytes]]:
-    from sentence_transformers import SentenceTransformer
+        text_models.require_sentence_encoder(self.model)
+        dtype = product_dtype(self.device)
+        network = SentenceTransformer(source, device=str(self.device), model_kwargs={"dtype": dtype}, **options)
+        # A model that has only now been fetched could not be looked at before.
+        text_models.require_sentence_encoder(self.model)
+        self._network: Any = network.to(dtype)
+        self._options: dict[str, str] = {}
+        if network.default_prompt_name:
+            self._options["prompt"] = network.prompts[network.default_prompt_name] or ""
+        first = network[0]
+        if isinstance(first, Router) and first.default_route is None:
+            self._options["task"] = "document" if "document" in first.sub_modules else next(iter(first.sub_modules))
+        for module in network.modules():
+            if isinstance(module, Transformer) and module.tokenizer is not None:
+                self._prepare(module)
+        if len(np.unique(self.units(PROBE), axis=0)) == 1:
+            raise ValueError("it gives every name the same vector")
 
-    dtype = product_dtype(device)
-    with loading(model):
-        encoder = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype}).to(dtype)
-    encoder.max_seq_length = MAX_TOKENS
-    if (device.type, dtype) == ("cpu", torch.float32) and len(names) >= MANY and quantised.is_available():
-        quantised.quantise(encoder, partial(encoder.encode, batch_size=8, show_progress_bar=False))
-    lengths = map(len, encoder.tokenizer(names, truncation=True, max_length=MAX_TOKENS)["input_ids"])
-    # A batch holds names of one length, so no arithmetic is spent on padding.
-    by_length = groupby(sorted(zip(lengths, names, strict=True)), key=lambda pair: pair[0])
-    tokens = TOKENS if device.type == "cpu" else 16 * TOKENS
-    groups = [([name for _, name in group], tokens // length) for length, group in by_length]
-    for batch in track([group[n : n + size] for group, size in groups for n in range(0, len(group), size)], "Names"):
-        vectors = encoder.encode(batch, batch_size=len(batch), convert_to_tensor=True, show_progress_bar=False)
-        units = torch.nn.functional.normalize(vectors.float()).half().cpu().numpy()
-        yield {name: unit.tobytes() for name, unit in zip(batch, units, strict=True)}
+    def _prepare(self, transformer: Any) -> None:
+        """Cut names at MAX_TOKENS after the prompt, or at the model's own limit if that is lower."""
+        tokenizer = transformer.tokenizer
+        text_models.require_vocabulary(tokenizer)
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token
+        prompt_tokens = len(tokenizer.tokenize(self._options.get("prompt", "")))
+        transformer.max_seq_length = min(transformer.max_seq_length, MAX_TOKENS + prompt_tokens)
+
+    def quantise(self) -> None:
+        """Switch to 8 bits where the processor gains by that, unless the model then fails or gives other vectors."""
+        if (self.device.type, product_dtype(self.device)) != ("cpu", torch.float32) or not quantised.is_available():
+            return
+        exact = self.units(PROBE)
+        # Some models, such as T5, read the weights of the layers that are replaced.
+        with suppress(AttributeError, RuntimeError, TypeError, ValueError):
+            run = partial(self._network.encode, batch_size=8, show_progress_bar=False, **self._options)
+            quantised.quantise(self._network, run)
+            if np.linalg.norm(self.units(PROBE) - exact, axis=1).max() < MAX_DRIFT:
+                return
+        text_models.load(self.model, text_models.SENTENCE_TRANSFORMERS, self._load)
+
+    def lengths(self, names: list[str]) -> Iterator[int]:
+        """Yield each name's number of tokens, or 1 where the model pads nothing, as with static embeddings."""
+        for start in range(0, len(names), TOKENS):
+            part = names[start : start + TOKENS]
+            mask = self._network.preprocess(part, **self._options).get("attention_mask")
+            yield from [1] * len(part) if mask is None else mask.sum(1).tolist()
+
+    def units(self, names: list[str]) -> np.ndarray:
+        """Return one L2-normalised row for each name, in half precision."""
+        vectors = self._network.encode(
+            names, batch_size=len(names), convert_to_tensor=True, show_progress_bar=False, **self._options
+        )
+        if not vectors.isfinite().all():
+            raise ValueError("its vectors hold numbers that are not finite")
+        return torch.nn.functional.normalize(vectors.float()).half().cpu().numpy()

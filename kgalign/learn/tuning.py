@@ -12,7 +12,8 @@ from torch.nn.functional import cross_entropy, normalize
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log, track
 from kgalign.core.settings import Settings
-from kgalign.learn.encoder import MAX_TOKENS, loading
+from kgalign.learn import text_models
+from kgalign.learn.encoder import MAX_TOKENS
 from kgalign.learn.hardware import product_dtype
 
 WIDTH = 300
@@ -59,23 +60,33 @@ def _loss(encoder: "_Encoder", names: list[str]) -> Tensor:
     return cross_entropy(scores, (rows ^ 1).to(vectors.device))
 
 
+def _pretrained(model: str, **options: Any) -> tuple[Any, Any]:
+    """Return a model's tokenizer and its transformer, once they have been seen to encode a padded batch."""
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model, **options)
+    text_models.require_vocabulary(tokenizer)
+    bert = AutoModel.from_pretrained(model, dtype=torch.float32, **options)
+    positions = getattr(bert.config, "max_position_embeddings", MAX_TOKENS)
+    tokenizer.model_max_length = min(tokenizer.model_max_length, positions, MAX_TOKENS)
+    with torch.no_grad():
+        bert(**tokenizer(["Paris", "New York"], padding=True, return_tensors="pt"))
+    return tokenizer, bert
+
+
 class _Encoder(nn.Module):
     """Dropout stays off, as it is loaded: on a CPU its random numbers take as long as the products."""
 
     def __init__(self, model: str) -> None:
-        from transformers import AutoModel, AutoTokenizer
-
         super().__init__()
-        with loading(model):
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(model)
-            self.bert: Any = AutoModel.from_pretrained(model, dtype=torch.float32)
+        self.tokenizer, self.bert = text_models.load(model, text_models.TRANSFORMERS, _pretrained)
         # Half of mBERT's weights, of which the links would move only a few rows.
         self.bert.get_input_embeddings().requires_grad_(False)
         self.projection = nn.Linear(self.bert.config.hidden_size, WIDTH)
         nn.init.orthogonal_(self.projection.weight)
 
     def vectors(self, names: Sequence[str], part: int) -> Tensor:
-        tokens = self.tokenizer(names, truncation=True, max_length=MAX_TOKENS)["input_ids"]
+        tokens = self.tokenizer(names, truncation=True)["input_ids"]
         order, device = torch.tensor(list(map(len, tokens))).argsort(stable=True), self.projection.weight.device
         with torch.autocast(device.type, torch.bfloat16, enabled=product_dtype(device) == torch.bfloat16):
             found = torch.cat(list(self._projected([tokens[row] for row in order.tolist()], part)))

@@ -21,6 +21,7 @@ def test_each_distinct_name_is_encoded_once(tmp_path, monkeypatch):
     assert torch.equal(first[0], second[1])
     assert first[0] @ first[1] > 0.7 > 0.3 > first[0] @ second[0]
     assert b"puppy" not in (tmp_path / "names.sqlite").read_bytes()
+    assert (tmp_path / "names.sqlite").stat().st_mode & 0o077 == 0
 
 
 def test_a_model_that_does_not_load_is_one_line(tmp_path):
