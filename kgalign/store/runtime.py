@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -14,7 +15,7 @@ from kgalign.core.errors import ServerError
 from kgalign.core.progress import log
 from kgalign.store.server import VERSION
 
-ARTIFACTS = (f"org.neo4j:neo4j:{VERSION}", "org.neo4j.client:neo4j-browser:5.24.0")
+PINS = Path(__file__).with_name("jars.sha256")  # written by .ci/pin_jars.py
 OLDEST_JAVA = 17
 FETCHED_JAVA = "temurin-jre:21"
 
@@ -41,31 +42,56 @@ def java_version(program: Path) -> int:
     return int(match[1]) if match else 0
 
 
+class Jar(NamedTuple):
+    """A line of PINS: the Maven coordinates of a jar, and its SHA-256."""
+
+    checksum: str
+    group: str
+    artifact: str
+    version: str
+    classifier: str = ""
+
+    @property
+    def file_name(self) -> str:
+        """Neo4j finds Browser by its file's name, so the group goes last."""
+        return "-".join(filter(None, [self.artifact, self.version, self.classifier, self.group])) + ".jar"
+
+    def is_at(self, path: Path) -> bool:
+        return path.is_file() and files.file_checksum(path) == self.checksum
+
+
+def pinned_jars() -> list[Jar]:
+    lines = (line.split() for line in PINS.read_text("ascii").splitlines())
+    return [Jar(checksum, *coordinates.split(":")) for coordinates, checksum in lines]
+
+
 def jars() -> Path:
-    """The folder that holds Neo4j and Browser. It appears only once every jar has arrived and passed its checksum."""
-    folder = files.cache() / f"neo4j-{VERSION}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    """Return the folder that holds Neo4j and Browser. Each jar is checked, and fetched if it is missing or differs."""
+    folder, pinned = files.cache() / f"neo4j-{VERSION}", pinned_jars()
     with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            log.info("Fetching Neo4j %s and Browser (140 MB, once)", VERSION)
-            with files.atomically(folder) as draft:
-                try:
-                    _fetch(draft, repository=draft.with_name("repository"))
-                except (OSError, RuntimeError, ValueError) as error:
-                    cause = str(error).splitlines()[0]
-                    raise ServerError(f"cannot fetch Neo4j ({cause}); try again, or set NEO4J_URI") from error
+        present = {path.name for path in folder.glob("*.[jJ][aA][rR]")}
+        if foreign := present - {jar.file_name for jar in pinned}:
+            raise ServerError(f"{folder / min(foreign)} is no part of Neo4j, and would run with it; move it away")
+        if wanted := [jar for jar in pinned if not jar.is_at(folder / jar.file_name)]:
+            log.info("Fetching %d jars of Neo4j %s and Browser (140 MB in all, once)", len(wanted), VERSION)
+            try:
+                _fetch(wanted, folder)
+            except (OSError, RuntimeError, ValueError) as error:
+                cause = str(error).splitlines()[0]
+                raise ServerError(f"cannot fetch Neo4j ({cause}); try again, or set NEO4J_URI") from error
     return folder
 
 
-def _fetch(folder: Path, repository: Path) -> None:
-    # jgo.build would do this too, but it downloads a second Java just to sort the jars into modules.
+def _fetch(wanted: list[Jar], folder: Path) -> None:
     from jgo.maven import MavenContext
 
-    maven = MavenContext(repo_cache=repository, timeout=60)
-    named, needed = maven.resolver.resolve([maven.create_dependency(artifact) for artifact in ARTIFACTS])
-    artifacts = [dependency.artifact for dependency in named + needed if dependency.artifact.packaging == "jar"]
-    folder.mkdir()
+    def fetch(jar: Jar) -> None:
+        with files.atomically(folder / jar.file_name) as draft:
+            maven = MavenContext(repo_cache=draft.with_name("repository"), timeout=60)
+            release = maven.project(jar.group, jar.artifact).at_version(jar.version)
+            shutil.copyfile(release.artifact(jar.classifier).resolve(), draft)
+            if not jar.is_at(draft):
+                raise ValueError(f"{jar.file_name} does not match its pinned checksum")
+
     with ThreadPoolExecutor(4) as pool:
-        for artifact, path in zip(artifacts, pool.map(lambda artifact: artifact.resolve(), artifacts), strict=True):
-            # Neo4j finds Browser by its file's name, so the group goes last.
-            shutil.copyfile(path, folder / f"{path.stem}-{artifact.groupId}.jar")
+        list(pool.map(fetch, wanted))

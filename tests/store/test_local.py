@@ -97,3 +97,36 @@ def test_a_failed_download_is_one_line_and_leaves_nothing(tmp_path, monkeypatch,
         with pytest.raises(kgalign.KgalignError, match=r"^cannot fetch (Neo4j|Java)[^\n]*$"):
             fetch()
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+@pytest.fixture
+def one_jar(tmp_path, monkeypatch):
+    """Neo4j as one small jar, in an empty cache. Returns the jar's path, and the file of its pin."""
+    (pin,) = [line for line in runtime.PINS.read_text().splitlines() if ":asm-util:" in line]
+    monkeypatch.setattr(runtime, "PINS", write_files(tmp_path, {"pins": pin}) / "pins")
+    monkeypatch.setenv("KGALIGN_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / f"neo4j-{runtime.VERSION}" / runtime.pinned_jars()[0].file_name, runtime.PINS
+
+
+def test_a_download_that_differs_from_its_pin_is_refused(one_jar):
+    jar, pins = one_jar
+    pins.write_text(pins.read_text()[:-64] + "0" * 64)
+    with pytest.raises(kgalign.KgalignError, match=f"{jar.name} does not match its pinned checksum"):
+        runtime.jars()
+    assert not jar.exists()
+
+
+def test_a_changed_jar_is_fetched_again_and_a_foreign_one_is_refused(one_jar):
+    jar, _ = one_jar
+    assert runtime.jars() == jar.parent
+    sound = jar.read_bytes()
+    jar.write_bytes(sound[:-1])
+    runtime.jars()
+    assert jar.read_bytes() == sound
+    jar.with_name("extra.jar").touch()
+    with pytest.raises(kgalign.KgalignError, match=r"extra\.jar is no part of Neo4j"):
+        runtime.jars()
+
+
+def test_the_pins_are_for_the_version_in_use():
+    assert [jar.version for jar in runtime.pinned_jars() if jar.artifact == "neo4j"] == [runtime.VERSION]
