@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 import scipy.sparse as sp
 import torch
-from sparse_dot_topn import sp_matmul_topn
 from torch import Tensor
 
-from kgalign.core.arrays import NO_ROWS, Mask, Reals, Sparse, cells, crossed, joined, matrix, places
+from kgalign.core.arrays import NO_ROWS, Mask, Reals, Sparse, crossed, joined, matrix, places
 from kgalign.core.dataset import Rows
 from kgalign.learn.hardware import product_dtype
 from kgalign.learn.joint.pairs import Remembered, Vectors, pair_products
+from kgalign.learn.joint.products import largest_products
 from kgalign.learn.search import nearest_both_ways
 
 NEAREST = 5  # candidates from each view, for each row and other graph
@@ -26,11 +26,7 @@ def sparse_nearest(queries: Sparse, targets: Sparse, k: int) -> tuple[Rows, Rows
     by_token.eliminate_zeros()
     if not queries.nnz or not by_token.nnz:
         return NO_ROWS, NO_ROWS
-    return cells(sp_matmul_topn(_narrow(queries), _narrow(by_token), k, n_threads=torch.get_num_threads()))[:2]
-
-
-def _narrow(table: Sparse) -> "sp.csr_matrix[np.float32]":
-    return sp.csr_matrix((table.data, table.indices.astype(np.int32), table.indptr.astype(np.int32)), table.shape)
+    return largest_products(queries, by_token, k, torch.get_num_threads())
 
 
 def filled(vectors: Vectors) -> Mask:
