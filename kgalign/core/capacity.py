@@ -39,7 +39,7 @@ def memory_needed(size: Size, settings: Settings) -> float:
     seats = size.entities * (size.graphs - 1) * joint
     names = size.entities * (settings.text and settings.text_model != NGRAMS)
     each = max(DIMENSION * settings.dimensions, TRANSLATION * (joint and settings.text))
-    per_value, per_character = COMPARED if joint and "values" not in settings.without else HELD
+    per_value, per_character = COMPARED if joint else HELD
     attributes = per_value * size.values + per_character * size.characters
     return BASE + each * size.entities + FACT * size.facts + SEAT * seats + NAME * names + attributes
 
