@@ -6,6 +6,7 @@ from pathlib import Path
 from kgalign.access import AnyPath, connected
 from kgalign.core.errors import KgalignError
 from kgalign.core.nodes import Nodes
+from kgalign.core.progress import log
 from kgalign.core.results import Ingested
 from kgalign.core.settings import Columns, Split
 from kgalign.core.source import check_name
@@ -22,13 +23,15 @@ def ingest(
     split: Split | None = None,
     encoding: str = "utf-8",
     skip_malformed: bool = False,
+    links_min_confidence: float | None = None,
     replace: bool = False,
     dry_run: bool = False,
     server: Server | None = None,
 ) -> Ingested:
     """Load a folder, or the sources of `graphs` and their `links`. All are checked before anything is written.
 
-    A source is a file, a folder of files, or "neo4j:LABEL".
+    A source is a file, a folder of files, or "neo4j:LABEL". A links file's uncertain rows count as known only from
+    `links_min_confidence` on.
     """
     from kgalign.core.splits import hold_out
     from kgalign.readers.assemble import assemble
@@ -42,20 +45,28 @@ def ingest(
             return read_nodes(database, labels)
 
     check_name(name)
+    if links_min_confidence is not None and not 0 <= links_min_confidence <= 1:
+        raise KgalignError("links_min_confidence must lie between 0 and 1")
     if path is not None and not (graphs or links or columns):
-        parts = read_folder(Path(path), encoding)
+        parts = read_folder(Path(path), encoding, links_min_confidence)
     elif path is None and graphs:
         link_files = {pair: Path(file) for pair, file in (links or {}).items()}
-        parts = read_sources(sources_of(graphs, columns or {}, nodes), link_files, encoding, skip_malformed)
+        parts = read_sources(
+            sources_of(graphs, columns or {}, nodes), link_files, encoding, skip_malformed, links_min_confidence
+        )
     else:
         raise KgalignError("give either a folder, or --graph NAME=SOURCE for each graph and any --links")
     dataset, changed = hold_out(assemble(parts), split or Split()), False
     if not dry_run:
         with connected(server, writing=True) as database:
             changed = store_dataset(database, name, dataset, replace)
-    return Ingested.of(
-        dataset, changed, {key: graph.name_sources for key, graph in parts.graphs.items()}, parts.skipped
-    )
+    name_sources = {key: graph.name_sources for key, graph in parts.graphs.items()}
+    readings = {key: graph.readings for key, graph in parts.graphs.items()}
+    done = Ingested.of(dataset, changed, name_sources, parts.skipped, readings, dict(parts.links_left_out))
+    for graph, count in done.mostly_nameless.items():
+        advice = "; if a column holds the names, say which with --name-column" * bool(graphs)
+        log.warning("Most of %s has no name: %s entities%s", graph, f"{count:,}", advice)
+    return done
 
 
 def download(name: str, output: AnyPath | None = None, *, mirror: str | None = None) -> Path:

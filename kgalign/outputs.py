@@ -118,7 +118,7 @@ def evaluate_links(
 ) -> Figures:
     """Precision, recall and F1 of any tool's links, as percentages. It needs no dataset and no server."""
     from kgalign.core.scoring import score_links
-    from kgalign.readers.scored import read_scored
+    from kgalign.readers.links.scored import read_scored
 
     return score_links(read_scored(Path(predictions), encoding), read_scored(Path(reference), encoding), min_confidence)
 

@@ -12,6 +12,7 @@ from kgalign.core.classes import classes
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.settings import Settings
 from kgalign.core.source import Source
+from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import assemble
 from kgalign.readers.folder import read_folder
 
@@ -110,3 +111,16 @@ def values_of(dataset):
 
 def links_of(dataset):
     return {tuple(dataset.entities["id"][pair]) for pair in dataset.links}
+
+
+def types_of(dataset):
+    return {(key, value) for key, attribute, value in values_of(dataset) if attribute == TYPE}
+
+
+def value_types_of(dataset):
+    return {(of, attribute): kind for _, of, attribute, kind in dataset.details.value_types.itertuples(index=False)}
+
+
+def edge_properties_of(dataset):
+    entity, rows = dataset.entities["id"], dataset.details.fact_properties.itertuples(index=False)
+    return {(entity[s], entity[o], *rest) for s, _, o, *rest in rows}

@@ -12,11 +12,11 @@ from kgalign.readers.assemble import assemble
 from kgalign.readers.sources.graphs import Sources, read_sources
 
 
-def read_graphs(*paths, links=None, encoding="utf-8", skip=False, **columns):
+def read_graphs(*paths, links=None, encoding="utf-8", skip=False, min_confidence=None, **columns):
     """The sources as the graphs a, b, ...; a list is several sources of one graph."""
     listed = (own if isinstance(own, list) else [own] for own in paths)
     graphs = {name: Sources(own, None, Columns(**columns)) for name, own in zip("abc", listed, strict=False)}
-    return assemble(read_sources(graphs, {("a", "b"): links} if links else {}, encoding, skip))
+    return assemble(read_sources(graphs, {("a", "b"): links} if links else {}, encoding, skip, min_confidence))
 
 
 class Makings:

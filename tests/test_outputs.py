@@ -5,7 +5,10 @@ import pandas as pd
 import pyoxigraph
 import pytest
 from helpers import QUICK, links_of, read, tsv, write_files
+from kgalign.readers.links.ends import Side
+from kgalign.readers.links.known import KnownLinks
 from playwright.sync_api import expect
+from registers import read_graphs
 from shops import AWKWARD, CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b, shops
 from sssom.constants import DEFAULT_VALIDATION_TYPES
 from sssom.parsers import parse_sssom_table
@@ -14,8 +17,8 @@ from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
-from kgalign.readers.sources.links import read_links
 from kgalign.readers.sources.triples import TripleReader
+from kgalign.writers.sssom import save_sssom
 
 REJECTED, ACCEPTED = 20, 21
 LINKED = {(a(n), b(n)) for n in range(len(NAMES)) if n != REJECTED}
@@ -36,11 +39,17 @@ def cells_of(path):
 
 
 def test_every_format_holds_the_same_links_and_reads_back(reviewed, tmp_path):
-    ids = {graph: pd.Series(map(key, range(len(NAMES))), dtype="str") for graph, key in (("a", a), ("b", b))}
+    sides = [Side(graph, pd.Series(NAMES, list(map(key, range(len(NAMES)))))) for graph, key in (("a", a), ("b", b))]
+
+    def known_links(path, min_confidence=None):
+        links = KnownLinks("utf-8", min_confidence).read(path, sides, TripleReader("utf-8"))
+        return set(links.rows.itertuples(index=False, name=None))
+
     paths = {kind: tmp_path / f"links.{suffix}" for kind, suffix in SUFFIXES.items()}
     for kind, path in paths.items():
         assert f"Wrote {len(LINKED)} links" in succeeds(f"export {reviewed} --format {kind} --output {path}").stdout
-        assert set(read_links(path, ids, TripleReader("utf-8")).rows.itertuples(index=False, name=None)) == LINKED
+        assert known_links(path) == {(a(n), b(n)) for n in (*KNOWN, ACCEPTED)}
+        assert known_links(path, 0.5) == LINKED
         assert kgalign.evaluate_links(path, paths["tsv"])["f1"] == 100
         assert "already there" in command(f"export {reviewed} --format {kind} --output {path}").stderr
     for kind in ("tsv", "sssom"):
@@ -97,6 +106,36 @@ def test_a_merge_keeps_every_fact_and_id_and_lists_the_conflicts(reviewed, cyphe
     assert other.crosswalk.set_index("id")["class"][ours].equals(walk["class"][ours])
     new = pd.read_parquet(tmp_path / "other" / "facts.parquet").query("status == 'predicted'")
     assert (len(new) > 0, set(new["graphs"])) == (True, {""})
+
+
+@pytest.mark.parametrize("kind", ["tsv", "parquet"])
+def test_a_merged_graph_holds_plain_numbers_and_is_a_source_itself(name, named, tmp_path, kind):
+    files = {"a.csv": "id,name,south,note\n1,Lima,-12.05,-1+2\n2,Oslo,59.91,\n", "b.csv": "id,name\n1,Kiel\n"}
+    write_files(tmp_path, files)
+    kgalign.ingest(name=name, graphs={"a": tmp_path / "a.csv", "b": tmp_path / "b.csv"})
+    kgalign.train(name, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    merged = kgalign.merge(name, tmp_path / "merged", kind)
+    if kind == "tsv":
+        assert {"-12.05", "'-1+2"} < set(cells_of(tmp_path / "merged" / "attributes.tsv"))
+    again = read_graphs(tmp_path / "merged")
+    assert list(again.entities["id"]) == sorted(merged.entities["id"])
+    assert set(again.attributes["value"]) == {"-12.05", "59.91", "-1+2"}
+
+
+def test_sssom_keeps_an_iri_with_letters_beyond_ascii(tmp_path):
+    iris = ["http://x.example/Köln", "http://x.example/東京", "http://x.example/K%C3%B6ln_(Rhein)"]
+    links = pd.DataFrame({"graph": "a", "id": iris, "name": "", "other_graph": "b", "other_id": ["1", "2", "ü"]})
+    links = links.assign(other_name="", status="known", confidence=1.0, evidence="")
+    save_sssom(links, tmp_path / "links.sssom.tsv", "shop", "run", "entity")
+    mappings = parse_sssom_table(tmp_path / "links.sssom.tsv")
+    validate(mappings, DEFAULT_VALIDATION_TYPES, fail_on_error=True)
+    assert set(map(mappings.converter.expand, mappings.df["subject_id"])) == set(iris)
+
+
+def test_a_references_rejected_rows_are_no_links(tmp_path):
+    write_files(tmp_path, {"p.csv": "x1,y1\nx2,y2\n", "r.csv": "left,right,label\nx1,y1,1\nx2,y2,0\n"})
+    found = kgalign.evaluate_links(tmp_path / "p.csv", tmp_path / "r.csv")
+    assert (found["precision"], found["recall"]) == (50, 100)
 
 
 def test_the_report_shows_users_text_as_text_and_searches_it(reviewed, page, tmp_path):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kgalign.core.results import Ingested
 
 SHARE = click.FloatRange(0, 1)
+KINDS = ("entities", "triples", "edges")
 COLUMN = "GRAPH=COLUMN"
 
 
@@ -21,8 +22,22 @@ COLUMN = "GRAPH=COLUMN"
 @click.option("--name", required=True, help="What to call the dataset.")
 @click.option("--graph", metavar="NAME=SOURCE", multiple=True, callback=lists, help="A file, a folder or neo4j:LABEL.")
 @click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Known links of two graphs.")
-@click.option("--id-column", metavar=COLUMN, multiple=True, callback=assignments, help="Or the nodes' key property.")
-@click.option("--name-column", metavar=COLUMN, multiple=True, callback=assignments, help="Or the nodes' property.")
+@click.option("--links-min-confidence", type=SHARE, help="Take their uncertain rows too, from this confidence on.")
+@click.option(
+    "--table-kind", metavar="GRAPH=[TABLE:]KIND", multiple=True, callback=lists, help="entities, triples or edges."
+)
+@click.option("--id-column", metavar=COLUMN, multiple=True, callback=lists, help="Or the nodes' key property.")
+@click.option("--name-column", metavar=COLUMN, multiple=True, callback=lists, help="Repeat it for a name in parts.")
+@click.option(
+    "--edge-columns",
+    metavar="GRAPH=FROM,TO[,RELATION]",
+    multiple=True,
+    callback=assignments,
+    help="Of a table of edges.",
+)
+@click.option(
+    "--foreign-key", metavar="GRAPH=COLUMN:TABLE", multiple=True, callback=lists, help="Where a column points."
+)
 @click.option("--relation-column", metavar=COLUMN, multiple=True, callback=lists, help="One that holds entities' ids.")
 @click.option("--skip-malformed", is_flag=True, help="Skip and count the lines of RDF that cannot be read.")
 @click.option("--dry-run", is_flag=True, help="Say what was understood, and write nothing.")
@@ -38,8 +53,12 @@ def ingest(
     name: str,
     graph: dict[str, list[str]],
     links: dict[tuple[str, str], Path],
-    id_column: dict[str, str],
-    name_column: dict[str, str],
+    links_min_confidence: float | None,
+    table_kind: dict[str, list[str]],
+    id_column: dict[str, list[str]],
+    name_column: dict[str, list[str]],
+    edge_columns: dict[str, str],
+    foreign_key: dict[str, list[str]],
     relation_column: dict[str, list[str]],
     skip_malformed: bool,
     dry_run: bool,
@@ -49,18 +68,26 @@ def ingest(
 ) -> None:
     """Load graphs into Neo4j.
 
-    Give --graph for each graph: RDF, a table of triples, a table with a row for each entity, neo4j-admin's files, or
-    nodes that Neo4j already holds. Repeat a graph's name to give it several sources.
+    Give --graph for each graph: RDF, GraphML, tables of entities, triples or edges, the output of GraphRAG or LightRAG,
+    or nodes that Neo4j already holds. Repeat a graph's name to give it several sources. Where it has several tables, a
+    COLUMN may be given as TABLE.COLUMN.
 
     Or give PATH, a folder with GRAPH/facts.tsv for each graph, or one in the DBP5L, DBP15K or OpenEA layout.
     """
     if empty := [key for key, sources in graph.items() if "" in sources]:
         raise click.BadParameter(f"no source follows {empty[0]}=", param_hint="--graph")
+    stated = table_kind, id_column, name_column, edge_columns, foreign_key, relation_column
     columns = {
-        key: kgalign.Columns(
-            id=id_column.get(key), name=name_column.get(key), relations=(*relation_column.get(key, ()),)
+        key: kgalign.Columns.checked(
+            id=id_column.get(key),
+            name=name_column.get(key),
+            relations=relation_column.get(key, ()),
+            foreign_keys=_foreign_keys(foreign_key.get(key, [])),
+            kind=_kinds(table_kind.get(key, [])),
+            edges=_edge_columns(edge_columns[key]) if key in edge_columns else None,
         )
-        for key in (*id_column, *name_column, *relation_column)
+        for option in stated
+        for key in option
     }
     done = kgalign.ingest(
         path,
@@ -71,6 +98,7 @@ def ingest(
         split=kgalign.Split.checked(**options.given(**split)),
         encoding=encoding,
         skip_malformed=skip_malformed,
+        links_min_confidence=links_min_confidence,
         replace=replace,
         dry_run=dry_run,
     )
@@ -79,10 +107,32 @@ def ingest(
     click.echo("This was a dry run; nothing was written." if dry_run else outcome)
 
 
+def _foreign_keys(given: list[str]) -> dict[str, str]:
+    if wrong := [text for text in given if ":" not in text]:
+        raise click.BadParameter(f"{wrong[0]!r} is not COLUMN:TABLE", param_hint="--foreign-key")
+    return dict(text.rpartition(":")[::2] for text in given)
+
+
+def _kinds(given: list[str]) -> dict[str, str]:
+    """Return the kind of each table that is named, and under "" that of all others."""
+    kinds = dict(text.rpartition(":")[::2] for text in given)
+    if wrong := [kind for kind in kinds.values() if kind not in KINDS]:
+        raise click.BadParameter(f"{wrong[0]!r} is none of {', '.join(KINDS)}", param_hint="--table-kind")
+    return kinds
+
+
+def _edge_columns(given: str) -> list[str]:
+    if len(columns := given.split(",")) not in (2, 3):
+        raise click.BadParameter(f"{given!r} is not FROM,TO or FROM,TO,RELATION", param_hint="--edge-columns")
+    return columns
+
+
 def _print_understood(done: "Ingested") -> None:
     printing.table(done.graphs.columns, done.graphs.itertuples(index=False))
     for graph, named in zip(done.graphs["graph"], done.graphs["named"], strict=True):
         click.echo(f"{printing.cell(graph)}:")
+        for source, kind, notes in done.readings[graph]:
+            click.echo(printing.cell(f"  {source}: {'; '.join([kind, *notes])}"))
         for kind, counts in done.commonest[graph].items():
             listed = ", ".join(f"{printing.cell(text[:60])} ({count:,})" for text, count in counts.items())
             if kind == "names":
@@ -91,6 +141,9 @@ def _print_understood(done: "Ingested") -> None:
                 click.echo(f"  {kind}: {listed}")
     click.echo(f"Entity links: {done.known_links:,} known, {done.held_out_links:,} held out.")
     click.echo(f"Relation links: {done.known_relation_links:,} known, {done.held_out_relation_links:,} held out.")
+    if done.links_left_out:
+        listed = ", ".join(f"{count:,} {reason}" for reason, count in done.links_left_out.items())
+        click.echo(f"Rows that are no known links: {listed}.")
     if done.skipped:
         click.echo(f"Skipped {done.skipped:,} malformed line{'s' * (done.skipped > 1)}.")
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 FORMULA = r"[=+\-@]"
+NEGATIVE_NUMBER = r"-[0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?"  # begins like a formula, and is none
 # What a spreadsheet would turn into a number, a date or a truth value, and save in another spelling.
 RETYPED = (
     r"(?i:0\d+$|\d{12,}$|(?:[\d.,(]+[.,:/%e )\-]|\.)[\d.,:/%e+ )\-]*$|true$|false$"

@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kgalign.core.dataset import Dataset
-from kgalign.core.vocabulary import TYPE, captions, ending
+from kgalign.core.vocabulary import TYPE, captions, ending, is_blank
 
 Figures = dict[str, Any]
 COMMONEST = 8
+
+
+class Reading(NamedTuple):
+    """How one source was understood."""
+
+    source: str
+    kind: str  # such as "entities", "triples", "edges" or "RDF"
+    notes: tuple[str, ...] = ()  # such as "id from sku"
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,20 @@ class Ingested:
     held_out_links: int
     known_relation_links: int
     held_out_relation_links: int
+    readings: dict[str, list[Reading]]  # for each graph
+    links_left_out: dict[str, int]  # rows of links files, by why they do not count
+    mostly_nameless: dict[str, int]  # the entities with no name, of each graph in which they are the majority
 
     @classmethod
-    def of(cls, dataset: Dataset, changed: bool, name_sources: dict[str, dict[str, int]], skipped: int) -> "Ingested":
+    def of(
+        cls,
+        dataset: Dataset,
+        changed: bool,
+        name_sources: dict[str, dict[str, int]],
+        skipped: int,
+        readings: dict[str, list[Reading]],
+        links_left_out: dict[str, int],
+    ) -> "Ingested":
         graphs, held_out = dataset.entities["graph"], dataset.held_out
         counted = {
             "entities": graphs,
@@ -37,10 +56,13 @@ class Ingested:
             "held-out facts": graphs.take(np.concatenate([held_out.validation_facts, held_out.test_facts])[:, 0]),
         }
         table = pd.DataFrame({name: own.value_counts() for name, own in counted.items()}).fillna(0).astype(int)
-        links = dataset.links, held_out.links, dataset.relation_links, held_out.relation_links
+        counts = len(dataset.links), len(held_out.links), len(dataset.relation_links), len(held_out.relation_links)
         commonest = {graph: {"names": own} | _commonest(dataset, graph) for graph, own in name_sources.items()}
         table = table.sort_index().reset_index(names="graph")
-        return cls(changed, table, commonest, skipped, *map(len, links))
+        linkable = dataset.entities[~is_blank(dataset.entities["id"])]
+        nameless = (linkable["name"] == "").groupby(linkable["graph"])
+        mostly_nameless = nameless.sum()[nameless.mean() > 0.5].to_dict()
+        return cls(changed, table, commonest, skipped, *counts, readings, links_left_out, mostly_nameless)
 
 
 def _commonest(dataset: Dataset, graph: str) -> dict[str, dict[str, int]]:

@@ -11,6 +11,7 @@ Method = Literal["mono", "union", "jaccard", "asymmetric", "soft", "jeans", "joi
 JointPart = Literal["teaching", "translation", "third-graphs", "hard-overlaps", "feedback", "soft-overlap", "reranker"]
 JeansPart = Literal["gcn", "text", "graph", "self-learning"]
 Part = Literal[JointPart, JeansPart]
+TableKind = Literal["entities", "triples", "edges"]
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 NGRAMS = "ngrams"  # in place of a text model: names are compared by their spelling alone
@@ -57,14 +58,34 @@ class Split(Choices):
 
 
 class Columns(Choices):
-    """Of a graph's wide tables, or the properties of its nodes. What is left at None is guessed."""
+    """What a user states about a graph's tables, or the properties of its nodes. The rest is guessed.
 
-    id: str | None = None
-    name: str | None = None
+    A column may be given as TABLE.COLUMN, and then holds for that table alone.
+    """
+
+    id: str | tuple[str, ...] | None = None  # Several columns of one table make its id together.
+    name: str | tuple[str, ...] | None = None  # Several are joined in this order.
     relations: tuple[str, ...] = ()
+    foreign_keys: dict[str, str] = {}  # For a column, the TABLE or TABLE.COLUMN that it points into, or "" for none.
+    kind: TableKind | dict[str, TableKind] | None = None  # Of all the tables, or of each by its name.
+    edges: tuple[str, str] | tuple[str, str, str] | None = None  # The columns of the start, the end and the relation.
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        return (self.id,) if isinstance(self.id, str) else self.id or ()
+
+    @property
+    def name_columns(self) -> tuple[str, ...]:
+        return (self.name,) if isinstance(self.name, str) else self.name or ()
 
     def named(self) -> list[str]:
-        return [name for name in (self.id, self.name, *self.relations) if name]
+        """Return every column that is mentioned."""
+        return [*self.id_columns, *self.name_columns, *self.relations, *self.foreign_keys, *(self.edges or ())]
+
+    def kind_of(self, table: str) -> TableKind | None:
+        if not isinstance(self.kind, dict):
+            return self.kind
+        return {name.casefold(): kind for name, kind in self.kind.items()}.get(table.casefold(), self.kind.get(""))
 
 
 class Settings(Choices):

@@ -8,6 +8,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
 
 MINTED = "urn:kgalign:"  # with dataset, graph and id, the IRI that an export gives an id that is none
 TYPE = f"{RDF}type"  # the attribute that holds an entity's classes or labels

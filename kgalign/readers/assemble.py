@@ -1,7 +1,8 @@
 """Tables of ids, checked against each other and numbered into a Dataset."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +11,12 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.classes import Partition
-from kgalign.core.dataset import Dataset, HeldOut, Rows, no_rows
+from kgalign.core.dataset import FACT_PROPERTIES, VALUE_TYPES, Dataset, Details, HeldOut, Rows, empty_table, no_rows
 from kgalign.core.errors import InputError, KgalignError
 from kgalign.core.nodes import Origin
+from kgalign.core.results import Reading
+from kgalign.core.value_types import TEXT, common_type, type_of_texts
+from kgalign.core.vocabulary import NAMES, TYPE
 
 FACT_COLUMNS = ("subject", "relation", "object")
 
@@ -34,9 +38,16 @@ class GraphParts:
     attributes: Part | None = None  # id, attribute, value
     closed: bool = False  # `entities` and `relations` list every id, so a fact with another is a mistake
     name_sources: dict[str, int] = field(default_factory=dict)  # how many names came from where, if not from `entities`
+    fact_properties: Part | None = None  # subject, relation, object, edge, attribute, value
+    stated_types: dict[tuple[str, str], str] = field(default_factory=dict)  # by "entity" or "fact", and attribute
+    readings: list[Reading] = field(default_factory=list)
 
     def ids(self, kind: str) -> pd.Series:
         return pd.Series((_entity_names if kind == "entity" else _relation_names)(self).index)
+
+    def names(self) -> pd.Series:
+        """Return each entity's name, which may be empty, by its id."""
+        return _entity_names(self)
 
     def folds(self) -> list[Part]:
         return [part for part in (self.facts, self.validation_facts, self.test_facts) if part]
@@ -52,6 +63,7 @@ class Parts:
     benchmark: bool = False
     origins: dict[str, Origin] = field(default_factory=dict)
     skipped: int = 0  # malformed lines
+    links_left_out: Counter[str] = field(default_factory=Counter)  # rows of links files, by why they do not count
 
 
 class Numbering:
@@ -68,7 +80,9 @@ class Numbering:
         found = self._ids[graph].get_indexer(part.rows[column])
         if (found < 0).any():
             line, unknown = part.rows.index[found.argmin()], part.rows[column].iloc[found.argmin()]
-            raise InputError(part.path, line, f"{graph} has no {self.kind} with the id {unknown!r}")
+            similar = self._ids[graph][self._ids[graph].str.endswith(f":{unknown}")]
+            hint = f"; it has {', '.join(map(repr, similar[:3]))}" if len(similar) else ""
+            raise InputError(part.path, line, f"{graph} has no {self.kind} with the id {unknown!r}{hint}")
         return np.asarray(found + self._starts[graph], np.int64)
 
     def links(self, part: Part) -> Rows:
@@ -85,16 +99,25 @@ def assemble(parts: Parts) -> Dataset:
     entities = Numbering("entity", {name: _entity_names(graph) for name, graph in graphs.items()})
     relations = Numbering("relation", {name: _relation_names(graph) for name, graph in graphs.items()})
 
-    def facts(fold: str) -> Rows:
-        found = [
-            np.column_stack(
-                [(relations if column == "relation" else entities).rows(name, part, column) for column in FACT_COLUMNS]
-            )
-            for name, graph in graphs.items()
-            if (part := getattr(graph, fold))
-        ]
-        return _distinct(found, 3)
+    def fact_rows(graph: str, part: Part) -> Rows:
+        numberings = entities, relations, entities
+        return np.column_stack(
+            [own.rows(graph, part, column) for own, column in zip(numberings, FACT_COLUMNS, strict=True)]
+        )
 
+    def facts(fold: str) -> Rows:
+        return _distinct([fact_rows(name, part) for name, graph in graphs.items() if (part := getattr(graph, fold))], 3)
+
+    properties = [
+        _numbered_edges(fact_rows(name, part), part.rows)
+        for name, graph in graphs.items()
+        if (part := graph.fact_properties)
+    ]
+    types = [row for name, graph in graphs.items() for row in _value_types(name, graph)]
+    details = Details(
+        pd.concat([empty_table(FACT_PROPERTIES), *properties], ignore_index=True),
+        pd.DataFrame(sorted(types), columns=list(VALUE_TYPES)).astype(VALUE_TYPES),
+    )
     links = [entities.links(part) for part in parts.links]
     _check_one_to_one(entities.table, parts.links, links)
     return Dataset(
@@ -108,6 +131,7 @@ def assemble(parts: Parts) -> Dataset:
         parts.benchmark,
         parts.origins,
         tuple(parts.graphs),
+        details,
     )
 
 
@@ -162,6 +186,29 @@ def _attributes(graphs: dict[str, GraphParts], entities: Numbering) -> pd.DataFr
             tables.append(part.rows.assign(entity=entities.rows(name, part, "id")).drop(columns="id"))
     table = pd.concat(tables).astype({"entity": "int64", "attribute": "str", "value": "str"})
     return table[table["value"] != ""].drop_duplicates().sort_values(list(table), ignore_index=True)
+
+
+def _numbered_edges(facts: Rows, properties: pd.DataFrame) -> pd.DataFrame:
+    """Return the properties under their facts' rows. A fact's distinct edges are numbered by what they hold."""
+    table = properties[["edge", "attribute", "value"]].assign(**dict(zip(FACT_COLUMNS, facts.T, strict=True)))
+    table = table.drop_duplicates(ignore_index=True)
+    hashes = pd.util.hash_pandas_object(table[["attribute", "value"]], index=False)
+    table["edge"] = hashes.groupby(table["edge"]).transform("sum")
+    table = table.drop_duplicates().sort_values(list(FACT_PROPERTIES), ignore_index=True)
+    is_first = ~table.duplicated([*FACT_COLUMNS, "edge"])
+    table["edge"] = is_first.groupby([table[column] for column in FACT_COLUMNS]).cumsum() - 1
+    return table[list(FACT_PROPERTIES)].astype(FACT_PROPERTIES)
+
+
+def _value_types(name: str, graph: GraphParts) -> Iterator[tuple[str, str, str, str]]:
+    """Yield the attributes that are not text: by what their values spell, and what their source states."""
+    for owner, part in (("entity", graph.attributes), ("fact", graph.fact_properties)):
+        for attribute, values in part.rows.groupby("attribute")["value"] if part else ():
+            stated = graph.stated_types.get((owner, attribute))
+            if stated != TEXT and attribute != TYPE and attribute not in NAMES:
+                spelled = type_of_texts(values)
+                if (found := common_type([spelled, stated or spelled])) != TEXT:
+                    yield name, owner, attribute, found
 
 
 def _check_one_to_one(entities: pd.DataFrame, parts: list[Part], links: list[Rows]) -> None:

@@ -8,7 +8,8 @@ from kgalign.core.cells import RETYPED, unguarded
 from kgalign.core.decisions import ACCEPT, PAIR, REJECT
 from kgalign.core.errors import InputError
 from kgalign.readers.assemble import tidy
-from kgalign.readers.sources.grid import WORKBOOKS, file_of, read_grid
+from kgalign.readers.grid import read_grid
+from kgalign.readers.workbooks import WORKBOOKS, file_of
 
 NEEDED = ("decision", "graph", "id", "other_graph", "other_id")
 WORDS = dict.fromkeys([ACCEPT, "accepted", "yes"], ACCEPT) | dict.fromkeys([REJECT, "rejected", "no"], REJECT)
@@ -16,7 +17,7 @@ WORDS = dict.fromkeys([ACCEPT, "accepted", "yes"], ACCEPT) | dict.fromkeys([REJE
 
 def read_decisions(path: Path, entities: pd.DataFrame, encoding: str) -> pd.DataFrame:
     """PAIR and `decision` of each row that has one, by line number. A name that is given must be the entity's own."""
-    table = read_grid(path, encoding).named(NEEDED, PAIR)
+    table = read_grid(path, encoding, NEEDED).named(NEEDED, PAIR)
     if table is None:
         raise InputError(path, None, f"no header row; expected one that names the columns {', '.join(NEEDED)}")
     words = table["decision"].str.lower()

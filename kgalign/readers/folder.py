@@ -7,7 +7,7 @@ from kgalign.readers import benchmarks, plain
 from kgalign.readers.assemble import Parts
 
 
-def read_folder(folder: Path, encoding: str) -> Parts:
+def read_folder(folder: Path, encoding: str, min_confidence: float | None = None) -> Parts:
     if not folder.is_dir():
         cause = "not a folder; give single files with --graph NAME=FILE" if folder.exists() else "no such folder"
         raise InputError(folder, None, cause)
@@ -15,7 +15,7 @@ def read_folder(folder: Path, encoding: str) -> Parts:
     for layout in layouts:
         if layout.graphs_in(folder):
             return benchmarks.read_benchmark(folder, layout, encoding)
-    if parts := plain.read_folder(folder, encoding):
+    if parts := plain.read_folder(folder, encoding, min_confidence):
         return parts
     titles = ", ".join(layout.title for layout in layouts)
     raise InputError(folder, None, f"no graph here; expected GRAPH/facts.tsv, or one of the layouts {titles}")

@@ -8,19 +8,26 @@ from functools import partial
 from pathlib import Path
 
 from kgalign.core.errors import InputError
+from kgalign.readers.unpacking import PACKED, check_packed
 
 LONGEST = 2**24  # characters in a line
-PACKED = (".gz", ".bz2")
 
 
 def suffix_of(path: Path) -> str:
-    """In lower case, and that of the unpacked file."""
+    """Return the suffix of the unpacked file, in lower case."""
     return (Path(path.stem) if path.suffix in PACKED else path).suffix.lower()
+
+
+def stem_of(path: Path) -> str:
+    """Return the file's name without the suffix of its format and that of its compression."""
+    return (Path(path.stem) if path.suffix in PACKED else path).stem
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Check how far the file expands, and turn what goes wrong in reading it into an InputError."""
     try:
+        check_packed(path)
         yield
     except (OSError, LookupError, UnicodeError, EOFError, zlib.error) as error:
         raise InputError(path, None, getattr(error, "strerror", None) or str(error)) from None
@@ -47,5 +54,5 @@ def lines(path: Path, encoding: str, cut_at: int | None = None, nul: bool = Fals
 
 
 def all_lines(path: Path, encoding: str) -> list[str]:
-    """Without their ends."""
+    """Return the file's lines, without line breaks."""
     return [line.removesuffix("\n") for _, line in lines(path, encoding)]

@@ -5,48 +5,60 @@ from pathlib import Path
 from kgalign.core.errors import InputError
 from kgalign.core.progress import log
 from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, Parts
-from kgalign.readers.tables import read_links, read_table
+from kgalign.readers.links.known import KnownLinks
+from kgalign.readers.tables import read_table
 
-SUFFIXES = (".tsv", ".csv", ".txt")
+SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
 GRAPH_FILES = {
     "facts": FACT_COLUMNS,
     "entities": ("id", "name"),
     "relations": ("id", "name"),
     "attributes": ("id", "attribute", "value"),
 }
+MERGE_NOTES = ("crosswalk", "conflicts")  # `merge` writes these beside a graph, and they are no part of it
 
 
-def read_folder(folder: Path, encoding: str) -> Parts | None:
-    """None for a folder that holds no graph."""
+def read_folder(folder: Path, encoding: str, min_confidence: float | None = None) -> Parts | None:
+    """Return None for a folder that holds no graph."""
     graphs: dict[str, dict[str, Path]] = {}
     links: dict[str, list[Path]] = {"links": [], "relation-links": []}
-    for path in visible_files(folder):
+    files = visible_files(folder)
+    tables = set(_tables(files))
+    for path in files:
         parent, kind = path.parent.name, path.stem.lower()
-        is_table = path.parent != folder and path.suffix.lower() in SUFFIXES
+        is_table = path.parent != folder and path in tables
         if is_table and parent.lower() in links:
             links[parent.lower()].append(path)
         elif is_table and kind in GRAPH_FILES:
             if (first := graphs.setdefault(parent, {}).setdefault(kind, path)) != path:
                 raise InputError(path, None, f"{first.name} holds the {kind} too; keep one of them")
-        else:
+        elif not (is_table and kind in MERGE_NOTES):
             log.warning("Not reading %s: the plain folder has no such file", path)
     if not graphs:
         return None
+    known = KnownLinks(encoding, min_confidence)
     entity_links, relation_links = (
-        [Part(path, read_links(path, list(graphs), encoding)) for path in paths] for paths in links.values()
+        [known.read_named(path, list(graphs)) for path in paths] for paths in links.values()
     )
     parts = {name: _graph(folder / name, paths, encoding) for name, paths in graphs.items()}
-    return Parts(parts, entity_links, relation_links)
+    return Parts(parts, entity_links, relation_links, links_left_out=known.left_out)
 
 
 def read_graph(folder: Path, encoding: str) -> GraphParts | None:
-    """One graph's subfolder. None for anything else, such as a folder with other files."""
-    paths = {path.stem.lower(): path for path in visible_files(folder) if path.suffix.lower() in SUFFIXES}
+    """Read one graph's subfolder, or a merged graph. Return None for a folder with other tables."""
+    paths = {path.stem.lower(): path for path in _tables(visible_files(folder)) if path.stem.lower() not in MERGE_NOTES}
     return _graph(folder, paths, encoding) if "facts" in paths and paths.keys() <= GRAPH_FILES.keys() else None
 
 
+def _tables(files: list[Path]) -> list[Path]:
+    """Return the tables among the files. A Parquet file beside a text file of its name is taken to be a copy."""
+    tables = [path for path in files if path.suffix.lower() in SUFFIXES]
+    texts = {path.with_suffix("") for path in tables if path.suffix.lower() != ".parquet"}
+    return [path for path in tables if path.suffix.lower() != ".parquet" or path.with_suffix("") not in texts]
+
+
 def visible_files(folder: Path) -> list[Path]:
-    """Of a folder and its subfolders, without hidden ones and the lock files of an open spreadsheet."""
+    """Return the files of a folder and its subfolders, without hidden ones and spreadsheets' lock files."""
     paths = sorted(path for path in (*folder.glob("*"), *folder.glob("*/*")) if not path.is_dir())
     hidden = (".", "~$", "__MACOSX")
     return [path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)]

@@ -26,8 +26,8 @@ CELL = """<map><Cell>
 
 
 def save_alignment(links: pd.DataFrame, path: Path) -> None:
-    """An id that is no IRI becomes a relative one."""
-    first, second, measures = links["id"], links["other_id"], links["score"].fillna(1)
+    """Write the links. An id that is no IRI becomes a relative one, and no prediction gets the measure 1."""
+    first, second, measures = links["id"], links["other_id"], links["score"].clip(upper=0.9999).fillna(1)
     with atomically(path) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(HEAD)
         file.writelines(map(CELL.format, _references(first), _references(second), measures))

@@ -19,4 +19,4 @@ def save_cases(cases: pd.DataFrame, path: Path) -> None:
     else:
         # The file comes back from a spreadsheet, which must not have made 7 of the id 007.
         table = table.assign(**{name: guarded(table[name], RETYPED) for name in PAIR})
-        save_table(table, path, "csv" if suffix == ".csv" else "tsv")
+        save_table(table, path, "csv" if suffix == ".csv" else "tsv", exact=True)

@@ -4,26 +4,28 @@ from pathlib import Path
 
 import pandas as pd
 
-from kgalign.core.cells import guarded
+from kgalign.core.cells import NEGATIVE_NUMBER, guarded
 from kgalign.core.files import atomically
 
 WIDEST = 60  # characters in a column of a worksheet
 
 
-def save_table(table: pd.DataFrame, path: Path, kind: str, preamble: str = "") -> None:
-    """`kind` is tsv, csv or parquet."""
+def save_table(table: pd.DataFrame, path: Path, kind: str, preamble: str = "", exact: bool = False) -> None:
+    """Write a tsv, csv or parquet file. With `exact`, even a negative number is kept from being read as one."""
     with atomically(path) as draft:
         if kind == "parquet":
             table.to_parquet(draft, index=False)
             return
-        texts = table.select_dtypes("str").items()
-        table = table.assign(
-            **{name: guarded(cells.str.replace(r"[\t\r]", " ", regex=True).str.strip()) for name, cells in texts}
-        )
+        table = table.assign(**{name: _harmless(cells, exact) for name, cells in table.select_dtypes("str").items()})
         # Excel reads a CSV file as UTF-8 only if it begins with the mark.
         with draft.open("w", encoding="utf-8-sig" if kind == "csv" else "utf-8", newline="") as file:
             file.write(preamble)
             table.to_csv(file, sep="," if kind == "csv" else "\t", index=False, lineterminator="\n")
+
+
+def _harmless(cells: pd.Series, exact: bool) -> pd.Series:
+    cells = cells.str.replace(r"[\t\r]", " ", regex=True).str.strip()
+    return guarded(cells) if exact else cells.where(cells.str.fullmatch(NEGATIVE_NUMBER), guarded(cells))
 
 
 def save_worksheet(table: pd.DataFrame, path: Path, choices: list[str]) -> None:

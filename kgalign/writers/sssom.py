@@ -16,7 +16,9 @@ from kgalign.writers.turtle import CERTAIN
 
 BUILT_IN = {"owl": OWL, "skos": SKOS, "semapv": "https://w3id.org/semapv/vocab/"}
 JUSTIFICATIONS = {KNOWN: "UnspecifiedMatching", ACCEPTED: "ManualMappingCuration", PREDICTED: "CompositeMatching"}
-IN_CURIE = "%()'!*+,;=:@&$/?#"  # the sssom package drops a row whose CURIE is not ASCII
+# The sssom package drops a row whose CURIE holds another character, such as a letter beyond ASCII. Encoding that
+# would make another IRI, so the prefix stands for all of the IRI up to the last such character.
+BEYOND_CURIE = re.compile(r".*[^A-Za-z0-9_.~%()'!*+,;=:@&$/?#-]")
 NAMESPACE = re.compile(rf"{MINTED}[^:]*:[^:]*:|[^:]*://[^#?]*[/#]|[^:]*:(?://)?")
 
 
@@ -24,9 +26,9 @@ def save_sssom(links: pd.DataFrame, path: Path, dataset: str, run: str, kind: st
     prefixes = {space: prefix for prefix, space in BUILT_IN.items()}
 
     def curie(iri: str) -> str:
-        space = NAMESPACE.findall(iri)[0]
+        space = max([NAMESPACE.findall(iri)[0], *BEYOND_CURIE.findall(iri)], key=len)
         prefix = prefixes.setdefault(space, f"ns{len(prefixes) - len(BUILT_IN) + 1}")
-        return f"{prefix}:{quote(iri[len(space) :], safe=IN_CURIE)}"
+        return f"{prefix}:{iri[len(space) :]}"
 
     subjects, objects = (iris(dataset, links[f"{side}graph"], links[f"{side}id"]) for side in ("", "other_"))
     predicted = links["status"] == PREDICTED

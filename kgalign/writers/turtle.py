@@ -22,16 +22,17 @@ def save_turtle(links: pd.DataFrame, path: Path, dataset: str, kind: str) -> Non
 
 
 def _triples(links: pd.DataFrame, dataset: str, kind: str) -> Iterator[Triple]:
-    """A prediction's confidence annotates its triple, as in SSSOM's own RDF."""
+    """Yield the links. An axiom marks each prediction and holds its confidence, as in SSSOM's own RDF."""
     ends = (map(NamedNode, iris(dataset, links[f"{side}graph"], links[f"{side}id"])) for side in ("", "other_"))
     same, match = NamedNode(OWL + CERTAIN[kind]), NamedNode(f"{SKOS}exactMatch")
     rows = zip(zip(*ends, strict=True), links["status"], links["confidence"], strict=True)
     for number, ((a, b), status, confidence) in enumerate(rows):
         if a != b:
             yield Triple(a, match if status == PREDICTED else same, b)
-        if status == PREDICTED and pd.notna(confidence):
+        if status == PREDICTED:
             note = BlankNode(f"link{number}")
             yield Triple(note, NamedNode(TYPE), NamedNode(f"{OWL}Axiom"))
             for part, term in (("Source", a), ("Property", match), ("Target", b)):
                 yield Triple(note, NamedNode(f"{OWL}annotated{part}"), term)
-            yield Triple(note, NamedNode(f"{SSSOM}confidence"), Literal(float(confidence)))
+            if pd.notna(confidence):
+                yield Triple(note, NamedNode(f"{SSSOM}confidence"), Literal(float(confidence)))

@@ -51,8 +51,24 @@ def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkw
     assert "will not overwrite" in run(*export, code=1)
     firsts = {end.attrib[f"{{{RDF}}}resource"] for end in ElementTree.parse(output).findall(".//{*}entity1")}
     assert firsts == {f"http://z.example/{n}" for n in range(30)}
-    again = read_graphs(dump, table, links=output, skip=True)
+    again = read_graphs(dump, table, links=output, skip=True, min_confidence=0)
     assert links_of(again) == {(f"http://z.example/{n}", f"{n}{AWKWARD}") for n in range(30)}
+
+
+def test_the_summary_says_how_each_table_was_read_and_options_correct_it(tmp_path):
+    tables = {
+        "db/firms.csv": "id,name\n1,Lumo\n2,Oxa\n",
+        "db/people.csv": "id,fore,aft,firm_id,payer\n1,Ann,Voll,2,1\n2,Bo,Irk,2,1\n3,Cy,Lund,1,2\n",
+        "db/calls.csv": "who,whom,minutes\n1,3,12\n3,2,4\n",
+    }
+    ingest = "ingest", "--name", "x", "--dry-run", "--graph", f"a={write_files(tmp_path, tables) / 'db'}"
+    guessed = CliRunner().invoke(main, ingest)
+    assert "people.csv: entities; id from id; firm_id points into firms; of the type people" in guessed.stdout
+    assert "Most of a has no name: 5 entities" in guessed.stderr
+    options = "--name-column a=fore --name-column a=aft --foreign-key a=people.payer:firms --table-kind a=calls:edges"
+    stated = run(*ingest, *options.split())
+    assert "name from fore + aft; firm_id points into firms; payer points into firms" in stated
+    assert "calls.csv: edges; from who to whom; all of the relation calls; properties: minutes" in stated
 
 
 def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):
@@ -65,9 +81,12 @@ def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):
     ("options", "message"),
     [
         ("--graph b=nowhere.ttl", "no such file"),
+        ("--table-kind a=rows", "'rows' is none of entities, triples, edges"),
+        ("--foreign-key a=id", "is not COLUMN:TABLE"),
+        ("--edge-columns a=id", "is not FROM,TO"),
         ("--id-column b=x", "columns are named for 'b'"),
         ("--id-column a=x", "has no column or property 'x'"),
-        ("--relation-column a=boss", "no values in a column 'boss'"),
+        ("--relation-column a=boss", "has no column or property 'boss'"),
     ],
 )
 def test_a_mistaken_option_is_named(tmp_path, options, message):

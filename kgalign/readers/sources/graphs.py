@@ -9,27 +9,24 @@ import pandas as pd
 
 from kgalign.core.errors import InputError, KgalignError
 from kgalign.core.nodes import SCHEME, Nodes
-from kgalign.core.progress import log
 from kgalign.core.settings import Columns
 from kgalign.readers import plain
 from kgalign.readers.assemble import GraphParts, Part, Parts
-from kgalign.readers.lines import suffix_of
-from kgalign.readers.sources import admin
-from kgalign.readers.sources.grid import DELIMITED, WORKBOOKS, file_of, read_grid
-from kgalign.readers.sources.links import read_links, stated_links
+from kgalign.readers.lines import stem_of, suffix_of
+from kgalign.readers.links.known import KnownLinks, Side
+from kgalign.readers.links.stated import stated_links, without_links
+from kgalign.readers.sources.files import source_files
 from kgalign.readers.sources.nodes import node_statements
-from kgalign.readers.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness
-from kgalign.readers.sources.records import find
-from kgalign.readers.sources.statements import Statements, among, graph_parts, rows, unnumbered
-from kgalign.readers.sources.tabular import table_statements
+from kgalign.readers.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness, unread_subjects
+from kgalign.readers.sources.statements import Statements, graph_parts, unnumbered
+from kgalign.readers.sources.tabular.reading import read_layouts, table_statements
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
-
-UNREAD = (".xls", ".ods", ".numbers", ".json", ".jsonld", ".parquet", ".zip", ".pdf", ".docx")
+from kgalign.readers.table import named_columns
 
 
 @dataclass(frozen=True)
 class Sources:
-    """Of one graph."""
+    """The files and the nodes of one graph, and what the user states about their columns."""
 
     paths: Sequence[Path] = ()
     nodes: Nodes | None = None
@@ -55,8 +52,13 @@ def sources_of(
 
 
 def read_sources(
-    graphs: Mapping[str, Sources], links: Mapping[tuple[str, str], Path], encoding: str, skip_malformed: bool = False
+    graphs: Mapping[str, Sources],
+    links: Mapping[tuple[str, str], Path],
+    encoding: str,
+    skip_malformed: bool = False,
+    min_confidence: float | None = None,
 ) -> Parts:
+    """Read all graphs and their links. From `min_confidence` on, a links file's uncertain rows count as known."""
     for pair, path in links.items():
         if pair not in permutations(graphs, 2):
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
@@ -68,7 +70,12 @@ def read_sources(
         {name: graph.ids(kind) for name, graph in parts.graphs.items()} for kind in ("entity", "relation")
     )
     places = {name: graph.facts.path for name, graph in parts.graphs.items()}
-    parts.links += [read_links(path, {name: ids[name] for name in pair}, reading.rdf) for pair, path in links.items()]
+    known = KnownLinks(encoding, min_confidence, parts.links_left_out)
+    for pair, path in links.items():
+        sides = [Side(name, parts.graphs[name].names(), [stem_of(own) for own in graphs[name].paths]) for name in pair]
+        parts.links.append(known.read(path, sides, reading.rdf))
+    for name in reading.in_rdf:
+        without_links(parts.graphs[name], [own for other, own in ids.items() if other != name])
     parts.links += stated_links({name: ids[name] for name in reading.in_rdf}, reading.same, places)
     parts.relation_links += stated_links({name: relations[name] for name in reading.in_rdf}, reading.same, places)
     for (a, left), (b, right) in combinations(reading.of_nodes.items(), 2):
@@ -88,20 +95,29 @@ class _Reading:
     def graph(self, name: str, sources: Sources) -> GraphParts:
         if len(sources.paths) == 1 and (folder := plain.read_graph(sources.paths[0], self.rdf.encoding)):
             return folder
-        files = list(dict.fromkeys(file for path in sources.paths for file in _files(path)))
-        found = self._triples(name, [file for file in files if suffix_of(file) in SYNTAXES])
-        found += self._tables([file for file in files if suffix_of(file) not in SYNTAXES], sources.columns)
+        files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, self.rdf.encoding)))
+        said, others = sources.columns, [file for file in files if suffix_of(file) not in SYNTAXES]
+        layouts, of_admin = read_layouts(others, self.rdf.encoding, said)
+        columns = [(layout.table.name, layout.table.filled_columns()) for layout in layouts]
+        columns += [(table.name, [own.partition(":")[0] for own in table.columns]) for table in of_admin]
         if sources.nodes:
-            of_nodes, self.parts.origins[name], self.of_nodes[name] = node_statements(sources.nodes, sources.columns)
+            properties = sources.nodes.properties["property"].unique().tolist()
+            columns += [(label, properties) for label in sources.nodes.labels["chosen"].unique()]
+        _check_columns(name, columns, said)
+        found = self._triples(name, [file for file in files if suffix_of(file) in SYNTAXES])
+        found += table_statements(layouts, of_admin, said)
+        if sources.nodes:
+            of_nodes, self.parts.origins[name], self.of_nodes[name] = node_statements(sources.nodes, said)
             found += of_nodes
-        _check_columns(name, found, sources.columns)
+        if not found:
+            raise InputError(files[0], None, "holds no entity")
         return graph_parts(found)
 
     def _triples(self, name: str, files: list[Path]) -> list[Statements]:
-        """Together, as one file may declare the classes of another."""
+        """Read the RDF files together, as one may declare the classes of another."""
         if not files:
             return []
-        tables = {file: self.rdf.read(file) for file in files}
+        tables = {file: self.rdf.read(file, unread_subjects) for file in files}
         if empty := [file for file, triples in tables.items() if triples.empty]:
             raise InputError(empty[0], None, "holds no triples")
         self.in_rdf.append(name)
@@ -109,52 +125,14 @@ class _Reading:
         found = rdf_statements(files[0], pd.concat(tables.values(), ignore_index=True))
         if found.entities.empty:
             raise InputError(files[0], None, "describes no entity; give a file of owl:sameAs alone with --links")
+        found.readings = [found.readings[0]._replace(source=", ".join(file.name for file in files))]
         return [found]
 
-    def _tables(self, files: list[Path], columns: Columns) -> list[Statements]:
-        grids, found, wide = [read_grid(file, self.rdf.encoding) for file in files], [], []
-        for grid in grids:
-            if not grid.rows:
-                raise InputError(grid.path, None, "the file is empty")
-            if admin.header_row(grid) is None:
-                statements, is_wide = table_statements(grid, columns)
-                if statements.ids().empty:
-                    raise InputError(grid.path, None, "has no rows below its header")
-                found.append(statements)
-                wide += [statements] * is_wide
-        of_admin = admin.admin_statements(grids, columns)
-        _refuse_shared_ids(wide + of_admin)
-        return found + of_admin
 
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        if not file_of(path)[0].exists():
-            raise InputError(path, None, f"no such file; nodes of Neo4j are named as {SCHEME}LABEL")
-        if (suffix := suffix_of(path)) in UNREAD:
-            raise InputError(path, None, f"kgalign reads no {suffix} files; save it as CSV, xlsx or RDF")
-        return [path]
-    found = plain.visible_files(path)
-    files = [file for file in found if suffix_of(file) in (*SYNTAXES, *DELIMITED, *WORKBOOKS)]
-    for file in sorted(set(found) - set(files)):
-        log.warning("Not reading %s: it is neither RDF nor a table", file)
-    if not files:
-        raise InputError(path, None, "the folder holds no RDF and no table")
-    return files
-
-
-def _refuse_shared_ids(tables: list[Statements]) -> None:
-    """Two tables that are both numbered from 1 would otherwise be mixed into one."""
-    for first, second in combinations(tables, 2):
-        if (shared := among(second.entities["id"], first.entities["id"])).any():
-            cause = f"the id {second.entities['id'][shared.idxmax()]!r} is in {first.path.name} too"
-            raise InputError(second.path, shared.idxmax(), f"{cause}; the tables of a graph need ids of their own")
-
-
-def _check_columns(graph: str, found: list[Statements], columns: Columns) -> None:
-    tables = [rows(["field"])["field"], *(own.facts["relation"] for own in found)]
-    tables += [table["attribute"] for own in found for table in (own.names, own.values)]
-    fields = pd.concat(tables).unique().tolist()
-    for wanted in filter(None, (columns.name, *columns.relations)):
-        if not find(wanted, fields):
-            raise KgalignError(f"{graph} has no values in a column {wanted!r}; it has {', '.join(fields[:30])}")
+def _check_columns(graph: str, tables: list[tuple[str, list[str]]], said: Columns) -> None:
+    """Refuse a column that the user named and none of the graph's `tables`, each a name and its columns, fills."""
+    for wanted in said.named():
+        if not any(named_columns([wanted], name, columns) for name, columns in tables):
+            known = list(dict.fromkeys(column for _, columns in tables for column in columns))
+            listed = ", ".join(known[:30]) or "none"
+            raise KgalignError(f"{graph} has no column or property {wanted!r} with values; it has {listed}")

@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from kgalign.core.progress import log
+from kgalign.core.results import Reading
+from kgalign.core.value_types import BOOLEAN, DATE, DATETIME, FLOAT, INTEGER, TEXT, common_type
 from kgalign.core.vocabulary import NAMES, OWL, RDF, RDFS, TYPE, is_blank
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
@@ -14,16 +16,21 @@ ANYTHING = (f"{OWL}Thing", f"{OWL}NamedIndividual", f"{RDFS}Resource")
 BETWEEN_TERMS = [RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")]
 BETWEEN_TERMS += [SAME_RELATION, *(OWL + name for name in ("equivalentClass", "inverseOf", "disjointWith", "imports"))]
 OF_TERMS = (f"{RDFS}Class", f"{RDFS}Datatype", f"{RDF}Property")  # and all of OWL's own classes
+CLASSES = (f"{OWL}Class", f"{RDFS}Class")
+DATATYPES = {"": TEXT, "string": TEXT, "anyURI": TEXT, "boolean": BOOLEAN, "date": DATE, "dateTime": DATETIME}
+DATATYPES |= dict.fromkeys(["integer", "int", "long"], INTEGER) | dict.fromkeys(["decimal", "float", "double"], FLOAT)
 
 
 def rdf_statements(path: Path, triples: pd.DataFrame) -> Statements:
     """owl:sameAs between two of the entities is a fact, and to anything else a value, which may prove to be a link."""
-    triples = triples.drop_duplicates()
+    types = _stated_types(triples)
+    triples = triples.drop(columns="datatype").drop_duplicates()
     terms, literal = _terms(triples), triples["language"].notna()
     if among(triples["subject"], terms).all():
         log.warning("%s describes only classes and properties, so these are its entities", path)
         terms = triples["object"][triples["predicate"] == TYPE]
         terms = terms[~among(terms, triples["subject"])]
+    notes = _left_out_classes(path, triples, terms)
     is_name = literal & triples["predicate"].isin(NAMES)
     relation_names = _preferred(triples[is_name & among(triples["subject"], terms)])
     triples = triples[~among(triples["subject"], terms)]
@@ -41,7 +48,38 @@ def rdf_statements(path: Path, triples: pd.DataFrame) -> Statements:
         _columns(triples[is_value], VALUE_COLUMNS),
         _preferred(triples[is_name]),
         relation_names,
+        types=types,
+        readings=[Reading(path.name, "RDF", notes)],
     )
+
+
+def unread_subjects(triples: pd.DataFrame) -> pd.Series:
+    """Return the classes, properties and ontologies, unless they are all that the triples describe."""
+    terms = _terms(triples)
+    return terms[:0] if among(triples["subject"], terms).all() else terms
+
+
+def _left_out_classes(path: Path, triples: pd.DataFrame, terms: pd.Series) -> tuple[str, ...]:
+    """Return a note on the classes that are described and are no entities, and warn if they outnumber the rest."""
+    subject = triples["subject"]
+    is_class = (triples["predicate"] == f"{RDFS}subClassOf") | (
+        (triples["predicate"] == TYPE) & triples["object"].isin(CLASSES)
+    )
+    is_term = among(subject, terms)
+    classes, others = (subject[own & ~is_blank(subject)].nunique() for own in (is_class & is_term, ~is_term))
+    if classes > others:
+        counts = f"{classes:,}", f"{others:,}"
+        log.warning(
+            "%s: its %s classes are left out, as only instances are aligned, and it describes %s", path, *counts
+        )
+    return (f"classes left out: {classes:,}",) if classes else ()
+
+
+def _stated_types(triples: pd.DataFrame) -> dict[tuple[str, str], str]:
+    """Return each predicate's type of value. One with a datatype that says too little, such as gYear, has none."""
+    found = triples[["predicate", "datatype"]].drop_duplicates()
+    types = found["datatype"].fillna("").map(DATATYPES).groupby(found["predicate"])
+    return {("entity", str(predicate)): common_type(own) for predicate, own in types if own.notna().all()}
 
 
 def sameness(triples: pd.DataFrame, *predicates: str) -> pd.DataFrame:

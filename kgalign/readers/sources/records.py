@@ -1,82 +1,124 @@
-"""Entities that each have a value for some named fields: the rows of a wide table, or nodes with properties."""
+"""Entities that each have values in some named fields: the rows of a wide table, or nodes with properties."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from kgalign.core.errors import InputError
-from kgalign.core.settings import Columns
+from kgalign.core.results import Reading
+from kgalign.core.vocabulary import TYPE
+from kgalign.readers.assemble import FACT_COLUMNS
+from kgalign.readers.sources import headings
+from kgalign.readers.sources.headings import is_numbering, is_other_name
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
-
-IDS = ("id", "uri", "iri", "identifier", "identifiant", "key", "uuid", "uid", "guid", "column 1", "row", "index")
-NAMES = (
-    *("name", "pref label", "label", "full name", "display name", "title", "nom", "libellé", "titre", "nombre"),
-    *("título", "nome", "titolo", "naam", "bezeichnung", "titel", "название", "имя", "名前", "名称", "이름"),
-)
-_OTHER_NAME = re.compile(r"(alias|synonym|alt label|(other|alt|alternative) name)(e?s)?|(name|label) (?!id|no)[a-z]{2}")
-_NUMBERING = re.compile(r".* (id|key|uuid)|\w{4,}id|id .*|no|nr")
+from kgalign.readers.table import called, words
 
 
-def words(field: str) -> str:
-    """prefLabel, PREF_LABEL and pref-label are all "pref label"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field))).casefold()
+@dataclass(frozen=True)
+class Roles:
+    """The fields whose part is already settled. Those of the name are guessed if there are none."""
+
+    key: Sequence[str] = ()
+    name: Sequence[str] = ()
+    relations: Sequence[str] = ()  # Their values are ids of entities.
+    types: Mapping[str, str] = field(default_factory=dict)  # of values, as the source states them
+    labelled: bool = False  # The source gives types apart from its fields, so a field `type` stays a value as well.
 
 
-def find(wanted: str | None, fields: Iterable[str]) -> str | None:
-    """The field of this name, in any letter case."""
-    found = [field for field in fields if wanted and field.casefold() == wanted.casefold()]
-    return wanted if wanted in found else next(iter(found), None)
+def id_field(fields: Sequence[str], unique: Sequence[str], first: Sequence[str]) -> str | None:
+    """Guess the id. In the `unique` fields each record has its own value, and `first` are those to fall back on."""
+    found = [own for name in headings.IDS for own in fields if words(own) == name and (name == "id" or own in unique)]
+    found += [own for own in unique if is_numbering(own)]
+    found += [own for own in first if own in unique]
+    return next(iter(found), None)
 
 
-def id_field(
-    place: Path, fields: Sequence[str], unique: Sequence[str], wanted: str | None, first: Sequence[str]
-) -> str:
-    """`unique` are the fields in which every record has a value of its own, and `first` those to fall back on."""
-    if wanted and not find(wanted, fields):
-        raise InputError(place, None, f"has no column or property {wanted!r}; it has {', '.join(fields[:30])}")
-    found = [find(wanted, fields)]
-    found += [field for name in IDS for field in fields if words(field) == name and (name == "id" or field in unique)]
-    found += [field for field in unique if _is_numbering(field)] + [field for field in first if field in unique]
-    if chosen := next(filter(None, found), None):
-        return chosen
+def no_id(place: Path, unique: Sequence[str], advice: str = "") -> InputError:
     options = f"it could be {' or '.join(unique[:9])}" if unique else "none has a value of its own for every entity"
-    raise InputError(place, None, f"cannot tell which column or property is the id: {options}; use --id-column")
-
-
-def _is_numbering(field: str) -> bool:
-    return words(field) in IDS or bool(_NUMBERING.fullmatch(words(field)))
-
-
-def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, key: str | None, said: Columns) -> Statements:
-    """`cells` has the columns id, attribute and value. A `key` such as an ISBN stays a value; a numbering does not."""
-    cells = cells[cells["value"] != ""]
-    fields = cells["attribute"].unique().tolist()
-    relations = [field for wanted in said.relations if (field := find(wanted, fields))]
-    names = _name_fields(cells[~cells["attribute"].isin(relations)], find(said.name, fields))
-    facts = cells[cells["attribute"].isin(relations)]
-    left_out = [*relations, *names, *([key] if key and _is_numbering(key) else [])]
-    named = [cells[cells["attribute"] == field].sort_values("value") for field in names]
-    return Statements(
-        place,
-        ids.to_frame("id"),
-        facts.set_axis(["subject", "relation", "object"], axis=1),
-        cells[~cells["attribute"].isin(left_out)],
-        pd.concat([rows(VALUE_COLUMNS), *named]),
+    return InputError(
+        place, None, f"cannot tell which column or property is the id: {options}; use --id-column{advice}"
     )
 
 
-def _name_fields(cells: pd.DataFrame, chosen: str | None) -> list[str]:
-    """The one that holds names, then those with further names. A "title" that is mostly Mr or Dr holds none."""
-    values = cells.groupby("attribute", sort=True)["value"]
-    fields = {words(field): field for field in values.size().index}
-    varied = (2 * values.nunique() > values.size()).to_dict()
-    found = [fields[name] for name in NAMES if name in fields and (name == "name" or varied[fields[name]])]
-    of_something = [
-        field for name, field in fields.items() if name.endswith(" name") and not _OTHER_NAME.fullmatch(name)
-    ]
-    # company_name is the name, but first_name beside last_name is not.
-    found += [field for field in of_something if len(of_something) == 1 and varied[field]]
-    first = [chosen] if chosen else found[:1]
-    return first + [field for name, field in fields.items() if _OTHER_NAME.fullmatch(name) and field not in first]
+def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: Roles) -> Statements:
+    """Sort `cells`, which has the columns id, attribute and value, into names, types, facts and other values.
+
+    A key such as an ISBN stays a value, and one that is called like an id does not. The parts of a name stay values.
+    """
+    cells = cells.loc[cells["value"] != "", list(VALUE_COLUMNS)]
+    is_fact = cells["attribute"].isin(roles.relations)
+    facts, cells = cells[is_fact].set_axis(FACT_COLUMNS, axis=1), cells[~is_fact]
+    by_field = dict(iter(cells.groupby("attribute", sort=False)))
+    name = [own for own in roles.name if own in by_field] or name_fields(
+        {key: own["value"] for key, own in by_field.items()}
+    )
+    others = sorted(own for own in by_field if is_other_name(own) and own not in name)
+    kind = called(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
+
+    names = [_joined_name([by_field[own] for own in name], " + ".join(name))] if name else []
+    names += [by_field[own] for own in others]
+    left_out = [*others, *filter(is_numbering, roles.key), *(name if len(name) == 1 else [])]
+    left_out += [kind] if kind and not roles.labelled else []
+    values = [cells[~cells["attribute"].isin(left_out)], *([by_field[kind].assign(attribute=TYPE)] if kind else [])]
+    notes = {"id": " + ".join(roles.key), "name": " + ".join(name), "further names": ", ".join(others), "type": kind}
+    return Statements(
+        place,
+        ids.to_frame("id"),
+        facts,
+        pd.concat(values),
+        pd.concat([rows(VALUE_COLUMNS), *(own.sort_values("value") for own in names)]),
+        types={("entity", attribute): stated for attribute, stated in roles.types.items()},
+        readings=[Reading(place.name, "entities", tuple(f"{what} from {own}" for what, own in notes.items() if own))],
+    )
+
+
+def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
+    """Guess the field that holds the name, or the fields that hold its parts. `values` has no empty ones."""
+
+    def is_varied(own: str) -> bool:
+        """A title that is mostly Mr or Dr is no name."""
+        return 2 * values[own].nunique() > len(values[own])
+
+    if parts := _name_parts(values):
+        whole = called(("full name", "fullname", "name", "display name"), (own for own in values if own not in parts))
+        return [whole] if whole and 2 * len(values[whole]) >= len(values[parts[-1]]) else parts
+    fields = sorted(values)
+    for spelling in headings.NAMES:
+        if (own := called([spelling], fields)) and (spelling == "name" or is_varied(own)):
+            return [own]
+    of_something = [own for own in fields if words(own).endswith(" name") and not is_other_name(own)]
+    return of_something if len(of_something) == 1 and is_varied(of_something[0]) else []
+
+
+def _name_parts(values: Mapping[str, pd.Series]) -> list[str]:
+    """Return the fields of a person's given, middle and family names. `name` may be either end, or the whole."""
+    wordy = [own for own, cells in values.items() if own != TYPE and cells.head(100).str.contains(r"\d").mean() < 0.5]
+    given = called(headings.GIVEN_NAMES, wordy)
+    family = called(headings.FAMILY_NAMES, (own for own in wordy if own != given))
+    if (
+        not given
+        or not family
+        or (words(given), words(family))
+        in (("name", "family"), ("name", "nom"), ("nombre", "name"), ("nome", "name"), ("имя", "name"))
+    ):
+        return []
+    for whole, part in ((given, family), (family, given)):
+        known = set(values[part].str.casefold())
+        sample = values[whole].sort_values().iloc[:: len(values[whole]) // 200 + 1].str.casefold().tolist()
+        holds_part = [" " in text and not known.isdisjoint(text.replace(",", " ").split()) for text in sample]
+        if words(whole) in headings.NAMES and 2 * sum(holds_part) > len(sample):
+            return []
+    parts = [own for own in (given, called(headings.MIDDLE_NAMES, wordy), family) if own]
+    return parts[::-1] if family == "姓" else parts
+
+
+def _joined_name(parts: list[pd.DataFrame], attribute: str) -> pd.DataFrame:
+    """Join the parts that stand on one line, or where there are no lines those of one id."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = [own.rename_axis("line").set_index("id", append=True)["value"].sort_values() for own in parts]
+    table = pd.concat([own[~own.index.duplicated()] for own in columns], axis=1, ignore_index=True).fillna("")
+    names = table[0].str.cat(table.iloc[:, 1:], sep=" ")
+    return names.rename("value").reset_index("id").assign(attribute=attribute)[list(VALUE_COLUMNS)]

@@ -8,6 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from kgalign.core.results import Reading
+from kgalign.core.value_types import common_type
 from kgalign.core.vocabulary import NAMES, OTHER_NAME
 from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, check_ids, tidy
 from kgalign.readers.sources.naming import names_in
@@ -16,17 +18,17 @@ VALUE_COLUMNS = ("id", "attribute", "value")
 
 
 def rows(columns: Sequence[str], *cells: object) -> pd.DataFrame:
-    """A table of text from its columns' cells, or an empty one."""
+    """Return a table of text from its columns' cells, or an empty one."""
     return pd.DataFrame(dict(zip(columns, cells or [[]] * len(columns), strict=True)), dtype="str")
 
 
 def unnumbered(table: pd.DataFrame) -> pd.DataFrame:
-    """For rows that stand on no line, so that an error names none."""
+    """Mark rows as standing on no line, so that an error names none."""
     return table.set_axis([0] * len(table))
 
 
 def among(cells: pd.Series, others: pd.Series) -> pd.Series:
-    """As `isin`, which converts its argument item by item."""
+    """Do what `isin` does, without converting its argument item by item."""
     left, right = (pa.array(column.astype("str")) for column in (cells, others))
     return pd.Series(compute.is_in(left, right).to_numpy(zero_copy_only=False), cells.index)
 
@@ -41,6 +43,10 @@ class Statements:
     values: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))
     names: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))  # the preferred first
     relation_names: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS))
+    # `attribute` and `value`, indexed like `facts`. That index then has no label twice.
+    fact_properties: pd.DataFrame = field(default_factory=lambda: rows(VALUE_COLUMNS[1:]))
+    types: dict[tuple[str, str], str] = field(default_factory=dict)  # as stated, by "entity" or "fact" and attribute
+    readings: list[Reading] = field(default_factory=list)
 
     def ids(self) -> pd.Series:
         columns = [self.entities["id"], self.facts["subject"], self.facts["object"], self.values["id"]]
@@ -68,7 +74,24 @@ def graph_parts(sources: Sequence[Statements]) -> GraphParts:
         attributes=Part(path, values.assign(value=values["value"].str.strip())),
         closed=True,
         name_sources=name_sources.to_dict(),
+        fact_properties=_fact_properties(sources),
+        stated_types=_stated_types(sources),
+        readings=[reading for source in sources for reading in source.readings],
     )
+
+
+def _fact_properties(sources: Sequence[Statements]) -> Part | None:
+    tables = [
+        source.facts.join(source.fact_properties, how="inner").assign(edge=lambda own, n=number: own.index + (n << 40))
+        for number, source in enumerate(sources)
+        if len(source.fact_properties)
+    ]
+    return Part(sources[0].path, pd.concat(tables)) if tables else None
+
+
+def _stated_types(sources: Sequence[Statements]) -> dict[tuple[str, str], str]:
+    keys = {key for source in sources for key in source.types}
+    return {key: common_type(source.types[key] for source in sources if key in source.types) for key in keys}
 
 
 def _tidy(names: pd.DataFrame) -> pd.DataFrame:

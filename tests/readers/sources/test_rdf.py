@@ -9,6 +9,9 @@ from pyoxigraph import RdfFormat, parse, serialize
 from registers import read_graphs
 
 from kgalign.core.errors import InputError
+from kgalign.core.progress import log
+from kgalign.core.settings import Split
+from kgalign.core.splits import hold_out
 from kgalign.core.vocabulary import OTHER_NAME, RDF, RDFS, TYPE
 from kgalign.readers.lines import LONGEST
 from kgalign.readers.sources.naming import names_in
@@ -181,3 +184,41 @@ def test_what_cannot_be_read_is_refused_with_its_cause(file, name, content, mess
 def test_an_ontology_alone_has_its_classes_as_entities(file):
     dataset = read_graphs(file("a.ttl", f"{PREFIXES} a:Cat a owl:Class; rdfs:subClassOf a:Animal ."))
     assert sorted(names_of(dataset).values()) == ["Animal", "Cat"]
+
+
+def test_classes_that_are_left_out_are_counted(file, caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    content = f"{PREFIXES} a:Cat rdfs:subClassOf a:Pet . a:Dog a owl:Class . a:tom a a:Cat ."
+    assert list(names_of(read_graphs(file("a.ttl", content)))) == [f"{A}tom"]
+    assert "its 2 classes are left out" in caplog.text
+
+
+FLAWS = {
+    "a long tag": "@englishfrench",
+    "a locale": "@en_GB",
+    "no tag": f"^^<{RDF}langString>",
+    "a malformed datatype": f"^^<{A}my type>",
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.parametrize("name", ["a.nt", "a.ttl"])
+def test_a_flaw_in_what_is_dropped_anyway_costs_only_a_warning(file, name, flaw, caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    content = f'_:x <{A}p> "@ann_v, hi" .\n<{A}1> <{RDFS}label> "Köln"{{}} .\n<{A}1> <{A}q> _:x .\n'
+    flawed, clean = (read_graphs(file(name, content.format(suffix))) for suffix in (FLAWS[flaw], ""))
+    assert flawed.fingerprint() == clean.fingerprint()
+    assert f"{name}, line 2: " in caplog.text
+
+
+def test_a_bad_tag_in_xml_or_a_bad_iri_on_a_class_refuses_nothing(file):
+    body = f'<r:Description r:about="{A}1"><s:label xml:lang="deutschenglish">Köln</s:label></r:Description>'
+    assert names_of(read_graphs(file("a.rdf", xml(body)))) == {f"{A}1": "Köln"}
+    flawed = read_graphs(file("a.ttl", f"{CITIES} a:City rdfs:seeAlso <{A}a page> ."))
+    assert flawed.fingerprint() == read_graphs(file("b.ttl", CITIES)).fingerprint()
+
+
+def test_a_link_is_no_value_that_could_give_it_away(file):
+    a = file("a.ttl", f"{PREFIXES} a:1 a:p 1; owl:sameAs b:1, <urn:x:elsewhere> .")
+    dataset = hold_out(read_graphs(a, file("b.ttl", f"{PREFIXES} b:1 b:p 1; owl:sameAs a:1 .")), Split(known_links=0))
+    assert (len(dataset.held_out.links), set(dataset.attributes["value"])) == (1, {"1", "urn:x:elsewhere"})

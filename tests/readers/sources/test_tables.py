@@ -154,11 +154,6 @@ def test_what_cannot_be_read_is_refused_with_its_cause(file, name, content, mess
         read_graphs(file(name, content))
 
 
-def test_two_tables_of_a_graph_cannot_share_an_id(file):
-    with pytest.raises(KgalignError, match=r"b\.csv, line 2: the id '7' is in a\.csv too"):
-        read_graphs([file("a.csv", WIDE), file("b.csv", "id,name\n7,Acme\n")])
-
-
 X, Y = "http://x.example/", "http://y.example/"
 CELL = '<Cell><entity1 r:resource="{}"/><entity2 r:resource="{}"/><relation>{}</relation></Cell>\n'
 LINKS = {

@@ -17,7 +17,7 @@ class Kinds:
     """An entity with neither type nor name is of the kind that the commonest relation to it makes."""
 
     def __init__(self, graph: TrainingGraph, net: Network) -> None:
-        typed = graph.attributes[graph.attributes["attribute"] == TYPE]
+        typed = _telling(graph.attributes[graph.attributes["attribute"] == TYPE], net.graphs)
         roles, incoming = np.zeros(net.size, np.int64), net.role % 2 == 1
         first = places(net.owner[incoming], np.bincount(net.role)[net.role[incoming]].astype(float)) == 0
         roles[net.owner[incoming][first]] = net.role[incoming][first]
@@ -46,3 +46,11 @@ class Kinds:
         fit = (between + 1) / np.sqrt((own + 1) * (other + 1))
         fit = np.maximum(fit, 0.5 * (between + 0.5) / (np.minimum(own, other) + 2))
         return np.asarray((counts[x] * counts[y] > 0) * (1 - np.sqrt(maxima(pair, fit.clip(0, 1), len(x)))), np.float32)
+
+
+def _telling(typed: pd.DataFrame, graphs: Rows) -> pd.DataFrame:
+    """Drop a type that its whole graph has, where an entity has another. It would make every two entities fit."""
+    own = graphs[typed["entity"]]
+    is_universal = typed.groupby([own, "value"])["entity"].transform("size") == np.bincount(graphs)[own]
+    has_another = (~is_universal).groupby(typed["entity"]).transform("any")
+    return typed[~(is_universal & has_another)]

@@ -9,11 +9,11 @@ import pandas as pd
 from kgalign.core.errors import InputError
 from kgalign.core.progress import log
 from kgalign.core.vocabulary import unminted
-from kgalign.readers.lines import all_lines, suffix_of
-from kgalign.readers.sources import mappings
-from kgalign.readers.sources.grid import WORKBOOKS, Grid, file_of, filled, grid_of, read_grid
-from kgalign.readers.sources.mappings import ENDS
-from kgalign.readers.sources.triples import SYNTAXES, TripleReader
+from kgalign.readers.grid import Grid, filled
+from kgalign.readers.links import mappings
+from kgalign.readers.links.certainty import NO, is_verdict, numbers_in, verdicts
+from kgalign.readers.links.mappings import ENDS
+from kgalign.readers.sources.triples import TripleReader
 
 SIDES = ("graph", "other_graph")
 ANSWERS = {"graph": "graph", "id": "subject", "argument": "other_graph", "candidate": "object"}
@@ -23,16 +23,10 @@ HEADING = re.compile(r"(?i)(source|target|subject|object|left|right|from|to|enti
 
 def read_scored(path: Path, encoding: str) -> pd.DataFrame:
     """`subject`, `object`, `confidence` or NaN, their `graph` and `other_graph` or "", and if each is `claimed`."""
-    suffix = suffix_of(file_of(path)[0])
-    if suffix in SYNTAXES:
-        table = mappings.of_rdf(path, SYNTAXES[suffix], TripleReader(encoding))
-    elif suffix == ".parquet":
-        table = _of_grid(mappings.parquet_grid(path))
-    elif suffix in WORKBOOKS:
-        table = _of_grid(read_grid(path, encoding))
-    elif (table := mappings.of_sssom(path, lines := all_lines(path, encoding), set())) is None:
-        table = _of_grid(grid_of(path, lines))
-    numbers = _numbers(table["confidence"])
+    found = mappings.read_mappings(path, TripleReader(encoding), set())
+    table = _of_grid(found) if isinstance(found, Grid) else found
+    table = table[verdicts(table) != NO]
+    numbers = numbers_in(table["confidence"])
     if (wrong := numbers.isna() & (table["confidence"] != "")).any():
         raise InputError(path, wrong.idxmax(), f"{table['confidence'][wrong].iloc[0]!r} is no number")
     for side, end in zip(SIDES, ENDS, strict=True):
@@ -44,10 +38,6 @@ def read_scored(path: Path, encoding: str) -> pd.DataFrame:
     return table.assign(confidence=numbers, claimed=table.get("claimed", True)).reset_index(drop=True)
 
 
-def _numbers(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
-
-
 def _of_grid(grid: Grid) -> pd.DataFrame:
     if (table := mappings.of_export(grid)) is not None:
         return table
@@ -55,21 +45,24 @@ def _of_grid(grid: Grid) -> pd.DataFrame:
         return _plain(grid)
     # The answers of `predict`: a ranking, which claims a link only where its best candidate is likely.
     table = table[table["task"] == "entity"].rename(columns=ANSWERS)
-    claimed = ~table.duplicated([*SIDES, "subject"]) & ~(_numbers(table["confidence"]) < 0.5)
+    claimed = ~table.duplicated([*SIDES, "subject"]) & ~(numbers_in(table["confidence"]) < 0.5)
     return table.assign(confidence=table["score"], claimed=claimed)
 
 
 def _plain(grid: Grid) -> pd.DataFrame:
     """Two columns of ids and perhaps one of scores, below any titles and a header."""
-    headings = [[n for n, cell in enumerate(cells) if HEADING.fullmatch(cell)] for cells in grid.top()]
+    headings = [[n for n, cell in enumerate(cells) if HEADING.fullmatch(cell)] for cells in grid.top]
     rows = [row for row, own in enumerate(headings) if len(own) == 2]
-    start = next(iter(rows or [row for row, cells in enumerate(grid.top()) if filled(cells) > 1]), None)
+    start = next(iter(rows or [row for row, cells in enumerate(grid.top) if filled(cells) > 1]), None)
     if start is None:
         raise InputError(grid.path, None, "holds no links; expected two columns of ids, and perhaps one of scores")
-    (line, first), rest = grid.rows[start], [cells for _, cells in grid.rows[start + 1 :]]
+    line, first = grid.line(start), grid.top[start]
+    rest = [[cell.strip() for cell in cells] for _, cells in grid.rows[start + 1 :]]
     used = [n for n, cell in enumerate(first) if cell]
     score = next((n for n in used if first[n].casefold() in SCORES), None)
-    header = bool(rows) or score is not None or _is_header(grid.path, first, rest, used[:2])
+    judging = {first[n]: n for n in used if is_verdict(first[n]) and len(used) > 2}
+    used = [n for n in used if n not in judging.values()]
+    header = bool(rows) or score is not None or bool(judging) or _is_header(grid.path, first, rest, used[:2])
     if score is None and len(used) == 3 and not rows:
         score = used[2]
     ids = headings[start] if rows else [n for n in used if n != score]
@@ -78,7 +71,7 @@ def _plain(grid: Grid) -> pd.DataFrame:
     if header:
         log.info("%s: line %d is taken as the header", grid.path, line)
     places = dict(zip(ENDS, ids, strict=True)) | ({} if score is None else {"confidence": score})
-    table = grid.table(start + header, places, len(first), ENDS)
+    table = grid.table(start + header, places | judging, len(first), ENDS)
     graphs = dict(zip(SIDES, (first[n] if header and not rows else "" for n in ids), strict=True))
     return table.assign(confidence=table.get("confidence", ""), **graphs)
 

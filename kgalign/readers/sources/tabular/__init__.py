@@ -1,0 +1,1 @@
+"""A graph's tables: what each one holds, how they refer to each other, and what they say."""
