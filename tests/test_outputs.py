@@ -5,8 +5,6 @@ import pandas as pd
 import pyoxigraph
 import pytest
 from helpers import QUICK, links_of, read, tsv, write_files
-from kgalign.readers.links.ends import Side
-from kgalign.readers.links.known import KnownLinks
 from playwright.sync_api import expect
 from registers import read_graphs
 from shops import AWKWARD, CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b, shops
@@ -17,6 +15,8 @@ from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
+from kgalign.readers.links.ends import Side
+from kgalign.readers.links.known import KnownLinks
 from kgalign.readers.sources.triples import TripleReader
 from kgalign.writers.sssom import save_sssom
 

@@ -31,8 +31,8 @@ def separator_of(lines: list[str], headings: Collection[str], spaces: bool) -> s
     expected = {heading.casefold() for heading in headings or USUAL_HEADINGS}
 
     def fit(separator: str) -> tuple[bool, int, int]:
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        quote = None if separator == "\t" else '"'
+        reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quotechar=quote)
         has_header, lines_by_width, done = False, Counter[int](), 0
         with suppress(csv.Error):  # With a wrong separator, a quote may never close.
             for cells in reader:

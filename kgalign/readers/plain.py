@@ -71,4 +71,9 @@ def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
     for kind, path in paths.items():
         optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
         parts[kind] = Part(path, read_table(path, GRAPH_FILES[kind], encoding, optional))
-    return GraphParts(closed=False, name_sources={}, **parts)
+    return GraphParts(
+        parts["facts"],
+        entities=parts.get("entities"),
+        relations=parts.get("relations"),
+        attributes=parts.get("attributes"),
+    )

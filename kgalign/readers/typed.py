@@ -127,7 +127,7 @@ def _leaves(column: str, value: object) -> Iterator[tuple[str, object]]:
 
 def _text(value: object) -> str:
     """Write a whole number without its ".0", since pandas makes floats of the ids in a column with gaps."""
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
         return str(int(value))
     # JSON can spell half of a character, which no other text can hold.
     return as_text(value).strip().encode(errors="replace").decode()

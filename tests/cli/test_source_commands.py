@@ -91,4 +91,6 @@ def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):
 )
 def test_a_mistaken_option_is_named(tmp_path, options, message):
     path = write_files(tmp_path, {"a.csv": "id,name\n1,Al\n"}) / "a.csv"
-    assert message in run("ingest", "--name", "x", "--dry-run", "--graph", f"a={path}", *shlex.split(options), code=1)
+    line = ["ingest", "--name", "x", "--dry-run", "--graph", f"a={path}", *shlex.split(options)]
+    result = CliRunner().invoke(main, line, catch_exceptions=False)
+    assert (result.exit_code > 0, message in result.stderr) == (True, True)

@@ -13,7 +13,8 @@ from kgalign.core.settings import Columns
 from kgalign.readers import plain
 from kgalign.readers.assemble import GraphParts, Part, Parts
 from kgalign.readers.lines import stem_of, suffix_of
-from kgalign.readers.links.known import KnownLinks, Side
+from kgalign.readers.links.ends import Side
+from kgalign.readers.links.known import KnownLinks
 from kgalign.readers.links.stated import stated_links, without_links
 from kgalign.readers.sources.files import source_files
 from kgalign.readers.sources.nodes import node_statements

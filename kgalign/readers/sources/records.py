@@ -79,7 +79,7 @@ def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
 
     def is_varied(own: str) -> bool:
         """A title that is mostly Mr or Dr is no name."""
-        return 2 * values[own].nunique() > len(values[own])
+        return bool(2 * values[own].nunique() > len(values[own]))
 
     if parts := _name_parts(values):
         whole = called(("full name", "fullname", "name", "display name"), (own for own in values if own not in parts))

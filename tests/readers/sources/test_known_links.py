@@ -17,7 +17,8 @@ REJECTED = {
     "contrary.csv": "a,b,rejected\n1,2,\n2,3,no\n4,4,x\n",
     "bare.csv": "1,2,yes\n2,3,yes\n4,4,no\n",
     "both.csv": "a,b,match\n1,2,y\n4,4,y\n2,3,y\n4,4,n\n",
-    "review.csv": "Decision,graph,id,other_graph,other_id,confidence\nAccept,a,1,b,2,0.3\nyes,b,3,a,2,0.5\nreject,a,4,b,4,1\n",
+    "review.csv": "Decision,graph,id,other_graph,other_id,confidence\n"
+    "Accept,a,1,b,2,0.3\nyes,b,3,a,2,0.5\nreject,a,4,b,4,1\n",
 }
 UNCERTAIN = {
     "undecided.csv": "a,b,decision,score\n1,2,accept,0.6\n2,3,accept,0.6\n4,4,,0.99\n",

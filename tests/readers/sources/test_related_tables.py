@@ -87,7 +87,7 @@ def test_named_rows_with_only_a_foreign_key_are_entities_of_their_own(export):
 
 def test_an_edges_end_that_two_tables_could_hold_needs_the_option(export):
     owns = {"owns": "source,target\n4,1\n1,2\n"}
-    with pytest.raises(KgalignError, match="line 2: the target '1' is an id in companies and people; .*--foreign-key"):
+    with pytest.raises(KgalignError, match=r"line 2: the target '1' is an id in companies and people; .*--foreign-key"):
         export(owns)
     dataset = export(owns, foreign_keys={"owns.target": "companies"})
     assert facts_of(dataset) == {("people:4", "owns", "companies:1"), ("people:1", "owns", "companies:2")}

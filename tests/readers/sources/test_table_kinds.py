@@ -10,7 +10,8 @@ from kgalign.core.errors import KgalignError
 from kgalign.core.vocabulary import OTHER_NAME, TYPE
 
 ENTITIES = {
-    "dates as start and end": "no,talk_name,type,start,end\nT1,Moths,a,2031-05-01,2031-05-02\nT2,Eels,b,2031-06-01,2031-06-09\n",
+    "dates as start and end": "no,talk_name,type,start,end\nT1,Moths,a,2031-05-01,2031-05-02\n"
+    "T2,Eels,b,2031-06-01,2031-06-09\n",
     "dates with no name": "code,type,from,to\nT1,a,01.05.2031,02.05.2031\nT2,b,02.05.2031,09.06.2031\n",
     "times of day": "code,type,start,end\nT1,day,08:00,16:00\nT2,late,16:00,23:30\n",
     "years": "code,type,from,to\nT1,king,1603,1625\nT2,king,1625,1649\n",

@@ -76,7 +76,8 @@ def _ids(table: Table, fields: list[Field], kind: str, with_space: bool) -> pd.S
 
 def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return each `attribute` and `value` by line number, and the types that the header states."""
-    tables, types = [table.values([])], {}
+    tables = [table.values([])]
+    types: dict[str, str] = {}
     for field in fields:
         name = TYPE if field.kind == "LABEL" else field.name
         if name and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):

@@ -70,7 +70,9 @@ def _depends_on_others(records: Records, names: Sequence[str], said: Columns) ->
         return True  # such as customer_details, by customer_id
     own = [column for column in table.filled_columns() if column not in foreign]
     has_key = any(
-        words(column) in headings.IDS or table_named_by(column, [table.name]) or column == table.columns[0]
+        words(column) in headings.IDS
+        or (is_numbering(column) and table_named_by(column, [table.name]))
+        or column == first
         for column in own
         if table.is_unique(column) and column != "column 1"
     )
