@@ -129,7 +129,9 @@ def _refuse_plain_damage(run: Run) -> None:
             raise ValueError(f"{kind}_links does not fit its table")
         if len(lower) and not run.tensors[f"{kind}_confidences"].any():
             raise ValueError(f"{kind}_confidences holds only zeros")
-    if len(run.facts) and "entity_vectors" in run.tensors and not run.tensors["entity_vectors"].any():
+    # Without a fact between two entities, the embeddings may have nothing to tell apart.
+    has_structure = (run.facts[:, 0] != run.facts[:, 2]).any()
+    if has_structure and "entity_vectors" in run.tensors and not run.tensors["entity_vectors"].any():
         raise ValueError("entity_vectors holds only zeros")
 
 

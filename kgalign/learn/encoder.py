@@ -82,6 +82,7 @@ class Encoder:
         text_models.require_sentence_encoder(self.model)
         dtype = product_dtype(self.device)
         network = SentenceTransformer(source, device=str(self.device), model_kwargs={"dtype": dtype}, **options)
+        text_models.note_fetched(self.model)
         # A model that has only now been fetched could not be looked at before.
         text_models.require_sentence_encoder(self.model)
         self._network: Any = network.to(dtype)

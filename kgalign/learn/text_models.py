@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from huggingface_hub import try_to_load_from_cache
 
+from kgalign.core import files
 from kgalign.core.errors import KgalignError
 
 T = TypeVar("T")
@@ -33,22 +34,47 @@ def identity(model: str) -> str | None:
 
 
 def _snapshot(model: str, first_file: str) -> Path | None:
-    """Return the cache's folder for a model of the hub. Its name is the revision.
+    """Return the cache's folder for a model of the hub, if it can be loaded from there. Its name is the revision.
 
-    The cache must hold `first_file`, or know that the model has none. Offline, a file that was never asked for looks
-    like one that does not exist, and the library would put together another model.
+    Offline, a file that was never asked for looks like one that does not exist, and the library would put together
+    another model. So the folder must hold `first_file`, or the hub must be known to have none.
     """
-    of_encoder = first_file == SENTENCE_TRANSFORMERS
-    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME") if of_encoder else None
-    repositories = [f"sentence-transformers/{model}", model] if of_encoder and "/" not in model else [model]
-    for repository in repositories:
+    for repository, cache in _repositories(model, first_file):
         with suppress(ValueError):  # no possible name of a repository
-            found = try_to_load_from_cache(repository, first_file, cache)
-            if found is not None and not isinstance(found, str):
-                found = try_to_load_from_cache(repository, TRANSFORMERS, cache)
-            if isinstance(found, str):
-                return Path(found).parent
+            first, configuration = (
+                try_to_load_from_cache(repository, file, cache) for file in (first_file, TRANSFORMERS)
+            )
+            if isinstance(first, str):
+                return Path(first).parent
+            if isinstance(configuration, str) and (first is not None or _receipt(configuration).exists()):
+                return Path(configuration).parent
     return None
+
+
+def _repositories(model: str, first_file: str) -> list[tuple[str, str | None]]:
+    """Return the repositories that the model's library may take a name to mean, each with that library's cache."""
+    if first_file == TRANSFORMERS:
+        return [(model, None)]
+    names = [model] if "/" in model else [f"sentence-transformers/{model}", model]
+    return [(name, os.environ.get("SENTENCE_TRANSFORMERS_HOME")) for name in names]
+
+
+def _receipt(configuration: str) -> Path:
+    """Return the empty file which says that sentence-transformers has fetched the revision with this config.json."""
+    return files.cache() / "models" / hashlib.sha256(os.fsencode(configuration)).hexdigest()
+
+
+def note_fetched(model: str) -> None:
+    """Record that sentence-transformers has asked the hub for all of a model's files.
+
+    The hub's client records which files a model lacks only if the server says so in a header, and a mirror may not.
+    """
+    if Path(model).is_dir() or _snapshot(model, SENTENCE_TRANSFORMERS):
+        return
+    for repository, cache in _repositories(model, SENTENCE_TRANSFORMERS):
+        if isinstance(configuration := try_to_load_from_cache(repository, TRANSFORMERS, cache), str):
+            files.make_private_folder(_receipt(configuration).parent)
+            _receipt(configuration).touch()
 
 
 def load(model: str, first_file: str, loader: Callable[..., T]) -> T:

@@ -17,7 +17,7 @@ from sentence_transformers.base.modules import Router, Transformer
 from sentence_transformers.sentence_transformer.modules import BoW, Pooling, StaticEmbedding
 
 from kgalign import KgalignError
-from kgalign.learn import encoder, tuning
+from kgalign.learn import encoder, text_models, tuning
 
 CPU = torch.device("cpu")
 WORDS = ["paris", "water", "dog", "cat", "big", "red", "old", "new", "york", "find"]
@@ -168,6 +168,16 @@ def test_a_new_revision_or_a_changed_folder_encodes_the_names_again(tmp_path, mo
         found.append(encoder.encode(NAMES, "tiny", CPU))
         assert torch.equal(found[-1], encoder.encode(NAMES, str(folder), CPU))
     assert not torch.equal(*found)
+
+
+def test_a_plain_model_in_the_cache_counts_once_the_hub_was_asked_for_its_other_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path / "hub"))
+    repository = write_files(tmp_path / "hub" / "models--made--plain", {"refs/main": "a" * 40})
+    plain(repository / "snapshots" / ("a" * 40))
+    assert text_models.identity("made/plain") is None
+    text_models.note_fetched("made/plain")
+    assert text_models.identity("made/plain").endswith("a" * 40)
+    assert encoder.encode(NAMES, "made/plain", CPU).shape == (len(NAMES), 16)
 
 
 def test_a_cached_model_loads_without_asking_the_hub():
