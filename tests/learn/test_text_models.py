@@ -125,6 +125,11 @@ def with_own_code(folder):
     write_files(folder, {"config.json": config, "own.py": "raise SystemExit('the code was run')"})
 
 
+def with_own_module(folder):
+    modules = json.dumps([{"idx": 0, "name": "0", "path": "", "type": "own.Module"}])
+    write_files(folder, {"modules.json": modules, "own.py": "raise SystemExit('the code was run')"})
+
+
 def without_tokenizer(folder):
     plain(folder)
     for file in folder.glob("tokenizer*"):
@@ -142,6 +147,7 @@ def with_cut_weights(folder):
         (classifier, "a cross-encoder or a classifier"),
         (cross_encoder, "a CrossEncoder"),
         (with_own_code, "needs code of its own"),
+        (with_own_module, "needs code of its own"),
         (without_tokenizer, "no vocabulary|processing class"),
         (with_cut_weights, "header"),
         (lambda folder: None, "no such folder"),
