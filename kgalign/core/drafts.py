@@ -45,7 +45,8 @@ def sweep(register: Path) -> None:
         token = note.stem
         # The lock of a live command raises a TimeoutError, which is an OSError.
         with suppress(OSError):
-            with FileLock(register / f"{token}.lock", timeout=0):
+            # The note is gone if its command has just finished, and taking the lock has then made that file anew.
+            with FileLock(register / f"{token}.lock", timeout=0), suppress(FileNotFoundError):
                 parent = Path(os.fsdecode(note.read_bytes()))
                 for scratch in (register / token, parent / f"{PREFIX}{token}"):
                     with suppress(FileNotFoundError):
