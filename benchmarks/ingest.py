@@ -23,8 +23,8 @@ from kgalign.core.settings import Split
 from kgalign.core.splits import hold_out
 from kgalign.readers.assemble import assemble
 from kgalign.readers.folder import read_folder
-from kgalign.store.database import statement
 from kgalign.store.local import LocalServer
+from kgalign.store.statements import statement
 
 ROUNDS = 4
 BATCH = 10_000

@@ -1,19 +1,22 @@
 import gc
 import os
 import shutil
+import subprocess
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from helpers import SMALL_MODEL, twins, write_files
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from proxy import Proxy
 from shops import shops
 
 import docker
 import kgalign
 from kgalign.core.run import runs_folder
-from kgalign.store import catalogue
+from kgalign.store import catalogue, local
 from kgalign.store.database import connect
 from kgalign.store.local import LocalServer
 from kgalign.store.server import VERSION, Server, named_server
@@ -22,6 +25,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 NAMED = named_server()
+HOSTED = """\
+dbms.memory.transaction.total.max=16m
+server.bolt.tls_level=REQUIRED
+dbms.ssl.policy.bolt.enabled=true
+dbms.ssl.policy.bolt.base_directory={certificates}
+"""
 
 
 def pytest_addoption(parser):
@@ -63,6 +72,36 @@ def server(request, home):
             yield Server(container.get_connection_url(), container.username, container.password)
     else:
         yield LocalServer(home).start().server
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A self-signed certificate for 127.0.0.1, with its key beside it."""
+    folder = tmp_path_factory.mktemp("certificates")
+    line = "openssl req -x509 -newkey rsa:2048 -nodes -keyout private.key -out public.crt -days 2 -subj /CN=test"
+    subprocess.run([*line.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True)
+    return folder / "public.crt"
+
+
+@pytest.fixture(scope="session")
+def hosted(tmp_path_factory, certificate):
+    """A second server, like a very small hosted one: it takes only TLS, and has little memory for transactions."""
+    own = LocalServer(tmp_path_factory.mktemp("hosted"))
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(local, "CONFIGURATION", local.CONFIGURATION + HOSTED.format(certificates=certificate.parent))
+            # Java's second compiler takes longer than it saves in so short a life.
+            patch.setattr(local, "JAVA_OPTIONS", (*local.JAVA_OPTIONS, "-XX:TieredStopAtLevel=1"))
+            server = own.start().server
+        yield replace(server, uri=server.uri.replace("bolt:", "bolt+ssc:"))
+    finally:
+        own.stop()
+
+
+@pytest.fixture
+def proxy(server):
+    with Proxy(server) as proxy:
+        yield proxy
 
 
 @pytest.fixture

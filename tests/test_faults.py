@@ -18,9 +18,10 @@ from terminal import succeeds
 import kgalign
 from kgalign import KgalignError
 from kgalign.core.run import load_run
-from kgalign.store import local
-from kgalign.store.database import Transaction, statement
+from kgalign.store import local, retries
+from kgalign.store.database import Transaction, connect
 from kgalign.store.local import LocalServer
+from kgalign.store.statements import statement
 
 # Runs a command, and kills it just after the statement, or the line of progress, that begins with the first argument.
 KILLED = """
@@ -125,14 +126,20 @@ def test_a_server_that_dies_midway_or_is_read_only_loses_nothing(tmp_path, monke
         server = own.start().server
         kgalign.ingest(old, name="kept", server=server)
         before = kgalign.query(EVERYTHING, {"name": "kept"}, server=server)
+        kgalign.ingest(old, name="cut", server=server)
+        with connect(server) as database:
+            database.write("switch/header", dataset="cut", properties={"state": "switching", "steps": []})
         with monkeypatch.context() as patch, pytest.raises(KgalignError, match=r"^no answer from Neo4j[^\n]*$"):
             patch.setattr(Transaction, "run", dying)
+            patch.setattr(retries, "PATIENCE", 1)
             kgalign.ingest(new, name="kept", replace=True, server=server)
 
         with monkeypatch.context() as patch:
             patch.setattr(local, "CONFIGURATION", local.CONFIGURATION + "server.databases.default_to_read_only=true\n")
             server = own.start().server
         assert kgalign.query(EVERYTHING, {"name": "kept"}, server=server).equals(before)
+        with pytest.raises(KgalignError, match=r"^a change to 'cut' is unfinished[^\n]*right to write$"):
+            kgalign.query("summary", {"dataset": "cut"}, server=server)
         kgalign.train("kept", QUICK, server=server)
         with pytest.raises(KgalignError, match=r"^[^\n]*read.only[^\n]*$"):
             kgalign.writeback("kept", server=server)

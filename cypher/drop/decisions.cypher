@@ -1,3 +1,4 @@
-// A replace leaves the decisions where they are. A drop moves them out with the rest.
-MATCH (d:KgaDecision {dataset: $dataset})
-SET d.dataset = $target
+MATCH (d:KgaDecision {dataset: $dataset}) WHERE d.pair IS NOT NULL
+WITH d LIMIT $limit
+DELETE d
+RETURN count(*) AS deleted

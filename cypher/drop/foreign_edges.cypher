@@ -1,5 +1,16 @@
 // Edges that touch a dataset's nodes and that kgalign did not make. Its own are marked, and stay within the dataset.
-MATCH (x:KgaEntity|KgaRelation|KgaRun|KgaDecision|KgaDataset {dataset: $dataset})-[edge]-(y)
-WHERE edge.kgalign IS NULL OR NOT coalesce(y.dataset = $dataset, false)
-RETURN type(edge) AS type, count(DISTINCT edge) AS edges
+CALL () {
+  MATCH (x:KgaEntity {dataset: $dataset}) WHERE x.key >= 0 RETURN x
+  UNION ALL
+  MATCH (x:KgaRelation {dataset: $dataset}) WHERE x.key >= 0 RETURN x
+  UNION ALL
+  MATCH (x:KgaDecision {dataset: $dataset}) WHERE x.pair IS NOT NULL RETURN x
+  UNION ALL
+  MATCH (x:KgaRun|KgaDataset {dataset: $dataset}) RETURN x
+}
+MATCH (x)-[edge]-(y)
+WITH x, edge, y:KgaEntity|KgaRelation|KgaDecision|KgaRun|KgaDataset AND coalesce(y.dataset = $dataset, false) AS within
+// An edge within the dataset is met from both ends, and counts at its start.
+WHERE NOT within OR (edge.kgalign IS NULL AND startNode(edge) = x)
+RETURN type(edge) AS type, count(*) AS edges
 ORDER BY type

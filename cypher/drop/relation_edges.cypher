@@ -1,4 +1,4 @@
-MATCH (r:KgaRelation {dataset: $dataset})-[edge {kgalign: true}]->() WHERE r.key >= 0
+MATCH (r:KgaRelation {dataset: $dataset})-[edge {kgalign: true}]->() WHERE $low <= r.key < $high
 WITH edge LIMIT $limit
 DELETE edge
 RETURN count(*) AS deleted

@@ -1,3 +1,4 @@
-// The edges that one dataset's writeback put between a user's own nodes, and no others.
-MATCH ()-[p:PREDICTED_SAME_AS|PREDICTED_FACT {kgalign: true, owner: $owner}]->()
+// Neo4j reuses the id of a deleted edge, so the owner is checked again.
+UNWIND $edges AS edge
+MATCH ()-[p]->() WHERE elementId(p) = edge AND p.kgalign AND p.owner = $owner
 DELETE p

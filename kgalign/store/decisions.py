@@ -9,9 +9,9 @@ import pandas as pd
 from kgalign.core.decisions import ACCEPT, COLUMNS, REJECT, Standing, standing, unreviewed_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
-from kgalign.store import catalogue
-from kgalign.store.catalogue import Header
-from kgalign.store.database import Database, Transaction, batches
+from kgalign.store.batching import batches
+from kgalign.store.database import Database, Transaction
+from kgalign.store.headers import Header, require_unchanged
 
 TEXTS = [*COLUMNS, "pair", "lost", "other_lost"]
 TRAITS = ["traits", "other_traits"]
@@ -26,8 +26,7 @@ class Contradiction(KgalignError):
 
 
 def read(database: Database, name: str) -> pd.DataFrame:
-    with database.reading() as transaction:
-        return _read(transaction, name)
+    return database.reading(lambda transaction: _read(transaction, name))
 
 
 def warn_of_suspended(decided: Standing) -> None:
@@ -41,22 +40,25 @@ def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.D
     if (mixed := new.drop_duplicates(["pair", "decision"]).duplicated("pair")).any():
         raise Contradiction(mixed.idxmax(), "this link is both accepted and rejected")
     with database.exclusively(header.name):
-        catalogue.require_unchanged(database, header)
-        with database.transaction() as transaction:
-            stored = _read(transaction, header.name)
-            counting = stored[standing(stored, entities).decisions["suspended"] == ""]
-            held = set(zip(counting["pair"], counting["decision"], strict=True))
-            new = new.loc[[key not in held for key in zip(new["pair"], new["decision"], strict=True)]]
-            new = new.drop_duplicates("pair")
-            earlier = stored[~stored["pair"].isin(new["pair"])]
-            both = pd.concat([earlier, _with_known_links(transaction, header.name, new)], ignore_index=True)
-            causes = standing(both, entities).decisions["suspended"][len(earlier) :].set_axis(new.index)
-            if (causes != "").any():
-                label = (causes != "").idxmax()
-                raise Contradiction(label, f"cannot {new['decision'][label]} this link: {causes[label]}")
-            for part in batches(dict(new), "Decisions"):
-                transaction.run("review/record", dataset=header.name, **part)
-            decided = mirror(transaction, header.name, entities)
+        require_unchanged(database, header)
+        return database.atomically(lambda transaction: _record(transaction, header.name, entities, new))
+
+
+def _record(transaction: Transaction, name: str, entities: pd.DataFrame, new: pd.DataFrame) -> int:
+    stored = _read(transaction, name)
+    counting = stored[standing(stored, entities).decisions["suspended"] == ""]
+    held = set(zip(counting["pair"], counting["decision"], strict=True))
+    new = new.loc[[key not in held for key in zip(new["pair"], new["decision"], strict=True)]]
+    new = new.drop_duplicates("pair")
+    earlier = stored[~stored["pair"].isin(new["pair"])]
+    both = pd.concat([earlier, _with_known_links(transaction, name, new)], ignore_index=True)
+    causes = standing(both, entities).decisions["suspended"][len(earlier) :].set_axis(new.index)
+    if (causes != "").any():
+        label = (causes != "").idxmax()
+        raise Contradiction(label, f"cannot {new['decision'][label]} this link: {causes[label]}")
+    for part in batches(dict(new), "Decisions"):
+        transaction.run("review/record", dataset=name, **part)
+    decided = mirror(transaction, name, entities)
     _warn_if_any_stopped_counting(counting, decided)
     return len(new)
 
@@ -64,16 +66,19 @@ def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.D
 def forget(database: Database, header: Header, entities: pd.DataFrame, pair: pd.DataFrame) -> bool:
     """Delete the decision about this one pair, and return whether there was one."""
     with database.exclusively(header.name):
-        catalogue.require_unchanged(database, header)
-        with database.transaction() as transaction:
-            stored = _read(transaction, header.name)
-            keys = stored["pair"][stored["pair"].str.startswith(pair_keys(pair)[0])]
-            if keys.empty:
-                return False
-            counting = stored[standing(stored, entities).decisions["suspended"] == ""]
-            transaction.run("review/forget", dataset=header.name, pair=keys.min())
-            decided = standing(_read(transaction, header.name), entities)
-            _show(transaction, header.name, entities, decided)
+        require_unchanged(database, header)
+        return database.atomically(lambda transaction: _forget(transaction, header.name, entities, pair))
+
+
+def _forget(transaction: Transaction, name: str, entities: pd.DataFrame, pair: pd.DataFrame) -> bool:
+    stored = _read(transaction, name)
+    keys = stored["pair"][stored["pair"].str.startswith(pair_keys(pair)[0])]
+    if keys.empty:
+        return False
+    counting = stored[standing(stored, entities).decisions["suspended"] == ""]
+    transaction.run("review/forget", dataset=name, pair=keys.min())
+    decided = standing(_read(transaction, name), entities)
+    _show(transaction, name, entities, decided)
     _warn_if_any_stopped_counting(counting, decided)
     return True
 

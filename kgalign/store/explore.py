@@ -1,13 +1,17 @@
 """The statements of `cypher/explore`, which users run by name."""
 
 import re
+from typing import Any
 
 import pandas as pd
 
 from kgalign.core.errors import KgalignError
 from kgalign.core.files import shipped
 from kgalign.store import catalogue
-from kgalign.store.database import Database, statement
+from kgalign.store.database import Database
+from kgalign.store.statements import statement
+
+ATTEMPTS = 5  # of a query, while datasets keep changing under it
 
 
 def named_queries() -> pd.DataFrame:
@@ -37,3 +41,30 @@ def prepared(database: Database, name: str, given: dict[str, object]) -> tuple[s
     if given.get("graph", graphs[0]) not in graphs:
         raise KgalignError(f"{given['dataset']!r} has no graph {given['graph']!r}; it has {', '.join(graphs)}")
     return statement(f"explore/{name}"), given
+
+
+def answer(database: Database, cypher: str, given: dict[str, object]) -> tuple[list[str], list[list[Any]]]:
+    """Return the columns and rows of a statement or named query. Each dataset that it names is whole meanwhile."""
+    if is_name(cypher):
+        cypher, given = prepared(database, cypher, given)
+    for _ in range(ATTEMPTS):
+        before = _versions(database, cypher, given)
+        switching = [name for name, _, is_switching in before if is_switching]
+        for name in switching:
+            catalogue.find(database, name)
+        if not switching:
+            found = database.query(cypher, given)
+            if _versions(database, cypher, given) == before:
+                return found
+    raise KgalignError("a dataset kept being replaced or written back while the query ran; try again")
+
+
+def _versions(database: Database, cypher: str, given: dict[str, object]) -> set[tuple[str, str, bool]]:
+    """Return the name and version of each dataset that a query names, and whether it is being switched."""
+    values = [item for value in given.values() for item in (value if isinstance(value, list) else [value])]
+    texts = {value for value in values if isinstance(value, str)}
+    return {
+        (name, version, is_switching)
+        for name, version, is_switching in database.read("common/versions")
+        if name in texts or f"'{name}'" in cypher or f'"{name}"' in cypher
+    }

@@ -8,15 +8,16 @@ from kgalign.core.progress import log
 from kgalign.core.tracing import traced
 from kgalign.core.traits import Contents
 from kgalign.store import decisions, reading
-from kgalign.store.catalogue import Header
-from kgalign.store.database import Database, Transaction, batches
+from kgalign.store.batching import batches
+from kgalign.store.database import Database, Transaction
+from kgalign.store.headers import Header
 
 MOVED = [prefix + column for prefix in ("", "other_") for column in ("id", "name", "lost", "traits")]
 
 
-def trace(database: Database, earlier: Header | None, dataset: Dataset) -> pd.DataFrame:
+def trace(database: Database, earlier: Header, dataset: Dataset) -> pd.DataFrame:
     """Return the decisions that change when `dataset` replaces the stored data. This writes nothing."""
-    if earlier is None or (stored := decisions.read(database, earlier.name)).empty:
+    if (stored := decisions.read(database, earlier.name)).empty:
         return pd.DataFrame()
     new = Contents(dataset.entities, dataset.relations, dataset.facts, dataset.attributes)
     found = traced(stored, reading.contents(database, earlier), new)

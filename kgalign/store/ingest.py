@@ -1,4 +1,4 @@
-"""A Dataset into Neo4j."""
+"""Writing a Dataset into Neo4j."""
 
 import uuid
 from typing import Any
@@ -7,71 +7,110 @@ import numpy as np
 import pandas as pd
 
 from kgalign.core.classes import classes
-from kgalign.core.dataset import Dataset, Rows
+from kgalign.core.dataset import Dataset, Details, Rows
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.core.vocabulary import captions
-from kgalign.store import catalogue, decisions, following
-from kgalign.store.database import Database, batches
+from kgalign.store import catalogue, decisions, details, following, switch
+from kgalign.store.batching import Records, Writer
+from kgalign.store.database import Database
+from kgalign.store.headers import ORIGINS, Header, incoming
+from kgalign.store.overlaps import shared_pairs
 
 
 def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool) -> bool:
-    """Whether anything changed."""
-    fingerprint = dataset.fingerprint()
+    """Return whether anything changed."""
+    header = _header(name, dataset)
+    entities = _keyed(dataset.entities, dataset.links)
     with database.exclusively(name):
         catalogue.sweep(database, name)
-        if earlier := catalogue.find(database, name):
-            if earlier.fingerprint == fingerprint:
-                return False
-            if not replace:
-                raise KgalignError(f"the dataset {name!r} holds other data; use --replace, or another --name")
-            catalogue.refuse_foreign_edges(database, name)
-        header = catalogue.Header(
-            name=name,
-            uid=earlier.uid if earlier else uuid.uuid4().hex,
-            fingerprint=fingerprint,
-            benchmark=dataset.benchmark,
-            graphs=list(dataset.order or dataset.entities["graph"].unique()),
-            entities=len(dataset.entities),
-            relations=len(dataset.relations),
-            facts=len(dataset.facts),
-            nodes=catalogue.ORIGINS.dump_json(dataset.origins).decode(),
-        )
+        earlier = catalogue.find(database, name)
+        if earlier is None:
+            _write(database, name, header, dataset, entities)
+            switch.publish(database, header)
+            return True
+        header.uid = earlier.uid
+        if earlier.fingerprint == header.fingerprint:
+            return _revise(database, earlier, header, dataset, entities, replace)
+        if not replace:
+            raise KgalignError(f"the dataset {name!r} holds other data; use --replace, or another --name")
+        catalogue.refuse_foreign_edges(database, name)
         moves = following.trace(database, earlier, dataset)
-        staging = catalogue.incoming(name) if earlier else name
-        database.write("ingest/dataset", dataset=staging, header=header.model_dump())
-        _write(database, staging, dataset, header.labels)
-        if earlier:
-            # The user may have added one while the new data was written.
-            catalogue.refuse_foreign_edges(database, name)
-        with database.transaction() as transaction:
-            catalogue.publish(transaction, staging, header)
-            following.move(transaction, name, moves)
-            decided = decisions.mirror(transaction, name, _keyed(dataset.entities, dataset.links))
-        decisions.warn_of_suspended(decided)
+        _write(database, incoming(name), header, dataset, entities)
+        # The user may have added one while the new data was written.
+        catalogue.refuse_foreign_edges(database, name)
+        if decided := switch.replace(database, earlier, header, entities, moves).decided:
+            decisions.warn_of_suspended(decided)
         catalogue.sweep(database, name)
     return True
+
+
+def _header(name: str, dataset: Dataset) -> Header:
+    return Header(
+        name=name,
+        uid=uuid.uuid4().hex,
+        fingerprint=dataset.fingerprint(),
+        benchmark=dataset.benchmark,
+        graphs=list(dataset.order or dataset.entities["graph"].unique()),
+        entities=len(dataset.entities),
+        relations=len(dataset.relations),
+        facts=len(dataset.facts),
+        nodes=ORIGINS.dump_json(dataset.origins).decode(),
+        value_types=details.types_as_json(dataset.details),
+        details=details.digest(dataset.details),
+    )
+
+
+def _revise(
+    database: Database, earlier: Header, header: Header, dataset: Dataset, entities: pd.DataFrame, replace: bool
+) -> bool:
+    """Store what the fingerprint ignores. The nodes stay, and so do their predictions and a user's edges on them."""
+    other_order = earlier.graphs != header.graphs
+    other_details = header.details != (earlier.details or details.digest(Details()))
+    if replace and (other_order or other_details):
+        switch.revise(database, header, entities, details.property_lists(dataset.details) if other_details else None)
+        return True
+    differences = []
+    if other_order:
+        differences.append(f"its graphs in the order {', '.join(earlier.graphs)}, not {', '.join(header.graphs)}")
+    if other_details and earlier.details:
+        same_types = earlier.value_types == header.value_types
+        differences.append("other properties of edges" if same_types else "other types of values")
+    if differences:
+        raise KgalignError(
+            f"the dataset {header.name!r} holds this data with {' and '.join(differences)}; "
+            "use --replace, which keeps its runs and predictions, or another --name"
+        )
+    if other_details:
+        log.info("%s is stored without its values' types and edges' properties; --replace adds them", header.name)
+    return False
 
 
 def _keyed(table: pd.DataFrame, links: Rows) -> pd.DataFrame:
     return table.assign(key=np.arange(len(table)), canon=classes(len(table), links))
 
 
-def _write(database: Database, staging: str, dataset: Dataset, labels: dict[str, str]) -> None:
-    def write(statement: str, columns: dict[str, Any], **constants: Any) -> list[Any]:
-        parts = batches(columns, statement.replace("_", " ").capitalize())
-        return [database.write(f"ingest/{statement}", dataset=staging, **part, **constants) for part in parts]
+def _write(database: Database, staging: str, header: Header, dataset: Dataset, keyed_entities: pd.DataFrame) -> None:
+    """Write the header and all the data with `staging` as their `dataset`."""
+    writer = Writer(database)
+
+    def write(statement: str, columns: dict[str, Any], **constants: Any) -> Records:
+        title = statement.replace("_", " ").capitalize()
+        return writer.write_rows(f"ingest/{statement}", columns, title, dataset=staging, **constants)
 
     def nodes(statement: str, table: pd.DataFrame, links: Rows, held_out: Rows) -> Any:
         """Write the nodes and their links, and return their element ids."""
-        written = write(statement, dict(_keyed(table, links)), labels=labels)
-        made = np.array([node for (record,) in written for node in record["nodes"]], object)
+        written = write(statement, dict(table), labels=header.labels)
+        made = np.array([node for record in written for node in record["nodes"]], object)
         write("links", {"start": made[links[:, 0]], "end": made[links[:, 1]]})
         write("held_out_links", {"start": made[held_out[:, 0]], "end": made[held_out[:, 1]]})
         return made
 
-    held_out, relations = dataset.held_out, dataset.relations
-    entities = nodes("entities", dataset.entities, dataset.links, held_out.links)
+    writer.write("ingest/dataset", dataset=staging, header=header.model_dump())
+    held_out, relations = dataset.held_out, _keyed(dataset.relations, dataset.relation_links)
+    # A class has one entity of a graph at most, so a relation's signature has a pair for each fact (AlignKGC, eq. 3).
+    relations["size"] = np.bincount(dataset.facts[:, 1], minlength=len(relations))
+    entities = nodes("entities", keyed_entities, dataset.links, held_out.links)
     nodes("relations", relations, dataset.relation_links, held_out.relation_links)
     names = captions(relations).to_numpy()
     for statement, fold, facts in (
@@ -81,7 +120,8 @@ def _write(database: Database, staging: str, dataset: Dataset, labels: dict[str,
     ):
         s, r, o = facts.T
         write(statement, {"start": entities[s], "end": entities[o], "relation": r, "name": names[r]}, fold=fold)
-    lists = dataset.attributes.groupby("entity").agg(list)
-    write("attributes", {"entity": lists.index, "attributes": lists["attribute"], "values": lists["value"]})
+    write("attributes", dict(details.as_lists(dataset.attributes, ["entity"])))
+    details.write_properties(writer, staging, details.property_lists(dataset.details))
     log.info("Computing the relations' overlaps")
-    database.write("ingest/overlaps", dataset=staging)
+    keys, labels = keyed_entities["key"].to_numpy(), keyed_entities["canon"].to_numpy()
+    write("overlaps", dict(shared_pairs(database, staging, keys, labels, {})))

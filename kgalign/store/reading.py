@@ -1,19 +1,24 @@
-"""A dataset out of Neo4j: what a method may see and, apart from that, the answers."""
+"""A dataset out of Neo4j: what a method may see and, apart from that, the answers.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+Readers take no lock, so that they work on a read-only database. They check after each read that the dataset is still
+the one that they began on.
+"""
+
+import json
 
 import numpy as np
 import pandas as pd
 
-from kgalign.core.dataset import HeldOut, Rows, TrainingGraph
+from kgalign.core.dataset import FACT_PROPERTIES, VALUE_TYPES, Details, HeldOut, Rows, TrainingGraph, no_rows
 from kgalign.core.decisions import ACCEPT, REJECT, standing, unreviewed_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.core.traits import Contents
-from kgalign.store import catalogue, decisions
-from kgalign.store.catalogue import Header
+from kgalign.store import decisions
+from kgalign.store.batching import Records, read_over_keys
 from kgalign.store.database import Database
+from kgalign.store.headers import Header, require_unchanged
+from kgalign.store.overlaps import shared_pairs
 
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str", "canon": "int64"}
 ATTRIBUTES = {"entity": "int64", "attribute": "str", "value": "str"}
@@ -23,22 +28,21 @@ OVERLAPS = dict.fromkeys(["left", "right", "shared"], "int64") | dict.fromkeys(
 
 
 def training_graph(database: Database, header: Header) -> TrainingGraph:
-    with _unchanged(database, header):
-        given, relations = entities(database, header), _table(database, header, "relations", NODES)
-        facts, values = _facts(database, header, "read/facts"), attributes(database, header)
-        if (len(given), len(relations), len(facts)) != (header.entities, header.relations, header.facts):
-            catalogue.require_unchanged(database, header)
-            raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
-        decided = standing(decisions.read(database, header.name), given)
-        overlaps = _table(database, header, "overlaps", OVERLAPS)
-        if decided.overrules(given):
-            overlaps = _overlaps_anew(database, header, given, decided.known, relations, facts)
-        if len(decided.active(ACCEPT)):
-            before = overlaps.set_index(["left", "right"])["shared"].rename("ingested")
-            overlaps = _overlaps_anew(database, header, given, decided.classes, relations, facts)
-            overlaps = overlaps.join(before, on=["left", "right"])
-        if decided.overrules(given) or len(decided.active(ACCEPT)):
-            given = decided.applied(given)
+    given, relations = entities(database, header), _table(database, header, "relations", NODES)
+    facts, values = _facts(database, header), attributes(database, header)
+    if (len(given), len(relations), len(facts)) != (header.entities, header.relations, header.facts):
+        raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
+    decided = standing(decisions.read(database, header.name), given)
+    overlaps = _table(database, header, "overlaps", OVERLAPS)
+    if decided.overrules(given):
+        overlaps = _overlaps_anew(database, header, given, decided.known, relations, facts)
+    if len(decided.active(ACCEPT)):
+        before = overlaps.set_index(["left", "right"])["shared"].rename("ingested")
+        overlaps = _overlaps_anew(database, header, given, decided.classes, relations, facts)
+        overlaps = overlaps.join(before, on=["left", "right"])
+    if decided.overrules(given) or len(decided.active(ACCEPT)):
+        given = decided.applied(given)
+    require_unchanged(database, header)
     if len(decided.decisions):
         counts = (f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT))
         log.info("Links from reviews: %s accepted, %s rejected", *counts)
@@ -49,15 +53,15 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
 
 
 def entities(database: Database, header: Header) -> pd.DataFrame:
-    parts = [database.read("read/entities", dataset=header.name, **keys)[0].data() for keys in header.key_ranges()]
-    return pd.concat(pd.DataFrame(part).astype(NODES) for part in parts).sort_values("key", ignore_index=True)
+    parts = [pd.DataFrame(record.data()).astype(NODES) for record in _read(database, header, "read/entities")]
+    return pd.concat(parts).sort_values("key", ignore_index=True)
 
 
 def contents(database: Database, header: Header) -> Contents:
     """Return the entities with their values and facts. Unlike training, this does without nodes deleted by hand."""
     given, relations = entities(database, header), _table(database, header, "relations", NODES)
     entity_rows, relation_rows = pd.Index(given["key"]), pd.Index(relations["key"])
-    keys = zip((entity_rows, relation_rows, entity_rows), _facts(database, header, "read/facts").T, strict=True)
+    keys = zip((entity_rows, relation_rows, entity_rows), _facts(database, header).T, strict=True)
     facts = np.column_stack([rows.get_indexer(pd.Index(column)) for rows, column in keys])
     values = attributes(database, header)
     values["entity"] = entity_rows.get_indexer(pd.Index(values["entity"]))
@@ -76,6 +80,14 @@ def attributes(database: Database, header: Header, keys: Rows | None = None) -> 
     return _table(database, header, "values", ATTRIBUTES, keys=np.unique(keys).tolist())
 
 
+def details(database: Database, header: Header) -> Details:
+    """Return the facts' properties, by the keys of each fact, and the values' types. Both tables are sorted."""
+    lists = pd.DataFrame(map(tuple, _read(database, header, "details/read")), columns=list(FACT_PROPERTIES))
+    properties = lists.explode(["edge", "attribute", "value"]).astype(FACT_PROPERTIES)
+    types = pd.DataFrame(json.loads(header.value_types), columns=list(VALUE_TYPES)).astype(VALUE_TYPES)
+    return Details(properties.sort_values(list(FACT_PROPERTIES), ignore_index=True), types)
+
+
 def written_confidences(database: Database, header: Header, run: str, s: int, r: int, o: int) -> list[float | None]:
     """One, if this fact was written back from this run."""
     records = database.read("read/predicted_fact", dataset=header.name, run=run, subject=s, relation=r, object=o)
@@ -86,6 +98,7 @@ def _table(
     database: Database, header: Header, statement: str, types: dict[str, str], **parameters: object
 ) -> pd.DataFrame:
     records = database.read(f"read/{statement}", dataset=header.name, **parameters)
+    require_unchanged(database, header)
     found = pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
     return found.sort_values(list(types)[:2], ignore_index=True)
 
@@ -96,7 +109,7 @@ def _overlaps_anew(
     """Return the overlaps as cypher/ingest/overlaps stores them, but with these `labels` as the entities' classes."""
     changed = np.isin(labels, labels[labels != unreviewed_classes(given)])
     classes = dict(zip(map(str, given["key"][changed]), labels[changed].tolist(), strict=True))
-    found = _table(database, header, "shared_pairs", dict(list(OVERLAPS.items())[:3]), classes=classes)
+    found = shared_pairs(database, header.name, given["key"].to_numpy(), labels, classes)
     sizes, graphs = pd.Series(facts[:, 1]).value_counts(), relations["graph"]
     found = found[found["left"].map(graphs) != found["right"].map(graphs)].reset_index(drop=True)
     shared, left, right = found["shared"], found["left"].map(sizes), found["right"].map(sizes)
@@ -105,27 +118,28 @@ def _overlaps_anew(
 
 
 def held_out(database: Database, header: Header) -> HeldOut:
-    with _unchanged(database, header):
-        return HeldOut(
-            _facts(database, header, "read/held_out_facts", fold="validation"),
-            _facts(database, header, "read/held_out_facts", fold="test"),
-            _rows(database, "read/held_out_links", dataset=header.name),
-            _rows(database, "read/held_out_relation_links", dataset=header.name),
-        )
+    return HeldOut(
+        _rows(_read(database, header, "read/held_out_facts", fold="validation"), 3),
+        _rows(_read(database, header, "read/held_out_facts", fold="test"), 3),
+        _rows(_read(database, header, "read/held_out_links"), 2),
+        _rows(_read(database, header, "read/held_out_relation_links", total=header.relations), 2),
+    )
 
 
-@contextmanager
-def _unchanged(database: Database, header: Header) -> Iterator[None]:
-    """Readers take no lock, so that they work on a read-only database. They check afterwards instead."""
-    yield
-    catalogue.require_unchanged(database, header)
+def _read(
+    database: Database, header: Header, statement: str, total: int | None = None, **parameters: object
+) -> Records:
+    """Run a statement over the keys of all entities, or over `total` keys."""
+    total = header.entities if total is None else total
+    records = read_over_keys(database, statement, total, dataset=header.name, **parameters)
+    require_unchanged(database, header)
+    return records
 
 
-def _rows(database: Database, statement: str, **parameters: object) -> Rows:
-    (lists,) = database.read(statement, **parameters)
-    return np.array(list(lists), np.int64).T
+def _facts(database: Database, header: Header) -> Rows:
+    return _rows(_read(database, header, "read/facts"), 3)
 
 
-def _facts(database: Database, header: Header, statement: str, **parameters: object) -> Rows:
-    ranges = header.key_ranges()
-    return np.concatenate([_rows(database, statement, dataset=header.name, **keys, **parameters) for keys in ranges])
+def _rows(records: Records, width: int) -> Rows:
+    """Each record has one list for each column."""
+    return np.concatenate([no_rows(width), *(np.array(list(lists), np.int64).T for lists in records)])

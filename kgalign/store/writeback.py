@@ -1,19 +1,17 @@
-"""A run's predictions into Neo4j, as scored edges."""
+"""Writing a run's predictions into Neo4j, as scored edges."""
 
 import json
 
+from kgalign.core.decisions import standing
 from kgalign.core.errors import KgalignError
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
-from kgalign.store import catalogue, decisions, user_nodes
-from kgalign.store.database import Database, batches
+from kgalign.store import catalogue, decisions, switch, user_nodes
+from kgalign.store.database import Database
 
 
 def store_predictions(database: Database, name: str, run: Run, predictions: Predictions, own_nodes: bool) -> int:
-    """One transaction removes the last writeback and adds this one, so a query sees either and never a mixture.
-
-    Returns the number of edges between the user's `own_nodes`.
-    """
+    """Put these predictions in the place of the last ones. Returns the number of edges between the `own_nodes`."""
     manifest, predictions = run.manifest, predictions.keyed(run.entities, run.relations)
     properties = {
         "id": manifest.id,
@@ -26,14 +24,8 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
         manifest.check_trained_on(header.source)
         if own_nodes and not header.origins:
             raise KgalignError(f"no graph of {name!r} was read from nodes of yours; leave out --own-nodes")
-        for keys in header.key_ranges():
-            database.write("writeback/labels", dataset=name, labels=header.labels, **keys)
-        with database.transaction() as transaction:
-            transaction.run("writeback/clear", dataset=name)
-            transaction.run("source/clear", owner=header.uid)
-            transaction.run("writeback/run", dataset=name, properties=properties)
-            for kind, table in vars(predictions).items():
-                for part in batches(dict(table), kind.replace("_", " ").capitalize()):
-                    transaction.run(f"writeback/{kind}", dataset=name, run=manifest.id, **part)
-            decided = decisions.mirror(transaction, name, run.entities)
-            return user_nodes.write_edges(transaction, header, run, predictions, decided) if own_nodes else 0
+        tables = dict(vars(predictions))
+        if own_nodes:
+            decided = standing(decisions.read(database, name), run.entities)
+            tables |= user_nodes.edge_tables(run, predictions, decided)
+        return switch.write_back(database, header, run.entities, properties, tables).own_edges

@@ -11,8 +11,8 @@ from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
-from kgalign.store.database import statement
 from kgalign.store.local import LocalServer
+from kgalign.store.statements import statement
 
 ON_TWINS = ("checked_facts", "checked_links", "predicted_facts", "predicted_links")
 PARAMETERS = kgalign.named_queries().set_index("query")["parameters"]

@@ -7,8 +7,8 @@ from helpers import TINY, overlaps_by_sets, read, tsv, write_files
 import kgalign
 from kgalign import KgalignError, Split
 from kgalign.core.splits import hold_out
-from kgalign.store import catalogue, reading
-from kgalign.store.database import BATCH
+from kgalign.store import batching, catalogue, reading
+from kgalign.store.batching import BATCH
 
 STATE = """
 MATCH (n) WHERE n.dataset STARTS WITH $name
@@ -45,8 +45,10 @@ def test_an_element_id_that_has_gone_to_another_node_gets_no_edge(database, cyph
     assert cypher(edges, name=name) == [(0,)]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_cypher_overlaps_equal_those_of_python_sets(database, cypher, name, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "batch"), [(0, BATCH), (1, BATCH), (2, 2)])
+def test_cypher_overlaps_equal_those_of_python_sets(database, cypher, name, tmp_path, monkeypatch, seed, batch):
+    """With so small a batch, every entity is a hub whose facts are read and grouped in several parts."""
+    monkeypatch.setattr(batching, "BATCH", batch)
     rng, files = random.Random(seed), {}
     for graph in "abc":
         facts = [(rng.randrange(8), rng.randrange(5), rng.randrange(8)) for _ in range(150)]
@@ -56,7 +58,9 @@ def test_cypher_overlaps_equal_those_of_python_sets(database, cypher, name, tmp_
     split = Split(known_links=0.75, split_facts=True)
     kgalign.ingest(write_files(tmp_path, files), name=name, split=split, server=database.server)
     dataset = hold_out(read(tmp_path), split)
-    stored = reading.training_graph(database, catalogue.require(database, name)).overlaps
+    graph = reading.training_graph(database, catalogue.require(database, name))
+    stored = graph.overlaps
+    assert rows(graph.facts) == rows(dataset.facts)
     assert len(stored) > 50
     pd.testing.assert_frame_equal(stored, overlaps_by_sets(dataset))
     sizes = cypher("MATCH (r:KgaRelation {dataset: $name}) RETURN r.key, r.size", name=name)

@@ -1,64 +1,119 @@
-"""Each write is cut short after every one of its statements in turn, against the real server."""
+"""Each write is cut short after every one of its writing statements in turn, against the real server."""
 
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
 from helpers import QUICK, TINY, write_files
 
 import kgalign
-from kgalign.store.database import Transaction
+from kgalign.store import batching, explore, switch
+from kgalign.store.database import Database, Transaction, connect
 
-VISIBLE = """
-MATCH (:KgaDataset {dataset: $name, state: 'ready'}), (n {dataset: $name})
-OPTIONAL MATCH (n)-[edge]->(other)
-WITH labels(n) AS kind, n.graph AS graph, n.id AS id, type(edge) AS type, other.id AS other, edge.run AS run
-RETURN * ORDER BY kind, graph, id, type, other
+# What a user's query sees that knows nothing of the dataset's state.
+RAW = """
+MATCH (n:KgaEntity|KgaRelation {dataset: $name})
+CALL (n) {
+  RETURN null AS edge, null AS other
+  UNION ALL
+  MATCH (n)-[edge]->(other) RETURN edge, other
+}
+RETURN n.graph, n.id, n.name, type(edge), other.id, edge.run, edge.relation
+"""
+HEADER = """
+MATCH (d:KgaDataset {dataset: $name}) OPTIONAL MATCH (run:KgaRun {dataset: $name})
+RETURN d.state, d.fingerprint, d.graphs, run.id
 """
 LEFT_OVER = """
 MATCH (n) WHERE n.dataset STARTS WITH $name AND NOT EXISTS { (:KgaDataset {dataset: n.dataset, state: 'ready'}) }
 RETURN count(n)
 """
-OTHER = TINY | {"fr/facts.tsv": "subject\trelation\tobject\n2\tr\t1\n2\tr\t3\n"}
+OTHER = TINY | {
+    "fr/facts.tsv": "subject\trelation\tobject\n2\tr\t1\n2\tr\t3\n",
+    "en/entities.tsv": "id\tname\nparis\tPARIS\nlyon\tLYON\nfrance\tFRANCE\n",
+}
 
 
 class Died(BaseException):
     pass
 
 
+@contextmanager
+def dying(is_last):
+    """End the block after the statement of a write transaction for whose name `is_last` holds."""
+    atomically = Database.atomically
+
+    def doomed(self, work):
+        def run(transaction):
+            def statement(name, /, **parameters):
+                records = Transaction.run(transaction, name, **parameters)
+                if is_last(name):
+                    raise Died
+                return records
+
+            transaction.run = statement
+            return work(transaction)
+
+        return atomically(self, run)
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Died):
+        patch.setattr(Database, "atomically", doomed)
+        yield
+
+
 @pytest.fixture
-def survives(server, cypher, name):
-    def check(prepare, command):
+def in_batches(monkeypatch):
+    monkeypatch.setattr(switch, "ONE_TRANSACTION", -1)
+    monkeypatch.setattr(batching, "BATCH", 5)
+
+
+@pytest.fixture(params=["in one transaction", "in batches"])
+def batched(request):
+    if request.param == "in batches":
+        request.getfixturevalue("in_batches")
+    return request.param == "in batches"
+
+
+@pytest.fixture
+def survives(database, cypher, name):
+    def state():
+        header = cypher(HEADER, name=name)
+        if header and header[0][0] == "incoming":
+            return [], []
+        return header, sorted(cypher(RAW, name=name), key=str)
+
+    def check(prepare, command, batched=False):
         prepare()
-        before = cypher(VISIBLE, name=name)
+        before = state()
         command()
-        after, run = cypher(VISIBLE, name=name), Transaction.run
+        after, unfinished = state(), 0
         assert before != after
         for last in count(1):
             prepare()
             steps = count(1)
-
-            def dying(self, statement, /, last=last, steps=steps, **parameters):
-                records = run(self, statement, **parameters)
-                if next(steps) == last:
-                    raise Died
-                return records
-
-            with pytest.MonkeyPatch.context() as patch, suppress(Died):
-                patch.setattr(Transaction, "run", dying)
+            with dying(lambda _, last=last, steps=steps: next(steps) == last):
                 command()
-                assert last > 5
+                assert (last > 5, unfinished > 2) == (True, batched)
                 return
-            assert cypher(VISIBLE, name=name) in (before, after)
-            if not cypher(VISIBLE, name=name):
+            header, rows = state()
+            if batched and header and header[0][0] != "ready":
+                unfinished += 1
+                assert set(rows) <= set(before[1]) or set(rows) <= set(after[1])
+                # Every other time, the command itself is left to finish the switch.
+                if last % 2:
+                    assert sorted(map(tuple, explore.answer(database, RAW, {"name": name})[1]), key=str) == after[1]
+                    assert state() == after
+            else:
+                assert (header, rows) in (before, after)
+            if not header:
                 with pytest.raises(kgalign.KgalignError, match="has no dataset"):
-                    kgalign.train(name, server=server)
-            if after or cypher(VISIBLE, name=name) or cypher(LEFT_OVER, name=name) != [(0,)]:
+                    kgalign.train(name, server=database.server)
+            if after[0] or header or cypher(LEFT_OVER, name=name) != [(0,)]:
                 command()
-            assert (cypher(VISIBLE, name=name), cypher(LEFT_OVER, name=name)) == (after, [(0,)])
+            assert (state(), cypher(LEFT_OVER, name=name)) == (after, [(0,)])
 
     return check
 
@@ -73,18 +128,100 @@ def test_a_first_ingest_appears_whole_or_not_at_all(survives, ingest, server, na
     survives(lambda: kgalign.drop(name, server=server), lambda: ingest(TINY))
 
 
-def test_a_replace_shows_the_old_data_or_the_new(survives, ingest):
-    survives(lambda: ingest(TINY), lambda: ingest(OTHER))
+def test_a_replace_shows_the_old_data_or_the_new(survives, ingest, batched):
+    survives(lambda: ingest(TINY), lambda: ingest(OTHER), batched)
 
 
-def test_a_drop_leaves_the_dataset_whole_or_gone(survives, ingest, server, name):
-    survives(lambda: ingest(TINY), lambda: kgalign.drop(name, server=server))
+def test_a_drop_leaves_the_dataset_whole_or_gone(survives, ingest, server, name, batched):
+    survives(lambda: ingest(TINY), lambda: kgalign.drop(name, server=server), batched)
 
 
-def test_a_writeback_shows_the_old_predictions_or_the_new(survives, ingest, server, name):
+def test_a_writeback_shows_the_old_predictions_or_the_new(survives, ingest, server, name, batched):
     ingest(TINY)
     old, new = (kgalign.train(name, QUICK, server=server).id for _ in range(2))
-    survives(*(lambda run=run: kgalign.writeback(name, run=run, facts=2, server=server) for run in (old, new)))
+    survives(*(lambda run=run: kgalign.writeback(name, run=run, facts=2, server=server) for run in (old, new)), batched)
+
+
+def test_a_replace_that_another_command_finishes_carries_its_decisions_over(ingest, in_batches, named, cypher, name):
+    ingest(TINY)
+    with kgalign.review(name, by="Ana") as review:
+        review.decide("en:lyon", "fr:2", "reject")
+    with dying(lambda statement: statement == "switch/move_relations"):
+        ingest({file: text.replace("lyon", "69") for file, text in TINY.items()})
+    assert cypher(HEADER, name=name)[0][0] == "switching"
+    assert name in kgalign.datasets()[0]["dataset"].tolist()
+    assert kgalign.query("decisions", {"dataset": name})[["id", "suspended"]].to_numpy().tolist() == [["69", None]]
+    assert cypher("MATCH (x {dataset: $name})-[:REJECTED_SAME_AS]->(y) RETURN x.id, y.id", name=name) == [("69", "2")]
+
+
+def test_a_writeback_to_own_nodes_is_finished_by_the_next_command(in_batches, named, cypher, name):
+    made = "UNWIND range(1, 12) AS n CREATE (:$($label) {id: toString(n), name: $names[n - 1], mark: $name})"
+    names = [f"{first} {last}" for first in ("Ana", "Boris", "Chen") for last in ("Okafor", "Silva", "Weber", "Young")]
+    for graph in "ab":
+        cypher(made, label=graph + name, names=names, name=name)
+    edges = "MATCH (x {mark: $name})-[p]->(y) RETURN x.id, type(p), y.id, p.run ORDER BY x.id, y.id"
+    kgalign.ingest(name=name, graphs={graph: f"neo4j:{graph}{name}" for graph in "ab"})
+    with kgalign.review(name, by="Ana") as review:
+        for key in range(1, 8):
+            review.decide(f"a:{key}", f"b:{key}", "accept")
+    old, new = (kgalign.train(name, QUICK).id for _ in range(2))
+    kgalign.writeback(name, run=old, own_nodes=True)
+    before = cypher(edges, name=name)
+    assert len(before) >= 7
+    with dying(lambda statement: statement == "writeback/run"):
+        kgalign.writeback(name, run=new, own_nodes=True)
+    assert cypher(edges, name=name) == before
+    with dying(lambda statement: statement == "source/links"):
+        kgalign.writeback(name, run=new, own_nodes=True)
+    assert cypher(edges, name=name) == []
+    kgalign.query("summary", {"dataset": name})
+    assert cypher(edges, name=name) == [(*edge[:3], new) for edge in before]
+    kgalign.drop(name)
+    assert cypher(edges, name=name) == []
+    cypher("MATCH (n {mark: $name}) DELETE n", name=name)
+
+
+@pytest.mark.parametrize("last", ["switch/move_relations", "writeback/clear_relations"])
+def test_a_dataset_whose_switch_cannot_be_finished_can_be_dropped(ingest, in_batches, named, cypher, name, last):
+    ingest(TINY)
+    with dying(lambda statement: statement == last):
+        ingest(OTHER)
+        kgalign.train(name, QUICK)
+        kgalign.writeback(name)
+    assert cypher(HEADER, name=name)[0][0] == "switching"
+    cypher("MATCH (piece:KgaJournal) WHERE piece.dataset STARTS WITH $name DELETE piece", name=name)
+    kgalign.drop(name)
+    assert cypher(LEFT_OVER, name=name) == [(0,)]
+
+
+def test_a_query_that_a_switch_overtakes_runs_again(server, ingest, name, monkeypatch):
+    ingest(TINY)
+    query, calls = Database.query, count()
+
+    def overtaken(*given):
+        found = query(*given)
+        if next(calls) == 0:
+            ingest(OTHER)
+        return found
+
+    monkeypatch.setattr(Database, "query", overtaken)
+    with connect(server) as database:
+        _, rows = explore.answer(database, "unmatched", {"dataset": name, "graph": "en"})
+    assert rows == [["lyon", "LYON", 1]]
+
+
+@pytest.mark.parametrize(
+    ("hidden", "state"), [("", "incoming"), ("\tincoming", "incoming"), ("\toutgoing", "outgoing")]
+)
+def test_what_a_killed_command_of_an_earlier_release_left_is_swept(ingest, cypher, name, hidden, state):
+    ingest(OTHER)
+    left = """MATCH (n {dataset: $name}) SET n.dataset = $name + $hidden
+    WITH n WHERE n:KgaDataset SET n.state = $state REMOVE n.details, n.value_types, n.version
+    CREATE (:KgaRun {dataset: n.dataset}), (:KgaDecision {dataset: n.dataset, pair: 'x'})"""
+    cypher(left, name=name, hidden=hidden, state=state)
+    assert ingest(TINY).changed
+    assert cypher(LEFT_OVER, name=name) == [(0,)]
+    assert cypher("MATCH (n {dataset: $name}) RETURN count(n)", name=name) == [(1 + 6 + 3,)]
 
 
 def test_a_second_writer_waits_until_the_first_is_killed(named, ingest, name):

@@ -1,0 +1,3 @@
+MATCH (d:KgaDataset {dataset: $dataset})
+OPTIONAL MATCH (run:KgaRun {dataset: $dataset})
+DELETE d, run

@@ -1,2 +1,0 @@
-MATCH (x:KgaRelation|KgaRun|KgaDecision|KgaDataset {dataset: $dataset})
-DELETE x

@@ -1,2 +1,0 @@
-MATCH (d:KgaDataset {dataset: $dataset})
-SET d.state = 'ready'

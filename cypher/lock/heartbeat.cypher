@@ -1,0 +1,2 @@
+// Firewalls and load balancers drop a connection that stays idle.
+RETURN 1

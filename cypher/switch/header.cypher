@@ -1,0 +1,2 @@
+MATCH (d:KgaDataset {dataset: $dataset})
+SET d += $properties, d.version = randomUUID()

@@ -1,0 +1,2 @@
+MATCH (run:KgaRun {dataset: $dataset})
+SET run.dataset = $target

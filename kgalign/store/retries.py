@@ -1,0 +1,51 @@
+"""Which failures of a transaction are worth another attempt, and when to make it.
+
+The driver's transaction functions follow the same rules, but cannot serve here. They repeat a transaction that ran out
+of memory, which only a smaller one cures, and they give up on a commit that got no answer.
+"""
+
+import random
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from neo4j import exceptions
+
+from kgalign.core.errors import ServerError
+
+PATIENCE = 30.0  # seconds from the first failure, as in the driver
+FIRST_DELAY, LONGEST_DELAY = 0.1, 4.0  # seconds
+MEMORY_CODES = (
+    "MemoryPoolOutOfMemoryError",
+    "TransactionMemoryLimit",
+    "TransactionOutOfMemoryError",
+    "OutOfMemoryError",
+)
+FAILURES = (exceptions.Neo4jError, exceptions.DriverError)
+
+Result = TypeVar("Result")
+
+
+class TooLarge(ServerError):
+    """A transaction needs more room than it may take. Nothing of it was committed."""
+
+
+def retrying(attempt: Callable[[], Result], repeatable: bool = False) -> Result:
+    """Call `attempt` until it meets no transient error, such as a deadlock, a new leader or a dropped connection.
+
+    A commit that got no answer may have taken effect, so it is attempted again only if it is `repeatable`.
+    """
+    delay, deadline = FIRST_DELAY, None
+    while True:
+        try:
+            return attempt()
+        except FAILURES as error:
+            if isinstance(error, exceptions.Neo4jError) and str(error.code).endswith(MEMORY_CODES):
+                raise TooLarge(f"Neo4j has too little memory for a transaction: {error.message}") from error
+            transient = repeatable if isinstance(error, exceptions.IncompleteCommit) else error.is_retryable()
+            deadline = deadline or time.monotonic() + PATIENCE
+            if not transient or time.monotonic() > deadline:
+                raise
+        # Two transactions that deadlocked should not come back in step.
+        time.sleep(delay * random.uniform(0.8, 1.2))
+        delay = min(2 * delay, LONGEST_DELAY)
