@@ -29,7 +29,7 @@ def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Orig
         cells = rows(VALUE_COLUMNS, own["node"].map(ids[label]), own["property"], own["value"])
         fields = own["property"].unique().tolist()
         name, relations = (named_columns(wanted, label, fields) for wanted in (said.name_columns, said.relations))
-        roles = Roles([key], name, relations, _types(own), labelled=True)
+        roles = Roles([key], name, relations, _types(own))
         found.append(record_statements(Path(SCHEME + label), unnumbered(cells), unnumbered(ids[label]), roles))
     of_nodes, labels, edges = pd.concat(ids.values()), nodes.labels, nodes.edges
     of_edges = nodes.edge_properties.set_index("edge").rename(columns={"property": "attribute"})

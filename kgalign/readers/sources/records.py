@@ -24,7 +24,6 @@ class Roles:
     name: Sequence[str] = ()
     relations: Sequence[str] = ()  # Their values are ids of entities.
     types: Mapping[str, str] = field(default_factory=dict)  # of values, as the source states them
-    labelled: bool = False  # The source gives types apart from its fields, so a field `type` stays a value as well.
 
 
 def id_field(fields: Sequence[str], unique: Sequence[str], first: Sequence[str]) -> str | None:
@@ -45,7 +44,8 @@ def no_id(place: Path, unique: Sequence[str], advice: str = "") -> InputError:
 def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: Roles) -> Statements:
     """Sort `cells`, which has the columns id, attribute and value, into names, types, facts and other values.
 
-    A key such as an ISBN stays a value, and one that is called like an id does not. The parts of a name stay values.
+    A key such as an ISBN stays a value, and one that is called like an id does not.
+    A type, and the parts of a name, stay values too.
     """
     cells = cells.loc[cells["value"] != "", list(VALUE_COLUMNS)]
     is_fact = cells["attribute"].isin(roles.relations)
@@ -60,7 +60,6 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
     names = [_joined_name([by_field[own] for own in name], " + ".join(name))] if name else []
     names += [by_field[own] for own in others]
     left_out = [*others, *filter(is_numbering, roles.key), *(name if len(name) == 1 else [])]
-    left_out += [kind] if kind and not roles.labelled else []
     values = [cells[~cells["attribute"].isin(left_out)], *([by_field[kind].assign(attribute=TYPE)] if kind else [])]
     notes = {"id": " + ".join(roles.key), "name": " + ".join(name), "further names": ", ".join(others), "type": kind}
     return Statements(

@@ -121,7 +121,7 @@ def test_the_parts_of_a_name_can_be_stated_and_stay_values(file):
     dataset = read_graphs(file("a.csv", "id,make,model,type\n1,Lumo,X2,Lamp\n2,,Y9,Desk Fan\n"), name=("make", "model"))
     assert names_of(dataset) == {"1": "Lumo X2", "2": "Y9"}
     assert types_of(dataset) == {("1", "Lamp"), ("2", "Desk Fan")}
-    assert {attribute for _, attribute, _ in values_of(dataset)} == {"make", "model", TYPE}
+    assert {attribute for _, attribute, _ in values_of(dataset)} == {"make", "model", "type", TYPE}
 
 
 def test_the_rows_of_one_id_give_it_all_their_names(file):

@@ -97,7 +97,7 @@ def _nodes(table: Table, fields: list[Field], ids: pd.Series, said: Columns) -> 
     name, relations = (named_columns(wanted, table.name, names) for wanted in (said.name_columns, said.relations))
     key = [field.name or field.column for field in fields if field.kind == "ID"]
     cells = values.assign(id=ids[values.index].array)[list(VALUE_COLUMNS)]
-    return record_statements(table.path, cells, ids, Roles(key, name, relations, types, labelled=True))
+    return record_statements(table.path, cells, ids, Roles(key, name, relations, types))
 
 
 def _edges(table: Table, fields: list[Field], starts: pd.Series, ends: pd.Series) -> Statements:

@@ -109,8 +109,7 @@ def _entities(member: Keyed, space: Space, spaces: Sequence[Space], said: Column
         table, [own for own in columns if words(own) not in headings.NAMES + headings.TYPES], spaces, space, said
     )
     ids = space.prefix + member.ids
-    labelled = TYPE in table.columns
-    found = _described(table, ids, Roles(member.key, records.name, (), table.types, labelled), targets, spaces, said)
+    found = _described(table, ids, Roles(member.key, records.name, (), table.types), targets, spaces, said)
     notes = [*records.notes]
     if space.type:
         found.values = pd.concat([found.values, rows(VALUE_COLUMNS, ids, TYPE, space.type)])
