@@ -46,8 +46,15 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
 
 def read_graph(folder: Path, encoding: str) -> GraphParts | None:
     """Read one graph's subfolder, or a merged graph. Return None for a folder with other tables."""
-    paths = {path.stem.lower(): path for path in _tables(visible_files(folder)) if path.stem.lower() not in MERGE_NOTES}
-    return _graph(folder, paths, encoding) if "facts" in paths and paths.keys() <= GRAPH_FILES.keys() else None
+    files = visible_files(folder)
+    tables = [path for path in _tables(files) if path.stem.lower() not in MERGE_NOTES]
+    paths = {path.stem.lower(): path for path in tables}
+    if "facts" not in paths or len(paths) < len(tables) or not paths.keys() <= GRAPH_FILES.keys():
+        return None
+    for path in files:
+        if path not in tables and path.stem.lower() not in MERGE_NOTES:
+            log.warning("Not reading %s: a graph of the plain folder has no such file", path)
+    return _graph(folder, paths, encoding)
 
 
 def _tables(files: list[Path]) -> list[Path]:
@@ -57,9 +64,13 @@ def _tables(files: list[Path]) -> list[Path]:
     return [path for path in tables if path.suffix.lower() != ".parquet" or path.with_suffix("") not in texts]
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """Return the files of a folder and its subfolders, without hidden ones and spreadsheets' lock files."""
-    paths = sorted(path for path in (*folder.glob("*"), *folder.glob("*/*")) if not path.is_dir())
+def visible_files(folder: Path, nested: bool = False) -> list[Path]:
+    """Return the files of a folder and its subfolders, without hidden ones and spreadsheets' lock files.
+
+    With `nested`, the Parquet files in folders of partitions, such as year=2031, are found at any depth.
+    """
+    partitioned = [*folder.glob("*=*/**/*.parquet"), *folder.glob("*/*=*/**/*.parquet")] if nested else []
+    paths = sorted({path for path in (*folder.glob("*"), *folder.glob("*/*"), *partitioned) if not path.is_dir()})
     hidden = (".", "~$", "__MACOSX")
     return [path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)]
 

@@ -18,6 +18,7 @@ from kgalign.readers.lines import lines, reading, stem_of
 from kgalign.readers.table import SEVERAL, Table
 
 LONGEST_LIST_OF_NUMBERS = 16  # A longer one is an embedding, and no value to compare.
+MAX_FIELDS = 1000
 Record = tuple[int, Mapping[str, object]]  # a line's number, and its fields
 
 
@@ -27,10 +28,16 @@ def table_of_records(path: Path, records: Iterable[Record]) -> Table:
     columns, types = defaultdict[str, dict[int, str]](dict), defaultdict[str, set[str]](set)
     for number, record in records:
         numbers.append(number)
+        texts = defaultdict[str, list[str]](list)
         for column, value in _leaves("", record):
-            earlier, text = columns[column].get(number), _text(value)
-            columns[column][number] = text if earlier is None else earlier + SEVERAL + text
+            texts[column].append(_text(value))
             types[column].add(type_of(value))
+        for column, values in texts.items():
+            columns[column][number] = SEVERAL.join(values)
+        if len(columns) > MAX_FIELDS:
+            raise InputError(
+                path, number, f"over {MAX_FIELDS:,} different fields; ids belong in values, and not in keys"
+            )
     index = pd.Index(numbers, "int64")
     cells = {column: pd.Series(own, dtype="str").reindex(index, fill_value="") for column, own in columns.items()}
     stated = {column: common_type(own) for column, own in types.items()}

@@ -28,7 +28,7 @@ def source_files(path: Path, encoding: str) -> list[Path]:
                 advice = "end the name of JSON-LD in .jsonld, and that of JSON Lines in .jsonl"
             raise InputError(path, None, f"kgalign reads no {suffix} files; {advice}")
         return [path]
-    found = visible_files(path)
+    found = visible_files(path, nested=True)
     files = [file for file in found if suffix_of(file) in READ]
     if extracted := _extracted_graph(files, encoding):
         log.info("%s: reading %s, which is where its graph is", path, " and ".join(file.name for file in extracted))

@@ -9,7 +9,9 @@ import pandas as pd
 
 from kgalign.core.errors import InputError, KgalignError
 from kgalign.core.nodes import SCHEME, Nodes
+from kgalign.core.progress import log
 from kgalign.core.settings import Columns
+from kgalign.core.vocabulary import is_blank
 from kgalign.readers import plain
 from kgalign.readers.assemble import GraphParts, Part, Parts
 from kgalign.readers.lines import stem_of, suffix_of
@@ -94,7 +96,8 @@ class _Reading:
         self.of_nodes: dict[str, pd.Series] = {}
 
     def graph(self, name: str, sources: Sources) -> GraphParts:
-        if len(sources.paths) == 1 and (folder := plain.read_graph(sources.paths[0], self.rdf.encoding)):
+        is_alone = len(sources.paths) == 1 and not sources.nodes and sources.columns == Columns()
+        if is_alone and (folder := plain.read_graph(sources.paths[0], self.rdf.encoding)):
             return folder
         files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, self.rdf.encoding)))
         said, others = sources.columns, [file for file in files if suffix_of(file) not in SYNTAXES]
@@ -126,6 +129,8 @@ class _Reading:
         found = rdf_statements(files[0], pd.concat(tables.values(), ignore_index=True))
         if found.entities.empty:
             raise InputError(files[0], None, "describes no entity; give a file of owl:sameAs alone with --links")
+        if is_blank(found.entities["id"]).all():
+            log.warning("%s: no entity has an IRI, and blank nodes are never linked; give each an id", files[0])
         found.readings = [found.readings[0]._replace(source=", ".join(file.name for file in files))]
         return [found]
 
@@ -135,5 +140,5 @@ def _check_columns(graph: str, tables: list[tuple[str, list[str]]], said: Column
     for wanted in said.named():
         if not any(named_columns([wanted], name, columns) for name, columns in tables):
             known = list(dict.fromkeys(column for _, columns in tables for column in columns))
-            listed = ", ".join(known[:30]) or "none"
+            listed = ", ".join(known[:30]) or "no table or nodes, and the option is not for RDF"
             raise KgalignError(f"{graph} has no column or property {wanted!r} with values; it has {listed}")

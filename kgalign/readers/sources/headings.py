@@ -2,23 +2,31 @@
 
 import re
 
-from kgalign.readers.table import words
+from kgalign.readers.table import UNNAMED, words
 
-IDS = ("id", "uri", "iri", "identifier", "identifiant", "key", "uuid", "uid", "guid", "column 1", "row", "index")
+ROW_NUMBERS = (UNNAMED.format(1), "unnamed 0", "row", "index")
+IDS = ("id", "uri", "iri", "identifier", "identifiant", "key", "uuid", "uid", "guid", *ROW_NUMBERS)
 NAMES = (
     *("name", "pref label", "label", "full name", "display name", "title", "nom", "libellé", "titre", "nombre"),
     *("título", "nome", "titolo", "naam", "bezeichnung", "titel", "название", "имя", "名前", "名称", "이름"),
+    *("氏名", "姓名", "firmenname", "会社名"),
 )
 GIVEN_NAMES = (
-    *("first name", "firstname", "given name", "givenname", "given names", "forename", "forenames", "fname", "first"),
-    *("given", "vorname", "prénom", "prenom", "voornaam", "nombre", "nombres", "nome", "имя", "名", "name"),
+    *("first name", "firstname", "given name", "givenname", "given names", "forename", "forenames", "fname"),
+    *("name first", "name given", "vorname", "prénom", "prenom", "voornaam", "名"),
 )
 MIDDLE_NAMES = ("middle name", "middlename", "middle names", "middle", "middle initial", "tussenvoegsel", "отчество")
 FAMILY_NAMES = (
-    *("last name", "lastname", "family name", "familyname", "surname", "lname", "last", "family", "nachname"),
-    *("familienname", "nom de famille", "achternaam", "apellido", "apellidos", "cognome", "sobrenome", "фамилия"),
-    *("姓", "nom", "name"),
+    *("last name", "lastname", "family name", "familyname", "surname", "lname", "name last", "name family"),
+    *("nachname", "familienname", "nom de famille", "achternaam", "姓"),
 )
+# In these pairs of a given and a family name, one heading alone would mean the whole name, or something else.
+NAME_PAIRS = (
+    *(("name", "surname"), ("name", "last name"), ("name", "lastname"), ("vorname", "name"), ("prénom", "nom")),
+    *(("prenom", "nom"), ("nombre", "apellido"), ("nombre", "apellidos"), ("nombres", "apellidos")),
+    *(("nome", "cognome"), ("nome", "sobrenome"), ("имя", "фамилия")),
+)
+BARE_NAME_PAIRS = (("first", "last"), ("given", "family"))  # These count only where no column holds a whole name.
 TYPES = ("type", "entity type", "node type", "rdf type")
 
 # The two ends of an edge. A table of entities may well have the latter pairs too, for dates or places.

@@ -1,18 +1,19 @@
 """Entities that each have values in some named fields: the rows of a wide table, or nodes with properties."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from kgalign.core.errors import InputError
+from kgalign.core.progress import log
 from kgalign.core.results import Reading
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources import headings
 from kgalign.readers.sources.headings import is_numbering, is_other_name
-from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, rows
+from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 from kgalign.readers.table import called, words
 
 
@@ -28,8 +29,11 @@ class Roles:
 
 def id_field(fields: Sequence[str], unique: Sequence[str], first: Sequence[str]) -> str | None:
     """Guess the id. In the `unique` fields each record has its own value, and `first` are those to fall back on."""
-    found = [own for name in headings.IDS for own in fields if words(own) == name and (name == "id" or own in unique)]
-    found += [own for own in unique if is_numbering(own)]
+    called_id = [
+        own for name in headings.IDS for own in fields if words(own) == name and (name == "id" or own in unique)
+    ]
+    found = called_id + [own for own in unique if is_numbering(own)]
+    found.sort(key=lambda own: words(own) in headings.ROW_NUMBERS)
     found += [own for own in first if own in unique]
     return next(iter(found), None)
 
@@ -55,6 +59,9 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
         {key: own["value"] for key, own in by_field.items()}
     )
     others = sorted(own for own in by_field if is_other_name(own) and own not in name)
+    others = _second_name_field(by_field, name) + others
+    if not name and (candidates := _names_of_something(by_field)):
+        log.warning("%s: cannot tell if the name is in %s; say so with --name-column", place, " or ".join(candidates))
     kind = called(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
 
     names = [_joined_name([by_field[own] for own in name], " + ".join(name))] if name else []
@@ -80,37 +87,55 @@ def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
         """A title that is mostly Mr or Dr is no name."""
         return bool(2 * values[own].nunique() > len(values[own]))
 
-    if parts := _name_parts(values):
+    if parts := _name_parts(values, headings.NAME_PAIRS):
         whole = called(("full name", "fullname", "name", "display name"), (own for own in values if own not in parts))
         return [whole] if whole and 2 * len(values[whole]) >= len(values[parts[-1]]) else parts
     fields = sorted(values)
     for spelling in headings.NAMES:
-        if (own := called([spelling], fields)) and (spelling == "name" or is_varied(own)):
-            return [own]
-    of_something = [own for own in fields if words(own).endswith(" name") and not is_other_name(own)]
-    return of_something if len(of_something) == 1 and is_varied(of_something[0]) else []
+        if (whole := called([spelling], fields)) and (spelling == "name" or is_varied(whole)):
+            return [whole]
+    of_something = _names_of_something(fields)
+    if len(of_something) == 1 and is_varied(of_something[0]):
+        return of_something
+    return _name_parts(values, headings.BARE_NAME_PAIRS)
 
 
-def _name_parts(values: Mapping[str, pd.Series]) -> list[str]:
-    """Return the fields of a person's given, middle and family names. `name` may be either end, or the whole."""
-    wordy = [own for own, cells in values.items() if own != TYPE and cells.head(100).str.contains(r"\d").mean() < 0.5]
-    given = called(headings.GIVEN_NAMES, wordy)
-    family = called(headings.FAMILY_NAMES, (own for own in wordy if own != given))
-    if (
-        not given
-        or not family
-        or (words(given), words(family))
-        in (("name", "family"), ("name", "nom"), ("nombre", "name"), ("nome", "name"), ("имя", "name"))
-    ):
+def _names_of_something(fields: Iterable[str]) -> list[str]:
+    return [field for field in fields if words(field).endswith(" name") and not is_other_name(field)]
+
+
+def _name_parts(values: Mapping[str, pd.Series], pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """Return the fields of a person's given, middle and family names, by their usual headings or by one of `pairs`."""
+    candidates = [(called(headings.GIVEN_NAMES, values), called(headings.FAMILY_NAMES, values))]
+    candidates += [(called([given], values), called([family], values)) for given, family in pairs]
+    for given, family in candidates:
+        if given and family and _are_name_parts(values, given, family):
+            parts = list(filter(None, (given, called(headings.MIDDLE_NAMES, values), family)))
+            return parts[::-1] if family == "姓" else parts
+    return []
+
+
+def _are_name_parts(values: Mapping[str, pd.Series], given: str, family: str) -> bool:
+    """Say whether two fields hold words, and neither is a whole name that has the other in it."""
+    for field_name, other in ((given, family), (family, given)):
+        cells = values[field_name]
+        if cells.str.contains(r"\d").mean() > 0.5:
+            return False
+        if words(field_name) in headings.NAMES:
+            known = set(values[other].str.casefold())
+            sample = cells.sort_values().iloc[:: len(cells) // 200 + 1].str.casefold().tolist()
+            holds_other = [" " in text and not known.isdisjoint(text.replace(",", " ").split()) for text in sample]
+            if 2 * sum(holds_other) > len(sample):
+                return False
+    return True
+
+
+def _second_name_field(by_field: Mapping[str, pd.DataFrame], name: Sequence[str]) -> list[str]:
+    """Return a field that names only entities without `name`, as `title` does the films among a graph's people."""
+    second = called(headings.NAMES, (own for own in by_field if own not in name))
+    if not name or not second or among(by_field[second]["id"], by_field[name[0]]["id"]).any():
         return []
-    for whole, part in ((given, family), (family, given)):
-        known = set(values[part].str.casefold())
-        sample = values[whole].sort_values().iloc[:: len(values[whole]) // 200 + 1].str.casefold().tolist()
-        holds_part = [" " in text and not known.isdisjoint(text.replace(",", " ").split()) for text in sample]
-        if words(whole) in headings.NAMES and 2 * sum(holds_part) > len(sample):
-            return []
-    parts = [own for own in (given, called(headings.MIDDLE_NAMES, wordy), family) if own]
-    return parts[::-1] if family == "姓" else parts
+    return [second]
 
 
 def _joined_name(parts: list[pd.DataFrame], attribute: str) -> pd.DataFrame:

@@ -81,6 +81,7 @@ def graph_parts(sources: Sequence[Statements]) -> GraphParts:
 
 
 def _fact_properties(sources: Sequence[Statements]) -> Part | None:
+    """Return the properties beside their facts. An `edge` has its source's number in the high bits, and its line."""
     tables = [
         source.facts.join(source.fact_properties, how="inner").assign(edge=lambda own, n=number: own.index + (n << 40))
         for number, source in enumerate(sources)

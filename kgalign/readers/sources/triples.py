@@ -187,7 +187,7 @@ def _parsed(path: Path, stream: _Stream, syntax: RdfFormat, lenient: bool) -> It
 
 
 def _warn_of(flaw: InputError) -> None:
-    log.warning("%s. kgalign does not need that part, and reads the file whole", flaw)
+    log.warning("%s. That is in a language tag, a datatype or the like, and the file is read whole", flaw)
 
 
 def _malformed(path: Path, number: int, error: Exception, can_skip: bool) -> InputError:

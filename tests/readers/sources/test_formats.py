@@ -202,3 +202,16 @@ def test_neo4j_admins_ids_may_be_several_columns(file, edges):
 def test_what_cannot_be_read_is_refused_with_its_cause(file, name, content, message):
     with pytest.raises(KgalignError, match=message):
         read_graphs(file(name, content))
+
+
+def test_a_folder_of_partitions_is_one_table(tmp_path):
+    towns = pd.DataFrame({"id": [1, 2], "name": "Springfield", "land": "US", "state": ["IL", "MA"]})
+    towns.to_parquet(tmp_path / "towns", partition_cols=["land", "state"])
+    dataset = read_graphs(tmp_path / "towns")
+    assert values_of(dataset) == {("1", "land", "US"), ("2", "land", "US"), ("1", "state", "IL"), ("2", "state", "MA")}
+
+
+def test_graphs_within_graphml_nodes_are_read(file):
+    inner = '<graph><node id="b"><graph><node id="c"/></graph></node><edge source="b" target="c"/></graph>'
+    dataset = read_graphs(file("a.graphml", f'<graphml><graph><node id="a">{inner}</node></graph></graphml>'))
+    assert (list(names_of(dataset)), facts_of(dataset)) == (["a", "b", "c"], {("b", "related to", "c")})

@@ -116,3 +116,27 @@ def test_a_link_by_an_id_without_its_table_gets_the_ids_that_it_could_mean(tmp_p
     folder = write_files(tmp_path / "export", {"companies.csv": COMPANIES, "people.csv": STAFF})
     with pytest.raises(KgalignError, match="no entity with the id '4'; it has 'people:4'"):
         read_graphs(folder, file("b.csv", "id,name\nx,Di\n"), links=file("l.csv", "a,b\n4,x\n"))
+
+
+def test_small_numbers_alone_make_no_foreign_key(export):
+    assert facts_of(export({"people": PEOPLE.format("status_id", 1, 2, 3, 1)})) == set()
+
+
+def test_a_code_that_no_row_has_is_not_taken_for_an_id(export):
+    dataset = export({"people": PEOPLE.format("company_code", "OX", "OX", "LU", 3)})
+    assert ("people:4", "company_code", "companies:code=3") in facts_of(dataset)
+
+
+def test_a_tables_own_id_may_repeat_beside_two_foreign_keys(export):
+    dataset = export({"orders": "order_id,company_id,person_id\n1,2,4\n1,3,4\n"})
+    assert {subject for subject, _, _ in facts_of(dataset)} == {"orders:1"}
+
+
+def test_a_join_table_with_an_empty_key_still_holds_edges(export):
+    dataset = export({"jobs": "person_id,company_id,pay\n1,2,10\n1,3,20\n2,,30\n"})
+    assert facts_of(dataset) == {("people:1", "jobs", f"companies:{n}") for n in (2, 3)}
+
+
+def test_an_edge_called_label_is_a_fact_where_it_leads_to_an_entity(file):
+    nodes, edges = file("n.csv", "id,name\np,Ann\nc,Lumo\n"), file("e.csv", "source,target,type\np,c,label\nc,p,pays\n")
+    assert facts_of(read_graphs([nodes, edges])) == {("p", "label", "c"), ("c", "pays", "p")}

@@ -36,6 +36,9 @@ EDGES = {
     "KGTK": ("id,node1,label,node2\ne1,x,p,y\ne2,y,q,z\n", "p", "q"),
     "an id and a type": ("id,src,dst,type\n1,x,y,p\n2,y,z,q\n", "p", "q"),
     "below a title": ("Who knows whom\n\nStart;End;Relation\nx;y;p\ny;z;q\n", "p", "q"),
+    "Cytoscape": ("SUID,name,interaction,source,target\n8,x (p) y,p,x,y\n9,y (q) z,q,y,z\n", "p", "q"),
+    "weights and no header": ("x,y,0.5\ny,z,2\n", "ties", "ties"),
+    "a prefixed predicate": ("x,p,y\ny,dc:id,z\n", "p", "dc:id"),
     "with an index": (",head,relation,tail\n0,x,p,y\n1,y,q,z\n", "p", "q"),
 }
 
@@ -67,6 +70,32 @@ def test_options_settle_a_header_that_kgalign_does_not_know(file):
     assert facts_of(read_graphs(bare, kind="triples")) == {("x", "p", "y"), ("v", "q", "w")}
     paid = file("b.csv", "no,payer,payee,how\n1,x,y,cash\n")
     assert facts_of(read_graphs(paid, edges=("payer", "payee", "how"))) == {("x", "cash", "y")}
+
+
+@pytest.mark.parametrize("content", ["1,2,5\n2,3,1\n3,1,5\n1,4,1\n", "ann,lumo\nbo,oxa\ncy,oxa\noxa,tarn\n"])
+def test_an_edge_list_that_could_be_something_else_needs_the_option(file, content):
+    with pytest.raises(KgalignError, match="--table-kind"):
+        read_graphs(file("a.csv", content))
+    facts = facts_of(read_graphs(file("a.csv", content), kind="edges"))
+    assert facts == {(line.split(",")[0], "a", line.split(",")[1]) for line in content.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        (",customer_id,name\n0,7,Ann\n1,8,Bo\n", ["7", "8"]),
+        ("customer_id,order_no,item,count\n1,A1,Lamp,3\n1,A2,Lamp,3\n", ["A1", "A2"]),
+        ("id,name,size\n--,----,----\n1,Ann,2\nSubtotal,,2\n2,Bo,3\nTotal,,5\nFor internal use,,\n", ["1", "2"]),
+        ("name,sales\nLumo,380\nOxa,240\nTotal,260\n", ["Lumo", "Oxa", "Total"]),
+        ("line1,line2,zip\nMill,Ghent,9000\nKiln,Kiel,24103\n", ["Kiln", "Mill"]),
+    ],
+)
+def test_the_entities_are_the_rows_of_data_under_their_real_ids(file, content, ids):
+    assert list(names_of(read_graphs(file("a.csv", content)))) == ids
+
+
+def test_a_title_names_the_rows_of_a_kind_that_has_no_name(file):
+    assert names_of(read_graphs(file("a.csv", "id,name,title\n1,Ann,\n2,,Moths\n"))) == {"1": "Ann", "2": "Moths"}
 
 
 def test_entities_without_a_header_are_not_taken_for_triples(file):
@@ -110,7 +139,9 @@ def test_each_attribute_has_the_type_that_its_values_spell(file):
         ("name,surname", "Ann Voll,Voll", "Ann Voll"),
         ("first_name,last_name,full_name", "Ann,Voll,Dr Ann Voll", "Dr Ann Voll"),
         ("name,family", "Oak,Fagaceae", "Oak"),
-        ("title,first,last", "Moths,12,19", "Moths"),
+        ("title,first,last", "Moths,Ghent,Kiel", "Moths"),
+        ("name,family_name", "Wolf,Canidae", "Wolf"),
+        ("first,last", "Ann,Voll", "Ann Voll"),
     ],
 )
 def test_a_name_may_be_several_columns(file, header, row, name):

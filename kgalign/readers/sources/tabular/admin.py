@@ -32,8 +32,9 @@ class Field(NamedTuple):
 
 
 def is_admin(headings: Sequence[str]) -> bool:
+    """Say whether a heading marks an id or an end. A prefixed name such as dc:id does not."""
     return any(
-        _field(heading).kind in ("ID", *ENDS) for heading in headings if len(heading) < 200 and "//" not in heading
+        re.search(r":(START_|END_)?ID\b|(?i:^:(START_|END_)?ID\b|:(START_|END_)?ID\()", text) for text in headings
     )
 
 

@@ -16,11 +16,12 @@ NAMING = ("name", "label", "alias", *(name.casefold() for pair in NAMES.items() 
 EntityIds = Callable[[str, pd.Series], pd.Series]  # gives the entities' ids for some values of a column
 
 
-def edge_statements(edges: Edges, entity_ids: EntityIds) -> Statements:
+def edge_statements(edges: Edges, entity_ids: EntityIds, known_ids: pd.Series) -> Statements:
+    """Return what the rows say. `known_ids` are those of the graph's tables of entities."""
     table = edges.table
     properties = [column for column in edges.properties if column != UNNAMED.format(1)]
     facts = rows(FACT_COLUMNS, table.single(edges.start), _relations(edges), table.single(edges.end))
-    found = _with_values(Statements(table.path, facts=facts), is_kgtk=words(edges.end) == "node2")
+    found = _with_values(Statements(table.path, facts=facts), known_ids, is_kgtk=words(edges.end) == "node2")
     if edges.ends_are_names:
         ends = pd.concat([facts["subject"], facts["object"]]).drop_duplicates()
         found.names = rows(VALUE_COLUMNS, ends, "ids", ends)
@@ -43,10 +44,14 @@ def edge_statements(edges: Edges, entity_ids: EntityIds) -> Statements:
 def value_statements(values: Values, entity_ids: EntityIds) -> Statements:
     table = values.table
     ids, attributes = entity_ids(values.id, table.single(values.id)), table.single(values.attribute)
-    cells = each_value(table.cells[values.value])
-    found = rows(VALUE_COLUMNS, ids[cells.index].array, attributes[cells.index].array, cells.array).set_axis(
-        cells.index
-    )
+    cells = each_value(table.cells[values.value]).to_frame("value")
+    others = [
+        column
+        for column in table.columns
+        if column not in (values.id, values.attribute, values.value, UNNAMED.format(1))
+    ]
+    found = pd.concat([cells.assign(attribute=attributes[cells.index].array), table.values(others)])
+    found = found.assign(id=ids[found.index].array)[list(VALUE_COLUMNS)]
     reading = Reading(table.path.name, "values", (f"id from {values.id}",))
     return _with_names(Statements(table.path, ids.to_frame("id"), values=found, readings=[reading]))
 
@@ -66,10 +71,10 @@ def _relations(edges: Edges) -> pd.Series | str:
     return edges.table.with_cells(named).single(edges.relation)
 
 
-def _with_values(found: Statements, is_kgtk: bool) -> Statements:
-    """A file that names its entities describes them all, so there a relation that leads to none holds values."""
+def _with_values(found: Statements, known_ids: pd.Series, is_kgtk: bool) -> Statements:
+    """Tell values from facts. A file that names its entities describes them all, so its other objects are values."""
     facts = found.facts
-    naming = facts["relation"].str.casefold().isin(NAMING)
+    naming = facts["relation"].str.casefold().isin(NAMING) & ~among(facts["object"], known_ids)
     # KGTK writes text as "Ada" or 'Ada'@en, and a date as ^1969-05-05.
     literal = r"""^(?:"(.*)"|'(.*)'@[\w-]+|\^(.*?)(?:/\d+)?)$"""
     is_literal = facts["object"].str.match(literal) if is_kgtk else pd.Series(False, facts.index)
@@ -80,7 +85,8 @@ def _with_values(found: Statements, is_kgtk: bool) -> Statements:
         is_fact = ~naming & ~is_literal & (relation != TYPE) & ~facts["object"].str.fullmatch(r"[+-]?[\d.]+")
         facts = facts.assign(object=facts["object"].str.replace(literal, r"\1\2\3", regex=True))
     else:
-        is_fact = ~naming & (among(facts["object"], facts["subject"]).groupby(relation).transform("mean") >= 0.5)
+        is_entity = among(facts["object"], pd.concat([facts["subject"], known_ids]))
+        is_fact = ~naming & (is_entity.groupby(relation).transform("mean") >= 0.5)
     values = facts.assign(relation=relation)[~is_fact].set_axis(VALUE_COLUMNS, axis=1)
     return _with_names(replace(found, facts=facts[is_fact], values=values))
 

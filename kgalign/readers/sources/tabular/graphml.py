@@ -73,8 +73,18 @@ def _parsed(path: Path) -> tuple[Any, dict[tuple[str, str], str]]:
             raise InputError(path, None, f"not GraphML: a <{tag}> lacks its id, or its source or target")
     if len(root.findall(NAMESPACE + "graph")) != 1:
         raise InputError(path, None, "expected GraphML with exactly one <graph>")
+    _flatten(root.findall(NAMESPACE + "graph")[0])
     try:
         with warnings.catch_warnings(action="ignore"):
             return networkx.parse_graphml(ElementTree.tostring(root, "unicode"), force_multigraph=True), types
     except (networkx.NetworkXError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(path, None, f"not GraphML that kgalign can read: {error}") from None
+
+
+def _flatten(graph: ElementTree.Element) -> None:
+    """Move the nodes and edges of graphs within nodes to the top, as networkx would leave them out."""
+    for owner in list(graph.iter()):
+        for inner in owner.findall(NAMESPACE + "graph"):
+            graph.extend(element for element in inner if element.tag in (NAMESPACE + "node", NAMESPACE + "edge"))
+            owner.remove(inner)
+            owner.attrib.pop("yfiles.foldertype", None)

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, utils
 from kgalign.core.errors import InputError
 from kgalign.readers.sources.headings import is_numbering
 from kgalign.readers.sources.records import id_field, name_fields, no_id
-from kgalign.readers.table import Table, each_value
+from kgalign.readers.table import Table, called, each_value, words
 
 BETWEEN_PARTS = "|"  # of an id that is made of several columns
 ALIKE = 75  # the similarity, out of 100, from which two names are spellings of one
@@ -17,16 +17,24 @@ CHECKED_IDS = 2000
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 
 
-def guess_key(table: Table, foreign: Collection[str] = ()) -> str:
-    """Return the id's column, which is none of the `foreign` ones."""
+def guess_key(table: Table, foreign: Collection[str] = ()) -> tuple[str, ...]:
+    """Return the id's columns, which are none of the `foreign` ones."""
     fields = [column for column in table.filled_columns() if column not in foreign]
     unique = [column for column in fields if table.is_unique(column)]
     first = fields[0] if fields else ""
-    # A first column that is called like an id is the id, even where an entity has several rows.
-    key = id_field(fields, unique, [first]) or (first if is_numbering(first) else None)
-    if key is None:
-        raise no_id(table.path, unique, ", or --table-kind GRAPH=edges if its rows are edges")
-    return key
+    numbered = [column for column in unique if re.search(r" (no|nr|number)$", words(column))]
+    if first != table.columns[0] and foreign and not id_field(fields, unique, []):
+        # The first column is another table's id. Nothing suggests that the next is this table's.
+        name = name_columns(table.with_cells(table.cells[fields]))
+        mail = called(("email", "e mail"), unique)
+        if mail or (name and not table.cells.duplicated(name).any() and (table.cells[name] != "").all(axis=None)):
+            return (mail,) if mail else tuple(name)
+    if key := id_field(fields, unique, [first]):
+        return (key,)
+    # A first column that is called like an id is the id even where it repeats, unless each row has its own number.
+    if is_numbering(first):
+        return (numbered[0] if numbered else first,)
+    raise no_id(table.path, unique, ", or --table-kind GRAPH=edges if its rows are edges")
 
 
 def ids_of(table: Table, key: Sequence[str]) -> pd.Series:

@@ -1,5 +1,6 @@
 """What a table is: entities, triples or edges. This is the one place that decides, by header and values together."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -21,6 +22,7 @@ from kgalign.readers.table import Table, called, each_value, words
 FEW = 20  # rows; in more, a relation would come twice
 SAMPLE = 5000  # rows that show what a column holds
 DIRECTIONS = {"directed", "undirected", "mixed", "mutual", ""}  # what Gephi puts in its column Type
+_WEIGHT = re.compile(r"-?\d*\.?\d+([eE][+-]?\d+)?|\{.*\}")  # networkx writes a dict of them
 _ANY_ENDS = headings.SURE_ENDS + headings.POSSIBLE_ENDS
 _MIXED_ENDS = tuple((start, end) for start, _ in _ANY_ENDS for end in (*(end for _, end in _ANY_ENDS), "value"))
 
@@ -37,9 +39,9 @@ def table_of(grid: Grid, said: Columns) -> Table:
     if (row := headers.likely_header(grid)) is not None:
         return grid.under_header(row)
     row = headers.first_full_row(grid)
-    if headers.looks_like_data(grid, row):
+    if not stated and headers.looks_like_data(grid, row):
         cause = "this looks like data; a table needs a header, unless it has just the columns of triples or edges"
-        raise InputError(grid.path, grid.line(row), cause)
+        raise InputError(grid.path, grid.line(row), f"{cause}. If it is one, say --table-kind GRAPH=entities")
     return grid.under_header(row)
 
 
@@ -52,6 +54,7 @@ def layouts_of(tables: Sequence[Table], said: Columns) -> list[Layout]:
 
 
 def _facts_without_header(grid: Grid, stated: str | None) -> Table | None:
+    """Return a table of two or three columns whose first row is a fact, and None if that row is a header."""
     width = max(map(filled, grid.top))
     if width not in (2, 3):
         return None
@@ -59,25 +62,50 @@ def _facts_without_header(grid: Grid, stated: str | None) -> Table | None:
     first = (grid.top[start] + [""])[:width]
     rest = [[cell.strip() for cell in cells[:width]] for _, cells in grid.rows[start + 1 :] if len(cells) >= width]
     rest = [cells for cells in rest if cells != first]
-    subjects, middles, objects = ({cells[place] for cells in rest} for place in (0, 1, width - 1))
-    ends_recur = not {first[0], first[-1]}.isdisjoint(subjects | objects)
-    is_chained = not subjects.isdisjoint(objects)
-    if width == 2:
-        is_edge = ends_recur and (is_chained or first[0] in objects or first[1] in subjects or stated == "edges")
-        return grid.without_header(start, ("source", "target")) if is_edge else None
+    columns = _bare_pairs(first, rest, stated) if width == 2 else _bare_triples(first, rest, stated)
+    if columns is not None:
+        return grid.without_header(start, columns) if columns else None
+    is_header = headers.likely_header(grid) is not None or _stands_out(first, rest) or words(first[0]).endswith(" id")
+    if stated or is_header:
+        return None
+    advice = "say --table-kind GRAPH=entities, GRAPH=triples or GRAPH=edges, or name its columns with --edge-columns"
+    raise InputError(
+        grid.path, grid.line(start), f"cannot tell whether this is a header or a fact, or of which kind; {advice}"
+    )
 
+
+def _bare_pairs(first: list[str], rest: list[list[str]], stated: str | None) -> tuple[str, ...] | None:
+    """Return the headings for an edge list, none if the first row is a header, and None if that is unclear."""
+    starts, ends = ({cells[place] for cells in rest} for place in (0, 1))
+    is_chained = not (starts | {first[0]}).isdisjoint(ends | {first[1]})
+    if not (starts | ends).isdisjoint(first):
+        return ("source", "target") if is_chained or stated == "edges" else ()
+    if stated == "edges" and not _stands_out(first, rest):
+        return "source", "target"
+    return None if is_chained else ()
+
+
+def _bare_triples(first: list[str], rest: list[list[str]], stated: str | None) -> tuple[str, ...] | None:
+    """Return the headings for triples or weighted edges, none below a header, and None if that is unclear."""
+    subjects, middles, objects = ({cells[place] for cells in rest} for place in range(3))
+    if stated == "triples":
+        return FACT_COLUMNS
+    has_weights = all(map(_WEIGHT.fullmatch, {first[2], *objects}))
+    if has_weights and (
+        stated == "edges" or first[1].isdigit() or not {first[1], *middles}.isdisjoint({first[0], *subjects})
+    ):
+        if stated == "edges" or not all(map(str.isdigit, {first[2], *objects})):
+            return "source", "target", "weight"
+        # Numbered triples have far fewer relations than objects.
+        if len(middles) > len(objects):
+            return None
     # In a table of entities each row has an id of its own, and mostly a value of its own in the second column.
-    has_own_ids = len(subjects) == len(rest) and not is_chained
-    like_entities = has_own_ids and len(rest) > 2 and 2 * len(middles) > len(rest) + 1
-    like_a_fact = first[1] in middles or not rest or (ends_recur and not like_entities)
-    if stated == "triples" or like_a_fact:
-        return grid.without_header(start, FACT_COLUMNS)
-    if stated or like_entities or headers.likely_header(grid) is not None:
-        return None
-    if len(subjects) == len(rest) > FEW or _stands_out(first, rest) or words(first[0]).endswith(" id"):
-        return None
-    advice = "say --table-kind GRAPH=triples or GRAPH=entities, or name its columns with --edge-columns"
-    raise InputError(grid.path, grid.line(start), f"cannot tell whether this is a header or a fact; {advice}")
+    has_own_ids = len(subjects) == len(rest)
+    like_entities = has_own_ids and subjects.isdisjoint(objects) and len(rest) > 2 and 2 * len(middles) > len(rest) + 1
+    ends_recur = not (subjects | objects).isdisjoint({first[0], first[2]})
+    if first[1] in middles or not rest or (ends_recur and not like_entities):
+        return FACT_COLUMNS
+    return () if like_entities or (has_own_ids and len(rest) > FEW) else None
 
 
 def _stands_out(first: list[str], rest: list[list[str]]) -> bool:
@@ -86,7 +114,7 @@ def _stands_out(first: list[str], rest: list[list[str]]) -> bool:
     def style(cell: str) -> tuple[bool, ...]:
         return *shape(cell), cell[:1].isupper(), cell.isupper()
 
-    below = [{style(cell) for cell in column} for column in zip(*rest, strict=True)]
+    below = [{style(cells[place]) for cells in rest} for place in range(len(first))]
     return any(len(styles) == 1 and style(cell) not in styles for cell, styles in zip(first, below, strict=True))
 
 
@@ -104,12 +132,18 @@ def _layout(table: Table, said: Columns, ids: pd.Series) -> Layout:
     if not ends and relation and len(columns) == 3:
         ends = end_columns(columns, _MIXED_ENDS)
     if stated:
-        return Edges(table, *ends, relation) if ends else _by_position(table, stated)
+        return Edges(_with_whole_ids(table, ends), *ends, relation) if ends else _by_position(table, stated)
     # Beside a table of nodes, the id column that the user named may be the edges' own.
     if not ends or (table.chosen(said.id_columns) and ids.empty):
         return Records(table)
-    edges = Edges(table, *ends, relation)
+    edges = Edges(_with_whole_ids(table, ends), *ends, relation)
     return edges if _holds_edges(edges, ids) else Records(table)
+
+
+def _with_whole_ids(table: Table, ends: Sequence[str]) -> Table:
+    """Take the ".0" off ends that all have it, as pandas writes ids that it once held as floats."""
+    floats = [column for column in ends if table.cells[column].str.fullmatch(r"(\d+\.0)?").all()]
+    return table.with_cells(table.cells.assign(**{end: table.cells[end].str.removesuffix(".0") for end in floats}))
 
 
 def _by_position(table: Table, stated: str) -> Edges:
@@ -133,54 +167,65 @@ def _relation_column(table: Table) -> str | None:
     possible = called(headings.POSSIBLE_RELATIONS, columns)
     # A label that each edge has to itself describes it, and is no relation.
     rows = len(table.cells)
-    is_between_nodes = bool(end_columns(columns, (("node1", "node2"),)))
-    return (
-        possible
-        if possible and (is_between_nodes or rows <= FEW or 2 * table.cells[possible].nunique() <= rows)
-        else None
-    )
+    is_kgtk = end_columns(columns, (("node1", "node2"),)) is not None
+    if possible and (is_kgtk or rows <= FEW or 2 * table.cells[possible].nunique() <= rows):
+        return possible
+    return None
 
 
 def _holds_edges(edges: Edges, ids: pd.Series) -> bool:
     """Say whether a table with headings such as `start` and `end` holds edges, or entities that have such values."""
     table = edges.table
-    sure_ends = end_columns(table.columns, headings.SURE_ENDS) == (edges.start, edges.end)
-    relation = words(edges.relation or "")
-    if sure_ends and (relation in ("relation", "predicate") or words(edges.start) == "node1"):
-        return True
     starts, ends = table.cells[edges.start], table.cells[edges.end]
-    if table.cells.empty:
-        return True
-    if not (_could_be_ids(starts) and (_could_be_ids(ends) or (sure_ends and edges.relation))):
-        return False
     others = [column for column in table.filled_columns() if column not in (edges.start, edges.end)]
-    name = name_fields({column: each_value(table.cells[column]) for column in others if words(column) != "label"})
-    first = table.columns[0]
-    key = next(
-        (column for column in others if table.is_unique(column) and (is_numbering(column) or column == first)), None
-    )
-    key = None if key == edges.relation and sure_ends else key
-    is_named = bool(name) and table.cells[name].drop_duplicates().shape[0] > 0.9 * len(table.cells)
-    if is_named and (key or not sure_ends):
-        return False
-    if among(pd.concat([starts, ends]), ids).mean() >= 0.9:
+    sure_ends = end_columns(table.columns, headings.SURE_ENDS) == (edges.start, edges.end)
+    is_chained = bool(among(ends, starts).any())
+    key = _own_key(edges, others)
+
+    # subject, predicate, object; or Cytoscape's SUID, name, interaction, source, target
+    if sure_ends and (
+        words(edges.relation or "") in ("relation", "predicate", "interaction") or words(edges.start) == "node1"
+    ):
         return True
+    # code, type, start, end, with dates. The objects of triples may be anything.
+    if not _could_be_ids(starts) or not (_could_be_ids(ends) or (sure_ends and edges.relation)):
+        return False
+    # id, name, from, to, with a name for each route
+    if _has_own_names(table, others) and (key or not sure_ends):
+        return False
+    # from, to, with nothing else, or with the ids of another table
+    if not others or among(pd.concat([starts, ends]), ids).mean() >= 0.9:
+        return True
+    # king, from, to, with years
     if not sure_ends and _is_range(starts, ends):
         return False
     if key is None:
         return True
 
-    # From here on each row has an id of its own, as an entity has, and as Gephi gives an edge.
-    is_chained = among(ends, starts).any()
+    # Each row has an id of its own, as an entity has, and as Gephi gives an edge.
     is_connected = is_chained or not (starts.is_unique and ends.is_unique)
     usual = {*headings.EDGE_PROPERTIES, *headings.SURE_RELATIONS, *headings.POSSIBLE_RELATIONS}
     only_usual = all(is_numbering(column) or words(column) in usual for column in others)
+    # Id, Source, Target, Label, Weight
     if (sure_ends and is_chained) or (only_usual and (is_connected or (sure_ends and len(others) > 1))):
         return True
+    # id, source, target, with a text and its translation
     if not is_connected or not (sure_ends or is_chained):
         return False
     cause = f"cannot tell whether a row is an entity, or an edge from {edges.start} to {edges.end}"
     raise InputError(table.path, table.header_line, f"{cause}; say --table-kind GRAPH=entities or GRAPH=edges")
+
+
+def _own_key(edges: Edges, others: Sequence[str]) -> str | None:
+    """Return a column that could be each row's own id."""
+    table = edges.table
+    candidates = [column for column in others if is_numbering(column) or column == table.columns[0]]
+    return next((column for column in candidates if column != edges.relation and table.is_unique(column)), None)
+
+
+def _has_own_names(table: Table, others: Sequence[str]) -> bool:
+    name = name_fields({column: each_value(table.cells[column]) for column in others if words(column) != "label"})
+    return bool(name) and len(table.cells[name].drop_duplicates()) > 0.9 * len(table.cells)
 
 
 def _could_be_ids(cells: pd.Series) -> bool:

@@ -8,21 +8,20 @@ from pathlib import Path
 from kgalign.core.errors import InputError, KgalignError
 from kgalign.core.progress import log
 from kgalign.core.settings import Columns
-from kgalign.readers.grid import DELIMITED, is_totals, read_grid
+from kgalign.readers.grid import DELIMITED, read_grid
 from kgalign.readers.lines import suffix_of
-from kgalign.readers.sources.headings import is_numbering
 from kgalign.readers.sources.statements import Statements, among
 from kgalign.readers.sources.tabular import admin, exporters, kinds
+from kgalign.readers.sources.tabular.cleaning import without_footers, without_marks
 from kgalign.readers.sources.tabular.graphml import GRAPHML, read_graphml
 from kgalign.readers.sources.tabular.layouts import Layout, Records
+from kgalign.readers.sources.tabular.partitions import joined_parts
 from kgalign.readers.sources.tabular.related import related_statements
 from kgalign.readers.table import Table
 from kgalign.readers.typed import TYPED
 from kgalign.readers.workbooks import WORKBOOKS
 
 SUFFIXES = (*DELIMITED, *WORKBOOKS, *TYPED, GRAPHML)
-# What Excel writes for a formula that failed, and a database for a missing value.
-NO_VALUE = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "\\N", "NULL")
 
 
 def read_source_table(path: Path, encoding: str, said: Columns) -> Table:
@@ -38,21 +37,23 @@ def read_layouts(files: Sequence[Path], encoding: str, said: Columns) -> tuple[l
     for file in files:
         if suffix_of(file) == GRAPHML:
             layouts += read_graphml(file)
-        elif admin.is_admin((table := read_source_table(file, encoding, said)).columns):
+    tables = [read_source_table(file, encoding, said) for file in files if suffix_of(file) != GRAPHML]
+    for table in joined_parts(tables):
+        if admin.is_admin(table.columns):
             of_admin.append(table)
         elif table.cells.empty:
             empty.append(table)
         elif (exported := exporters.exported_layouts(table)) is not None:
             layouts += exported
         else:
-            undecided.append(table)
-    if empty and len(empty) == len(files):
+            undecided.append(without_marks(table))
+    if empty and not (layouts or undecided or of_admin):
         raise InputError(empty[0].path, None, "has no rows below its header")
     for table in empty:
         log.warning("%s has no rows below its header", table.path)
     _check_named_tables(said, [*undecided, *empty])
     decided = kinds.layouts_of(undecided, said)
-    return layouts + [_cleaned(own) if isinstance(own, Records) else own for own in decided], of_admin
+    return layouts + [_without_footers(layout) for layout in decided], of_admin
 
 
 def table_statements(layouts: Sequence[Layout], of_admin: Sequence[Table], said: Columns) -> list[Statements]:
@@ -76,19 +77,5 @@ def _check_named_tables(said: Columns, tables: Sequence[Table]) -> None:
             )
 
 
-def _cleaned(records: Records) -> Records:
-    """Drop repeated rows, a last row of totals, and the marks of missing values."""
-    table = records.table
-    cells = table.cells.drop_duplicates()
-    for column in table.columns:
-        missing = cells[column].isin(NO_VALUE)
-        # One row may well have NULL as its id.
-        if missing.any() and not (
-            column == table.columns[0] and is_numbering(column) and set(cells[column][missing]) == {"NULL"}
-        ):
-            cells = cells.assign(**{column: cells[column].mask(missing, "")})
-    cells = cells[(cells != "").any(axis=1)]
-    if len(cells) > 2 and is_totals(cells.iloc[-1]):
-        log.warning("%s, line %d: a row of totals is no entity, and is left out", table.path, cells.index[-1])
-        cells = cells[:-1]
-    return replace(records, table=table.with_cells(cells))
+def _without_footers(layout: Layout) -> Layout:
+    return replace(layout, table=without_footers(layout.table)) if isinstance(layout, Records) else layout

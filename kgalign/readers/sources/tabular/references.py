@@ -10,7 +10,7 @@ import pandas as pd
 
 from kgalign.core.errors import InputError
 from kgalign.core.settings import Columns
-from kgalign.readers.sources.headings import IDS, is_numbering
+from kgalign.readers.sources.headings import IDS
 from kgalign.readers.sources.statements import among
 from kgalign.readers.sources.tabular.spaces import GENERIC_KEYS, Space
 from kgalign.readers.table import Table, each_value, find, words
@@ -21,7 +21,10 @@ IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "wom
 _KEY_WORDS = re.compile(r"^(id|fk) | (ids?|key|uuid|fk|ref|no|nr|number|code)$|(?<=\w{4})id$")
 # The share of a column's values that must be a table's ids: where its heading names the table, and where it does not.
 NAMED_SHARE, UNNAMED_SHARE = 0.5, 0.95
-COVERED_SHARE = 0.6  # of a table's row numbers that a column must use, if nothing else says where it points
+# What a table may be called whose rows play one of these roles.
+PEOPLE = ("user", "person", "employee")
+ROLES = dict.fromkeys(["author", "owner", "creator", "assignee", "actor", "director", "member"], PEOPLE)
+ROLES |= {"employer": ("company", "organisation", "organization", "firm")}
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,9 @@ class Target:
 
     def ids(self, values: pd.Series) -> pd.Series:
         """Return the entities' ids. A value that no row has becomes an entity of the space."""
-        own = values.map(self._lookup).fillna(values) if self.column else values
-        return self.space.prefix + own.astype("str")
+        if self.column:
+            values = values.map(self._lookup).astype("str").fillna(f"{self.column}=" + values)
+        return self.space.prefix + values
 
     def share(self, values: pd.Series) -> float:
         cleaned = self.cleaned(values)
@@ -64,11 +68,16 @@ def table_named_by(heading: str, tables: Sequence[str]) -> str | None:
     noun = _KEY_WORDS.sub("", words(heading)).rpartition(" ")[2]
     if not noun or words(heading) in IDS:
         return None
+    nouns = (noun, *ROLES.get(noun, ()))
+    return next(filter(None, (_table_of(candidate, set(words(heading).split()), tables) for candidate in nouns)), None)
+
+
+def _table_of(noun: str, heading: set[str], tables: Sequence[str]) -> str | None:
+    """Return the table whose name has the noun, singular or plural, and the fewest words that `heading` lacks."""
     forms = {noun, IRREGULAR_PLURALS.get(noun), noun[:-1] + "ies", *(noun + end for end in ("s", "es", "n", "en", "e"))}
-    said = set(words(heading).split())
-    fitting = {table: words(table).split() for table in tables if forms & set(words(table).split())}
-    unsaid = {table: sum(word not in said and word not in forms for word in own) for table, own in fitting.items()}
-    best = [table for table in unsaid if unsaid[table] == min(unsaid.values())]
+    names = {table: set(words(table).split()) for table in tables}
+    extra = {table: len(name - heading - forms) for table, name in names.items() if name & forms}
+    best = [table for table in extra if extra[table] == min(extra.values())]
     return best[0] if len(best) == 1 else None
 
 
@@ -86,7 +95,7 @@ def foreign_keys(table: Table, columns: Sequence[str], spaces: Sequence[Space], 
     found = {}
     for column in columns:
         values = each_value(table.cells[column])
-        if target := _by_heading(column, values, spaces, own) or _by_values(column, values, spaces, own):
+        if target := _by_heading(column, values, spaces, own) or _by_values(values, spaces):
             # A copy of the row's own id, or of its name, points nowhere.
             is_own = [member.ids for member in target.space.members if member.records.table is table]
             if not is_own or (target.ids(values) != target.space.prefix + is_own[0][values.index]).mean() > 0.5:
@@ -141,24 +150,18 @@ def _by_heading(column: str, values: pd.Series, spaces: Sequence[Space], own: Sp
             targets += [Target(space, other) for other in same if first.records.table.is_unique(other)] or [
                 Target(space)
             ]
+    # A table's own rows come first for a heading such as manager_id.
+    targets.sort(key=lambda target: target.space is not own or not WITHIN_A_TABLE.fullmatch(words(column)))
     return next((target for target in targets if target.share(values) >= NAMED_SHARE), None)
 
 
-def _by_values(column: str, values: pd.Series, spaces: Sequence[Space], own: Space | None) -> Target | None:
-    """Return the one table whose ids the values are. Small numbers are ids of any table, so they need more."""
+def _by_values(values: pd.Series, spaces: Sequence[Space]) -> Target | None:
+    """Return the one table whose ids the values are. Small numbers and single letters could be anything's."""
     fitting = [Target(space) for space in spaces if Target(space).share(values.head(100)) >= NAMED_SHARE]
     fitting = [target for target in fitting if target.share(values) >= UNNAMED_SHARE]
-    if fitting and fitting[0].cleaned(values).str.fullmatch(r"\d{1,6}").all():
-        fitting = [
-            target
-            for target in fitting
-            if is_numbering(column)
-            and target.space is not own
-            and among(target.space.ids, target.cleaned(values)).mean() >= COVERED_SHARE
-        ]
-    elif fitting and values.str.len().max() < 2:  # One letter is a grade or a size as often as an id.
+    if len(fitting) != 1 or fitting[0].cleaned(values).str.fullmatch(r"\d{1,6}|.").all():
         return None
-    return fitting[0] if len(fitting) == 1 else None
+    return fitting[0]
 
 
 def _by_name(path: Path, column: str, values: pd.Series, spaces: Sequence[Space]) -> pd.Series | None:

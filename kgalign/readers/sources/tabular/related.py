@@ -7,6 +7,7 @@ from functools import partial
 
 import pandas as pd
 
+from kgalign.core.results import Reading
 from kgalign.core.settings import Columns
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.sources import headings
@@ -42,7 +43,7 @@ def related_statements(layouts: Sequence[Layout], said: Columns) -> list[Stateme
     for layout in layouts:
         if isinstance(layout, Edges):
             targets = references.stated_targets(layout.table, spaces, said) | _own_nodes(layout, spaces)
-            found.append(edge_statements(layout, partial(_entity_ids, layout.table, targets, spaces)))
+            found.append(edge_statements(layout, partial(_entity_ids, layout.table, targets, spaces), _all_ids(spaces)))
         elif isinstance(layout, Values):
             targets = references.stated_targets(layout.table, spaces, said)
             found.append(value_statements(layout, partial(_entity_ids, layout.table, targets, spaces)))
@@ -68,22 +69,18 @@ def _depends_on_others(records: Records, names: Sequence[str], said: Columns) ->
     first = table.columns[0]
     if first in foreign and table.is_unique(first) and table_named_by(first, [table.name]):
         return True  # such as customer_details, by customer_id
-    own = [column for column in table.filled_columns() if column not in foreign]
-    has_key = any(
-        words(column) in headings.IDS
-        or (is_numbering(column) and table_named_by(column, [table.name]))
-        or column == first
-        for column in own
-        if table.is_unique(column) and column != "column 1"
-    )
-    return not has_key and keys.names_of(table.with_cells(table.cells[own]), table.chosen(said.name_columns)) is None
+    rest = table.with_cells(table.cells[[column for column in table.filled_columns() if column not in foreign]])
+    unique = [column for column in rest.columns if rest.is_unique(column) and words(column) not in headings.ROW_NUMBERS]
+    has_id = first in unique or called(headings.IDS, unique) is not None
+    has_id |= any(is_numbering(column) and table_named_by(column, [table.name]) for column in rest.columns)
+    return not has_id and keys.names_of(rest, rest.chosen(said.name_columns)) is None
 
 
 def _keyed(records: Records, names: Sequence[str], said: Columns) -> Keyed:
     table = records.table
     stated = records.key if records.whole_graph else tuple(table.chosen(said.id_columns))
     foreign = _foreign_headings(table, names, said)
-    key = stated or (keys.guess_key(table, foreign),)
+    key = stated or keys.guess_key(table, foreign)
     records = replace(records, name=tuple(table.chosen(said.name_columns)) or records.name)
     ids, own_names = keys.ids_of(table, key), keys.names_of(table, records.name)
     if not stated:
@@ -154,20 +151,31 @@ def _dependent(table: Table, spaces: Sequence[Space], said: Columns) -> Statemen
     for column, target in list(targets.items())[:2]:
         cleaned = target.cleaned(table.cells[column]).reindex(table.cells.index, fill_value="")
         table = table.with_cells(table.cells.assign(**{column: cleaned}))
-    if others and (table.cells[others[0][0]] != "").all() and not (others[1:] and table.is_unique(start)):
+    is_whole = (table.cells[list(targets)[:2]] != "").all(axis=1)
+    if others and is_whole.mean() >= 0.5 and not (others[1:] and table.is_unique(start)):
         end, second = others[0]
+        notes = [f"joins {first} to {second}"]
+        if not is_whole.all():
+            notes.append(f"rows left out for lack of an end: {(~is_whole).sum():,}")
         relation = called(headings.SURE_RELATIONS, table.filled_columns())
-        edges = Edges(table, start, end, relation, table.name, notes=(f"joins {first} to {second}",))
-        return edge_statements(edges, partial(_entity_ids, table, targets, spaces))
+        edges = Edges(table.with_cells(table.cells[is_whole]), start, end, relation, table.name, notes=tuple(notes))
+        return edge_statements(edges, partial(_entity_ids, table, targets, spaces), _all_ids(spaces))
     ids = first.ids(table.single(start))
     rest = table.cells.drop(columns=[start, *filter(None, [called(headings.IDS, table.columns)])])
+    plain = table.with_cells(rest.drop(columns=[column for column, _ in others]))
     # Its names are further ones, and its types those of its rows, such as phones, and not those of the entities.
-    renamed = {own: "alias" for own in keys.name_columns(table.with_cells(rest))[:1] if "alias" not in rest}
-    renamed |= {own: f"{table.name} {own}" for own in rest if words(own) in headings.TYPES}
-    described = table.with_cells(rest.rename(columns=renamed))
-    found = _described(described, ids, Roles(types=table.types), dict(others), spaces, said)
-    found.readings = [found.readings[0]._replace(kind="values")]
-    return _noted(found, [f"of {first}, by {start}"])
+    name = keys.name_columns(plain)
+    renamed = {name[0]: "alias"} if len(name) == 1 and "alias" not in rest else {}
+    renamed |= {column: f"{table.name} {column}" for column in plain.columns if words(column) in headings.TYPES}
+    found = _described(
+        table.with_cells(rest.rename(columns=renamed)), ids, Roles(types=table.types), dict(others), spaces, said
+    )
+    notes = [f"of {first}, by {start}", *(f"{column} points into {target}" for column, target in others)]
+    return replace(found, readings=[Reading(table.path.name, "values", tuple(notes))])
+
+
+def _all_ids(spaces: Sequence[Space]) -> pd.Series:
+    return pd.concat([pd.Series(dtype="str"), *(space.ids for space in spaces)])
 
 
 def _own_nodes(edges: Edges, spaces: Sequence[Space]) -> dict[str, Target]:

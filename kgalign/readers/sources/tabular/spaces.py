@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,9 +46,12 @@ class Space:
 
 def spaces_of(tables: Sequence[Keyed]) -> list[Space]:
     """Group the tables. If any two groups share an id, every id begins with its group's name, as in people:7."""
+    every_id = pd.concat([pd.Series(dtype="str"), *(table.ids.drop_duplicates() for table in tables)])
+    repeated = every_id[every_id.duplicated()]
+    shared = {table: set(table.ids[among(table.ids, repeated)].tolist()) for table in tables}
     groups: list[list[Keyed]] = []
     for table in sorted(tables, key=lambda own: own.records.table.path):
-        group = next((own for own in groups if _belongs(table, own)), None)
+        group = next((own for own in groups if _belongs(table, own, shared)), None)
         if group is None:
             groups.append([table])
         else:
@@ -67,9 +70,9 @@ def spaces_of(tables: Sequence[Keyed]) -> list[Space]:
     return spaces
 
 
-def _belongs(table: Keyed, group: list[Keyed]) -> bool:
+def _belongs(table: Keyed, group: list[Keyed], shared: Mapping[Keyed, set[str]]) -> bool:
     """Say whether a table is another part of the group's table, or says more about the same entities."""
-    overlapping = [member for member in group if among(table.ids, member.ids).any()]
+    overlapping = [member for member in group if not shared[table].isdisjoint(shared[member])]
     if overlapping:
         return all(_are_the_same_entities(table, member) for member in overlapping)
     own, other = table.records.table, group[0].records.table
