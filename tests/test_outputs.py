@@ -16,7 +16,7 @@ from terminal import succeeds
 
 import kgalign
 from kgalign.readers.links.ends import Side
-from kgalign.readers.links.known import KnownLinks
+from kgalign.readers.links.known import LinksReader
 from kgalign.readers.sources.triples import TripleReader
 from kgalign.writers.sssom import save_sssom
 
@@ -42,7 +42,7 @@ def test_every_format_holds_the_same_links_and_reads_back(reviewed, tmp_path):
     sides = [Side(graph, pd.Series(NAMES, list(map(key, range(len(NAMES)))))) for graph, key in (("a", a), ("b", b))]
 
     def known_links(path, min_confidence=None):
-        links = KnownLinks("utf-8", min_confidence).read(path, sides, TripleReader("utf-8"))
+        links = LinksReader("utf-8", min_confidence).read(path, sides, TripleReader("utf-8"))
         return set(links.rows.itertuples(index=False, name=None))
 
     paths = {kind: tmp_path / f"links.{suffix}" for kind, suffix in SUFFIXES.items()}

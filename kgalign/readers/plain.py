@@ -5,7 +5,7 @@ from pathlib import Path
 from kgalign.core.errors import InputError
 from kgalign.core.progress import log
 from kgalign.readers.assemble import FACT_COLUMNS, GraphParts, Part, Parts
-from kgalign.readers.links.known import KnownLinks
+from kgalign.readers.links.known import LinksReader
 from kgalign.readers.tables import read_table
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
@@ -36,7 +36,7 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
             log.warning("Not reading %s: the plain folder has no such file", path)
     if not graphs:
         return None
-    known = KnownLinks(encoding, min_confidence)
+    known = LinksReader(encoding, min_confidence)
     entity_links, relation_links = (
         [known.read_named(path, list(graphs)) for path in paths] for paths in links.values()
     )

@@ -20,7 +20,7 @@ from kgalign.readers.tables import required_header
 
 
 @dataclass
-class KnownLinks:
+class LinksReader:
     """Reads files of links, and counts the rows that it leaves out by their reasons."""
 
     encoding: str

@@ -16,7 +16,7 @@ from kgalign.readers import plain
 from kgalign.readers.assemble import GraphParts, Part, Parts
 from kgalign.readers.lines import stem_of, suffix_of
 from kgalign.readers.links.ends import Side
-from kgalign.readers.links.known import KnownLinks
+from kgalign.readers.links.known import LinksReader
 from kgalign.readers.links.stated import stated_links, without_links
 from kgalign.readers.sources.files import source_files
 from kgalign.readers.sources.nodes import node_statements
@@ -73,7 +73,7 @@ def read_sources(
         {name: graph.ids(kind) for name, graph in parts.graphs.items()} for kind in ("entity", "relation")
     )
     places = {name: graph.facts.path for name, graph in parts.graphs.items()}
-    known = KnownLinks(encoding, min_confidence, parts.links_left_out)
+    known = LinksReader(encoding, min_confidence, parts.links_left_out)
     for pair, path in links.items():
         sides = [Side(name, parts.graphs[name].names(), [stem_of(own) for own in graphs[name].paths]) for name in pair]
         parts.links.append(known.read(path, sides, reading.rdf))

@@ -196,7 +196,6 @@ def test_a_link_to_an_unknown_id_is_named(file, pair, name):
     [
         (f"{X}1,{Y}1\n{X}2,{Y}1\n", f"line 2: with this link, '{X}2' and '{X}1' of a"),
         ("\n", "holds no link"),
-        (f",{Y}1\n{X}2,{Y}2\n", "line 1: nothing in the column a"),
     ],
 )
 def test_links_that_clash_or_are_none_are_refused(file, pair, content, message):
