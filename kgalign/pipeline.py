@@ -183,9 +183,7 @@ def query(cypher: str, parameters: Mapping[str, Any] | None = None, *, server: S
 
     given = dict(parameters or {})
     with connected(server) as database:
-        if explore.is_name(cypher):
-            cypher, given = explore.prepared(database, cypher, given)
-        columns, rows = database.query(cypher, given)
+        columns, rows = explore.answer(database, cypher, given)
     return pd.DataFrame(rows, columns=columns, dtype=object)
 
 

@@ -11,7 +11,7 @@ from kgalign.core.nodes import Nodes
 from kgalign.store.database import Database, statement
 from kgalign.store.property_values import typed_texts
 
-OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Graph\d)")
+OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Journal|Graph\d)")
 MAX_FLOATS = 16  # A longer list of floats is an embedding, and no value to compare.
 
 

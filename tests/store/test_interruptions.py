@@ -10,8 +10,8 @@ import pytest
 from helpers import QUICK, TINY, write_files
 
 import kgalign
-from kgalign.store import batching, explore, switch
-from kgalign.store.database import Database, Transaction, connect
+from kgalign.store import batching, switch
+from kgalign.store.database import Database, Transaction
 
 # What a user's query sees that knows nothing of the dataset's state.
 RAW = """
@@ -104,7 +104,8 @@ def survives(database, cypher, name):
                 assert set(rows) <= set(before[1]) or set(rows) <= set(after[1])
                 # Every other time, the command itself is left to finish the switch.
                 if last % 2:
-                    assert sorted(map(tuple, explore.answer(database, RAW, {"name": name})[1]), key=str) == after[1]
+                    answer = kgalign.query(RAW, {"name": name}, server=database.server)
+                    assert sorted(map(tuple, answer.to_numpy()), key=str) == after[1]
                     assert state() == after
             else:
                 assert (header, rows) in (before, after)
@@ -205,9 +206,8 @@ def test_a_query_that_a_switch_overtakes_runs_again(server, ingest, name, monkey
         return found
 
     monkeypatch.setattr(Database, "query", overtaken)
-    with connect(server) as database:
-        _, rows = explore.answer(database, "unmatched", {"dataset": name, "graph": "en"})
-    assert rows == [["lyon", "LYON", 1]]
+    answer = kgalign.query("unmatched", {"dataset": name, "graph": "en"}, server=server)
+    assert answer.to_numpy().tolist() == [["lyon", "LYON", 1]]
 
 
 @pytest.mark.parametrize(
