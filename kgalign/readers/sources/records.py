@@ -16,6 +16,8 @@ from kgalign.readers.sources.headings import is_numbering, is_other_name
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 from kgalign.readers.table import called, words
 
+_WHOLE_NAMES = ("full name", "fullname", "name", "display name")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -88,16 +90,16 @@ def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
         return bool(2 * values[own].nunique() > len(values[own]))
 
     if parts := _name_parts(values, headings.NAME_PAIRS):
-        whole = called(("full name", "fullname", "name", "display name"), (own for own in values if own not in parts))
+        whole = called(_WHOLE_NAMES, (own for own in values if own not in parts))
         return [whole] if whole and 2 * len(values[whole]) >= len(values[parts[-1]]) else parts
     fields = sorted(values)
+    if not called(_WHOLE_NAMES, fields) and (parts := _name_parts(values, headings.BARE_NAME_PAIRS)):
+        return parts
     for spelling in headings.NAMES:
         if (whole := called([spelling], fields)) and (spelling == "name" or is_varied(whole)):
             return [whole]
     of_something = _names_of_something(fields)
-    if len(of_something) == 1 and is_varied(of_something[0]):
-        return of_something
-    return _name_parts(values, headings.BARE_NAME_PAIRS)
+    return of_something if len(of_something) == 1 and is_varied(of_something[0]) else []
 
 
 def _names_of_something(fields: Iterable[str]) -> list[str]:

@@ -17,6 +17,7 @@ ENTITIES = {
     "years": "code,type,from,to\nT1,king,1603,1625\nT2,king,1625,1649\n",
     "named routes": "id,name,from,to\nT1,Night boat,Oslo,Kiel\nT2,Day boat,Kiel,Oslo\n",
     "translations": "id,source,target\nT1,good morning,guten Morgen\nT2,thank you,danke\n",
+    "tickets": "ticket_id,subject,type,object\nT1,No toner,fault,printer\nT2,New desk,wish,room\n",
     "three columns of numbers": "ref,colour,price\nT1,red,3.50\nT2,red,4.00\n",
     "three columns of codes": "Tag,Maker,Place\nT1,Lumo,Ghent\nT2,Lumo,Ghent\n",
 }
@@ -94,6 +95,13 @@ def test_the_entities_are_the_rows_of_data_under_their_real_ids(file, content, i
     assert list(names_of(read_graphs(file("a.csv", content)))) == ids
 
 
+def test_triples_whose_relation_comes_last_need_the_option(file):
+    path = file("a.tsv", "ann\tbo\tknows\nbo\tcy\tknows\ncy\tbo\tknows\n")
+    with pytest.raises(KgalignError, match="--table-kind"):
+        read_graphs(path)
+    assert ("ann", "knows", "bo") in facts_of(read_graphs(path, kind="edges"))
+
+
 def test_a_title_names_the_rows_of_a_kind_that_has_no_name(file):
     assert names_of(read_graphs(file("a.csv", "id,name,title\n1,Ann,\n2,,Moths\n"))) == {"1": "Ann", "2": "Moths"}
 
@@ -139,9 +147,10 @@ def test_each_attribute_has_the_type_that_its_values_spell(file):
         ("name,surname", "Ann Voll,Voll", "Ann Voll"),
         ("first_name,last_name,full_name", "Ann,Voll,Dr Ann Voll", "Dr Ann Voll"),
         ("name,family", "Oak,Fagaceae", "Oak"),
-        ("title,first,last", "Moths,Ghent,Kiel", "Moths"),
+        ("title,first,last", "Moths,12,19", "Moths"),
         ("name,family_name", "Wolf,Canidae", "Wolf"),
-        ("first,last", "Ann,Voll", "Ann Voll"),
+        ("first,last,title", "Ann,Voll,Cook", "Ann Voll"),
+        ("name,first,last", "Night boat,Oslo,Kiel", "Night boat"),
     ],
 )
 def test_a_name_may_be_several_columns(file, header, row, name):

@@ -99,6 +99,11 @@ def _bare_triples(first: list[str], rest: list[list[str]], stated: str | None) -
         # Numbered triples have far fewer relations than objects.
         if len(middles) > len(objects):
             return None
+    # The relation may come last, after both ends.
+    if not middles.isdisjoint(subjects) and objects.isdisjoint(subjects) and len(middles) > len(objects):
+        if stated == "edges" and first[2] in objects:
+            return "source", "target", "relation"
+        return None
     # In a table of entities each row has an id of its own, and mostly a value of its own in the second column.
     has_own_ids = len(subjects) == len(rest)
     like_entities = has_own_ids and subjects.isdisjoint(objects) and len(rest) > 2 and 2 * len(middles) > len(rest) + 1
@@ -207,7 +212,8 @@ def _holds_edges(edges: Edges, ids: pd.Series) -> bool:
     usual = {*headings.EDGE_PROPERTIES, *headings.SURE_RELATIONS, *headings.POSSIBLE_RELATIONS}
     only_usual = all(is_numbering(column) or words(column) in usual for column in others)
     # Id, Source, Target, Label, Weight
-    if (sure_ends and is_chained) or (only_usual and (is_connected or (sure_ends and len(others) > 1))):
+    like_gephi = sure_ends and words(edges.start) == "source" and len(others) > 1
+    if (sure_ends and is_chained) or (only_usual and (is_connected or like_gephi)):
         return True
     # id, source, target, with a text and its translation
     if not is_connected or not (sure_ends or is_chained):

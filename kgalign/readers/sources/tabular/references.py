@@ -23,7 +23,9 @@ _KEY_WORDS = re.compile(r"^(id|fk) | (ids?|key|uuid|fk|ref|no|nr|number|code)$|(
 NAMED_SHARE, UNNAMED_SHARE = 0.5, 0.95
 # What a table may be called whose rows play one of these roles.
 PEOPLE = ("user", "person", "employee")
-ROLES = dict.fromkeys(["author", "owner", "creator", "assignee", "actor", "director", "member"], PEOPLE)
+ROLES: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ["author", "owner", "creator", "assignee", "actor", "director", "member"], PEOPLE
+)
 ROLES |= {"employer": ("company", "organisation", "organization", "firm")}
 
 
