@@ -43,6 +43,9 @@ class GraphParts:
     readings: list[Reading] = field(default_factory=list)
 
     def ids(self, kind: str) -> pd.Series:
+        listed = self.entities if kind == "entity" else self.relations
+        if self.closed and listed:
+            return listed.rows["id"].drop_duplicates(ignore_index=True)
         return pd.Series((_entity_names if kind == "entity" else _relation_names)(self).index)
 
     def names(self) -> pd.Series:
@@ -141,7 +144,7 @@ def check_ids(path: Path, ids: pd.Series, what: str) -> None:
 
 
 def tidy(names: pd.Series) -> pd.Series:
-    """In Unicode's composed form, with single spaces."""
+    """Return the names in Unicode's composed form, with single spaces."""
     return pd.Series(
         [" ".join(unicodedata.normalize("NFC", name).split()) for name in names.tolist()], names.index, "str"
     )
@@ -163,7 +166,7 @@ def _relation_names(graph: GraphParts) -> pd.Series:
 
 
 def _names(listed: Part | None, uses: list[tuple[Part, str]]) -> pd.Series:
-    """The name, perhaps empty, of each id that is listed or used; sorted by id."""
+    """Return the name, perhaps empty, of each id that is listed or used, sorted by id."""
     uses = [*uses, (listed, "id")] if listed else uses
     for part, column in uses:
         check_ids(part.path, part.rows[column], column)

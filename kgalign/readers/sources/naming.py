@@ -13,7 +13,7 @@ _YEAR = r".*(^|\D)(1[5-9]|20)\d\d(\D|$)"
 
 
 def names_in(ids: pd.Series) -> pd.Series:
-    """The words of each of a graph's distinct ids, or of its end if it is an IRI; empty where there are none."""
+    """Return the words of each of a graph's distinct ids, or of its end if it is an IRI, and "" if it has none."""
     ends = ending(ids)
     texts = pd.Series([" ".join(unquote(end).replace("_", " ").split()) for end in ends.tolist()], ids.index, "str")
     # item_1 and item_2 are a series, and so is the "#this" of many IRIs. "1998 World Cup" is in none.

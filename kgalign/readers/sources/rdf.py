@@ -83,13 +83,13 @@ def _stated_types(triples: pd.DataFrame) -> dict[tuple[str, str], str]:
 
 
 def sameness(triples: pd.DataFrame, *predicates: str) -> pd.DataFrame:
-    """The `subject` and `object` of the triples that say that two IRIs are the same."""
+    """Return the `subject` and `object` of the triples that say that two IRIs are the same."""
     found = triples.loc[triples["predicate"].isin(predicates) & triples["language"].isna(), ["subject", "object"]]
     return found[~is_blank(found["subject"]) & ~is_blank(found["object"])]
 
 
 def _terms(triples: pd.DataFrame) -> pd.Series:
-    """Classes, properties, ontologies, and the blank nodes that only they lead to."""
+    """Return the classes, properties, ontologies, and the blank nodes that only they lead to."""
     edges = triples[triples["language"].isna()]
     types, between = edges[edges["predicate"] == TYPE], edges[edges["predicate"].isin(BETWEEN_TERMS)]
     of_terms = (types["object"].str.startswith(OWL) | types["object"].isin(OF_TERMS)) & ~types["object"].isin(ANYTHING)
@@ -105,7 +105,7 @@ def _terms(triples: pd.DataFrame) -> pd.Series:
 
 
 def _preferred(names: pd.DataFrame) -> pd.DataFrame:
-    """By property, then in the graph's commonest language, then alphabetically."""
+    """Return the names in order of preference: by property, then commonest language, then alphabetically."""
     order = names.assign(
         place=names["predicate"].map({name: place for place, name in enumerate(NAMES)}),
         rarity=-names.groupby("language")["language"].transform("size"),

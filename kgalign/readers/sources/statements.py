@@ -101,6 +101,7 @@ def _tidy(names: pd.DataFrame) -> pd.DataFrame:
 
 
 def _named(ids: pd.Series, names: pd.DataFrame) -> pd.DataFrame:
-    """`id`, `name`, and the `attribute` that the name is from. An id that has none may read as one."""
+    """Return `id`, `name`, and the `attribute` that the name is from. An id that has no name may read as one."""
     table = rows(["id"], ids.unique()).merge(names.drop_duplicates("id"), how="left", on="id")
-    return table.assign(name=table["value"].fillna(names_in(table["id"])), attribute=table["attribute"].fillna("ids"))
+    name = table["value"].fillna(names_in(table["id"])) if table["value"].hasnans else table["value"]
+    return table.assign(name=name, attribute=table["attribute"].fillna("ids"))

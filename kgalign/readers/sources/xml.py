@@ -46,7 +46,7 @@ def _cause(message: str) -> str:
 
 
 def plain_xml(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line's markup with its number, free of entities and declarations."""
+    """Yield each line's markup with its number, free of entities and declarations."""
     parser, written, depth, text = expat.ParserCreate(), StringIO(), 0, 0
 
     def start(name: str, attributes: dict[str, str]) -> None:
