@@ -57,8 +57,11 @@ class Review:
     """A dataset's decisions. Each is stored at once, in the name of `by`. `review` makes one of these."""
 
     def __init__(self, database: Database, dataset: str, by: str | None) -> None:
-        self._database, self._header, self._by = database, catalogue.require(database, dataset), by
-        self.server, self._entities = database.server, reading.entities(database, self._header)
+        self.server = database.server
+        self._database = database
+        self._by = by
+        self._header = catalogue.require(database, dataset)
+        self._entities = reading.entities(database, self._header)
 
     def cases(self, limit: int = CASES, run: AnyPath | None = None) -> pd.DataFrame:
         """Undecided links, the most informative first."""
@@ -97,19 +100,24 @@ class Review:
         files.require_new_file(path := Path(output))
         if path.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".txt"):
             raise KgalignError(f"{path}: end the file's name in .xlsx, .csv or .tsv")
-        save_cases(found := self.cases(limit, run), path)
+        save_cases(found := self.cases(limit, run), path, self._mark)
         return len(found)
 
     def apply(self, file: AnyPath, encoding: str = "utf-8") -> dict[str, int]:
         """Store all of a spreadsheet's decisions, or none. Counts those to `accept` and `reject`, and the `new`."""
         from kgalign.readers.decisions import read_decisions
 
-        table = read_decisions(Path(file), self._entities, encoding)
+        table = read_decisions(Path(file), self._entities, self._mark, encoding)
         try:
             new = self._record(table)
         except stored.Contradiction as error:
             raise InputError(Path(file), error.label, str(error)) from None
         return {decision: int((table["decision"] == decision).sum()) for decision in (ACCEPT, REJECT)} | {"new": new}
+
+    @property
+    def _mark(self) -> str:
+        """A short name for this version of the data, which no spreadsheet takes for a number."""
+        return f"data-{self._header.fingerprint[:10]}"
 
     def _pair(self, entity: str, other: str) -> pd.DataFrame:
         x, y = lookup.link_ends(self._entities, entity, other)

@@ -1,7 +1,9 @@
 """A decision stays with its entities when the data is replaced, even if ids are only row numbers."""
 
+import pandas as pd
 import pytest
 from helpers import tsv, write_files
+from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
@@ -93,3 +95,19 @@ def test_namesakes_are_told_apart_by_their_facts(name, named, cypher, tmp_path):
     succeeds(f"review {name} --accept a:1 b:x")
     ingest("2", "1")
     assert cypher(EDGES, name=name) == [("SAME_AS", "2", "x")]
+
+
+def test_a_sheet_for_other_data_is_refused_though_its_ids_and_names_still_fit(load, name, cypher, tmp_path):
+    load(ADA, EMIL, OLDER, NORA)
+    kgalign.train(name, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    succeeds(f"review {name} --output {tmp_path}/cases.csv")
+    sheet = pd.read_csv(tmp_path / "cases.csv", dtype="str").head(1)
+    sheet = sheet.assign(decision="accept", graph="a", id="1", name="Emil Orm", other_graph="b", other_id="x")
+    sheet.to_csv(tmp_path / "decided.csv", index=False)
+    load(ADA, OLDER, NORA)
+    refused = command(f"review {name} --apply {tmp_path}/decided.csv")
+    assert "line 2: this row was written for other data" in refused.stderr
+    assert cypher(EDGES, name=name) == []
+    sheet.assign(written_for="", other_id="y").to_csv(tmp_path / "checked.csv", index=False)
+    succeeds(f"review {name} --apply {tmp_path}/checked.csv")
+    assert cypher(EDGES, name=name) == [("SAME_AS", "1", "y")]

@@ -12,12 +12,16 @@ from kgalign.readers.grid import read_grid
 from kgalign.readers.workbooks import WORKBOOKS, file_of
 
 NEEDED = ("decision", "graph", "id", "other_graph", "other_id")
+MARK = "written_for"
 WORDS = dict.fromkeys([ACCEPT, "accepted", "yes"], ACCEPT) | dict.fromkeys([REJECT, "rejected", "no"], REJECT)
 
 
-def read_decisions(path: Path, entities: pd.DataFrame, encoding: str) -> pd.DataFrame:
-    """PAIR and `decision` of each row that has one, by line number. A name that is given must be the entity's own."""
-    table = read_grid(path, encoding, NEEDED).named(NEEDED, PAIR)
+def read_decisions(path: Path, entities: pd.DataFrame, mark: str, encoding: str) -> pd.DataFrame:
+    """Return PAIR and `decision` of each row that has one, by line number.
+
+    A name that is given must be the entity's own, and a mark that is given must be `mark`, that of the present data.
+    """
+    table = read_grid(path, encoding, NEEDED).named(NEEDED, [*PAIR, MARK])
     if table is None:
         raise InputError(path, None, f"no header row; expected one that names the columns {', '.join(NEEDED)}")
     words = table["decision"].str.lower()
@@ -25,6 +29,9 @@ def read_decisions(path: Path, entities: pd.DataFrame, encoding: str) -> pd.Data
     if (wrong := table["decision"].isna()).any():
         line = wrong.idxmax()
         raise InputError(path, line, f"the decision is {words[line]!r}, expected {ACCEPT}, {REJECT} or an empty cell")
+    if MARK in table and (wrong := ~table[MARK].isin(["", mark])).any():
+        cause = "this row was written for other data than the dataset now holds, so its ids may name other entities"
+        raise InputError(path, wrong.idxmax(), f"{cause}; write a new sheet, or check the row and clear its {MARK}")
     table = table.reindex(columns=[*PAIR, "decision"], fill_value="").astype("str")
     if file_of(path)[0].suffix.lower() not in WORKBOOKS:
         table = table.assign(**{name: unguarded(table[name], RETYPED) for name in PAIR})

@@ -9,11 +9,13 @@ from kgalign.core.decisions import ACCEPT, PAIR, REJECT
 from kgalign.writers.sheets import save_table, save_worksheet
 
 
-def save_cases(cases: pd.DataFrame, path: Path) -> None:
+def save_cases(cases: pd.DataFrame, path: Path, mark: str) -> None:
+    """Write the cases, each with the `mark` of the data whose ids they use."""
     suffix = path.suffix.lower()
     between = "\n" if suffix == ".xlsx" else " | "
     table = cases.assign(**{name: cases[name].map(between.join).astype("str") for name in ("about", "other_about")})
     table.insert(0, "decision", "")
+    table["written_for"] = mark
     if suffix == ".xlsx":
         save_worksheet(table, path, [ACCEPT, REJECT])
     else:
