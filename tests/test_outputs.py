@@ -179,6 +179,8 @@ REFERENCE = "x1\ty1\nx2\ty2\nx3\ty3\nx4\ty4\n"
         ("y1\tx1\nx2\ty2\nx2\ty2\ny9\tx3\n", "en\tfr\n" + REFERENCE),
         ("My tool\n\nSource;Target;Score\nx1;y1;0,9\nx2;y2;0,8\nx3;y9;0,7\n", REFERENCE),
         ("source,target\ny1,x1\ny2,x2\ny9,x3\n", "source\ttarget\n" + REFERENCE),
+        ("0,1\nx1,y1\nx2,y2\nx3,y9\n", REFERENCE),
+        ("ltable_id,rtable_id,predicted\nx1,y1,1\nx2,y2,1\nx3,y9,1\nx4,y4,0\n", REFERENCE),
         ("1,2\n2,3\n3,1\n", "left,right\n2,1\n3,2\n4,3\n5,4\n"),
         (
             tsv(

@@ -15,6 +15,7 @@ HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
 <xml>yes</xml>
 <level>0</level>
 <type>??</type>
+<method xmlns="http://exmo.inrialpes.fr/align/ext/1.0/">kgalign</method>
 """
 CELL = """<map><Cell>
   <entity1 rdf:resource={}/>
@@ -27,10 +28,10 @@ CELL = """<map><Cell>
 
 def save_alignment(links: pd.DataFrame, path: Path) -> None:
     """Write the links. An id that is no IRI becomes a relative one, and no prediction gets the measure 1."""
-    first, second, measures = links["id"], links["other_id"], links["score"].clip(upper=0.9999).fillna(1)
+    measures = links["score"].clip(upper=0.9999).fillna(1)
     with atomically(path) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(HEAD)
-        file.writelines(map(CELL.format, _references(first), _references(second), measures))
+        file.writelines(map(CELL.format, _references(links["id"]), _references(links["other_id"]), measures))
         file.write("</Alignment>\n</rdf:RDF>\n")
 
 

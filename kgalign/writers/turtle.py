@@ -13,6 +13,7 @@ from kgalign.writers.links import PREDICTED
 
 SSSOM = "https://w3id.org/sssom/"
 PREFIXES = {"owl": OWL, "skos": SKOS, "sssom": SSSOM, "xsd": "http://www.w3.org/2001/XMLSchema#"}
+COMPOSITE_MATCHING = "https://w3id.org/semapv/vocab/CompositeMatching"
 CERTAIN = {"entity": "sameAs", "relation": "equivalentProperty"}
 
 
@@ -22,9 +23,10 @@ def save_turtle(links: pd.DataFrame, path: Path, dataset: str, kind: str) -> Non
 
 
 def _triples(links: pd.DataFrame, dataset: str, kind: str) -> Iterator[Triple]:
-    """Yield the links. An axiom marks each prediction and holds its confidence, as in SSSOM's own RDF."""
+    """Yield the links. An axiom marks each prediction as kgalign's and holds its confidence, in SSSOM's terms."""
     ends = (map(NamedNode, iris(dataset, links[f"{side}graph"], links[f"{side}id"])) for side in ("", "other_"))
-    same, match = NamedNode(OWL + CERTAIN[kind]), NamedNode(f"{SKOS}exactMatch")
+    same = NamedNode(OWL + CERTAIN[kind])
+    match = NamedNode(f"{SKOS}exactMatch")
     rows = zip(zip(*ends, strict=True), links["status"], links["confidence"], strict=True)
     for number, ((a, b), status, confidence) in enumerate(rows):
         if a != b:
@@ -34,5 +36,7 @@ def _triples(links: pd.DataFrame, dataset: str, kind: str) -> Iterator[Triple]:
             yield Triple(note, NamedNode(TYPE), NamedNode(f"{OWL}Axiom"))
             for part, term in (("Source", a), ("Property", match), ("Target", b)):
                 yield Triple(note, NamedNode(f"{OWL}annotated{part}"), term)
+            yield Triple(note, NamedNode(f"{SSSOM}mapping_tool"), Literal("kgalign"))
+            yield Triple(note, NamedNode(f"{SSSOM}mapping_justification"), NamedNode(COMPOSITE_MATCHING))
             if pd.notna(confidence):
                 yield Triple(note, NamedNode(f"{SSSOM}confidence"), Literal(float(confidence)))

@@ -8,15 +8,16 @@ import pandas as pd
 
 from kgalign.core.errors import InputError
 from kgalign.core.vocabulary import unminted
-from kgalign.readers.links.certainty import is_judgement
+from kgalign.readers.links.headers import FIRST, SECOND
 from kgalign.readers.links.mappings import ENDS
+from kgalign.readers.links.wording import role_of, verdicts_in
 from kgalign.readers.sources.statements import among
 from kgalign.readers.table import UNNAMED, Table, find, words
 
 Ids = Mapping[str, pd.Series]  # of each graph
-# Words by which other tools call the first table and the second.
-FIRST = {"left", "l", "ltable", "source", "src", "from", "1", "id1"}
-SECOND = {"right", "r", "rtable", "target", "tgt", "to", "2", "id2"}
+# What spreadsheets and data frames write where a lookup found nothing.
+MISSING = ("", "#n/a", "#nv", "n/a", "na", "<na>", "nan", "null", "none", "-")
+DATASETS = ("source_dataset_l", "source_dataset_r")  # Splink's columns that say where each end is from
 
 
 class Side(NamedTuple):
@@ -30,24 +31,71 @@ class Side(NamedTuple):
     def ids(self) -> pd.Series:
         return self.names.index.to_series()
 
+    def ids_in(self, cells: pd.Series) -> pd.Series:
+        """Return the cells as ids of this graph: "" for a mark such as #N/A, and 2 for the 2.0 that pandas writes."""
+        whole = cells.str.replace(r"^(-?\d{1,15})\.0$", r"\1", regex=True)
+        mended = cells.mask(among(whole, self.ids), whole).mask(cells.str.casefold().isin(MISSING), "")
+        return cells.where(among(cells, self.ids), mended)
+
+    def share_of(self, cells: pd.Series) -> float:
+        """Return the share of the filled cells that are ids of this graph."""
+        ids = self.ids_in(cells)
+        return float(among(ids, self.ids).sum() / max(1, (ids != "").sum()))
+
+    def is_called(self, name: str) -> bool:
+        """Say whether a name is that of this graph or of one of its files."""
+        return not {words(name), words(name.partition(".")[0])}.isdisjoint(map(words, [self.graph, *self.files]))
+
 
 def oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
     """Return the pairs in a column for each graph, turned round if that fits better. Ids may be percent-encoded."""
 
     def read_as(ends: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
         table = pd.DataFrame(index=pairs.index)
-        for (graph, own), end in zip(ids.items(), ends, strict=True):
+        for (graph, known), end in zip(ids.items(), ends, strict=True):
             minted, key = unminted(pairs[end])
             decoded = key.map(unquote).astype("str").mask(minted.isin(set(ids) - {graph}), "")
             # An IRI may hold some codes itself, and have had its other characters encoded too.
-            coded = own[own.str.contains("%", regex=False)]
+            coded = known[known.str.contains("%", regex=False)]
             whole = decoded.map(dict(zip(map(unquote, coded), coded, strict=True))).astype("str")
-            decoded = decoded.mask(~among(decoded, own) & whole.notna(), whole)
-            table[graph] = pairs[end].mask(~among(pairs[end], own) & among(decoded, own), decoded)
-        return table, sum(among(table[graph], own).astype(int) for graph, own in ids.items())
+            decoded = decoded.mask(~among(decoded, known) & whole.notna(), whole)
+            table[graph] = pairs[end].mask(~among(pairs[end], known) & among(decoded, known), decoded)
+        return table, sum(among(table[graph], known).astype(int) for graph, known in ids.items())
 
-    (forth, fits), (back, fits_back) = read_as(ENDS), read_as(ENDS[::-1])
+    forth, fits = read_as(ENDS)
+    back, fits_back = read_as(ENDS[::-1])
     return forth.mask(fits_back > fits, back, axis=0)
+
+
+def by_datasets(table: Table, sides: Sequence[Side]) -> tuple[Table, list[str]] | None:
+    """Return the rows that link the two graphs and each graph's column, if Splink's columns say where ends are from."""
+    left, right = (find(heading, table.columns) for heading in DATASETS)
+    if left is None or right is None:
+        return None
+    names = sorted({*table.cells[left], *table.cells[right]})
+    named = [[name for name in names if side.is_called(name)] for side in sides]
+    is_stated = any(named) and set(named[0]).isdisjoint(named[1])
+    if not is_stated:
+        named = [names[:1], []]
+    if not all(named):
+        if len(names) != 2:
+            cause = f"cannot tell which graphs the columns {left} and {right} mean by {', '.join(names)}"
+            raise InputError(table.path, table.header_line, f"{cause}; write {_both(sides)} there")
+        rest = [name for name in names if name not in named[0] + named[1]]
+        named = [datasets or rest for datasets in named]
+    is_forth = table.cells[left].isin(named[0]) & table.cells[right].isin(named[1])
+    is_back = table.cells[left].isin(named[1]) & table.cells[right].isin(named[0])
+    cells = table.cells.drop(columns=[left, right])
+    columns = _candidates(table.with_cells(cells), sides)
+    shares = {column: sum(side.share_of(cells[column]) for side in sides) for column in columns}
+    pair = [find(f"unique_id_{end}", columns) or "" for end in "lr"]
+    if not all(pair):
+        pair = _by_headings(columns, [FIRST, SECOND], [shares, shares]) or []
+    if not pair:
+        raise _unclear_columns(table, sides)
+    turned = {column: cells[column].mask(is_back, cells[other]) for column, other in (pair, pair[::-1])}
+    table = table.with_cells(cells.assign(**turned)[is_forth | is_back])
+    return table, pair if is_stated else _in_order(table, pair, sides)
 
 
 def id_columns(table: Table, sides: Sequence[Side]) -> list[str]:
@@ -55,26 +103,42 @@ def id_columns(table: Table, sides: Sequence[Side]) -> list[str]:
     exact = [find(side.graph, table.columns) for side in sides]
     if all(exact) and len(set(exact)) == len(sides):
         return list(filter(None, exact))
-    columns = [own for own in table.filled_columns() if not is_judgement(own)]
-    if len(columns) > 2 and table.header_line:
-        columns = [own for own in columns if own != UNNAMED.format(1)]
-    shares = [{own: among(table.cells[own], side.ids).mean() for own in columns} for side in sides]
+    columns = _candidates(table, sides)
+    shares = [{column: side.share_of(table.cells[column]) for column in columns} for side in sides]
     by_graph = [{words(side.graph)} for side in sides]
     by_file = [set(map(words, side.files)) for side in sides]
     for callings in (by_graph, by_file):
         if found := _by_headings(columns, callings, shares):
             return found
-    holding_ids = [own for own in columns if max(share[own] for share in shares) >= 0.5]
+    holding_ids = [column for column in columns if max(share[column] for share in shares) >= 0.5]
     pair = _by_headings(columns, [FIRST, SECOND], shares)
     pair = pair or (holding_ids if len(columns) > 2 and table.header_line else columns[:2])
     if len(pair) != 2:
-        expected = " and ".join(side.graph for side in sides)
-        raise InputError(table.path, table.header_line, f"cannot tell which columns hold the ids; head them {expected}")
-    forth, back = (shares[0][first] + shares[1][second] for first, second in (pair, pair[::-1]))
-    if back == 2 > forth + 0.5:
-        return pair[::-1]
-    _refuse_if_reversed(table, pair, sides)
-    return pair
+        raise _unclear_columns(table, sides)
+    return _in_order(table, pair, sides)
+
+
+def _both(sides: Sequence[Side]) -> str:
+    return " and ".join(side.graph for side in sides)
+
+
+def _unclear_columns(table: Table, sides: Sequence[Side]) -> InputError:
+    cause = f"cannot tell which columns hold the ids; head them {_both(sides)}"
+    return InputError(table.path, table.header_line, cause)
+
+
+def _candidates(table: Table, sides: Sequence[Side]) -> list[str]:
+    """Return the columns that may hold ids. One headed `match` does only where too few others are left."""
+    columns = table.filled_columns()
+    if not table.header_line:
+        return columns
+    if len(columns) > 2:
+        columns = [column for column in columns if column != UNNAMED.format(1)]
+    plain = [column for column in columns if role_of(column) is None]
+    if len(plain) < 2:
+        plain = [column for column in columns if column in plain or verdicts_in(table.cells[column]).isna().any()]
+    with_ids = [column for column in plain if any(side.share_of(table.cells[column]) for side in sides)]
+    return with_ids if len(with_ids) >= 2 else plain
 
 
 def _by_headings(
@@ -83,29 +147,43 @@ def _by_headings(
     """Return for each side the column that is called after it, and holds the most of its ids."""
 
     def mention(column: str, calling: set[str]) -> int:
-        return max((len(own) for own in calling if own and f" {own} " in f" {words(column)} "), default=0)
+        return max((len(name) for name in calling if name and f" {name} " in f" {words(column)} "), default=0)
 
-    own, other = ([mention(column, calling) for column in columns] for calling in callings)
-    firsts = [column for column, a, b in zip(columns, own, other, strict=True) if a > b]
-    seconds = [column for column, a, b in zip(columns, own, other, strict=True) if a < b]
+    leanings = {column: mention(column, callings[0]) - mention(column, callings[1]) for column in columns}
+    firsts = [column for column, leaning in leanings.items() if leaning > 0]
+    seconds = [column for column, leaning in leanings.items() if leaning < 0]
     if not firsts or not seconds:
         return None
     return [max(firsts, key=shares[0].__getitem__), max(seconds, key=shares[1].__getitem__)]
 
 
-def _refuse_if_reversed(table: Table, pair: Sequence[str], sides: Sequence[Side]) -> None:
-    """Where both graphs have the ids of both columns, only the names can show that the columns are swapped."""
+def _in_order(table: Table, pair: list[str], sides: Sequence[Side]) -> list[str]:
+    """Return the two columns, swapped if they plainly are. Stop where they may be."""
+
+    def share_found(columns: Sequence[str]) -> float:
+        return sum(side.share_of(table.cells[column]) for column, side in zip(columns, sides, strict=True)) / 2
 
     def equal_names(columns: Sequence[str]) -> int:
         first, second = (
-            table.cells[column].map(side.names).fillna("").astype("str").str.casefold()
+            side.ids_in(table.cells[column]).map(side.names).fillna("").astype("str").str.casefold()
             for column, side in zip(columns, sides, strict=True)
         )
         return int(((first == second) & (first != "")).sum())
 
-    if equal_names(pair[::-1]) > 2 * equal_names(pair) + 1:
-        a, b = (side.graph for side in sides)
-        cause = f"the names agree only if the first column holds the ids of {b}, and the second those of {a}"
-        raise InputError(
-            table.path, None, f"{cause}; give it as --links {b},{a}=FILE, or name the graphs in its header"
-        )
+    swapped = pair[::-1]
+    found = share_found(pair)
+    agreeing = equal_names(pair)
+    agreeing_swapped = equal_names(swapped)
+    ids_say_swapped = found < 1 and share_found(swapped) == 1 and agreeing <= agreeing_swapped
+    names_say_swapped = agreeing_swapped > 2 * agreeing + 1
+    # Where both graphs count from 1, one mistyped id is enough to make only the swapped columns fit.
+    too_many_for_typos = found < 0.75
+    if ids_say_swapped and (names_say_swapped or too_many_for_typos):
+        return swapped
+    if not ids_say_swapped and not names_say_swapped:
+        return pair
+    a, b = (side.graph for side in sides)
+    evidence = "the names agree" if names_say_swapped else "all ids exist"
+    cause = f"{evidence} only if the first column holds the ids of {b}, and the second those of {a}"
+    fix = f"if so, give it as --links {b},{a}=FILE; or name the graphs in its header"
+    raise InputError(table.path, None, f"{cause}; {fix}")

@@ -1,10 +1,9 @@
 """Links in the formats that tools exchange: SSSOM, OAEI's XML, RDF, and kgalign's own tables.
 
 Each comes as `subject`, `object` and `confidence`, which is text and may be empty. Its `status` is "predicted" where
-kgalign predicted it.
+kgalign predicted it, and "rejected" where the file denies it.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -16,10 +15,10 @@ import yaml
 
 from kgalign.core.errors import InputError
 from kgalign.core.progress import log
-from kgalign.core.vocabulary import OWL, SKOS
+from kgalign.core.vocabulary import OWL, SKOS, TYPE
 from kgalign.readers.grid import Grid, grid_of, read_grid
 from kgalign.readers.lines import all_lines, suffix_of
-from kgalign.readers.links.certainty import PREDICTED, is_judgement
+from kgalign.readers.links.wording import NO, PREDICTED, numbers_in
 from kgalign.readers.sources.rdf import SAME_AS, sameness
 from kgalign.readers.sources.statements import unnumbered
 from kgalign.readers.sources.triples import SYNTAXES, TripleReader
@@ -28,11 +27,23 @@ from kgalign.readers.typed import TYPED
 from kgalign.readers.workbooks import WORKBOOKS, file_of
 
 ENDS = ("subject", "object")
-SAME = (SAME_AS, f"{SKOS}exactMatch")
+EXACT_MATCH = f"{SKOS}exactMatch"
+SAME = (SAME_AS, EXACT_MATCH)
+DIFFERENT = f"{OWL}differentFrom"
 SSSOM = ("subject_id", "predicate_id", "object_id")
 SSSOM_OPTIONAL = ("predicate_modifier", "confidence", "similarity_score", "mapping_justification", "mapping_tool")
 SSSOM_TERMS = "https://w3id.org/sssom/"
 OWN = {"graph": "graph", "id": "subject", "other_graph": "other_graph", "other_id": "object"}
+TOOL = "kgalign"  # as the exports name their maker
+# Exports that name no maker are known by their exact form: the start of the file, and what else it holds.
+UNMARKED_TURTLE = {
+    f"@prefix sssom: <{SSSOM_TERMS}> .",
+    f"@prefix owl: <{OWL}> .",
+    "@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .",
+    f"@prefix skos: <{SKOS}> .",
+}
+UNMARKED_ALIGNMENT = [(2, "RDF"), (3, "Alignment"), (4, "xml"), (5, "level"), (6, "type"), (7, "map"), (7, "Cell")]
+AXIOM = {"subject": f"{OWL}annotatedSource", "object": f"{OWL}annotatedTarget", "predicate": f"{OWL}annotatedProperty"}
 
 
 def read_mappings(
@@ -57,24 +68,38 @@ def _of_rdf(path: Path, syntax: object, reader: TripleReader) -> pd.DataFrame:
         return cells
     triples = reader.read(path)
     links = sameness(triples, *SAME).merge(_annotations(triples), how="left", on=list(ENDS))
-    return unnumbered(links.fillna(""))
+    if _is_unmarked_export(path, triples, reader.encoding):
+        matches = pd.MultiIndex.from_frame(sameness(triples, EXACT_MATCH))
+        links["status"] = links["status"].mask(pd.MultiIndex.from_frame(links[list(ENDS)]).isin(matches), PREDICTED)
+    denied = sameness(triples, DIFFERENT).assign(status=NO)
+    return unnumbered(pd.concat([links, denied]).fillna(""))
+
+
+def _is_unmarked_export(path: Path, triples: pd.DataFrame, encoding: str) -> bool:
+    """Say whether RDF has exactly the form of kgalign's Turtle, in which every skos:exactMatch is a prediction."""
+    written = [*SAME, TYPE, *AXIOM.values(), f"{SSSOM_TERMS}confidence"]
+    if suffix_of(path) != ".ttl" or not triples["predicate"].isin(written).all():
+        return False
+    return set(all_lines(path, encoding)[: len(UNMARKED_TURTLE)]) == UNMARKED_TURTLE
 
 
 def _annotations(triples: pd.DataFrame) -> pd.DataFrame:
-    """Return what OWL axioms say of links. SSSOM's own always give a justification, and kgalign's predictions none."""
-    parts = {
-        "subject": f"{OWL}annotatedSource",
-        "object": f"{OWL}annotatedTarget",
-        "predicate": f"{OWL}annotatedProperty",
-    }
-    parts |= {name: SSSOM_TERMS + name for name in ("confidence", "mapping_justification")}
+    """Return the confidence and the status that OWL axioms give links, in SSSOM's terms."""
+    parts = AXIOM | {name: SSSOM_TERMS + name for name in SSSOM_OPTIONAL}
     values = {
         name: triples[triples["predicate"] == iri].groupby("subject")["object"].first() for name, iri in parts.items()
     }
     axioms = pd.DataFrame(values, dtype="str").fillna("").reset_index(drop=True)
-    is_prediction = (axioms["predicate"] == f"{SKOS}exactMatch") & (axioms["mapping_justification"] == "")
-    axioms = axioms.assign(status=_status(is_prediction))
-    return axioms.loc[axioms["predicate"].isin(SAME), [*ENDS, "confidence", "status"]]
+    return _judged(axioms)[axioms["predicate"].isin(SAME)]
+
+
+def _judged(mappings: pd.DataFrame) -> pd.DataFrame:
+    """Return the ends of mappings that have SSSOM's optional columns, with their `confidence` and `status`."""
+    is_composite = mappings["mapping_justification"].str.endswith("CompositeMatching")
+    is_prediction = (mappings["mapping_tool"] == TOOL) & is_composite
+    is_negated = mappings["predicate_modifier"].str.contains(r"(?i)\b(?:not|NegatedPredicate)$")
+    confidence = mappings["confidence"].where(mappings["confidence"] != "", mappings["similarity_score"])
+    return mappings[list(ENDS)].assign(confidence=confidence, status=_status(is_prediction).mask(is_negated, NO))
 
 
 def _status(is_prediction: pd.Series) -> pd.Series:
@@ -82,15 +107,20 @@ def _status(is_prediction: pd.Series) -> pd.Series:
 
 
 def of_export(grid: Grid) -> pd.DataFrame | None:
-    """Read a table that `export` or `review` wrote, with its graphs and any columns that judge a row."""
+    """Read a table that `export` or `review` wrote, with its graphs and any columns that a user added."""
     if (row := grid.header_with(list(OWN))) is None:
         return None
-    table = grid.columns(row, [*OWN, "confidence", *(own.casefold() for own in grid.top[row] if is_judgement(own))])
-    return table.rename(columns=OWN).assign(confidence=table.get("confidence", ""))
+    ends = grid.columns(row, list(OWN)).rename(columns=OWN)
+    cells = grid.under_header(row).cells.rename(columns=str.casefold)
+    table = ends.join(cells[[column for column in cells if column.replace(" ", "_") not in (*OWN, *ENDS)]])
+    return table.assign(confidence=table.get("confidence", ""))
 
 
 def _of_sssom(path: Path, lines: list[str], known: set[str]) -> pd.DataFrame | None:
-    """Return the exact matches, or None if the file is not SSSOM. A CURIE is expanded unless it is a `known` id."""
+    """Return the exact matches and their denials, or None if the file is not SSSOM.
+
+    A CURIE is expanded unless it is a `known` id.
+    """
     comments = [line[1:] for line in takewhile(lambda line: line.startswith("#") or not line.strip(), lines)]
     header = "".join(lines[len(comments) : len(comments) + 1]).casefold()
     if not all(column in header for column in SSSOM):
@@ -111,26 +141,35 @@ def _of_sssom(path: Path, lines: list[str], known: set[str]) -> pd.DataFrame | N
     if (table := replace(grid, placed=True).named(SSSOM, SSSOM_OPTIONAL)) is None:
         return None
     table = table.reindex(columns=[*SSSOM, *SSSOM_OPTIONAL], fill_value="").astype("str")
-    exact = table["predicate_id"].map(expanded).isin(SAME) & (table["predicate_modifier"].str.casefold() != "not")
-    exact &= ~table[["subject_id", "object_id"]].isin(["sssom:NoTermFound", ""]).any(axis=1)
-    if not exact.all():
-        log.warning("%s: %s mappings are no exact match, and are left out", path, f"{(~exact).sum():,}")
-    ends = {end: table[f"{end}_id"].map(expanded) for end in ENDS}
-    by_kgalign = table["mapping_tool"].replace("", str(metadata.get("mapping_tool"))) == "kgalign"
-    status = _status(by_kgalign & table["mapping_justification"].str.endswith("CompositeMatching"))
-    confidence = table["confidence"].where(table["confidence"] != "", table["similarity_score"])
-    return pd.DataFrame(ends | {"confidence": confidence, "status": status}, dtype="str")[exact]
+    predicates = table["predicate_id"].map(expanded)
+    is_different = (predicates == DIFFERENT) & (table["predicate_modifier"] == "")
+    has_ends = ~table[["subject_id", "object_id"]].isin(["sssom:NoTermFound", ""]).any(axis=1)
+    is_kept = (predicates.isin(SAME) | is_different) & has_ends
+    if not is_kept.all():
+        log.warning("%s: %s mappings are no exact match, and are left out", path, f"{(~is_kept).sum():,}")
+    table = table.assign(
+        **{end: table[f"{end}_id"].map(expanded).astype("str") for end in ENDS},
+        mapping_tool=table["mapping_tool"].replace("", str(metadata.get("mapping_tool"))),
+        predicate_modifier=table["predicate_modifier"].mask(is_different, "Not"),
+    )
+    return _judged(table)[is_kept]
 
 
 def _alignment(path: Path) -> pd.DataFrame | None:
     """Return the cells that state an equivalence. Such files are often not valid as RDF."""
-    parser, cells = expat.ParserCreate(namespace_separator=" "), list[dict[str, str]]()
-    element, lines, names_ontologies = "", [], False
+    parser = expat.ParserCreate(namespace_separator=" ")
+    cells: list[dict[str, str]] = []
+    lines: list[int] = []
+    head: dict[str, str] = {}  # the text of the elements above the first cell
+    layout: list[tuple[int, str]] = []  # the line and the name of each element up to the first cell
+    element = ""
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal element, names_ontologies
-        names_ontologies |= bool(re.search(r"\b(onto|uri)1$", name))
-        if (element := name.rpartition(" ")[2]) == "Cell":
+        nonlocal element
+        element = name.rpartition(" ")[2]
+        if not cells:
+            layout.append((parser.CurrentLineNumber, element))
+        if element == "Cell":
             cells.append({})
             lines.append(parser.CurrentLineNumber)
         for key, value in attributes.items():
@@ -138,17 +177,20 @@ def _alignment(path: Path) -> pd.DataFrame | None:
                 cells[-1][element] = value
 
     def characters(text: str) -> None:
-        if cells and text.strip():
-            cells[-1].setdefault(element, text.strip())
+        if text.strip():
+            (cells[-1] if cells else head).setdefault(element, text.strip())
 
-    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
+    parser.StartElementHandler = start
+    parser.CharacterDataHandler = characters
     for _ in parsed(path, parser):
         pass
     table = pd.DataFrame(cells, lines, ["entity1", "entity2", "relation", "measure"], "str").fillna({"relation": "="})
     if table["entity1"].isna().all():
         return None
     table = table[table["relation"] == "="].fillna("")
-    # kgalign names no ontologies, writes six decimals, and keeps the measure 1 for links that it did not predict.
-    by_kgalign = not names_ontologies and table["measure"].str.fullmatch(r"\d+\.\d{6}").all()
-    status = _status((table["measure"] != "1.000000") & by_kgalign)
+    has_unmarked_head = layout == UNMARKED_ALIGNMENT and head == {"xml": "yes", "level": "0", "type": "??"}
+    has_six_decimals = table["measure"].str.fullmatch(r"-?\d+\.\d{6}").all()
+    by_kgalign = head.get("method") == TOOL or (has_unmarked_head and has_six_decimals)
+    # kgalign keeps the measure 1 for links that it did not predict.
+    status = _status((numbers_in(table["measure"]) != 1) & by_kgalign)
     return table.drop(columns="relation").set_axis([*ENDS, "confidence"], axis=1).assign(status=status)

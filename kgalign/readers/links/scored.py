@@ -10,22 +10,25 @@ from kgalign.core.errors import InputError
 from kgalign.core.progress import log
 from kgalign.core.vocabulary import unminted
 from kgalign.readers.grid import Grid, filled
-from kgalign.readers.links import mappings
-from kgalign.readers.links.certainty import NO, is_verdict, numbers_in, verdicts
+from kgalign.readers.links import headers, mappings
+from kgalign.readers.links.judgement import Judgement
 from kgalign.readers.links.mappings import ENDS
+from kgalign.readers.links.wording import NO, NOT_EXACT, Role, best_scores, numbers_in, role_of
 from kgalign.readers.sources.triples import TripleReader
 
 SIDES = ("graph", "other_graph")
 ANSWERS = {"graph": "graph", "id": "subject", "argument": "other_graph", "candidate": "object"}
-SCORES = ("confidence", "score", "measure", "similarity", "probability")
-HEADING = re.compile(r"(?i)(source|target|subject|object|left|right|from|to|entity|id|ur[il]|iri|src|tgt)[ _]?(\d|id)?")
 
 
 def read_scored(path: Path, encoding: str) -> pd.DataFrame:
-    """`subject`, `object`, `confidence` or NaN, their `graph` and `other_graph` or "", and if each is `claimed`."""
+    """Return the links that the file does not reject, each as `subject` and `object`.
+
+    A link's `confidence` may be NaN, and its `graph` and `other_graph` empty. One that is not `claimed` is only ranked.
+    """
     found = mappings.read_mappings(path, TripleReader(encoding), set())
     table = _of_grid(found) if isinstance(found, Grid) else found
-    table = table[verdicts(table) != NO]
+    judgement = Judgement.of(table[[column for column in table if role_of(column)]])
+    table = table[~judgement.verdicts().isin([NO, NOT_EXACT])]
     numbers = numbers_in(table["confidence"])
     if (wrong := numbers.isna() & (table["confidence"] != "")).any():
         raise InputError(path, wrong.idxmax(), f"{table['confidence'][wrong].iloc[0]!r} is no number")
@@ -39,6 +42,7 @@ def read_scored(path: Path, encoding: str) -> pd.DataFrame:
 
 
 def _of_grid(grid: Grid) -> pd.DataFrame:
+    """Return the links of an export, of the answers of `predict`, or of a plain table."""
     if (table := mappings.of_export(grid)) is not None:
         return table
     if (table := grid.named(["task", *ANSWERS, "score", "confidence"])) is None:
@@ -50,41 +54,44 @@ def _of_grid(grid: Grid) -> pd.DataFrame:
 
 
 def _plain(grid: Grid) -> pd.DataFrame:
-    """Two columns of ids and perhaps one of scores, below any titles and a header."""
-    headings = [[n for n, cell in enumerate(cells) if HEADING.fullmatch(cell)] for cells in grid.top]
-    rows = [row for row, own in enumerate(headings) if len(own) == 2]
-    start = next(iter(rows or [row for row, cells in enumerate(grid.top) if filled(cells) > 1]), None)
+    """Return the links in two columns of ids and perhaps one of scores, below any titles and a header."""
+    ends = [[place for place, cell in enumerate(cells) if headers.names_an_end(cell)] for cells in grid.top]
+    usual_headers = [row for row, places in enumerate(ends) if len(places) == 2]
+    start = next(iter(usual_headers or [row for row, cells in enumerate(grid.top) if filled(cells) > 1]), None)
     if start is None:
         raise InputError(grid.path, None, "holds no links; expected two columns of ids, and perhaps one of scores")
-    line, first = grid.line(start), grid.top[start]
-    rest = [[cell.strip() for cell in cells] for _, cells in grid.rows[start + 1 :]]
-    used = [n for n, cell in enumerate(first) if cell]
-    score = next((n for n in used if first[n].casefold() in SCORES), None)
-    judging = {first[n]: n for n in used if is_verdict(first[n]) and len(used) > 2}
-    used = [n for n in used if n not in judging.values()]
-    header = bool(rows) or score is not None or bool(judging) or _is_header(grid.path, first, rest, used[:2])
-    if score is None and len(used) == 3 and not rows:
+    first = grid.top[start]
+    used = [place for place, cell in enumerate(first) if cell]
+    roles = {first[place]: role_of(first[place]) for place in used if len(used) > 2}
+    judging = {cell: first.index(cell) for cell, role in roles.items() if role not in (None, Role.SCORE, Role.DISTANCE)}
+    used = [place for place in used if place not in judging.values()]
+    score = next(map(first.index, best_scores(first)), None)
+    is_numbered = headers.numbered_columns(grid, start) is not None
+    is_named = bool(usual_headers or judging) or score is not None or _is_header(grid, start, used[:2])
+    if score is None and len(used) == 3 and not usual_headers:
         score = used[2]
-    ids = headings[start] if rows else [n for n in used if n != score]
+    ids = ends[start] if usual_headers else [place for place in used if place != score]
     if len(ids) != 2:
-        raise InputError(grid.path, line, f"{len(used)} columns; expected two of ids, and perhaps one of scores")
-    if header:
-        log.info("%s: line %d is taken as the header", grid.path, line)
+        cause = f"{len(used)} columns; expected two of ids, and perhaps one of scores"
+        raise InputError(grid.path, grid.line(start), cause)
+    if is_named:
+        log.info("%s: line %d is taken as the header", grid.path, grid.line(start))
     places = dict(zip(ENDS, ids, strict=True)) | ({} if score is None else {"confidence": score})
-    table = grid.table(start + header, places | judging, len(first), ENDS)
-    graphs = dict(zip(SIDES, (first[n] if header and not rows else "" for n in ids), strict=True))
+    table = grid.table(start + 1 if is_named or is_numbered else start, places | judging, len(first), ENDS)
+    names_graphs = is_named and not usual_headers
+    graphs = {side: first[place] if names_graphs else "" for side, place in zip(SIDES, ids, strict=True)}
     return table.assign(confidence=table.get("confidence", ""), **graphs)
 
 
-def _is_header(path: Path, first: list[str], rest: list[list[str]], columns: list[int]) -> bool:
-    """By having words of the file's name, or by being shaped unlike every id below it."""
-
-    def shape(cell: str) -> tuple[bool, bool]:
-        return bool(re.search(r"\d", cell)), bool(re.search(r"[:/#]", cell))
-
-    words = re.split(r"[\W_]+", path.name.casefold())
-    if all(first[n].casefold() in words for n in columns):
+def _is_header(grid: Grid, row: int, places: list[int]) -> bool:
+    """Say whether a row has words of the file's name, or a plain word above a column of coded ids."""
+    first = grid.top[row]
+    in_file_name = re.split(r"[\W_]+", grid.path.name.casefold())
+    if all(first[place].casefold() in in_file_name for place in places):
         return True
-    below = {n: {shape(cells[n]) for cells in rest if len(cells) > n and cells != first} for n in columns}
-    unlike = (shapes and not any(shape(first[n])) and shape(first[n]) not in shapes for n, shapes in below.items())
-    return any(unlike)
+    rest = [[cell.strip() for cell in cells] for _, cells in grid.rows[row + 1 :]]
+    for place in places:
+        below = [cells[place] for cells in rest if len(cells) > place and cells != first]
+        if below and not headers.is_coded(first[place]) and all(map(headers.is_coded, below)):
+            return True
+    return False
