@@ -16,9 +16,11 @@ from kgalign.readers.table import UNNAMED, words
 PRECEDENCE = (NO, NOT_EXACT, FLAGGED, YES, PREDICTED, OPEN)
 # A column whose heading ends in one of these words keeps the books, whatever its values look like.
 BOOKKEEPING = {
-    *("id", "key", "index", "row", "line", "number", "name", "code", "by", "round", "batch", "fold", "split"),
-    *("iteration", "version", "page", "year", "month", "day", "date", "time", "age", "cluster"),
+    *("id", "key", "index", "row", "line", "by", "round", "batch", "fold", "split"),
+    *("iteration", "version", "page", "cluster"),
 }
+# One that ends in one of these holds a field's values, or else how well that field agrees, from 0 to 1.
+FIELDS = {"name", "number", "code", "year", "month", "day", "date", "time", "age"}
 OBJECTION = r"(?i)\b(?:not|no)(?: the| a)? (?:same|match)\b|^(?:wrong|different) (?:person|entity|match|link)"
 FEW_CLASSES = 3  # A `label` with more values than this holds names or types.
 
@@ -65,7 +67,7 @@ class Judgement:
         stems = [[word for word in words(column).split() if word not in side_words] for column in others]
         for column, stem in zip(others, stems, strict=True):
             describes_an_end = stems.count(stem) > 1 and not wording.hints_at_judgement(column)
-            if describes_an_end or _keeps_books(column):
+            if describes_an_end or _is_unrelated(column, self.rows[column]):
                 continue
             if cause := _doubt_about(column, self.rows[column], is_scored):
                 raise InputError(path, None, f"it is unclear which rows are certain: the column {column} {cause}")
@@ -145,12 +147,17 @@ def _confidences(path: Path, cells: pd.Series, heading: str) -> pd.Series:
     return numbers / 100 if numbers.max() > 1.5 else numbers
 
 
-def _keeps_books(heading: str) -> bool:
-    """Say whether a heading is that of a key, a date or the like, or of the index that pandas writes."""
+def _is_unrelated(heading: str, cells: pd.Series) -> bool:
+    """Say whether a column holds keys, dates or the like, or the index that pandas writes."""
     if heading in (UNNAMED.format(1), "Unnamed: 0"):
         return True
     said = words(heading).split()
-    return bool(said) and said[-1] in BOOKKEEPING and "same" not in said
+    if not said or "same" in said:
+        return False
+    if said[-1] in FIELDS:
+        filled = _filled(cells)
+        return not (wording.numbers_in(filled).between(0, 1) | wording.verdicts_in(filled).notna()).all()
+    return said[-1] in BOOKKEEPING
 
 
 def _doubt_about(heading: str, cells: pd.Series, is_scored: bool) -> str | None:

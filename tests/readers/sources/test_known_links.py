@@ -130,7 +130,7 @@ def test_a_confidence_that_is_no_number_is_refused(linked):
         ("levenshtein", "0", "1", "add a column decision"),
         ("mismatch_score", "0.02", "0.95", "add a column decision"),
         ("stimmt", "ja", "nein", "head it decision"),
-        ("surname", "1", "0", "head it decision"),
+        ("given_name", "1", "0", "head it decision"),
         ("same_name", "x", "", "head it decision"),
         ("review", "no", "yes", "head it decision"),
         ("status", "kept", "dropped", "head it decision"),
@@ -154,6 +154,7 @@ def test_a_score_does_not_silence_verdicts_under_an_unknown_heading(linked):
     [
         "a,b,status\n1,2,active\n2,3,active\n",
         "a,b,label\n1,2,Person\n2,3,Person\n",
+        "a,b,month\n1,2,1\n2,3,7\n",
         "a,b,round\n1,2,0\n2,3,1\n",
         "a,b,a_size,b_size\n1,2,0,0\n2,3,1,1\n",
         ",a,b,source\n0,1,2,phone\n1,2,3,letter\n",
