@@ -12,7 +12,7 @@ from kgalign.core.errors import InputError
 from kgalign.readers import delimited
 from kgalign.readers.delimited import Line, shape
 from kgalign.readers.lines import all_lines, stem_of, suffix_of
-from kgalign.readers.table import SEVERAL, UNNAMED, Table
+from kgalign.readers.table import UNNAMED, VALUE_SEPARATOR, Table
 from kgalign.readers.typed import TYPED
 from kgalign.readers.workbooks import WORKBOOKS, Place, file_of, read_sheets, several_sheets
 
@@ -25,7 +25,7 @@ HEADER_WITHIN = 50  # rows; titles and notes may stand above it
 class Grid:
     path: Path
     rows: list[Line]  # none is blank
-    placed: bool = False  # The file states each cell's column, so a short row only lacks its last cells.
+    allows_short_rows: bool = False  # The file states each cell's column, so a short row only lacks its last cells.
     uncalculated: list[Place] = field(default_factory=list)
 
     @cached_property
@@ -43,7 +43,7 @@ class Grid:
         repeatable = header if any(map(str.isalpha, "".join(header))) else None
         body = [row for row in self.rows[start:] if row[1] != repeatable]
         self._refuse_uncalculated(body, columns)
-        if not self.placed:
+        if not self.allows_short_rows:
             _refuse_short_rows(self.path, body, self.top[start - 1] if start else [])
         return as_table(self.path, body, columns, width, required)
 
@@ -82,7 +82,11 @@ class Grid:
             if column not in joined:
                 joined[column] = cells[label]
             elif not joined[column].equals(cells[label]):
-                between = ((joined[column] != "") & (cells[label] != "")).map({True: SEVERAL, False: ""}).astype("str")
+                between = (
+                    ((joined[column] != "") & (cells[label] != ""))
+                    .map({True: VALUE_SEPARATOR, False: ""})
+                    .astype("str")
+                )
                 joined[column] = joined[column] + between + cells[label]
                 repeated.add(column)
         return Table(self.path, self.name, pd.DataFrame(joined), {}, frozenset(repeated), self.line(row))

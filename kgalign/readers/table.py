@@ -10,7 +10,7 @@ import pandas as pd
 
 from kgalign.core.errors import InputError
 
-SEVERAL = "\0"  # stands between the values of a cell that has several; no text file can hold it
+VALUE_SEPARATOR = "\0"  # stands between the values of a cell that has several; no text file can hold it
 UNNAMED = "column {}"  # the heading of a column that has none, by its place from 1
 
 
@@ -33,7 +33,7 @@ def named_columns(wanted: Iterable[str], table: str, headings: Sequence[str]) ->
     return [heading for heading in found if heading]
 
 
-def called(spellings: Sequence[str], headings: Iterable[str]) -> str | None:
+def find_heading(spellings: Sequence[str], headings: Iterable[str]) -> str | None:
     """Return the heading whose words are the earliest of `spellings` that any has."""
     by_words = {words(heading): heading for heading in reversed(list(headings))}
     return next((by_words[spelling] for spelling in spellings if spelling in by_words), None)
@@ -41,8 +41,8 @@ def called(spellings: Sequence[str], headings: Iterable[str]) -> str | None:
 
 def each_value(cells: pd.Series) -> pd.Series:
     """Return a row for each value of each cell, under the cell's line number. Empty cells have none."""
-    if cells.str.contains(SEVERAL, regex=False).any():
-        cells = cells.str.split(SEVERAL, regex=False).explode().astype("str").str.strip()
+    if cells.str.contains(VALUE_SEPARATOR, regex=False).any():
+        cells = cells.str.split(VALUE_SEPARATOR, regex=False).explode().astype("str").str.strip()
     return cells[cells != ""]
 
 
@@ -75,7 +75,7 @@ class Table:
         cells = self.cells[column]
         if (empty := cells == "").any():
             raise InputError(self.path, empty.idxmax(), f"nothing in the column {column}")
-        if (several := cells.str.contains(SEVERAL, regex=False)).any():
+        if (several := cells.str.contains(VALUE_SEPARATOR, regex=False)).any():
             raise InputError(self.path, several.idxmax(), f"several values in the column {column}")
         return cells
 

@@ -15,7 +15,7 @@ from kgalign.core.cells import as_text
 from kgalign.core.errors import InputError
 from kgalign.core.value_types import INTEGER, TEXT, common_type, type_of
 from kgalign.readers.lines import lines, reading, stem_of
-from kgalign.readers.table import SEVERAL, Table
+from kgalign.readers.table import VALUE_SEPARATOR, Table
 
 LONGEST_LIST_OF_NUMBERS = 16  # A longer one is an embedding, and no value to compare.
 MAX_FIELDS = 1000
@@ -33,7 +33,7 @@ def table_of_records(path: Path, records: Iterable[Record]) -> Table:
             texts[column].append(_text(value))
             types[column].add(type_of(value))
         for column, values in texts.items():
-            columns[column][number] = SEVERAL.join(values)
+            columns[column][number] = VALUE_SEPARATOR.join(values)
         if len(columns) > MAX_FIELDS:
             raise InputError(
                 path, number, f"over {MAX_FIELDS:,} different fields; ids belong in values, and not in keys"

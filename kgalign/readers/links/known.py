@@ -97,7 +97,7 @@ def _of_export(path: Path, exported: pd.DataFrame, graphs: list[str]) -> tuple[p
     ends = [forth[list(ENDS)].set_axis(graphs, axis=1), back[list(ENDS[::-1])].set_axis(graphs, axis=1)]
     judgement = Judgement.of(pd.concat([forth, back]).drop(columns=list(mappings.OWN.values())))
     judgement.refuse_unclear(path, ["other"])
-    log.info("%s: ids from id and other_id; %s", path, _described(list(judgement.roles)))
+    log.info("%s: ids from id and other_id; %s", path, _read_rows(list(judgement.roles)))
     return pd.concat(ends), judgement
 
 
@@ -115,11 +115,11 @@ def _links_and_judgement(
     side_words = {*headers.FIRST, *headers.SECOND, "x", "y", *words(" ".join([*columns, *files])).split()}
     judgement.refuse_unclear(table.path, side_words)
     ids = " and ".join(f"{graph}'s ids from {column}" for graph, column in columns.items())
-    log.info("%s: %s; %s", table.path, ids, _described(list(judgement.roles if table.header_line else rest)))
+    log.info("%s: %s; %s", table.path, ids, _read_rows(list(judgement.roles if table.header_line else rest)))
     return table.cells[list(columns.values())].set_axis(list(columns), axis=1), judgement
 
 
-def _described(judging: list[str]) -> str:
+def _read_rows(judging: list[str]) -> str:
     return f"rows judged by {', '.join(judging)}" if judging else "no column judges the rows"
 
 

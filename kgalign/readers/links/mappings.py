@@ -138,7 +138,7 @@ def _of_sssom(path: Path, lines: list[str], known: set[str]) -> pd.DataFrame | N
 
     grid = grid_of(path, [""] * len(comments) + lines[len(comments) :], SSSOM, quoted=True)
     # SSSOM's columns are many, and its writers often leave out the empty cells at a row's end.
-    if (table := replace(grid, placed=True).named(SSSOM, SSSOM_OPTIONAL)) is None:
+    if (table := replace(grid, allows_short_rows=True).named(SSSOM, SSSOM_OPTIONAL)) is None:
         return None
     table = table.reindex(columns=[*SSSOM, *SSSOM_OPTIONAL], fill_value="").astype("str")
     predicates = table["predicate_id"].map(expanded)

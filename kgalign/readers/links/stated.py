@@ -25,7 +25,7 @@ def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iter
             yield Part(path, unnumbered(pairs[among(pairs[a], ids[a]) & among(pairs[b], ids[b])]))
 
 
-def without_links(graph: GraphParts, other_ids: Sequence[pd.Series]) -> None:
+def drop_same_as_values(graph: GraphParts, other_ids: Sequence[pd.Series]) -> None:
     """Take out the owl:sameAs values that name an entity of another graph, which would give a held-out link away."""
     if graph.attributes and other_ids:
         values = graph.attributes.rows

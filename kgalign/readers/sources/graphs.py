@@ -17,7 +17,7 @@ from kgalign.readers.assemble import GraphParts, Part, Parts
 from kgalign.readers.lines import stem_of, suffix_of
 from kgalign.readers.links.ends import Side
 from kgalign.readers.links.known import LinksReader
-from kgalign.readers.links.stated import stated_links, without_links
+from kgalign.readers.links.stated import drop_same_as_values, stated_links
 from kgalign.readers.sources.files import source_files
 from kgalign.readers.sources.nodes import node_statements
 from kgalign.readers.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness, unread_subjects
@@ -65,7 +65,7 @@ def read_sources(
     for pair, path in links.items():
         if pair not in permutations(graphs, 2):
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
-    reading = _Reading(TripleReader(encoding, skip_malformed))
+    reading = _GraphReader(TripleReader(encoding, skip_malformed))
     parts = reading.parts
     for name, sources in graphs.items():
         parts.graphs[name] = reading.graph(name, sources)
@@ -78,7 +78,7 @@ def read_sources(
         sides = [Side(name, parts.graphs[name].names(), [stem_of(own) for own in graphs[name].paths]) for name in pair]
         parts.links.append(known.read(path, sides, reading.rdf))
     for name in reading.in_rdf:
-        without_links(parts.graphs[name], [own for other, own in ids.items() if other != name])
+        drop_same_as_values(parts.graphs[name], [own for other, own in ids.items() if other != name])
     parts.links += stated_links({name: ids[name] for name in reading.in_rdf}, reading.same, places)
     parts.relation_links += stated_links({name: relations[name] for name in reading.in_rdf}, reading.same, places)
     for (a, left), (b, right) in combinations(reading.of_nodes.items(), 2):
@@ -88,7 +88,7 @@ def read_sources(
     return parts
 
 
-class _Reading:
+class _GraphReader:
     def __init__(self, rdf: TripleReader) -> None:
         self.rdf, self.parts = rdf, Parts({})
         self.in_rdf: list[str] = []
@@ -100,18 +100,18 @@ class _Reading:
         if is_alone and (folder := plain.read_graph(sources.paths[0], self.rdf.encoding)):
             return folder
         files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, self.rdf.encoding)))
-        said, others = sources.columns, [file for file in files if suffix_of(file) not in SYNTAXES]
-        layouts, of_admin = read_layouts(others, self.rdf.encoding, said)
+        options, others = sources.columns, [file for file in files if suffix_of(file) not in SYNTAXES]
+        layouts, of_admin = read_layouts(others, self.rdf.encoding, options)
         columns = [(layout.table.name, layout.table.filled_columns()) for layout in layouts]
         columns += [(table.name, [own.partition(":")[0] for own in table.columns]) for table in of_admin]
         if sources.nodes:
             properties = sources.nodes.properties["property"].unique().tolist()
             columns += [(label, properties) for label in sources.nodes.labels["chosen"].unique()]
-        _check_columns(name, columns, said)
+        _check_columns(name, columns, options)
         found = self._triples(name, [file for file in files if suffix_of(file) in SYNTAXES])
-        found += table_statements(layouts, of_admin, said)
+        found += table_statements(layouts, of_admin, options)
         if sources.nodes:
-            of_nodes, self.parts.origins[name], self.of_nodes[name] = node_statements(sources.nodes, said)
+            of_nodes, self.parts.origins[name], self.of_nodes[name] = node_statements(sources.nodes, options)
             found += of_nodes
         if not found:
             raise InputError(files[0], None, "holds no entity")
@@ -135,9 +135,9 @@ class _Reading:
         return [found]
 
 
-def _check_columns(graph: str, tables: list[tuple[str, list[str]]], said: Columns) -> None:
+def _check_columns(graph: str, tables: list[tuple[str, list[str]]], options: Columns) -> None:
     """Refuse a column that the user named and none of the graph's `tables`, each a name and its columns, fills."""
-    for wanted in said.named():
+    for wanted in options.named():
         if not any(named_columns([wanted], name, columns) for name, columns in tables):
             known = list(dict.fromkeys(column for _, columns in tables for column in columns))
             listed = ", ".join(known[:30]) or "no table or nodes, and the option is not for RDF"

@@ -16,11 +16,11 @@ from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among,
 from kgalign.readers.table import named_columns, words
 
 
-def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Origin, pd.Series]:
+def node_statements(nodes: Nodes, options: Columns) -> tuple[list[Statements], Origin, pd.Series]:
     """Return what the nodes say, how to find them again, and the entity's id for each element id."""
     members = {str(label): own.drop_duplicates() for label, own in nodes.labels.groupby("chosen")["node"]}
     properties = {label: nodes.properties[among(nodes.properties["node"], own)] for label, own in members.items()}
-    origin = Origin(keys={label: _key(label, properties[label], len(own), said) for label, own in members.items()})
+    origin = Origin(keys={label: _key(label, properties[label], len(own), options) for label, own in members.items()})
     found, ids = [], {}
     for label, key in origin.keys.items():
         own = properties[label]
@@ -28,7 +28,7 @@ def node_statements(nodes: Nodes, said: Columns) -> tuple[list[Statements], Orig
         ids[label] = keys.map(lambda value, label=label: origin.entity_id(label, value))
         cells = rows(VALUE_COLUMNS, own["node"].map(ids[label]), own["property"], own["value"])
         fields = own["property"].unique().tolist()
-        name, relations = (named_columns(wanted, label, fields) for wanted in (said.name_columns, said.relations))
+        name, relations = (named_columns(wanted, label, fields) for wanted in (options.name_columns, options.relations))
         roles = Roles([key], name, relations, _types(own))
         found.append(record_statements(Path(SCHEME + label), unnumbered(cells), unnumbered(ids[label]), roles))
     of_nodes, labels, edges = pd.concat(ids.values()), nodes.labels, nodes.edges
@@ -47,10 +47,10 @@ def _types(properties: pd.DataFrame) -> dict[str, str]:
     return {str(name): common_type(types.unique()) for name, types in properties.groupby("property")["type"]}
 
 
-def _key(label: str, properties: pd.DataFrame, count: int, said: Columns) -> str:
+def _key(label: str, properties: pd.DataFrame, count: int, options: Columns) -> str:
     place, counts = Path(SCHEME + label), properties.groupby("property")["value"].agg(["size", "nunique"])
     fields, unique = counts.index.tolist(), counts.index[(counts == count).all(axis=1)].tolist()
-    stated = named_columns(said.id_columns, label, fields)
+    stated = named_columns(options.id_columns, label, fields)
     if len(stated) > 1:
         raise InputError(place, None, f"nodes have one key property, and --id-column names {' and '.join(stated)}")
     # Any property that tells the nodes apart will do, and one that is no name is likelier to stay as it is.

@@ -14,7 +14,7 @@ from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources import headings
 from kgalign.readers.sources.headings import is_numbering, is_other_name
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
-from kgalign.readers.table import called, words
+from kgalign.readers.table import find_heading, words
 
 _WHOLE_NAMES = ("full name", "fullname", "name", "display name")
 
@@ -31,10 +31,10 @@ class Roles:
 
 def id_field(fields: Sequence[str], unique: Sequence[str], first: Sequence[str]) -> str | None:
     """Guess the id. In the `unique` fields each record has its own value, and `first` are those to fall back on."""
-    called_id = [
+    named_like_id = [
         own for name in headings.IDS for own in fields if words(own) == name and (name == "id" or own in unique)
     ]
-    found = called_id + [own for own in unique if is_numbering(own)]
+    found = named_like_id + [own for own in unique if is_numbering(own)]
     found.sort(key=lambda own: words(own) in headings.ROW_NUMBERS)
     found += [own for own in first if own in unique]
     return next(iter(found), None)
@@ -64,7 +64,7 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
     others = _second_name_field(by_field, name) + others
     if not name and (candidates := _names_of_something(by_field)):
         log.warning("%s: cannot tell if the name is in %s; say so with --name-column", place, " or ".join(candidates))
-    kind = called(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
+    kind = find_heading(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
 
     names = [_joined_name([by_field[own] for own in name], " + ".join(name))] if name else []
     names += [by_field[own] for own in others]
@@ -90,13 +90,13 @@ def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
         return bool(2 * values[own].nunique() > len(values[own]))
 
     if parts := _name_parts(values, headings.NAME_PAIRS):
-        whole = called(_WHOLE_NAMES, (own for own in values if own not in parts))
+        whole = find_heading(_WHOLE_NAMES, (own for own in values if own not in parts))
         return [whole] if whole and 2 * len(values[whole]) >= len(values[parts[-1]]) else parts
     fields = sorted(values)
-    if not called(_WHOLE_NAMES, fields) and (parts := _name_parts(values, headings.BARE_NAME_PAIRS)):
+    if not find_heading(_WHOLE_NAMES, fields) and (parts := _name_parts(values, headings.BARE_NAME_PAIRS)):
         return parts
     for spelling in headings.NAMES:
-        if (whole := called([spelling], fields)) and (spelling == "name" or is_varied(whole)):
+        if (whole := find_heading([spelling], fields)) and (spelling == "name" or is_varied(whole)):
             return [whole]
     of_something = _names_of_something(fields)
     return of_something if len(of_something) == 1 and is_varied(of_something[0]) else []
@@ -108,11 +108,11 @@ def _names_of_something(fields: Iterable[str]) -> list[str]:
 
 def _name_parts(values: Mapping[str, pd.Series], pairs: Sequence[tuple[str, str]]) -> list[str]:
     """Return the fields of a person's given, middle and family names, by their usual headings or by one of `pairs`."""
-    candidates = [(called(headings.GIVEN_NAMES, values), called(headings.FAMILY_NAMES, values))]
-    candidates += [(called([given], values), called([family], values)) for given, family in pairs]
+    candidates = [(find_heading(headings.GIVEN_NAMES, values), find_heading(headings.FAMILY_NAMES, values))]
+    candidates += [(find_heading([given], values), find_heading([family], values)) for given, family in pairs]
     for given, family in candidates:
         if given and family and _are_name_parts(values, given, family):
-            parts = list(filter(None, (given, called(headings.MIDDLE_NAMES, values), family)))
+            parts = list(filter(None, (given, find_heading(headings.MIDDLE_NAMES, values), family)))
             return parts[::-1] if family == "姓" else parts
     return []
 
@@ -134,7 +134,7 @@ def _are_name_parts(values: Mapping[str, pd.Series], given: str, family: str) ->
 
 def _second_name_field(by_field: Mapping[str, pd.DataFrame], name: Sequence[str]) -> list[str]:
     """Return a field that names only entities without `name`, as `title` does the films among a graph's people."""
-    second = called(headings.NAMES, (own for own in by_field if own not in name))
+    second = find_heading(headings.NAMES, (own for own in by_field if own not in name))
     if not name or not second or among(by_field[second]["id"], by_field[name[0]]["id"]).any():
         return []
     return [second]

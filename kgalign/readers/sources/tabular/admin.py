@@ -15,7 +15,7 @@ from kgalign.readers.assemble import FACT_COLUMNS
 from kgalign.readers.sources.records import Roles, record_statements
 from kgalign.readers.sources.statements import VALUE_COLUMNS, Statements, among, rows
 from kgalign.readers.sources.tabular.keys import BETWEEN_PARTS
-from kgalign.readers.table import SEVERAL, Table, each_value, named_columns
+from kgalign.readers.table import VALUE_SEPARATOR, Table, each_value, named_columns
 
 _FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^()]*)\))?(?:\{.*\})?)?", re.DOTALL)
 ENDS = ("START_ID", "END_ID")
@@ -38,7 +38,7 @@ def is_admin(headings: Sequence[str]) -> bool:
     )
 
 
-def admin_statements(tables: Sequence[Table], said: Columns) -> list[Statements]:
+def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statements]:
     """Read the files together. Where they have several id spaces, an id begins with its own, as in Person:7."""
     fields = [list(map(_field, table.columns)) for table in tables]
     spaces = {field.space for own in fields for field in own if field.kind in ("ID", *ENDS)}
@@ -50,7 +50,7 @@ def admin_statements(tables: Sequence[Table], said: Columns) -> list[Statements]
         if table.cells.empty:
             raise InputError(table.path, None, "has no rows; the header must stand in the same file as its rows")
         if "ID" in kinds:
-            nodes.append(_nodes(table, own, _ids(table, own, "ID", len(spaces) > 1), said))
+            nodes.append(_nodes(table, own, _ids(table, own, "ID", len(spaces) > 1), options))
         else:
             edges.append(_edges(table, own, *(_ids(table, own, end, len(spaces) > 1) for end in ENDS)))
     if nodes and edges:
@@ -67,7 +67,9 @@ def _field(column: str) -> Field:
 def _ids(table: Table, fields: list[Field], kind: str, with_space: bool) -> pd.Series:
     """Return the ids in the column of this kind. Several such columns make one id together."""
     first, *others = [field for field in fields if field.kind == kind]
-    parts = [table.cells[field.column].str.replace(SEVERAL, BETWEEN_PARTS, regex=False) for field in (first, *others)]
+    parts = [
+        table.cells[field.column].str.replace(VALUE_SEPARATOR, BETWEEN_PARTS, regex=False) for field in (first, *others)
+    ]
     for field, cells in zip((first, *others), parts, strict=True):
         if (empty := cells == "").any():
             raise InputError(table.path, empty.idxmax(), f"nothing in the column {field.column}")
@@ -84,18 +86,18 @@ def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[s
         if name and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):
             cells = table.cells[field.column]
             if field.array or field.kind == "LABEL":
-                cells = cells.str.replace(";", SEVERAL, regex=False)
+                cells = cells.str.replace(";", VALUE_SEPARATOR, regex=False)
             tables.append(each_value(cells).to_frame("value").assign(attribute=name))
             types |= {name: TYPES[field.kind]} if field.kind in TYPES else {}
     return pd.concat(tables), types
 
 
-def _nodes(table: Table, fields: list[Field], ids: pd.Series, said: Columns) -> Statements:
+def _nodes(table: Table, fields: list[Field], ids: pd.Series, options: Columns) -> Statements:
     if (again := ids[~table.cells.duplicated()].duplicated()).any():
         raise InputError(table.path, again.idxmax(), f"another node has the id {ids[again.idxmax()]!r}")
     values, types = _properties(table, fields)
     names = [field.name for field in fields]
-    name, relations = (named_columns(wanted, table.name, names) for wanted in (said.name_columns, said.relations))
+    name, relations = (named_columns(wanted, table.name, names) for wanted in (options.name_columns, options.relations))
     key = [field.name or field.column for field in fields if field.kind == "ID"]
     cells = values.assign(id=ids[values.index].array)[list(VALUE_COLUMNS)]
     return record_statements(table.path, cells, ids, Roles(key, name, relations, types))

@@ -10,7 +10,7 @@ import pandas as pd
 from kgalign.core.vocabulary import TYPE
 from kgalign.readers.lines import stem_of
 from kgalign.readers.sources.tabular.layouts import Edges, Layout, Records
-from kgalign.readers.table import SEVERAL, Table
+from kgalign.readers.table import VALUE_SEPARATOR, Table
 
 RELATED = "related to"  # the relation of an edge that only has a description
 GRAPHRAG_TABLES = ("entities", "relationships", "create_final_entities", "create_final_relationships")
@@ -52,7 +52,7 @@ def of_lightrag(nodes: Records, edges: Edges) -> tuple[Records, Edges] | None:
         return None
 
     def cleaned(table: Table) -> Table:
-        cells = table.cells.apply(lambda column: column.str.replace("<SEP>", SEVERAL, regex=False))
+        cells = table.cells.apply(lambda column: column.str.replace("<SEP>", VALUE_SEPARATOR, regex=False))
         # Some versions leave the language model's quotes round each text.
         return table.with_cells(
             cells.apply(lambda column: column.str.replace(r'(^|\x00)"([^\x00]*)"', r"\1\2", regex=True))
@@ -67,7 +67,7 @@ def of_lightrag(nodes: Records, edges: Edges) -> tuple[Records, Edges] | None:
 
 def with_labels(table: Table, column: str) -> Table:
     """Turn a column of labels, written like :Person:Author, into types."""
-    labels = table.cells[column].str.strip(":").str.replace(":", SEVERAL, regex=False)
+    labels = table.cells[column].str.strip(":").str.replace(":", VALUE_SEPARATOR, regex=False)
     return table.with_cells(table.cells.drop(columns=column).assign(**{TYPE: labels}))
 
 
@@ -114,7 +114,7 @@ def _arrays(cells: pd.Series) -> pd.Series:
 
     def items(cell: str) -> str:
         try:
-            return SEVERAL.join(map(str, json.loads(cell)))
+            return VALUE_SEPARATOR.join(map(str, json.loads(cell)))
         except ValueError:
             return cell
 

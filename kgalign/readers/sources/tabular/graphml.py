@@ -12,7 +12,7 @@ from kgalign.readers.sources.headings import POSSIBLE_RELATIONS, SURE_RELATIONS
 from kgalign.readers.sources.tabular.exporters import RELATED, of_lightrag, with_labels
 from kgalign.readers.sources.tabular.layouts import Edges, Layout, Records
 from kgalign.readers.sources.xml import plain_xml
-from kgalign.readers.table import Table, called
+from kgalign.readers.table import Table, find_heading
 from kgalign.readers.typed import table_of_records
 
 GRAPHML = ".graphml"
@@ -37,7 +37,7 @@ def read_graphml(path: Path) -> list[Layout]:
         of_nodes = with_labels(of_nodes, "labels")
     nodes = Records(of_nodes, (NODE,), whole_graph=True)
     of_edges = table("edge", [{START: start, END: end, **data} for start, end, data in graph.edges(data=True)])
-    relation = called(SURE_RELATIONS + POSSIBLE_RELATIONS, of_edges.columns)
+    relation = find_heading(SURE_RELATIONS + POSSIBLE_RELATIONS, of_edges.columns)
     edges = Edges(of_edges, START, END, relation, RELATED, nodes)
     nodes, edges = of_lightrag(nodes, edges) or (nodes, edges)
     return [nodes, edges] if graph.number_of_edges() else [nodes]

@@ -12,13 +12,13 @@ from kgalign.readers.table import words
 LONG_FORMS = ({*FACT_COLUMNS}, {"id", "attribute", "value"}, {"entity", "attribute", "value"})
 
 
-def known_header(grid: Grid, said: Columns) -> int | None:
+def known_header(grid: Grid, options: Columns) -> int | None:
     """Return the row that has headings which kgalign knows, or which the user named. Titles may stand above it."""
     spelled = [set(map(words, cells)) for cells in grid.top]
     for row in range(len(grid.top)):
         if any(form <= spelled[row] for form in LONG_FORMS):
             return row
-    stated = {words(text) for column in said.named() for text in (column, column.partition(".")[2])} - {""}
+    stated = {words(text) for column in options.named() for text in (column, column.partition(".")[2])} - {""}
     candidates = _wide_rows(grid)
     first = grid.top[candidates[0]]
     if words(first[0]) in headings.IDS and filled(first) == max(map(filled, grid.top)):

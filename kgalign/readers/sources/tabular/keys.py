@@ -9,10 +9,10 @@ from rapidfuzz import fuzz, utils
 from kgalign.core.errors import InputError
 from kgalign.readers.sources.headings import is_numbering
 from kgalign.readers.sources.records import id_field, name_fields, no_id
-from kgalign.readers.table import Table, called, each_value, words
+from kgalign.readers.table import Table, each_value, find_heading, words
 
 BETWEEN_PARTS = "|"  # of an id that is made of several columns
-ALIKE = 75  # the similarity, out of 100, from which two names are spellings of one
+MIN_NAME_SIMILARITY = 75  # the similarity, out of 100, from which two names are spellings of one
 CHECKED_IDS = 2000
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 
@@ -26,7 +26,7 @@ def guess_key(table: Table, foreign: Collection[str] = ()) -> tuple[str, ...]:
     if first != table.columns[0] and foreign and not id_field(fields, unique, []):
         # The first column is another table's id. Nothing suggests that the next is this table's.
         name = name_columns(table.with_cells(table.cells[fields]))
-        mail = called(("email", "e mail"), unique)
+        mail = find_heading(("email", "e mail"), unique)
         if mail or (name and not table.cells.duplicated(name).any() and (table.cells[name] != "").all(axis=None)):
             return (mail,) if mail else tuple(name)
     if key := id_field(fields, unique, [first]):
@@ -58,7 +58,7 @@ def names_of(table: Table, stated: Sequence[str] = ()) -> pd.Series | None:
 def are_alike(name: str, other: str) -> bool:
     """Say whether two names could be one entity's: they are spelled alike, or begin with the same word."""
     name, other = utils.default_process(name), utils.default_process(other)
-    return name.split()[:1] == other.split()[:1] or fuzz.token_set_ratio(name, other) >= ALIKE
+    return name.split()[:1] == other.split()[:1] or fuzz.token_set_ratio(name, other) >= MIN_NAME_SIMILARITY
 
 
 def check_rows_of_one_id(table: Table, key: Sequence[str], ids: pd.Series, names: pd.Series | None) -> None:

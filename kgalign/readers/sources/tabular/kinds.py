@@ -17,9 +17,9 @@ from kgalign.readers.sources.records import name_fields
 from kgalign.readers.sources.statements import among
 from kgalign.readers.sources.tabular import headers
 from kgalign.readers.sources.tabular.layouts import Edges, Layout, Records, Values
-from kgalign.readers.table import Table, called, each_value, words
+from kgalign.readers.table import Table, each_value, find_heading, words
 
-FEW = 20  # rows; in more, a relation would come twice
+MAX_SMALL_TABLE_ROWS = 20  # rows; in more, a relation would come twice
 SAMPLE = 5000  # rows that show what a column holds
 DIRECTIONS = {"directed", "undirected", "mixed", "mutual", ""}  # what Gephi puts in its column Type
 _WEIGHT = re.compile(r"-?\d*\.?\d+([eE][+-]?\d+)?|\{.*\}")  # networkx writes a dict of them
@@ -27,13 +27,13 @@ _ANY_ENDS = headings.SURE_ENDS + headings.POSSIBLE_ENDS
 _MIXED_ENDS = tuple((start, end) for start, _ in _ANY_ENDS for end in (*(end for _, end in _ANY_ENDS), "value"))
 
 
-def table_of(grid: Grid, said: Columns) -> Table:
+def table_of(grid: Grid, options: Columns) -> Table:
     """Return the table below its header. Facts that have no header get the headings subject, relation and object."""
     if not grid.rows:
         raise InputError(grid.path, None, "the file is empty")
-    if (row := headers.known_header(grid, said)) is not None:
+    if (row := headers.known_header(grid, options)) is not None:
         return grid.under_header(row)
-    stated = said.kind_of(grid.name)
+    stated = options.kind_of(grid.name)
     if stated != "entities" and (facts := _facts_without_header(grid, stated)) is not None:
         return facts
     if (row := headers.likely_header(grid)) is not None:
@@ -45,12 +45,12 @@ def table_of(grid: Grid, said: Columns) -> Table:
     return grid.under_header(row)
 
 
-def layouts_of(tables: Sequence[Table], said: Columns) -> list[Layout]:
+def layouts_of(tables: Sequence[Table], options: Columns) -> list[Layout]:
     """Decide what each table holds. Those that cannot be edges tell which ids an edge could have."""
     plain = [table for table in tables if table.columns and not end_columns(table.columns, _ANY_ENDS)]
-    keys = [table.cells[called(headings.IDS, table.columns) or table.columns[0]] for table in plain]
+    keys = [table.cells[find_heading(headings.IDS, table.columns) or table.columns[0]] for table in plain]
     ids = pd.concat([pd.Series(dtype="str"), *keys])
-    return [_layout(table, said, ids) for table in tables]
+    return [_layout(table, options, ids) for table in tables]
 
 
 def _facts_without_header(grid: Grid, stated: str | None) -> Table | None:
@@ -110,7 +110,7 @@ def _bare_triples(first: list[str], rest: list[list[str]], stated: str | None) -
     ends_recur = not (subjects | objects).isdisjoint({first[0], first[2]})
     if first[1] in middles or not rest or (ends_recur and not like_entities):
         return FACT_COLUMNS
-    return () if like_entities or (has_own_ids and len(rest) > FEW) else None
+    return () if like_entities or (has_own_ids and len(rest) > MAX_SMALL_TABLE_ROWS) else None
 
 
 def _stands_out(first: list[str], rest: list[list[str]]) -> bool:
@@ -123,13 +123,13 @@ def _stands_out(first: list[str], rest: list[list[str]]) -> bool:
     return any(len(styles) == 1 and style(cell) not in styles for cell, styles in zip(first, below, strict=True))
 
 
-def _layout(table: Table, said: Columns, ids: pd.Series) -> Layout:
-    stated, columns = said.kind_of(table.name), table.columns
+def _layout(table: Table, options: Columns, ids: pd.Series) -> Layout:
+    stated, columns = options.kind_of(table.name), table.columns
     if stated == "entities":
         return Records(table)
-    if said.edges and len(chosen := table.chosen(said.edges)) == len(said.edges):
+    if options.edges and len(chosen := table.chosen(options.edges)) == len(options.edges):
         return Edges(table, chosen[0], chosen[1], chosen[2] if chosen[2:] else _relation_column(table))
-    owner, attribute, value = (called(own, columns) for own in (["id", "entity"], ["attribute"], ["value"]))
+    owner, attribute, value = (find_heading(own, columns) for own in (["id", "entity"], ["attribute"], ["value"]))
     if owner and attribute and value:
         return Values(table, owner, attribute, value)
     relation = _relation_column(table)
@@ -139,7 +139,7 @@ def _layout(table: Table, said: Columns, ids: pd.Series) -> Layout:
     if stated:
         return Edges(_with_whole_ids(table, ends), *ends, relation) if ends else _by_position(table, stated)
     # Beside a table of nodes, the id column that the user named may be the edges' own.
-    if not ends or (table.chosen(said.id_columns) and ids.empty):
+    if not ends or (table.chosen(options.id_columns) and ids.empty):
         return Records(table)
     edges = Edges(_with_whole_ids(table, ends), *ends, relation)
     return edges if _holds_edges(edges, ids) else Records(table)
@@ -164,16 +164,16 @@ def _by_position(table: Table, stated: str) -> Edges:
 
 def _relation_column(table: Table) -> str | None:
     columns = table.filled_columns()
-    kind = called(["type"], columns)
+    kind = find_heading(["type"], columns)
     if kind and set(table.cells[kind].str.lower().unique()) <= DIRECTIONS:
         columns.remove(kind)
-    if sure := called(headings.SURE_RELATIONS, columns):
+    if sure := find_heading(headings.SURE_RELATIONS, columns):
         return sure
-    possible = called(headings.POSSIBLE_RELATIONS, columns)
+    possible = find_heading(headings.POSSIBLE_RELATIONS, columns)
     # A label that each edge has to itself describes it, and is no relation.
     rows = len(table.cells)
     is_kgtk = end_columns(columns, (("node1", "node2"),)) is not None
-    if possible and (is_kgtk or rows <= FEW or 2 * table.cells[possible].nunique() <= rows):
+    if possible and (is_kgtk or rows <= MAX_SMALL_TABLE_ROWS or 2 * table.cells[possible].nunique() <= rows):
         return possible
     return None
 

@@ -24,20 +24,20 @@ from kgalign.readers.workbooks import WORKBOOKS
 SUFFIXES = (*DELIMITED, *WORKBOOKS, *TYPED, GRAPHML)
 
 
-def read_source_table(path: Path, encoding: str, said: Columns) -> Table:
+def read_source_table(path: Path, encoding: str, options: Columns) -> Table:
     if read := TYPED.get(suffix_of(path)):
         return read(path, encoding)
-    return kinds.table_of(read_grid(path, encoding), said)
+    return kinds.table_of(read_grid(path, encoding), options)
 
 
-def read_layouts(files: Sequence[Path], encoding: str, said: Columns) -> tuple[list[Layout], list[Table]]:
+def read_layouts(files: Sequence[Path], encoding: str, options: Columns) -> tuple[list[Layout], list[Table]]:
     """Return what each table holds, and apart from those the tables that have neo4j-admin's headers."""
     layouts: list[Layout] = []
     undecided, of_admin, empty = [], [], []
     for file in files:
         if suffix_of(file) == GRAPHML:
             layouts += read_graphml(file)
-    tables = [read_source_table(file, encoding, said) for file in files if suffix_of(file) != GRAPHML]
+    tables = [read_source_table(file, encoding, options) for file in files if suffix_of(file) != GRAPHML]
     for table in joined_parts(tables):
         if admin.is_admin(table.columns):
             of_admin.append(table)
@@ -51,13 +51,13 @@ def read_layouts(files: Sequence[Path], encoding: str, said: Columns) -> tuple[l
         raise InputError(empty[0].path, None, "has no rows below its header")
     for table in empty:
         log.warning("%s has no rows below its header", table.path)
-    _check_named_tables(said, [*undecided, *empty])
-    decided = kinds.layouts_of(undecided, said)
+    _check_named_tables(options, [*undecided, *empty])
+    decided = kinds.layouts_of(undecided, options)
     return layouts + [_without_footers(layout) for layout in decided], of_admin
 
 
-def table_statements(layouts: Sequence[Layout], of_admin: Sequence[Table], said: Columns) -> list[Statements]:
-    related, imported = related_statements(layouts, said), admin.admin_statements(of_admin, said)
+def table_statements(layouts: Sequence[Layout], of_admin: Sequence[Table], options: Columns) -> list[Statements]:
+    related, imported = related_statements(layouts, options), admin.admin_statements(of_admin, options)
     with_rows = [found for found in related if found.readings[0].kind == "entities"]
     for first, second in product(with_rows + imported, imported):
         if first is not second and (shared := among(second.entities["id"], first.entities["id"])).any():
@@ -68,9 +68,9 @@ def table_statements(layouts: Sequence[Layout], of_admin: Sequence[Table], said:
     return related + imported
 
 
-def _check_named_tables(said: Columns, tables: Sequence[Table]) -> None:
+def _check_named_tables(options: Columns, tables: Sequence[Table]) -> None:
     names = [table.name for table in tables]
-    for name in said.kind if isinstance(said.kind, dict) else ():
+    for name in options.kind if isinstance(options.kind, dict) else ():
         if name and name.casefold() not in map(str.casefold, names):
             raise KgalignError(
                 f"--table-kind names the table {name!r}, and the tables are: {', '.join(names) or 'none'}"

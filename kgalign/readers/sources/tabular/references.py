@@ -12,7 +12,7 @@ from kgalign.core.errors import InputError
 from kgalign.core.settings import Columns
 from kgalign.readers.sources.headings import IDS
 from kgalign.readers.sources.statements import among
-from kgalign.readers.sources.tabular.spaces import GENERIC_KEYS, Space
+from kgalign.readers.sources.tabular.spaces import GENERIC_KEYS, IdSpace
 from kgalign.readers.table import Table, each_value, find, words
 
 NO_REFERENCE = ("null", "none", "na", "n/a", "nan", "0", "-1", "-")  # unless an entity has this id
@@ -33,7 +33,7 @@ ROLES |= {"employer": ("company", "organisation", "organization", "firm")}
 class Target:
     """Where a column points: to the ids of a space, or to another `column` that tells its entities apart."""
 
-    space: Space
+    space: IdSpace
     column: str | None = None
 
     @cached_property
@@ -83,16 +83,18 @@ def _table_of(noun: str, heading: set[str], tables: Sequence[str]) -> str | None
     return best[0] if len(best) == 1 else None
 
 
-def stated_targets(table: Table, spaces: Sequence[Space], said: Columns) -> dict[str, Target | None]:
+def stated_targets(table: Table, spaces: Sequence[IdSpace], options: Columns) -> dict[str, Target | None]:
     """Return where the user says that this table's columns point. None is nowhere."""
     return {
         column: _target(table.path, text, spaces) if text else None
-        for wanted, text in said.foreign_keys.items()
+        for wanted, text in options.foreign_keys.items()
         for column in table.chosen([wanted])
     }
 
 
-def foreign_keys(table: Table, columns: Sequence[str], spaces: Sequence[Space], own: Space | None) -> dict[str, Target]:
+def foreign_keys(
+    table: Table, columns: Sequence[str], spaces: Sequence[IdSpace], own: IdSpace | None
+) -> dict[str, Target]:
     """Find those of `columns` that hold the ids of a table, by their headings and their values."""
     found = {}
     for column in columns:
@@ -105,7 +107,7 @@ def foreign_keys(table: Table, columns: Sequence[str], spaces: Sequence[Space], 
     return found
 
 
-def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[Space]) -> pd.Series:
+def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace]) -> pd.Series:
     """Return the entities' ids for a column whose table nobody named. It may hold their ids, or their names."""
     if not spaces or values.empty:
         return values
@@ -127,7 +129,7 @@ def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[Space])
     return prefixes.astype("str") + values
 
 
-def _target(path: Path, text: str, spaces: Sequence[Space]) -> Target:
+def _target(path: Path, text: str, spaces: Sequence[IdSpace]) -> Target:
     table, _, wanted = text.rpartition(".")
     for space in spaces:
         if space.is_called(text):
@@ -138,7 +140,7 @@ def _target(path: Path, text: str, spaces: Sequence[Space]) -> Target:
     raise InputError(path, None, f"--foreign-key names {text!r}, and the tables of entities are: {known or 'none'}")
 
 
-def _by_heading(column: str, values: pd.Series, spaces: Sequence[Space], own: Space | None) -> Target | None:
+def _by_heading(column: str, values: pd.Series, spaces: Sequence[IdSpace], own: IdSpace | None) -> Target | None:
     table = table_named_by(column, [space.name for space in spaces])
     targets = []
     for space in spaces:
@@ -157,7 +159,7 @@ def _by_heading(column: str, values: pd.Series, spaces: Sequence[Space], own: Sp
     return next((target for target in targets if target.share(values) >= NAMED_SHARE), None)
 
 
-def _by_values(values: pd.Series, spaces: Sequence[Space]) -> Target | None:
+def _by_values(values: pd.Series, spaces: Sequence[IdSpace]) -> Target | None:
     """Return the one table whose ids the values are. Small numbers and single letters could be anything's."""
     fitting = [Target(space) for space in spaces if Target(space).share(values.head(100)) >= NAMED_SHARE]
     fitting = [target for target in fitting if target.share(values) >= UNNAMED_SHARE]
@@ -166,7 +168,7 @@ def _by_values(values: pd.Series, spaces: Sequence[Space]) -> Target | None:
     return fitting[0]
 
 
-def _by_name(path: Path, column: str, values: pd.Series, spaces: Sequence[Space]) -> pd.Series | None:
+def _by_name(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace]) -> pd.Series | None:
     members = [(space, member) for space in spaces for member in space.members if member.names is not None]
     tables = [pd.DataFrame({"name": member.names, "id": space.prefix + member.ids}) for space, member in members]
     if not tables or among(values, (named := pd.concat(tables).drop_duplicates())["name"]).mean() < 0.5:

@@ -18,7 +18,7 @@ GENERIC_KEYS = (*IDS, "code", "no", "nr", "number", "ref", "node id")
 
 
 @dataclass(frozen=True, eq=False)
-class Keyed:
+class EntityTable:
     """A table of entities whose key is settled. `ids` and `names` are by line number."""
 
     records: Records
@@ -28,11 +28,11 @@ class Keyed:
 
 
 @dataclass(eq=False)
-class Space:
+class IdSpace:
     """An id space: the tables in which one id means one entity."""
 
     name: str
-    members: list[Keyed]
+    members: list[EntityTable]
     prefix: str = ""  # that its ids get, where another space has some of them too
     type: str = ""  # that its entities get, where the graph has tables of several things
 
@@ -44,19 +44,19 @@ class Space:
         return name.casefold() in (own.casefold() for own in (self.name, *(m.records.table.name for m in self.members)))
 
 
-def spaces_of(tables: Sequence[Keyed]) -> list[Space]:
+def spaces_of(tables: Sequence[EntityTable]) -> list[IdSpace]:
     """Group the tables. If any two groups share an id, every id begins with its group's name, as in people:7."""
     every_id = pd.concat([pd.Series(dtype="str"), *(table.ids.drop_duplicates() for table in tables)])
     repeated = every_id[every_id.duplicated()]
     shared = {table: set(table.ids[among(table.ids, repeated)].tolist()) for table in tables}
-    groups: list[list[Keyed]] = []
+    groups: list[list[EntityTable]] = []
     for table in sorted(tables, key=lambda own: own.records.table.path):
         group = next((own for own in groups if _belongs(table, own, shared)), None)
         if group is None:
             groups.append([table])
         else:
             group.append(table)
-    spaces = [Space(_name(group), group) for group in groups]
+    spaces = [IdSpace(_name(group), group) for group in groups]
     namesakes, stems = Counter(space.name for space in spaces), Counter(_stem(space.name) for space in spaces)
     have_common_ids = len(spaces) > 1 and not pd.concat([space.ids for space in spaces]).is_unique
     for space in spaces:
@@ -70,7 +70,7 @@ def spaces_of(tables: Sequence[Keyed]) -> list[Space]:
     return spaces
 
 
-def _belongs(table: Keyed, group: list[Keyed], shared: Mapping[Keyed, set[str]]) -> bool:
+def _belongs(table: EntityTable, group: list[EntityTable], shared: Mapping[EntityTable, set[str]]) -> bool:
     """Say whether a table is another part of the group's table, or says more about the same entities."""
     overlapping = [member for member in group if not shared[table].isdisjoint(shared[member])]
     if overlapping:
@@ -79,7 +79,7 @@ def _belongs(table: Keyed, group: list[Keyed], shared: Mapping[Keyed, set[str]])
     return _stem(own.name) == _stem(other.name) and set(own.columns) == set(other.columns)
 
 
-def _are_the_same_entities(table: Keyed, other: Keyed) -> bool:
+def _are_the_same_entities(table: EntityTable, other: EntityTable) -> bool:
     """Judge two tables that share ids: by the names under those ids, or else by a key with a telling heading."""
     if table.names is not None and other.names is not None:
         left, right = (pd.DataFrame({"id": own.ids, "name": own.names}).query("name != ''") for own in (table, other))
@@ -93,7 +93,7 @@ def _are_the_same_entities(table: Keyed, other: Keyed) -> bool:
     return is_telling and _stem(table.records.table.name) != _stem(other.records.table.name)
 
 
-def _name(group: list[Keyed]) -> str:
+def _name(group: list[EntityTable]) -> str:
     names = sorted({member.records.table.name for member in group}, key=lambda name: (len(name), name))
     stems = set(map(_stem, names))
     return (stems.pop() or names[0]) if len(names) > 1 and len(stems) == 1 else names[0]
