@@ -7,7 +7,6 @@ The folder holds `data`, and the independent scorers in `tools`. The tasks and t
 
 import argparse
 import json
-import os
 import shlex
 import shutil
 import signal
@@ -21,6 +20,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from benchmarks.environment import own_environment
 from kgalign.store.local import LocalServer
 
 TASKS = Path(__file__).with_suffix(".toml")
@@ -87,7 +87,7 @@ def failing(tasks: dict[str, Task], shared: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, "home")
         # With an empty cache the names are encoded by the present code. The server has its jars by then.
-        environment = os.environ | {"KGALIGN_HOME": str(home), "KGALIGN_CACHE": str(Path(scratch, "cache"))}
+        environment = own_environment(KGALIGN_HOME=home, KGALIGN_CACHE=Path(scratch, "cache"))
         server = LocalServer(home)
         try:
             server.start()

@@ -1,12 +1,11 @@
 """Time `kgalign ingest` beside bare Cypher that writes the same entities and training facts and counts the overlaps.
 
-    python benchmarks/ingest.py DBP5L_FOLDER
+    python -m benchmarks.ingest DBP5L_FOLDER
 
 Each side gets a new server of its own. Its first round meets a cold JVM, and the later ones a warm one. kgalign's time
 is that of the whole command; the bare time leaves out starting Python and reading the files.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from statistics import median
 
 import neo4j
 
+from benchmarks.environment import own_environment
 from kgalign.core.classes import classes
 from kgalign.core.dataset import Dataset
 from kgalign.core.settings import Split
@@ -62,8 +62,7 @@ def bare(dataset: Dataset, local: LocalServer, name: str) -> float:
 
 
 def command(folder: Path, local: LocalServer, name: str) -> float:
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
-    environment["KGALIGN_HOME"] = str(local.folder.parent)
+    environment = own_environment(KGALIGN_HOME=local.folder.parent)
     line = [sys.executable, "-m", "kgalign", "ingest", str(folder), "--name", name]
     start = time.monotonic()
     subprocess.run(line, env=environment, check=True, capture_output=True)

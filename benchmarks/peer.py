@@ -1,6 +1,6 @@
 """Time `train` and `predict` beside another program that answers the same queries, with and without cached names.
 
-    python benchmarks/peer.py FOLDER PEER
+    python -m benchmarks.peer FOLDER PEER
 
 FOLDER holds `task`, a plain folder of graphs, and `queries.tsv`. PEER is a Python script, which is called as
 `PEER FOLDER --labse CACHE_FILE`. kgalign's answers are left in FOLDER/kgalign.tsv. Neo4j's memory is not counted.
@@ -15,6 +15,7 @@ from pathlib import Path
 from secrets import token_hex
 
 import kgalign
+from benchmarks.environment import own_environment
 from kgalign.store.local import LocalServer
 
 
@@ -35,10 +36,9 @@ def main(folder: Path, peer: Path) -> None:
     kgalign.ingest(folder / "task", name=name, server=server)
     asking: list[object] = ["--queries", folder / "queries.tsv", "--top", 100, "--output", folder / "kgalign.tsv"]
     named = {f"NEO4J_{key.upper()}": value for key, value in vars(server).items() if value}
-    own = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
     try:
         with tempfile.TemporaryDirectory() as cache:
-            environment = own | named | {"KGALIGN_CACHE": cache}
+            environment = own_environment(**named, KGALIGN_CACHE=cache)
             for names in ("names not yet encoded", "names cached"):
                 theirs = measure([peer, folder, "--labse", Path(cache) / "peer.pt"], environment=environment)
                 ours = measure(

@@ -19,6 +19,7 @@ import pandas as pd
 import psutil
 
 import kgalign
+from benchmarks.environment import own_environment
 from benchmarks.generate import Sizes, add_options, generate
 from kgalign.store.local import LocalServer
 
@@ -37,10 +38,9 @@ RETURN s.graph AS graph, s.id AS subject, p.name AS relation, o.id AS object
 def measure(line: list[object], home: Path) -> str:
     """A row of the table."""
     server = psutil.Process(int((home / "neo4j" / "pid").read_text()))
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
     start, before, both = time.monotonic(), sum(server.cpu_times()[:2]), 0
     command = [sys.executable, "-m", "kgalign", *map(str, line)]
-    with psutil.Popen(command, env=environment | {"KGALIGN_HOME": str(home)}, stdout=sys.stderr) as process:
+    with psutil.Popen(command, env=own_environment(KGALIGN_HOME=home), stdout=sys.stderr) as process:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             with suppress(psutil.Error):
                 both = max(both, process.memory_info().rss + server.memory_info().rss)

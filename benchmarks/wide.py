@@ -7,7 +7,6 @@ trains from the dataset and from its export, on a server of its own whose memory
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import kgalign
+from benchmarks.environment import own_environment
 from kgalign.core.capacity import Size, memory_needed
 from kgalign.core.export import read_export
 from kgalign.store.local import LocalServer
@@ -55,8 +55,7 @@ def write_tables(folder: Path, rows: int, columns: int, words: int) -> dict[str,
 def main(rows: int, columns: int, words: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
-        environment["KGALIGN_HOME"] = str(folder / "home")
+        environment = own_environment(KGALIGN_HOME=folder / "home")
         local = LocalServer(folder / "home")
         try:
             server = local.start().server
