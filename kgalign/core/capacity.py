@@ -13,11 +13,15 @@ from kgalign.core.literals import MAX_CHARACTERS
 from kgalign.core.settings import NGRAMS, Settings
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-# Bytes: of the libraries; for each dimension of an entity; for a fact; for an entity's candidates in one other graph.
-BASE, DIMENSION, FACT, SEAT = 0.9e9, 36, 800, 700
-NAME, TRANSLATION = 5000, 4500  # for a name's vectors, and to translate it, which is over before the embeddings begin
-# For an attribute's value and for each of its characters: to compare them as `joint` does, and only to hold them.
-COMPARED, HELD = (300, 20), (40, 1)
+# All of these are bytes.
+LIBRARIES = 0.9e9
+PER_DIMENSION = 36  # of an entity
+PER_FACT = 800
+PER_CANDIDATE_LIST = 700  # an entity has one for each other graph
+PER_ENCODED_NAME = 5000
+PER_TRANSLATED_NAME = 4500  # freed before the embeddings begin
+PER_COMPARED_VALUE, PER_COMPARED_CHARACTER = 300, 20  # `joint` compares the attributes' values
+PER_LOADED_VALUE, PER_LOADED_CHARACTER = 40, 1  # the other methods only load them
 
 
 class Size(NamedTuple):
@@ -36,12 +40,14 @@ class Size(NamedTuple):
 
 def memory_needed(size: Size, settings: Settings) -> float:
     joint = settings.method == "joint"
-    seats = size.entities * (size.graphs - 1) * joint
+    candidate_lists = size.entities * (size.graphs - 1) * joint
     names = size.entities * (settings.text and settings.text_model != NGRAMS)
-    each = max(DIMENSION * settings.dimensions, TRANSLATION * (joint and settings.text))
-    per_value, per_character = COMPARED if joint else HELD
+    per_entity = max(PER_DIMENSION * settings.dimensions, PER_TRANSLATED_NAME * (joint and settings.text))
+    per_value = PER_COMPARED_VALUE if joint else PER_LOADED_VALUE
+    per_character = PER_COMPARED_CHARACTER if joint else PER_LOADED_CHARACTER
+    entities = per_entity * size.entities + PER_CANDIDATE_LIST * candidate_lists + PER_ENCODED_NAME * names
     attributes = per_value * size.values + per_character * size.characters
-    return BASE + each * size.entities + FACT * size.facts + SEAT * seats + NAME * names + attributes
+    return LIBRARIES + entities + PER_FACT * size.facts + attributes
 
 
 def memory_here() -> int:
