@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kgalign.core import files
 from kgalign.core.decisions import Standing, as_decided, standing
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
@@ -20,8 +21,8 @@ from kgalign.evidence.view import View
 from kgalign.store.server import Server, named_server
 
 if TYPE_CHECKING:
-    from kgalign.store.catalogue import Header
     from kgalign.store.database import Database
+    from kgalign.store.headers import Header
 
 AnyPath = str | Path
 
@@ -31,6 +32,7 @@ def connected(server: Server | None, writing: bool = False) -> Iterator["Databas
     from kgalign.store.database import connect
     from kgalign.store.local import LocalServer
 
+    files.tidy_home()
     server = server or named_server() or LocalServer().start().server
     with connect(server) as database:
         if writing:

@@ -1,4 +1,4 @@
-"""Whether an argument names a dataset or the folder of an export. Finding out never starts a server."""
+"""Whether an argument names a dataset or the folder of an export. Finding out starts no server and takes no lock."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from kgalign.core import export as exports
 from kgalign.core import files
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
-from kgalign.store.server import Server, named_server
+from kgalign.store.server import NoAnswer, Server, named_server
 
 DATASET_PREFIX = "dataset:"
 
@@ -24,6 +24,7 @@ def dataset_or_export(given: AnyPath, server: Server | None) -> str | Path:
         _refuse_namesake(name, server)
     else:
         return name
+    files.tidy_home()
     log.info("Using the export in %s", folder.resolve())
     return folder
 
@@ -52,9 +53,10 @@ def _dataset_exists(name: str, server: Server | None) -> bool | None:
             return None if (local.folder / "data").exists() else False
         server = running.server
     try:
-        from kgalign.store import catalogue
+        from kgalign.store import headers
 
         with connected(server) as database:
-            return catalogue.find(database, name) is not None
-    except (KgalignError, ImportError):  # an export trains with no driver installed
+            header = headers.read(database, name)
+    except (NoAnswer, ImportError):  # an export trains with no driver installed
         return None
+    return header is not None and header.in_use

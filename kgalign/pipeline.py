@@ -238,8 +238,7 @@ def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -
             return len(decisions.read(database, dataset))
     with connected(server, writing=True) as database, database.exclusively(dataset):
         count = len(decisions.read(database, dataset))
-        runs.delete_runs(catalogue.retire(database, dataset))
-        catalogue.sweep(database, dataset)
+        catalogue.drop(database, dataset)
     return count
 
 

@@ -19,6 +19,7 @@ import kgalign
 from kgalign import KgalignError
 from kgalign.core.run import load_run
 from kgalign.store import local, retries
+from kgalign.store.batching import Writer
 from kgalign.store.database import Transaction, connect
 from kgalign.store.local import LocalServer
 from kgalign.store.statements import statement
@@ -27,6 +28,7 @@ from kgalign.store.statements import statement
 KILLED = """
 import logging, os, signal, sys
 from kgalign.cli import main
+from kgalign.store.batching import Writer
 from kgalign.store.database import Transaction
 
 def deadly(function, text):
@@ -128,7 +130,7 @@ def test_a_server_that_dies_midway_or_is_read_only_loses_nothing(tmp_path, monke
         before = kgalign.query(EVERYTHING, {"name": "kept"}, server=server)
         kgalign.ingest(old, name="cut", server=server)
         with connect(server) as database:
-            database.write("switch/header", dataset="cut", properties={"state": "switching", "steps": []})
+            Writer(database).write("switch/header", dataset="cut", properties={"state": "switching", "steps": []})
         with monkeypatch.context() as patch, pytest.raises(KgalignError, match=r"^no answer from Neo4j[^\n]*$"):
             patch.setattr(Transaction, "run", dying)
             patch.setattr(retries, "PATIENCE", 1)

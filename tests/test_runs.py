@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from terminal import succeeds
 import kgalign
 from kgalign import KgalignError
 from kgalign.core.capacity import Size
+from kgalign.core.claim import Claim
 from kgalign.core.export import read_export
 from kgalign.core.run import Run, load_run, runs_folder
 from kgalign.learn import checkpoint
@@ -66,6 +69,40 @@ def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home
     with pytest.raises(KgalignError, match=f"the dataset '{tiny}' was dropped during the training"):
         kgalign.train(tiny, QUICK)
     assert (calls, list(home.rglob(f"{uid}*"))) == ([step], [])
+
+
+def test_a_drop_spares_a_run_that_is_saved_in_the_users_folder(tiny, tmp_path, monkeypatch):
+    save = Run.save
+    monkeypatch.setattr(Run, "save", lambda run, folder: save(run, folder) or kgalign.drop(tiny))
+    trained = kgalign.train(tiny, QUICK, output=tmp_path / "mine")
+    assert load_run(tmp_path / "mine").manifest.id == trained.id
+
+
+def test_a_drop_spares_the_users_link_among_the_runs(tiny, tmp_path):
+    link = kgalign.train(tiny, QUICK).folder.with_name("best")
+    link.symlink_to(kgalign.train(tiny, QUICK, output=tmp_path / "mine").folder)
+    kgalign.drop(tiny)
+    assert (list(link.parent.iterdir()), (link / "run.json").exists()) == ([link], True)
+
+
+@pytest.mark.parametrize("retrained", [False, True])
+def test_a_checkpoint_serves_only_the_text_model_that_it_was_made_with(tmp_path, retrained):
+    model = write_files(tmp_path / "model", {"weights": "first"})
+    given = (tmp_path / "checkpoints", read_export(EXPORT), None, kgalign.Settings(text_model=str(model)), Claim())
+    with suppress(KeyboardInterrupt), checkpoint.checkpoint_in(*given) as interrupted:
+        interrupted.path.touch()
+        raise KeyboardInterrupt
+    if retrained:
+        write_files(model, {"weights": "the second"})
+    with checkpoint.checkpoint_in(*given) as taken_up:
+        assert taken_up.path.exists() != retrained
+
+
+def test_a_refused_login_does_not_let_a_folder_win(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(EXPORT, "carried")
+    with pytest.raises(KgalignError, match="refused the login"):
+        kgalign.train("carried", QUICK, server=replace(server, password="not-the-secret"))
 
 
 def test_only_the_owner_can_read_runs_checkpoints_and_exports(tiny, database, tmp_path, monkeypatch):

@@ -15,12 +15,14 @@ class Claim:
     """A training's claim to keep a run of a dataset. It is an empty file in the home, which a drop deletes.
 
     Leaving the `with` block after a drop deletes what the training has put in the home since, and raises an error.
+    A run that is already saved in a folder of the user's stays, and counts as made before the drop.
     """
 
     def __init__(self) -> None:
         self._source: Source | None = None
         self._file = Path()
-        self._saved: list[Path] = []
+        self._saved_at_home: list[Path] = []
+        self._saved_elsewhere = False
 
     def stake(self, source: Source) -> None:
         """Call this before the dataset is last seen to exist, so that no drop goes unnoticed."""
@@ -38,11 +40,14 @@ class Claim:
     def save(self, run: runs.Run, output: Path | None) -> Path:
         """Save the run in `output` or else at home, and return its folder."""
         self.require_standing()
-        folder = output or runs.runs_folder(run.manifest.source) / run.manifest.id
-        if output is None:
-            files.make_private_folder(folder.parent)
+        if output is not None:
+            run.save(output)
+            self._saved_elsewhere = True
+            return output
+        folder = runs.runs_folder(run.manifest.source) / run.manifest.id
+        files.make_private_folder(folder.parent)
         run.save(folder)
-        self._saved.append(folder)
+        self._saved_at_home.append(folder)
         return folder
 
     def __enter__(self) -> Self:
@@ -54,6 +59,7 @@ class Claim:
         try:
             self._file.unlink()
         except FileNotFoundError:
-            runs.delete_with_checkpoints(self._source, self._saved)
-            # Whatever else has failed meanwhile, the drop is the cause to report.
-            self.require_standing()
+            runs.delete_with_checkpoints(self._source, self._saved_at_home)
+            if not self._saved_elsewhere:
+                # Whatever else has failed meanwhile, the drop is the cause to report.
+                self.require_standing()

@@ -18,15 +18,19 @@ UID = "[0-9a-f]" * 32  # a glob for the folder of a dataset's runs
 
 
 def home() -> Path:
-    """Return the folder of the local server's data and the runs, made private and rid of abandoned drafts.
+    """Return the folder of the local server's data and the runs, which is made private.
 
     A folder that KGALIGN_HOME names keeps its mode if it exists, since the user may have made it.
     """
-    folder = _own_folder("KGALIGN_HOME", platformdirs.user_data_dir("kgalign"))
+    return _own_folder("KGALIGN_HOME", platformdirs.user_data_dir("kgalign"))
+
+
+def tidy_home() -> None:
+    """Delete abandoned drafts, and close the runs and encoded names that others can read."""
+    folder = home()
     _restrict_runs(folder / RUNS)
     restrict(_location("KGALIGN_CACHE", _default_cache()) / ENCODED_NAMES)
     drafts.sweep(folder / DRAFTS)
-    return folder
 
 
 def _restrict_runs(runs: Path) -> None:
@@ -112,6 +116,7 @@ def atomically(target: Path, private: bool = False) -> Iterator[Path]:
 
     Only the owner can read a `private` one. A file or an empty folder that is replaced keeps its mode.
     """
+    tidy_home()
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafts.scratch_folder(target.parent, home() / DRAFTS) as scratch:

@@ -230,6 +230,8 @@ def delete_with_checkpoints(source: Source, folders: list[Path]) -> None:
     # Windows deletes no file that a training has open. That training deletes the checkpoints when it stops.
     shutil.rmtree(runs_folder(source) / CHECKPOINTS, ignore_errors=True)
     for folder in folders:
+        if folder.is_symlink():
+            continue  # kgalign makes none
         shutil.rmtree(folder, ignore_errors=True)
         with suppress(FileNotFoundError):
             shutil.rmtree(folder)  # raises the cause if anything is left

@@ -5,7 +5,7 @@ import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +18,9 @@ from kgalign.core import files
 from kgalign.core.claim import Claim
 from kgalign.core.dataset import TrainingGraph
 from kgalign.core.progress import log
-from kgalign.core.settings import Settings
+from kgalign.core.settings import NGRAMS, Settings
 from kgalign.core.texts import Texts
-from kgalign.learn import state
+from kgalign.learn import state, text_models
 
 Steps = deque[Callable[[], None]]
 PATIENCE = 40  # times as long as the last saving took, before the next
@@ -67,9 +67,27 @@ def checkpoint_in(
         return
     with held:
         claim.require_standing()
+        if settings.text and settings.text_model != NGRAMS:
+            _discard_if_model_changed(path, settings.text_model)
         yield Checkpoint(path, claim)
-        for file in (path, path.with_suffix(".draft")):
+        for file in (path, path.with_suffix(".draft"), path.with_suffix(".model")):
             file.unlink(missing_ok=True)
+
+
+def _discard_if_model_changed(path: Path, model: str) -> None:
+    """Delete a checkpoint that holds the vectors of another model of this name, and note which model is used now.
+
+    The model's identity is no part of the checkpoint's name, because it has none until a training has fetched it.
+    """
+    note, identity = path.with_suffix(".model"), text_models.identity(model)
+    if identity is None:
+        return
+    if path.exists() and note.exists() and note.read_bytes() != identity.encode():
+        log.info("Starting again, since the text model %s has changed", model)
+        path.unlink()
+    # A disk that has no room for the note has none for a checkpoint.
+    with suppress(OSError):
+        note.write_bytes(identity.encode())
 
 
 def _locked(path: Path) -> AbstractContextManager[object] | None:

@@ -1,6 +1,6 @@
 """Reads and writes of any size, as transactions of bounded size."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import neo4j
@@ -13,6 +13,7 @@ from kgalign.store.retries import TooLarge
 BATCH = 20_000  # rows, nodes or edges in a transaction
 CHARACTERS_PER_ROW = 400  # a row with more text than this counts as several
 FACTS_PER_ROW = 10  # a read gathers this many facts in the memory that a write takes for one row
+UNBOUNDED = 10**15  # rows, which no transaction reaches
 REGROWTH = 8  # a batch that had to shrink doubles again after this many have fitted
 
 Records = list[neo4j.Record]
@@ -42,13 +43,6 @@ class BatchSize:
             if self._fitted % REGROWTH == 0:
                 self._rows = min(2 * self._rows, BATCH)
             return result
-
-
-def batches(columns: Mapping[str, Any], title: str) -> Iterator[dict[str, list[Any]]]:
-    """Yield the rows as parameters for several statements of one transaction, with one list for each column."""
-    arrays = {column: np.asarray(cells) for column, cells in columns.items()}
-    for low in track(range(0, min(map(len, arrays.values())), BATCH), title):
-        yield {column: array[low : low + BATCH].tolist() for column, array in arrays.items()}
 
 
 def read_over_keys(database: Database, name: str, total: int, /, **parameters: Any) -> Records:
@@ -131,7 +125,7 @@ class Writer:
 class SingleTransaction(Writer):
     """Writes everything in one transaction, and raises TooLarge once that is more than `room` rows."""
 
-    def __init__(self, database: Database, transaction: Transaction, room: int) -> None:
+    def __init__(self, database: Database, transaction: Transaction, room: int = UNBOUNDED) -> None:
         super().__init__(database)
         self._transaction = transaction
         self._room = float(room)

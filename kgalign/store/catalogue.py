@@ -5,28 +5,37 @@ command that looks the name up, and the next write sweeps up whatever else it le
 """
 
 from kgalign.core.errors import KgalignError
-from kgalign.core.source import Source
+from kgalign.core.run import delete_runs
 from kgalign.store import headers, journal, switch
 from kgalign.store.batching import Writer
 from kgalign.store.database import Database
-from kgalign.store.headers import FORMAT, incoming, outgoing
-from kgalign.store.headers import Header as Header
+from kgalign.store.headers import FORMAT, Header, incoming, outgoing
 
 
-def find(database: Database, name: str) -> Header | None:
+def finish_pending(database: Database, name: str) -> Header | None:
+    """See any committed switch to its end, and return the header that the name has then, in whatever state."""
     header = headers.read(database, name)
     while header and header.steps is not None:
         switch.finish(database, name)
         header = headers.read(database, name)
+    return header
+
+
+def find(database: Database, name: str) -> Header | None:
+    header = finish_pending(database, name)
     return header if header and header.state == "ready" else None
 
 
 def require(database: Database, name: str) -> Header:
     if header := find(database, name):
         return header
+    raise _missing(database, name)
+
+
+def _missing(database: Database, name: str) -> KgalignError:
     others = ", ".join(record["name"] for record in database.read("common/datasets"))
     advice = f"it has {others}" if others else "make one with `kgalign ingest`"
-    raise KgalignError(f"{database.server} has no dataset {name!r}; {advice}")
+    return KgalignError(f"{database.server} has no dataset {name!r}; {advice}")
 
 
 def listing(database: Database) -> list[tuple[Header, str | None]]:
@@ -45,33 +54,36 @@ def refuse_foreign_edges(database: Database, dataset: str) -> None:
         )
 
 
-def retire(database: Database, name: str) -> Source:
-    """Make a dataset outgoing. What a killed drop or first ingest left behind counts as one too."""
+def drop(database: Database, name: str) -> None:
+    """Delete a dataset and its runs in this home. What a killed drop or first ingest left behind counts as one too."""
     header = headers.read(database, name)
-    if header and header.state == "switching":
-        # Its last steps are not waited for, so that a dataset can be dropped even if they fail.
+    if header and header.in_use:
+        # The last steps of a switch are not waited for, so that a dataset can be dropped even if they fail.
         switch.finish_moves(database, header)
-    elif not find(database, name) and (left := _unused(database, name)):
-        return left.popitem()[1].source
-    else:
-        header = require(database, name)
-    refuse_foreign_edges(database, name)
-    _delete_unused(database, name)
-    switch.drop(database, header)
-    return header.source
+        refuse_foreign_edges(database, name)
+        _delete_unused(database, name)
+        switch.drop(database, header)
+    elif not _unused(database, name):
+        raise _missing(database, name)
+    sweep(database, name)
 
 
 def sweep(database: Database, name: str) -> None:
     """Delete staged and outgoing work, once no committed switch needs it."""
-    find(database, name)
+    finish_pending(database, name)
     journal.clear(Writer(database), name)
     _delete_unused(database, name)
 
 
 def _delete_unused(database: Database, name: str) -> None:
-    """A header goes last, so that the deletion can be taken up again."""
+    """A header goes last, so that the deletion can be taken up again. Only it tells which runs were the dataset's."""
+    present = headers.read(database, name)
+    # A replace passes its uid on, and the runs with it.
+    kept_uid = present.uid if present and present.in_use else None
     writer = Writer(database)
     for dataset, header in _unused(database, name).items():
+        if header.uid != kept_uid:
+            delete_runs(header.source)
         writer.exhaust_over_keys("drop/relation_edges", header.relations, dataset=dataset)
         writer.exhaust_over_keys("drop/edges", header.entities, dataset=dataset)
         for nodes in ("entities", "relations", "decisions"):

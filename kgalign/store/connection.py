@@ -12,7 +12,7 @@ import neo4j
 from neo4j import exceptions
 
 from kgalign.core.errors import ServerError
-from kgalign.store.server import Server
+from kgalign.store.server import NoAnswer, Server
 
 OLDEST = (5, 26)  # the first release that takes labels and types as parameters
 TIMEOUT = 10  # seconds to open a connection
@@ -36,7 +36,7 @@ def opened_driver(server: Server) -> Iterator[neo4j.Driver]:
     except exceptions.AuthError as error:
         raise ServerError(f"{server} refused the login of {server.username}; check the name and password") from error
     except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
-        raise ServerError(f"no answer from Neo4j at {server}; check that it runs, then repeat the command") from error
+        raise NoAnswer(f"no answer from Neo4j at {server}; check that it runs, then repeat the command") from error
     except exceptions.Neo4jError as error:
         raise ServerError(f"Neo4j at {server}: {error.message}") from error
     except exceptions.DriverError as error:

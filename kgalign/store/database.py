@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import neo4j
@@ -15,7 +16,7 @@ from kgalign.store.connection import opened_driver
 from kgalign.store.lock import WriteLock
 from kgalign.store.retries import retrying
 from kgalign.store.server import Server
-from kgalign.store.statements import statement as statement
+from kgalign.store.statements import statement
 
 Result = TypeVar("Result")
 
@@ -52,24 +53,28 @@ class Database:
 
         return retrying(attempt)
 
-    def write(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
-        return self.atomically(lambda transaction: transaction.run(name, **parameters))
-
     def atomically(self, work: Callable[[Transaction], Result]) -> Result:
         """Commit all that `work` writes, once, or nothing of it. It may be called again after a transient error."""
         lock = self._lock
         work_id = uuid.uuid4().hex
         results: list[Result] = []
+        in_doubt = False  # whether a commit got no answer, and no fence has told since what became of it
 
         def attempt() -> Result:
+            nonlocal in_doubt
             with self._begin(neo4j.WRITE_ACCESS) as transaction:
                 committed_before = lock is not None and lock.fence(transaction, work_id)
                 if not committed_before:
+                    in_doubt = False
                     results.append(work(Transaction(transaction)))
-                    transaction.commit()
+                    try:
+                        transaction.commit()
+                    except exceptions.IncompleteCommit:
+                        in_doubt = True
+                        raise
             return results[-1]
 
-        return retrying(attempt, repeatable=lock is not None)
+        return retrying(attempt, repeatable=lock is not None, in_doubt=lambda: in_doubt)
 
     def query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         """Run a user's statement. The server refuses writes in this mode, and nothing is committed."""
@@ -101,7 +106,7 @@ class Database:
             # Two first commands at once make the same constraint, and the server turns one of them away.
             for patience in reversed(range(5)):
                 try:
-                    self.write(f"schema/{name}")
+                    self.atomically(methodcaller("run", f"schema/{name}"))
                     break
                 except exceptions.Neo4jError as error:
                     if not patience or "Schema" not in str(error.code):

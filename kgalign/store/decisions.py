@@ -9,7 +9,7 @@ import pandas as pd
 from kgalign.core.decisions import ACCEPT, COLUMNS, REJECT, Standing, standing, unreviewed_classes
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
-from kgalign.store.batching import batches
+from kgalign.store.batching import SingleTransaction, Writer
 from kgalign.store.database import Database, Transaction
 from kgalign.store.headers import Header, require_unchanged
 
@@ -41,10 +41,10 @@ def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.D
         raise Contradiction(mixed.idxmax(), "this link is both accepted and rejected")
     with database.exclusively(header.name):
         require_unchanged(database, header)
-        return database.atomically(lambda transaction: _record(transaction, header.name, entities, new))
+        return database.atomically(lambda transaction: _record(database, transaction, header.name, entities, new))
 
 
-def _record(transaction: Transaction, name: str, entities: pd.DataFrame, new: pd.DataFrame) -> int:
+def _record(database: Database, transaction: Transaction, name: str, entities: pd.DataFrame, new: pd.DataFrame) -> int:
     stored = _read(transaction, name)
     counting = stored[standing(stored, entities).decisions["suspended"] == ""]
     held = set(zip(counting["pair"], counting["decision"], strict=True))
@@ -56,9 +56,9 @@ def _record(transaction: Transaction, name: str, entities: pd.DataFrame, new: pd
     if (causes != "").any():
         label = (causes != "").idxmax()
         raise Contradiction(label, f"cannot {new['decision'][label]} this link: {causes[label]}")
-    for part in batches(dict(new), "Decisions"):
-        transaction.run("review/record", dataset=name, **part)
-    decided = mirror(transaction, name, entities)
+    writer = SingleTransaction(database, transaction)
+    writer.write_rows("review/record", dict(new), "Decisions", dataset=name)
+    decided = mirror(writer, name, entities)
     _warn_if_any_stopped_counting(counting, decided)
     return len(new)
 
@@ -67,10 +67,12 @@ def forget(database: Database, header: Header, entities: pd.DataFrame, pair: pd.
     """Delete the decision about this one pair, and return whether there was one."""
     with database.exclusively(header.name):
         require_unchanged(database, header)
-        return database.atomically(lambda transaction: _forget(transaction, header.name, entities, pair))
+        return database.atomically(lambda transaction: _forget(database, transaction, header.name, entities, pair))
 
 
-def _forget(transaction: Transaction, name: str, entities: pd.DataFrame, pair: pd.DataFrame) -> bool:
+def _forget(
+    database: Database, transaction: Transaction, name: str, entities: pd.DataFrame, pair: pd.DataFrame
+) -> bool:
     stored = _read(transaction, name)
     keys = stored["pair"][stored["pair"].str.startswith(pair_keys(pair)[0])]
     if keys.empty:
@@ -78,7 +80,7 @@ def _forget(transaction: Transaction, name: str, entities: pd.DataFrame, pair: p
     counting = stored[standing(stored, entities).decisions["suspended"] == ""]
     transaction.run("review/forget", dataset=name, pair=keys.min())
     decided = standing(_read(transaction, name), entities)
-    _show(transaction, name, entities, decided)
+    _show(SingleTransaction(database, transaction), name, entities, decided)
     _warn_if_any_stopped_counting(counting, decided)
     return True
 
@@ -90,37 +92,48 @@ def _warn_if_any_stopped_counting(counted: pd.DataFrame, decided: Standing) -> N
         warn_of_suspended(decided)
 
 
-def mirror(transaction: Transaction, name: str, entities: pd.DataFrame) -> Standing:
-    """Make the dataset's edges show the decisions."""
-    decided = standing(_read(transaction, name), entities)
+def mirror(writer: Writer, name: str, entities: pd.DataFrame) -> Standing:
+    """Make the dataset's edges show the decisions. This begins by undoing itself, so it may be repeated."""
+    decided = standing(writer.atomically(lambda transaction: _read(transaction, name)), entities)
     if len(decided.decisions):
-        _show(transaction, name, entities, decided)
+        _show(writer, name, entities, decided)
     return decided
 
 
-def _show(transaction: Transaction, name: str, entities: pd.DataFrame, decided: Standing) -> None:
-    (cleared,) = transaction.run("review/clear", dataset=name)
+def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: Standing) -> None:
+    restored = _clear(writer, name)
     table = decided.decisions
     keys = np.r_[entities["key"], -1]
-    ends = {"start": keys[table["x"]], "end": keys[table["y"]]}
-    for part in batches({"pair": table["pair"], "suspended": table["suspended"], **ends}, "Decisions"):
-        transaction.run("review/edges", dataset=name, **part)
+    edges = {"pair": table["pair"], "suspended": table["suspended"], "start": keys[table["x"]], "end": keys[table["y"]]}
+    writer.write_rows("review/edges", edges, "Decisions", dataset=name)
     if decided.overrules(entities):
-        _overrule(transaction, name, entities, decided)
-    transaction.run("review/supersede", dataset=name, entities=_ruled_out(decided, entities, cleared["keys"]))
+        _overrule(writer, name, entities, decided)
+    ruled_out = {"entities": _ruled_out(decided, entities, restored)}
+    writer.write_rows("review/supersede", ruled_out, "Decisions", dataset=name)
 
 
-def _overrule(transaction: Transaction, name: str, entities: pd.DataFrame, decided: Standing) -> None:
+def _clear(writer: Writer, name: str) -> list[int]:
+    """Undo what decisions did to the edges and classes. Returns the keys at the ends of the links that are restored."""
+    writer.exhaust("review/clear", dataset=name)
+    keys = [key for ends in writer.write("review/displaced", dataset=name) for key in ends]
+    if keys:
+        # The classes go first, since only the displaced links tell that any may have been split.
+        writer.exhaust("review/rejoin", dataset=name)
+        writer.exhaust("review/restore", dataset=name)
+    return keys
+
+
+def _overrule(writer: Writer, name: str, entities: pd.DataFrame, decided: Standing) -> None:
     """Set aside the known links that are rejected, and give the parts of each class a `canon` of their own."""
     keys, rejected = entities["key"].to_numpy(), decided.active(REJECT)
-    for part in batches({"start": keys[rejected["x"]], "end": keys[rejected["y"]]}, "Decisions"):
-        transaction.run("review/overrule", dataset=name, **part)
+    ends = {"start": keys[rejected["x"]], "end": keys[rejected["y"]]}
+    writer.write_rows("review/overrule", ends, "Decisions", dataset=name)
     before, after = (
         pd.Series(keys).groupby(labels).transform("min").to_numpy()
         for labels in (unreviewed_classes(entities), decided.known)
     )
-    for part in batches({"key": keys[before != after], "canon": after[before != after]}, "Decisions"):
-        transaction.run("review/split", dataset=name, **part)
+    parted = {"key": keys[before != after], "canon": after[before != after]}
+    writer.write_rows("review/split", parted, "Decisions", dataset=name)
 
 
 def _ruled_out(decided: Standing, entities: pd.DataFrame, restored: list[int]) -> list[dict[str, object]]:
@@ -137,7 +150,9 @@ def _ruled_out(decided: Standing, entities: pd.DataFrame, restored: list[int]) -
 
 def _read(transaction: Transaction, name: str) -> pd.DataFrame:
     records = transaction.run("review/decisions", dataset=name)
-    table = pd.DataFrame(map(tuple, records), columns=[*TEXTS, *TRAITS]).astype(dict.fromkeys(TEXTS, "str"))
+    # The server would need memory for all of them to sort them.
+    table = pd.DataFrame(map(tuple, records), columns=[*TEXTS, *TRAITS, "number"])
+    table = table.sort_values("number", ignore_index=True).drop(columns="number").astype(dict.fromkeys(TEXTS, "str"))
     table = table.assign(**{column: table[column].map(tuple) for column in TRAITS})
     return _with_known_links(transaction, name, table)
 

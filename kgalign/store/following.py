@@ -8,8 +8,8 @@ from kgalign.core.progress import log
 from kgalign.core.tracing import traced
 from kgalign.core.traits import Contents
 from kgalign.store import decisions, reading
-from kgalign.store.batching import batches
-from kgalign.store.database import Database, Transaction
+from kgalign.store.batching import Writer
+from kgalign.store.database import Database
 from kgalign.store.headers import Header
 
 MOVED = [prefix + column for prefix in ("", "other_") for column in ("id", "name", "lost", "traits")]
@@ -28,15 +28,17 @@ def trace(database: Database, earlier: Header, dataset: Dataset) -> pd.DataFrame
     return found.loc[changed, ["pair", "new_pair", *MOVED]]
 
 
-def move(transaction: Transaction, name: str, changes: pd.DataFrame) -> None:
-    """Store what `trace` returned. Call it in the transaction that puts the new data in use, before `mirror`."""
-    if changes.empty:
-        return
-    # Decisions may swap their keys, which must be unique at every moment. So all are set aside first.
-    for part in batches({"pair": changes["pair"]}, "Decisions"):
-        transaction.run("review/set_aside", dataset=name, **part)
-    for part in batches(dict(changes), "Decisions"):
-        transaction.run("review/move", dataset=name, **part)
+def set_aside(writer: Writer, name: str, changes: pd.DataFrame) -> None:
+    """Free the keys of the decisions that `trace` returned. They may swap keys, which must always be unique.
+
+    This may be repeated until `move` has begun.
+    """
+    writer.write_rows("review/set_aside", {"pair": changes["pair"]}, "Decisions", dataset=name)
+
+
+def move(writer: Writer, name: str, changes: pd.DataFrame) -> None:
+    """Store what `trace` returned in the decisions that are still set aside. This may be repeated."""
+    writer.write_rows("review/move", dict(changes), "Decisions", dataset=name)
 
 
 def _unique_pairs(table: pd.DataFrame) -> pd.Series:

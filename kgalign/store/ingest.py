@@ -15,7 +15,7 @@ from kgalign.store import catalogue, decisions, details, following, switch
 from kgalign.store.batching import Records, Writer
 from kgalign.store.database import Database
 from kgalign.store.headers import ORIGINS, Header, incoming
-from kgalign.store.overlaps import shared_pairs
+from kgalign.store.overlaps import measured_overlaps
 
 
 def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool) -> bool:
@@ -31,7 +31,7 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             return True
         header.uid = earlier.uid
         if earlier.fingerprint == header.fingerprint:
-            return _revise(database, earlier, header, dataset, entities, replace)
+            return _revise(database, earlier, header, dataset, replace)
         if not replace:
             raise KgalignError(f"the dataset {name!r} holds other data; use --replace, or another --name")
         catalogue.refuse_foreign_edges(database, name)
@@ -61,14 +61,12 @@ def _header(name: str, dataset: Dataset) -> Header:
     )
 
 
-def _revise(
-    database: Database, earlier: Header, header: Header, dataset: Dataset, entities: pd.DataFrame, replace: bool
-) -> bool:
+def _revise(database: Database, earlier: Header, header: Header, dataset: Dataset, replace: bool) -> bool:
     """Store what the fingerprint ignores. The nodes stay, and so do their predictions and a user's edges on them."""
     other_order = earlier.graphs != header.graphs
     other_details = header.details != (earlier.details or details.digest(Details()))
     if replace and (other_order or other_details):
-        switch.revise(database, header, entities, details.property_lists(dataset.details) if other_details else None)
+        switch.revise(database, header, details.property_lists(dataset.details) if other_details else None)
         return True
     differences = []
     if other_order:
@@ -124,4 +122,4 @@ def _write(database: Database, staging: str, header: Header, dataset: Dataset, k
     details.write_properties(writer, staging, details.property_lists(dataset.details))
     log.info("Computing the relations' overlaps")
     keys, labels = keyed_entities["key"].to_numpy(), keyed_entities["canon"].to_numpy()
-    write("overlaps", dict(shared_pairs(database, staging, keys, labels, {})))
+    write("overlaps", dict(measured_overlaps(database, staging, keys, labels, {})))

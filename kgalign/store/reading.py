@@ -18,13 +18,10 @@ from kgalign.store import decisions
 from kgalign.store.batching import Records, read_over_keys
 from kgalign.store.database import Database
 from kgalign.store.headers import Header, require_unchanged
-from kgalign.store.overlaps import shared_pairs
+from kgalign.store.overlaps import OVERLAPS, measured_overlaps
 
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str", "canon": "int64"}
 ATTRIBUTES = {"entity": "int64", "attribute": "str", "value": "str"}
-OVERLAPS = dict.fromkeys(["left", "right", "shared"], "int64") | dict.fromkeys(
-    ["jaccard", "implies", "equivalence"], "float64"
-)
 
 
 def training_graph(database: Database, header: Header) -> TrainingGraph:
@@ -35,10 +32,10 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
     decided = standing(decisions.read(database, header.name), given)
     overlaps = _table(database, header, "overlaps", OVERLAPS)
     if decided.overrules(given):
-        overlaps = _overlaps_anew(database, header, given, decided.known, relations, facts)
+        overlaps = _overlaps_anew(database, header, given, decided.known)
     if len(decided.active(ACCEPT)):
         before = overlaps.set_index(["left", "right"])["shared"].rename("ingested")
-        overlaps = _overlaps_anew(database, header, given, decided.classes, relations, facts)
+        overlaps = _overlaps_anew(database, header, given, decided.classes)
         overlaps = overlaps.join(before, on=["left", "right"])
     if decided.overrules(given) or len(decided.active(ACCEPT)):
         given = decided.applied(given)
@@ -103,18 +100,11 @@ def _table(
     return found.sort_values(list(types)[:2], ignore_index=True)
 
 
-def _overlaps_anew(
-    database: Database, header: Header, given: pd.DataFrame, labels: Rows, relations: pd.DataFrame, facts: Rows
-) -> pd.DataFrame:
-    """Return the overlaps as cypher/ingest/overlaps stores them, but with these `labels` as the entities' classes."""
+def _overlaps_anew(database: Database, header: Header, given: pd.DataFrame, labels: Rows) -> pd.DataFrame:
+    """Return the overlaps with these `labels` as the entities' classes."""
     changed = np.isin(labels, labels[labels != unreviewed_classes(given)])
     classes = dict(zip(map(str, given["key"][changed]), labels[changed].tolist(), strict=True))
-    found = shared_pairs(database, header.name, given["key"].to_numpy(), labels, classes)
-    sizes, graphs = pd.Series(facts[:, 1]).value_counts(), relations["graph"]
-    found = found[found["left"].map(graphs) != found["right"].map(graphs)].reset_index(drop=True)
-    shared, left, right = found["shared"], found["left"].map(sizes), found["right"].map(sizes)
-    measures = {"jaccard": left + right - shared, "implies": left, "equivalence": np.maximum(left, right)}
-    return found.assign(**{name: shared / total for name, total in measures.items()})
+    return measured_overlaps(database, header.name, given["key"].to_numpy(), labels, classes)
 
 
 def held_out(database: Database, header: Header) -> HeldOut:

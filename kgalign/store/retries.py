@@ -30,19 +30,24 @@ class TooLarge(ServerError):
     """A transaction needs more room than it may take. Nothing of it was committed."""
 
 
-def retrying(attempt: Callable[[], Result], repeatable: bool = False) -> Result:
+def retrying(
+    attempt: Callable[[], Result], repeatable: bool = False, in_doubt: Callable[[], bool] = lambda: False
+) -> Result:
     """Call `attempt` until it meets no transient error, such as a deadlock, a new leader or a dropped connection.
 
-    A commit that got no answer may have taken effect, so it is attempted again only if it is `repeatable`.
+    A commit that got no answer may have taken effect, so it is attempted again only if it is `repeatable`. While
+    that is still `in_doubt`, a lack of memory is transient too, since TooLarge would have the caller write it again.
     """
     delay, deadline = FIRST_DELAY, None
     while True:
         try:
             return attempt()
         except FAILURES as error:
-            if isinstance(error, exceptions.Neo4jError) and str(error.code).endswith(MEMORY_CODES):
-                raise TooLarge(f"Neo4j has too little memory for a transaction: {error.message}") from error
             transient = repeatable if isinstance(error, exceptions.IncompleteCommit) else error.is_retryable()
+            if isinstance(error, exceptions.Neo4jError) and str(error.code).endswith(MEMORY_CODES):
+                if not in_doubt():
+                    raise TooLarge(f"Neo4j has too little memory for a transaction: {error.message}") from error
+                transient = True
             deadline = deadline or time.monotonic() + PATIENCE
             if not transient or time.monotonic() > deadline:
                 raise

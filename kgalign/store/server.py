@@ -8,6 +8,10 @@ from kgalign.core.errors import ServerError
 VERSION = "5.26.30"
 
 
+class NoAnswer(ServerError):
+    """No Neo4j answers at an address."""
+
+
 @dataclass(frozen=True)
 class Server:
     uri: str

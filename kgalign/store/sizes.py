@@ -2,8 +2,8 @@
 
 from kgalign.core.capacity import Size
 from kgalign.core.literals import MAX_CHARACTERS
-from kgalign.store.catalogue import Header
 from kgalign.store.database import Database
+from kgalign.store.headers import Header
 
 
 def size(database: Database, header: Header) -> Size:

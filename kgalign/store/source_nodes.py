@@ -8,8 +8,9 @@ import pandas as pd
 
 from kgalign.core.errors import KgalignError
 from kgalign.core.nodes import Nodes
-from kgalign.store.database import Database, statement
+from kgalign.store.database import Database
 from kgalign.store.property_values import typed_texts
+from kgalign.store.statements import statement
 
 OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Journal|Graph\d)")
 MAX_FLOATS = 16  # A longer list of floats is an embedding, and no value to compare.

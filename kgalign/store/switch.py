@@ -51,12 +51,14 @@ def replace(database: Database, old: Header, new: Header, entities: pd.DataFrame
         transaction.run("switch/move_run", dataset=name, target=outgoing(name))
         _update(transaction, incoming(name), dataset=name)
 
-    header = _switching(new, [*_own_edges_of(old), "move out", "move in"])
+    tables = {} if moves.empty else {"moves": moves}
+    following_steps = ["set decisions aside", "move decisions"] if tables else []
+    header = _switching(new, [*_own_edges_of(old), "move out", "move in", *following_steps, "show decisions"])
     moved = old.entities + old.relations + new.entities + new.relations
-    return _perform(database, Switch(header, {} if moves.empty else {"moves": moves}, entities), commit, moved)
+    return _perform(database, Switch(header, tables, entities), commit, moved)
 
 
-def revise(database: Database, header: Header, entities: pd.DataFrame, properties: pd.DataFrame | None) -> None:
+def revise(database: Database, header: Header, properties: pd.DataFrame | None) -> None:
     """Give the same data another order of its graphs, and any other `properties` of its facts."""
     tables = {} if properties is None else {"fact_properties": properties}
     steps = ["label graphs", *(["write details"] if tables else [])]
@@ -64,7 +66,7 @@ def revise(database: Database, header: Header, entities: pd.DataFrame, propertie
     def commit(transaction: Transaction) -> None:
         _update(transaction, header.name, **header.model_dump(include={"graphs", "value_types", "details"}))
 
-    _perform(database, Switch(_switching(header, steps), tables, entities), commit)
+    _perform(database, Switch(_switching(header, steps), tables), commit)
 
 
 def write_back(
@@ -75,9 +77,7 @@ def write_back(
     def commit(transaction: Transaction) -> None:
         transaction.run("writeback/run", dataset=header.name, properties=run)
 
-    # A writeback that died before it committed may have left a journal.
-    journal.clear(Writer(database), header.name)
-    steps = ["label graphs", "write predictions", *_own_edges_of(header)]
+    steps = ["label graphs", "write predictions", *_own_edges_of(header), "show decisions"]
     tables = {kind: table.assign(run=run["id"]) for kind, table in tables.items()}
     return _perform(database, Switch(_switching(header, steps), tables, entities), commit)
 
@@ -101,8 +101,9 @@ def finish(database: Database, name: str) -> None:
             if header is None or header.steps is None:
                 return
             log.info("Finishing the change to %s that another command began", name)
-            _carry_out(Writer(database), Switch(header, journal.load(database, name)))
-            journal.clear(Writer(database), name)
+            # A drop has no tables. Any journal that it finds is another command's, and may be incomplete.
+            tables = journal.load(database, name) if header.in_use else {}
+            _carry_out_in_batches(database, Switch(header, tables))
     except (ClientError, TransientError) as error:
         raise ServerError(
             f"a change to {name!r} is unfinished, and this command cannot finish it ({error.message}); "
@@ -112,8 +113,9 @@ def finish(database: Database, name: str) -> None:
 
 def finish_moves(database: Database, header: Header) -> None:
     """Bring all the nodes of a dataset that is being replaced under its name, and leave it switching."""
-    if "move in" in (header.steps or []):
-        _take_steps(Writer(database), Switch(header))
+    steps = header.steps or []
+    if "move in" in steps:
+        _take_steps(Writer(database), Switch(header), steps.index("move in") + 1)
 
 
 def _switching(header: Header, steps: list[str]) -> Header:
@@ -137,6 +139,10 @@ def _perform(database: Database, switch: Switch, commit: Callable[[Transaction],
         _carry_out(SingleTransaction(database, transaction, ONE_TRANSACTION), switch)
 
     writer = Writer(database)
+    # A command that died before it committed may have left a journal. A drop leaves it until it has committed itself,
+    # since the journal may be that of an unfinished switch.
+    if header.in_use:
+        journal.clear(writer, header.name)
     if moved + sum(map(len, switch.tables.values())) <= ONE_TRANSACTION:
         try:
             database.atomically(at_once)
@@ -145,14 +151,26 @@ def _perform(database: Database, switch: Switch, commit: Callable[[Transaction],
             pass
     journal.save(writer, header.name, switch.tables)
     database.atomically(begin)
-    _carry_out(writer, switch)
-    journal.clear(writer, header.name)
+    _carry_out_in_batches(database, switch)
     return switch
 
 
-def _take_steps(writer: Writer, switch: Switch) -> None:
+def _carry_out_in_batches(database: Database, switch: Switch) -> None:
+    writer, name = Writer(database), switch.header.name
+    try:
+        _carry_out(writer, switch)
+    except TooLarge as error:
+        raise ServerError(
+            f"a change to {name!r} is unfinished, and nothing is lost: {error}; raise the server's "
+            "dbms.memory.transaction.total.max or db.memory.transaction.max, and the next command finishes it"
+        ) from error
+    journal.clear(writer, name)
+
+
+def _take_steps(writer: Writer, switch: Switch, count: int | None = None) -> None:
+    """Take all the steps that are left, or the first `count`."""
     steps = switch.header.steps or []
-    for done, step in enumerate(steps, 1):
+    for done, step in enumerate(steps[:count], 1):
         STEPS[step](writer, switch)
         writer.write("switch/header", dataset=switch.header.name, properties={"steps": steps[done:]})
 
@@ -160,17 +178,8 @@ def _take_steps(writer: Writer, switch: Switch) -> None:
 def _carry_out(writer: Writer, switch: Switch) -> None:
     name = switch.header.name
     _take_steps(writer, switch)
-    if not switch.header.in_use:
-        writer.write("switch/header", dataset=name, properties={"dataset": outgoing(name), "steps": None})
-        return
-    entities = _entities(writer, switch)
-
-    def end(transaction: Transaction) -> Standing:
-        _update(transaction, name, state="ready", steps=None)
-        following.move(transaction, name, switch.tables.get("moves", pd.DataFrame()))
-        return decisions.mirror(transaction, name, entities)
-
-    switch.decided = writer.atomically(end)
+    end = {"state": "ready"} if switch.header.in_use else {"dataset": outgoing(name)}
+    writer.write("switch/header", dataset=name, properties=end | {"steps": None})
 
 
 def _update(transaction: Transaction, name: str, /, **properties: Any) -> None:
@@ -198,6 +207,18 @@ def _move_in(writer: Writer, switch: Switch) -> None:
 
 def _move_decisions_out(writer: Writer, switch: Switch) -> None:
     writer.exhaust("switch/move_decisions", dataset=switch.header.name, target=outgoing(switch.header.name))
+
+
+def _set_decisions_aside(writer: Writer, switch: Switch) -> None:
+    following.set_aside(writer, switch.header.name, switch.tables["moves"])
+
+
+def _move_decisions(writer: Writer, switch: Switch) -> None:
+    following.move(writer, switch.header.name, switch.tables["moves"])
+
+
+def _show_decisions(writer: Writer, switch: Switch) -> None:
+    switch.decided = decisions.mirror(writer, switch.header.name, _entities(writer, switch))
 
 
 def _label_graphs(writer: Writer, switch: Switch) -> None:
@@ -233,6 +254,9 @@ STEPS: dict[str, Callable[[Writer, Switch], None]] = {
     "move out": _move_out,
     "move in": _move_in,
     "move decisions out": _move_decisions_out,
+    "set decisions aside": _set_decisions_aside,
+    "move decisions": _move_decisions,
+    "show decisions": _show_decisions,
     "label graphs": _label_graphs,
     "write details": _write_details,
     "write predictions": _write_predictions,

@@ -63,7 +63,7 @@ def test_the_next_command_deletes_a_dead_draft_and_nothing_else(tmp_path, home):
         with writing(out / "dead", home) as dead:
             dead.kill()
         assert len(list(tmp_path.rglob("people.tsv"))) == 2
-        files.home()
+        files.tidy_home()
         assert len(list(tmp_path.rglob("people.tsv"))) == 1
         live.communicate(b"\n")
     left = [path.relative_to(out).as_posix() for path in sorted(tmp_path.rglob("*")) if path.is_file()]
@@ -96,7 +96,7 @@ def test_what_an_earlier_release_left_open_is_closed_but_no_folder_of_the_users(
     own = f"home/runs/{'a' * 32}"
     theirs = f"home/runs/{'b' * 32}"
     write_files(tmp_path, {f"{own}/1/run.json": "", f"{theirs}/log": "", "cache/names.sqlite": ""})
-    files.home()
+    files.tidy_home()
     assert (mode(tmp_path / own), mode(tmp_path / "cache/names.sqlite")) == (0o700, 0o600)
     assert {mode(tmp_path / name) for name in ("home", "home/runs", theirs, "cache")} == {0o755}
 
@@ -105,4 +105,5 @@ def test_the_default_home_is_kgaligns_own_to_close(tmp_path, monkeypatch):
     monkeypatch.delenv("KGALIGN_HOME")
     monkeypatch.setattr(files.platformdirs, "user_data_dir", lambda name: str(tmp_path / name))
     write_files(tmp_path, {f"kgalign/runs/{'a' * 32}/1/run.json": ""})
+    files.tidy_home()
     assert mode(files.home()) == mode(tmp_path / "kgalign" / "runs") == 0o700

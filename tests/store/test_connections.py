@@ -5,12 +5,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import neo4j
 import pytest
 from helpers import TINY, write_files
 
 import kgalign
 from kgalign import KgalignError, Server
 from kgalign.store import connection, lock
+from kgalign.store.batching import Writer
 from kgalign.store.database import connect
 
 CONTENT = """
@@ -36,7 +38,7 @@ def no_marks_left(cypher, name, other_name):
 def second_writer(server, name):
     def write():
         with connect(server) as database, database.exclusively(name):
-            mark(database.write, name, "second")
+            mark(Writer(database).write, name, "second")
 
     (thread := threading.Thread(target=write, daemon=True)).start()
     return thread
@@ -50,7 +52,7 @@ def test_the_lock_outlasts_a_firewall_that_drops_idle_connections(proxy, server,
     with connect(proxy.server) as database, database.exclusively(name):
         second = second_writer(server, name)
         second.join(3.5)
-        mark(database.write, name, "first")
+        mark(Writer(database).write, name, "first")
         assert (second.is_alive(), cypher(MARKS, name=name)) == (True, [("first",)])
     second.join(60)
     assert (cypher(MARKS, name=name), "was lost" in caplog.text) == ([("second",)], False)
@@ -67,7 +69,7 @@ def test_a_writer_whose_lock_went_to_another_commits_nothing(proxy, server, cyph
             cypher("TERMINATE TRANSACTION $id", id=held)
         second_writer(server, name).join(60)
         with pytest.raises(KgalignError, match=f"lost its write lock on '{name}'"):
-            mark(database.write, name, "first")
+            mark(Writer(database).write, name, "first")
     assert cypher(MARKS, name=name) == [("second",)]
 
 
@@ -78,7 +80,7 @@ def test_a_lost_lock_that_nobody_took_is_taken_again(proxy, server, cypher, name
         time.sleep(1.5)
         second = second_writer(server, name)
         second.join(1)
-        mark(database.write, name, "first")
+        mark(Writer(database).write, name, "first")
         assert (second.is_alive(), "was lost" in caplog.text) == (True, True)
     second.join(60)
     assert cypher("MATCH (l:KgaLock) WHERE l.dataset STARTS WITH $name RETURN l", name=name) == []
@@ -95,6 +97,25 @@ def test_an_ingest_writes_everything_once_though_commits_get_lost(
     assert cypher(CONTENT, name=name) == cypher(CONTENT, name=other_name)
 
 
+def test_a_batch_whose_commit_is_in_doubt_is_not_written_again_for_lack_of_memory(proxy, cypher, name, monkeypatch):
+    fence, calls = lock.WriteLock.fence, []
+
+    def second_lacks_memory(self, transaction, work):
+        calls.append(work)
+        if len(calls) == 2:
+            code = "Neo.TransientError.General.MemoryPoolOutOfMemoryError"
+            raise neo4j.exceptions.Neo4jError._hydrate_neo4j(code=code, message="the pool is full")
+        return fence(self, transaction, work)
+
+    monkeypatch.setattr(lock.WriteLock, "fence", second_lacks_memory)
+    with connect(proxy.server) as database, database.exclusively(name):
+        proxy.lose = ["answer"]
+        pieces = {"table": ["t"] * 4, "offset": range(4), "data": ["x"] * 4}
+        Writer(database).write_rows("journal/save", pieces, "Pieces", dataset=name)
+    written = cypher("MATCH (piece:KgaJournal {dataset: $name}) DELETE piece RETURN count(*)", name=name)
+    assert (written, len(calls)) == ([(4,)], 3)
+
+
 def test_a_read_outlasts_a_dropped_connection(proxy):
     with connect(proxy.server) as database:
         proxy.drop_all()
@@ -106,7 +127,7 @@ def test_a_read_outlasts_a_dropped_connection(proxy):
 def test_both_sides_of_a_deadlock_commit(server, database, cypher, name, other_name):
     both_hold_one, attempts = threading.Barrier(2, timeout=60), []
     for each in (name, other_name):
-        mark(database.write, each, "")
+        mark(Writer(database).write, each, "")
 
     def cross(first, second):
         def work(transaction):

@@ -40,7 +40,7 @@ def test_what_is_ingested_reads_back_with_the_answers_apart(database, name, fold
 def test_an_element_id_that_has_gone_to_another_node_gets_no_edge(database, cypher, name, statement):
     ((node,),) = cypher("CREATE (n:Mine {test: $name}) RETURN elementId(n)", name=name)
     row = {"start": [node], "end": [node], "relation": [0], "name": ["r"]}
-    database.write(f"ingest/{statement}", dataset=name, fold="test", **row)
+    batching.Writer(database).write(f"ingest/{statement}", dataset=name, fold="test", **row)
     edges = "MATCH (n:Mine {test: $name}) WITH n, COUNT { (n)--() } AS edges DETACH DELETE n RETURN edges"
     assert cypher(edges, name=name) == [(0,)]
 

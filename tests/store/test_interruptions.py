@@ -7,11 +7,13 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
-from helpers import QUICK, TINY, write_files
+from helpers import QUICK, TINY, tsv, write_files
 
 import kgalign
 from kgalign.store import batching, switch
 from kgalign.store.database import Database, Transaction
+from kgalign.store.headers import incoming
+from kgalign.store.retries import TooLarge
 
 # What a user's query sees that knows nothing of the dataset's state.
 RAW = """
@@ -193,6 +195,58 @@ def test_a_dataset_whose_switch_cannot_be_finished_can_be_dropped(ingest, in_bat
     cypher("MATCH (piece:KgaJournal) WHERE piece.dataset STARTS WITH $name DELETE piece", name=name)
     kgalign.drop(name)
     assert cypher(LEFT_OVER, name=name) == [(0,)]
+
+
+def test_a_half_saved_journal_does_not_hold_up_a_drop(ingest, in_batches, named, cypher, name):
+    ingest(TINY)
+    piece = "CREATE (:KgaJournal {dataset: $dataset, table: 'facts', offset: 0, data: $data})"
+    cypher(piece, dataset=incoming(name), data=b"PAR1")
+    with dying(lambda statement: statement == "switch/move_entities"):
+        kgalign.drop(name)
+    kgalign.drop(name)
+    assert cypher(LEFT_OVER, name=name) == [(0,)]
+
+
+@pytest.mark.parametrize("last", ["switch/move_entities", "drop/entities"])
+def test_the_ingest_after_a_killed_drop_deletes_its_runs(ingest, in_batches, named, name, last):
+    ingest(TINY)
+    run = kgalign.train(name, QUICK).folder
+    ingest(OTHER)
+    assert run.exists()
+    with dying(lambda statement: statement == last):
+        kgalign.drop(name)
+    ingest(TINY)
+    assert not run.parent.exists()
+
+
+@pytest.mark.parametrize("failing", ["review/set_aside", "review/move", "review/edges", "review/split"])
+def test_decisions_outlast_a_replace_that_runs_out_of_memory_midway(ingest, in_batches, named, cypher, name, failing):
+    def files(ids):
+        names = tsv("id name", zip(ids, ("Ana", "Boris", "Chen", "Dara"), strict=True))
+        facts = tsv("subject relation object", [(ids[0], "knows", other) for other in ids[1:]])
+        graphs = {"a/entities.tsv": names, "a/facts.tsv": facts}
+        graphs["b/facts.tsv"] = tsv("subject relation object", [("w", "knows", other) for other in "xyz"])
+        return graphs | {"links/a-b.tsv": tsv("a b", [(ids[0], "w"), (ids[1], "x")])}
+
+    ingest(files("1234"))
+    with kgalign.review(name, by="Ana") as review:
+        for pair in (("a:1", "b:w"), ("a:2", "b:x"), ("a:3", "b:y"), ("a:4", "b:y")):
+            review.decide(*pair, "reject")
+    calls = count()
+
+    def out_of_memory(statement):
+        if statement == failing and next(calls):
+            raise TooLarge("Neo4j has too little memory")
+
+    with dying(out_of_memory), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batching, "BATCH", 1)
+        with pytest.raises(kgalign.KgalignError, match=r"nothing is lost.*dbms.memory.transaction.total.max"):
+            ingest(files("2143"))
+    edges = """MATCH (x:KgaEntity {dataset: $name, graph: 'a'})-[edge]-(y {graph: 'b'})
+    RETURN x.id + y.id, type(edge), x.canon = y.canon"""
+    found = sorted(kgalign.query(edges, {"name": name}).itertuples(index=False, name=None))
+    rejected = [(pair, "REJECTED_SAME_AS", False) for pair in ("2w", "1x", "4y", "3y")]
+    assert found == sorted(rejected + [(pair, "OVERRULED_SAME_AS", False) for pair in ("2w", "1x")])
 
 
 def test_a_query_that_a_switch_overtakes_runs_again(server, ingest, name, monkeypatch):

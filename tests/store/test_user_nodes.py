@@ -85,6 +85,7 @@ def test_several_labels_typed_properties_and_edges_are_read(server, cypher, mark
     [
         ("{}x", None, "no node at .* has the label"),
         ("KgaEntity", None, "no label of your own"),
+        ("KgaJournal", None, "no label of your own"),
         ("{}", None, "two nodes have the id '1'"),
         ("{}", "code", "not every node has exactly one code"),
         ("{}", "sku", "has no column or property 'sku'"),
