@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgalign.core import files
-from kgalign.core.decisions import Standing, as_decided, standing
+from kgalign.core.decisions import COLUMNS, Standing, as_decided, standing
 from kgalign.core.errors import KgalignError
 from kgalign.core.progress import log
 from kgalign.core.results import Predictions
@@ -48,6 +48,12 @@ class Opened:
     run: Run
     decided: Standing
 
+    def is_current(self, database: "Database") -> bool:
+        """Say whether the dataset's decisions are still those that this was opened with."""
+        from kgalign.store import decisions
+
+        return bool(decisions.read(database, self.header.name)[COLUMNS].equals(self.decided.decisions[COLUMNS]))
+
     def view(self) -> View:
         if self.run.manifest.settings.method == "joint":
             return View(self.run, {})
@@ -56,7 +62,7 @@ class Opened:
         return View(self.run, propose_links(self.run))
 
     def predictions(self, facts: int | None, min_confidence: float | None, new_to_all: bool = False) -> Predictions:
-        """With their evidence."""
+        """Return the run's links, facts and implications, each with the evidence that explains it."""
         if facts is not None and facts < 0:
             raise KgalignError("facts must be 0 or more")
         if min_confidence is not None and not 0 <= min_confidence <= 1:

@@ -31,6 +31,10 @@ def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFram
 
     with connected(server) as database:
         found = catalogue.listing(database)
+        for name in catalogue.with_leftovers(database):
+            log.warning(
+                "An ingest or drop of %s has not finished. If it was killed, repeat it to remove what it left", name
+            )
     listed = [(own.name, own.graphs, own.entities, own.relations, own.facts) for own, _ in found]
     trained = [
         (own.name, run.id, run.settings.method, run.source.fingerprint == own.fingerprint, run.id == written)
@@ -171,7 +175,11 @@ def writeback(
     with connected(server) as database:
         found = opened(database, dataset, run)
     predictions = found.predictions(facts, min_confidence)
-    with connected(server, writing=True) as database:
+    with connected(server, writing=True) as database, database.exclusively(dataset):
+        if not found.is_current(database):
+            log.info("The decisions have changed meanwhile, so the predictions are worked out again")
+            found = opened(database, dataset, run)
+            predictions = found.predictions(facts, min_confidence)
         copies = store_predictions(database, dataset, found.run, predictions, own_nodes)
     counts = {kind: len(table) for kind, table in vars(predictions).items()}
     return Written(found.run.manifest.id, **counts, own_nodes=copies)

@@ -62,6 +62,8 @@ class StoredFolder(Generic[M]):
                 content = json.loads(manifest_path.read_bytes())
             except ValueError as error:
                 raise ValueError(f"{manifest_path.name} is not JSON") from error
+            if not isinstance(content, dict) or "format" not in content:
+                raise ValueError(f"{manifest_path.name} is not one that kgalign wrote")
             check_format(content["format"], known_format, str(self.folder))
             has_checksums = CHECKSUMS in content or OWN_CHECKSUM in content
             if has_checksums and content.get(OWN_CHECKSUM) != _content_checksum(content):

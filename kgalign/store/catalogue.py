@@ -46,6 +46,11 @@ def listing(database: Database) -> list[tuple[Header, str | None]]:
     ]
 
 
+def with_leftovers(database: Database) -> list[str]:
+    """Return the names that have staged or outgoing data, which the next write to each sweeps up."""
+    return [record["name"] for record in database.read("common/leftovers")]
+
+
 def refuse_foreign_edges(database: Database, dataset: str) -> None:
     if found := database.read("drop/foreign_edges", dataset=dataset):
         counts = ", ".join(f"{record['edges']} {record['type']}" for record in found)

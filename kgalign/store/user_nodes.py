@@ -27,8 +27,13 @@ def edge_tables(run: Run, predictions: Predictions, decided: Standing) -> Tables
     }
 
 
+def written_edges(database: Database, header: Header) -> list[str]:
+    """Return the element ids of the edges that the last writeback put between the user's nodes."""
+    return [edge for (edge,) in database.read("source/written", owner=header.uid)]
+
+
 def clear_edges(writer: Writer, header: Header) -> None:
-    edges = pd.Series([edge for (edge,) in writer.database.read("source/written", owner=header.uid)], dtype=object)
+    edges = pd.Series(written_edges(writer.database, header), dtype=object)
     writer.write_rows("source/clear", {"edges": edges}, "Earlier edges between your nodes", owner=header.uid)
 
 

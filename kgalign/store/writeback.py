@@ -4,6 +4,7 @@ import json
 
 from kgalign.core.decisions import standing
 from kgalign.core.errors import KgalignError
+from kgalign.core.progress import log
 from kgalign.core.results import Predictions
 from kgalign.core.run import Run
 from kgalign.store import catalogue, decisions, switch, user_nodes
@@ -24,6 +25,12 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
         manifest.check_trained_on(header.source)
         if own_nodes and not header.origins:
             raise KgalignError(f"no graph of {name!r} was read from nodes of yours; leave out --own-nodes")
+        catalogue.sweep(database, name)
+        if header.origins and not own_nodes and (earlier := user_nodes.written_edges(database, header)):
+            log.warning(
+                "Removing the last writeback's %s edges between your nodes; --own-nodes renews them",
+                f"{len(earlier):,}",
+            )
         tables = dict(vars(predictions))
         if own_nodes:
             decided = standing(decisions.read(database, name), run.entities)
