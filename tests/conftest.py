@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from shops import shops
 
 import docker
 import kgalign
+from kgalign.core.progress import log
 from kgalign.core.run import runs_folder
 from kgalign.store import catalogue, local
 from kgalign.store.database import connect
@@ -51,6 +53,14 @@ def home(tmp_path_factory):
         patch.setenv("KGALIGN_HOME", str(folder))
         yield folder
         LocalServer(folder).stop()
+
+
+@pytest.fixture(autouse=True)
+def logger():
+    """The command line sets the logger up for itself, which must not reach the next test."""
+    yield
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
 
 
 def docker_answers():

@@ -81,6 +81,7 @@ def test_kill_9_leaves_the_earlier_state_and_the_same_command_finishes(shop, oth
 
     killed("drop/edges", "drop", other_name, "--yes")
     assert shown(other_name) == 0
+    assert f"drop of {other_name} has not finished" in succeeds("list").stderr
     succeeds(f"drop {other_name} --yes")
     assert cypher("MATCH (n) WHERE n.dataset STARTS WITH $name RETURN n", name=other_name) == []
 

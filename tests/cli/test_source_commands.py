@@ -1,4 +1,5 @@
 import csv
+import json
 import shlex
 from xml.etree import ElementTree
 
@@ -69,6 +70,25 @@ def test_the_summary_says_how_each_table_was_read_and_options_correct_it(tmp_pat
     stated = run(*ingest, *options.split())
     assert "name from fore + aft; firm_id points into firms; payer points into firms" in stated
     assert "calls.csv: edges; from who to whom; all of the relation calls; properties: minutes" in stated
+
+
+def test_types_and_the_properties_of_edges_go_from_files_and_nodes_to_the_dataset(named, name, tmp_path, cypher):
+    label = name.replace("-", "")
+    cypher(
+        "CREATE (:$($label) {id: 1, born: date('1940-04-25')})-[:Knows {since: 1999}]->(:$($label) {id: 2})",
+        label=label,
+    )
+    path = write_files(tmp_path, {"a.csv": "source,target,type,weight\nann,bob,Works With,0.5\n"}) / "a.csv"
+    run("ingest", "--name", name, "--graph", f"a={path}", "--graph", f"b=neo4j:{label}")
+    cypher("MATCH (n:$($label)) DETACH DELETE n", label=label)
+    edges = "MATCH (:KgaEntity {dataset: $name})-[f:FACT]->() RETURN f.name, f.attributes, f.values ORDER BY f.name"
+    assert cypher(edges, name=name) == [("Knows", ["since"], ["1999"]), ("Works With", ["weight"], ["0.5"])]
+    ((types,),) = cypher("MATCH (d:KgaDataset {dataset: $name}) RETURN d.value_types", name=name)
+    assert {row["attribute"]: row["type"] for row in json.loads(types)} == {
+        "weight": "float",
+        "born": "date",
+        "since": "integer",
+    }
 
 
 def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):

@@ -129,8 +129,7 @@ def test_lost_rows_are_refused_in_a_folder_with_no_checksums(tmp_path, kind, rea
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
-def test_a_damaged_run_spoils_no_other_and_no_older_one_stands_in_for_it(damage, caplog, monkeypatch):
-    monkeypatch.setattr(runs.log, "propagate", True)
+def test_a_damaged_run_spoils_no_other_and_no_older_one_stands_in_for_it(damage, caplog):
     (_, oldest), (sound, _) = saved(), saved()
     damage(oldest / "run.json")
     assert list_runs(SOURCE) == [find_run(SOURCE, None).manifest] == [sound.manifest]

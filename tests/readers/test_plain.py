@@ -5,7 +5,6 @@ import pytest
 from helpers import TINY, read, tsv, write_files
 
 from kgalign import KgalignError
-from kgalign.core.progress import log
 from kgalign.readers.assemble import assemble
 from kgalign.readers.sources.graphs import Sources, read_sources
 
@@ -147,7 +146,6 @@ def test_the_header_and_not_the_files_name_says_whose_links_they_are(tmp_path):
     assert read(write_files(tmp_path, files)).links.tolist() == [[0, 3]]
 
 
-def test_a_file_that_is_not_read_is_named(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(log, "propagate", True)
+def test_a_file_that_is_not_read_is_named(tmp_path, caplog):
     read(write_files(tmp_path, TINY | {"links.tsv": "", "fr/entity.tsv": "", "fr/.DS_Store": ""}))
     assert {record.args[0].name for record in caplog.records} == {"entity.tsv", "links.tsv"}

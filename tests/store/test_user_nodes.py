@@ -7,6 +7,7 @@ from helpers import QUICK
 from registers import people
 
 import kgalign
+from kgalign.access import Opened
 from kgalign.store.property_values import typed_texts
 from kgalign.store.source_nodes import read_keys, read_nodes
 
@@ -56,6 +57,24 @@ def test_own_nodes_get_edges_only_on_request_and_lose_exactly_those(server, cyph
     assert (cypher(COPIES, mark=mark, name=name), len(cypher(COPIES, mark=mark, name=other_name))) == ([], len(copies))
     kgalign.ingest(name=other_name, graphs={"a": graphs["a"]}, replace=True, server=server)
     assert cypher(ALL, mark=mark) == before
+
+
+def test_a_link_that_is_rejected_during_a_writeback_gets_no_edge(server, cypher, mark, nodes, name, monkeypatch):
+    kgalign.ingest(name=name, graphs=nodes[0], server=server)
+    kgalign.train(name, QUICK, server=server)
+    kgalign.writeback(name, own_nodes=True, server=server)
+    (ours, theirs), *rest = sorted(cypher(COPIES, mark=mark, name=name))
+    predictions = Opened.predictions
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Opened, "predictions", predictions)
+        with kgalign.review(name, server=server) as review:
+            review.decide(f"a:{ours}", f"b:{theirs}", "reject")
+        return predictions(*arguments)
+
+    monkeypatch.setattr(Opened, "predictions", overtaken)
+    written = kgalign.writeback(name, own_nodes=True, server=server)
+    assert (sorted(cypher(COPIES, mark=mark, name=name)), written.entity_links) == (rest, len(rest))
 
 
 def test_an_edge_goes_to_the_node_that_has_the_key_now(server, cypher, mark, nodes, name):

@@ -56,7 +56,7 @@ class LinksReader:
         table = grid.under_header(row)
         columns = {
             graph: find(graph, table.columns) or find(graph.replace("_", " "), table.columns) or graph
-            for graph in grid.columns(row, graphs)
+            for graph in grid.columns(row, graphs, required=graphs)
         }
         links, judgement = _links_and_judgement(table, columns)
         return self._certain(path, links, judgement)

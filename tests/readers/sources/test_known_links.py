@@ -177,8 +177,7 @@ def test_a_column_about_something_else_judges_no_row(linked, content):
         ("x_id,y_id,gold\n1,2,1\n2,3,1\n", "a's ids from x_id and b's ids from y_id; rows judged by gold"),
     ],
 )
-def test_the_log_says_what_was_taken_and_what_was_left_out(linked, caplog, monkeypatch, content, said):
-    monkeypatch.setattr(logging.getLogger("kgalign"), "propagate", True)
+def test_the_log_says_what_was_taken_and_what_was_left_out(linked, caplog, content, said):
     with caplog.at_level(logging.INFO, "kgalign"):
         assert linked("links.csv", content) == TRUE
     assert caplog.messages[-1].endswith(said)

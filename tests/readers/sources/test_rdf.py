@@ -9,7 +9,6 @@ from pyoxigraph import RdfFormat, parse, serialize
 from registers import read_graphs
 
 from kgalign.core.errors import InputError
-from kgalign.core.progress import log
 from kgalign.core.settings import Split
 from kgalign.core.splits import hold_out
 from kgalign.core.vocabulary import OTHER_NAME, RDF, RDFS, TYPE
@@ -186,8 +185,7 @@ def test_an_ontology_alone_has_its_classes_as_entities(file):
     assert sorted(names_of(dataset).values()) == ["Animal", "Cat"]
 
 
-def test_classes_that_are_left_out_are_counted(file, caplog, monkeypatch):
-    monkeypatch.setattr(log, "propagate", True)
+def test_classes_that_are_left_out_are_counted(file, caplog):
     content = f"{PREFIXES} a:Cat rdfs:subClassOf a:Pet . a:Dog a owl:Class . a:tom a a:Cat ."
     assert list(names_of(read_graphs(file("a.ttl", content)))) == [f"{A}tom"]
     assert "its 2 classes are left out" in caplog.text
@@ -203,8 +201,7 @@ FLAWS = {
 
 @pytest.mark.parametrize("flaw", FLAWS)
 @pytest.mark.parametrize("name", ["a.nt", "a.ttl"])
-def test_a_flaw_in_what_is_dropped_anyway_costs_only_a_warning(file, name, flaw, caplog, monkeypatch):
-    monkeypatch.setattr(log, "propagate", True)
+def test_a_flaw_in_what_is_dropped_anyway_costs_only_a_warning(file, name, flaw, caplog):
     content = f'_:x <{A}p> "@ann_v, hi" .\n<{A}1> <{RDFS}label> "Köln"{{}} .\n<{A}1> <{A}q> _:x .\n'
     flawed, clean = (read_graphs(file(name, content.format(suffix))) for suffix in (FLAWS[flaw], ""))
     assert flawed.fingerprint() == clean.fingerprint()
