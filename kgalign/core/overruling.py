@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.core.classes import classes
-from kgalign.core.dataset import Rows
+from kgalign.core.dataset import NO_PAIRS, Rows
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class KnownLinks:
         """Each of the `named` links is the graph and id of one entity, and then those of the other."""
         ends = [end for link in sorted(set(named)) for end in (link[:2], link[2:])]
         if not ends:
-            return cls(labels, np.empty((0, 2), np.int64))
+            return cls(labels, NO_PAIRS)
         rows = pd.MultiIndex.from_frame(entities[["graph", "id"]]).get_indexer(pd.MultiIndex.from_tuples(ends))
         return cls(labels, np.unique(np.sort(rows.reshape(-1, 2)), axis=0).astype(np.int64))
 

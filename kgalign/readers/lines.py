@@ -15,12 +15,16 @@ LONGEST = 2**24  # characters in a line
 
 def suffix_of(path: Path) -> str:
     """Return the suffix of the unpacked file, in lower case."""
-    return (Path(path.stem) if path.suffix in PACKED else path).suffix.lower()
+    return _unpacked_name(path).suffix.lower()
 
 
 def stem_of(path: Path) -> str:
     """Return the file's name without the suffix of its format and that of its compression."""
-    return (Path(path.stem) if path.suffix in PACKED else path).stem
+    return _unpacked_name(path).stem
+
+
+def _unpacked_name(path: Path) -> Path:
+    return Path(path.stem) if path.suffix in PACKED else path
 
 
 @contextmanager

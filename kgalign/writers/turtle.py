@@ -7,12 +7,12 @@ import pandas as pd
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, serialize
 
 from kgalign.core.files import atomically
-from kgalign.core.vocabulary import OWL, SKOS, TYPE
+from kgalign.core.vocabulary import OWL, SKOS, TYPE, XSD
 from kgalign.writers.iris import iris
 from kgalign.writers.links import PREDICTED
 
 SSSOM = "https://w3id.org/sssom/"
-PREFIXES = {"owl": OWL, "skos": SKOS, "sssom": SSSOM, "xsd": "http://www.w3.org/2001/XMLSchema#"}
+PREFIXES = {"owl": OWL, "skos": SKOS, "sssom": SSSOM, "xsd": XSD}
 COMPOSITE_MATCHING = "https://w3id.org/semapv/vocab/CompositeMatching"
 CERTAIN = {"entity": "sameAs", "relation": "equivalentProperty"}
 
