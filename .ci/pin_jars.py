@@ -1,4 +1,4 @@
-"""Write kgalign/store/jars.sha256 for the Neo4j that kgalign/store/server.py names. Run it after changing that.
+"""Write kgalign/graphdb/jars.sha256 for the Neo4j that kgalign/graphdb/server.py names. Run it after changing that.
 
 .venv/bin/python .ci/pin_jars.py
 """
@@ -11,9 +11,9 @@ from pathlib import Path
 
 from jgo.maven import MavenContext
 
-from kgalign.core.files import file_checksum
-from kgalign.store.runtime import PINS
-from kgalign.store.server import VERSION
+from kgalign.graphdb.runtime import PINS
+from kgalign.graphdb.server import VERSION
+from kgalign.store.files import file_checksum
 
 ARTIFACTS = (f"org.neo4j:neo4j:{VERSION}", "org.neo4j.client:neo4j-browser:5.24.0")
 

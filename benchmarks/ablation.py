@@ -15,13 +15,13 @@ from typing import get_args
 import numpy as np
 
 import kgalign
-from kgalign.core.run import load_run
-from kgalign.core.settings import JointPart
-from kgalign.core.splits import hold_out
-from kgalign.learn.evaluation import evaluate
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
-from kgalign.store.local import LocalServer
+from kgalign.data.settings import JointPart
+from kgalign.data.splits import hold_out
+from kgalign.graphdb.local import LocalServer
+from kgalign.io.assemble import assemble
+from kgalign.io.folder import read_folder
+from kgalign.results.evaluation import evaluate
+from kgalign.store.run import load_run
 
 SPLIT = kgalign.Split(seed=1)
 SAMPLE = 10_000

@@ -16,10 +16,10 @@ from pykeen.training import SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
 
 from benchmarks.race import union_graph
-from kgalign.core.settings import Settings
-from kgalign.learn.embeddings import Embeddings
-from kgalign.learn.graph import Tensors
-from kgalign.learn.hardware import product_dtype
+from kgalign.complete.embeddings import Embeddings
+from kgalign.compute.graph import Tensors
+from kgalign.compute.hardware import product_dtype
+from kgalign.data.settings import Settings
 
 SETTINGS = Settings(method="union")
 PYKEEN_NEGATIVES = 50

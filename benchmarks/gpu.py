@@ -14,10 +14,10 @@ from pathlib import Path
 import torch
 
 import kgalign
-from kgalign.core.export import read_export
-from kgalign.learn.embeddings import Embeddings
-from kgalign.learn.graph import tensors
-from kgalign.learn.hardware import repeatable
+from kgalign.complete.embeddings import Embeddings
+from kgalign.compute.graph import tensors
+from kgalign.compute.hardware import repeatable
+from kgalign.store.export import read_export
 
 TOLERANCE = 2  # points; the slices hold about 1,500 questions each
 

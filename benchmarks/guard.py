@@ -21,7 +21,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchmarks.environment import own_environment
-from kgalign.store.local import LocalServer
+from kgalign.graphdb.local import LocalServer
 
 TASKS = Path(__file__).with_suffix(".toml")
 

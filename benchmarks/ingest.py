@@ -17,14 +17,14 @@ from statistics import median
 import neo4j
 
 from benchmarks.environment import own_environment
-from kgalign.core.classes import classes
-from kgalign.core.dataset import Dataset
-from kgalign.core.settings import Split
-from kgalign.core.splits import hold_out
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
-from kgalign.store.local import LocalServer
-from kgalign.store.statements import statement
+from kgalign.data.clusters import connected_clusters
+from kgalign.data.dataset import Dataset
+from kgalign.data.settings import Split
+from kgalign.data.splits import hold_out
+from kgalign.graphdb.local import LocalServer
+from kgalign.graphdb.statements import statement
+from kgalign.io.assemble import assemble
+from kgalign.io.folder import read_folder
 
 ROUNDS = 4
 BATCH = 10_000
@@ -47,7 +47,7 @@ RETURN a, b, count(*) AS shared
 
 
 def bare(dataset: Dataset, local: LocalServer, name: str) -> float:
-    canon, names = classes(len(dataset.entities), dataset.links), dataset.relations["name"].tolist()
+    canon, names = connected_clusters(len(dataset.entities), dataset.links), dataset.relations["name"].tolist()
     entities = dataset.entities.assign(key=dataset.entities.index, canon=canon).to_dict("records")
     facts = [{"s": s, "r": r, "o": o, "name": names[r]} for s, r, o in dataset.facts.tolist()]
     server = local.start().server

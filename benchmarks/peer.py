@@ -16,7 +16,7 @@ from secrets import token_hex
 
 import kgalign
 from benchmarks.environment import own_environment
-from kgalign.store.local import LocalServer
+from kgalign.graphdb.local import LocalServer
 
 
 def measure(*lines: list[object], environment: dict[str, str]) -> tuple[float, float]:

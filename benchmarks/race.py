@@ -25,14 +25,14 @@ from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallbac
 from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
-from kgalign.core.classes import classes
-from kgalign.core.settings import Settings, Split
-from kgalign.core.splits import hold_out
-from kgalign.learn.completion import Answers, Completer
-from kgalign.learn.embeddings import Embeddings
-from kgalign.learn.graph import Tensors, graph_numbers
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
+from kgalign.complete.embeddings import Embeddings
+from kgalign.complete.ranker import FactRanker, KnownAnswers
+from kgalign.compute.graph import Tensors, graph_numbers
+from kgalign.data.clusters import connected_clusters
+from kgalign.data.settings import Settings, Split
+from kgalign.data.splits import hold_out
+from kgalign.io.assemble import assemble
+from kgalign.io.folder import read_folder
 
 GOAL, SAMPLE = 35, 3000
 SHARE, SOONEST = 0.04, 0.2  # of the time so far, and seconds, between two checks
@@ -45,16 +45,16 @@ def union_graph(folder: Path) -> tuple[Tensors, Scorer]:
     entities, relations, held_out = dataset.entities, dataset.relations, dataset.held_out
 
     def numbered(table: pd.DataFrame, links: np.ndarray) -> tuple[Tensor, Tensor]:
-        return graph_numbers(table, entities), torch.tensor(pd.factorize(classes(len(table), links))[0])
+        return graph_numbers(table, entities), torch.tensor(pd.factorize(connected_clusters(len(table), links))[0])
 
     graph = Tensors(
         torch.tensor(dataset.facts), *numbered(entities, dataset.links), *numbered(relations, dataset.relation_links)
     )
-    true = Answers(torch.tensor(np.concatenate([dataset.facts, held_out.validation_facts, held_out.test_facts])))
+    true = KnownAnswers(torch.tensor(np.concatenate([dataset.facts, held_out.validation_facts, held_out.test_facts])))
     asked = torch.tensor(np.random.default_rng(0).permutation(held_out.validation_facts)[:SAMPLE])
 
     def score(of_entities: Tensor, of_relations: Tensor) -> float:
-        completer = Completer(of_entities[graph.entity_class], of_relations[graph.relation_class], graph.entity_graph)
+        completer = FactRanker(of_entities[graph.entity_class], of_relations[graph.relation_class], graph.entity_graph)
         reciprocals = pd.Series(100 / completer.ranks(asked, true).numpy())
         return float(reciprocals.groupby(graph.entity_graph[asked[:, 0]].numpy()).mean().mean())
 

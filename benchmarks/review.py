@@ -15,14 +15,14 @@ import numpy as np
 import pandas as pd
 
 import kgalign
-from kgalign.core.dataset import HeldOut
-from kgalign.core.run import Run, load_run
-from kgalign.core.splits import hold_out
-from kgalign.learn.evaluation import evaluate
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
-from kgalign.store.local import LocalServer
-from kgalign.store.server import Server
+from kgalign.data.dataset import HeldOut
+from kgalign.data.splits import hold_out
+from kgalign.graphdb.local import LocalServer
+from kgalign.graphdb.server import Server
+from kgalign.io.assemble import assemble
+from kgalign.io.folder import read_folder
+from kgalign.results.evaluation import evaluate
+from kgalign.store.run import Run, load_run
 
 DECISIONS, KNOWN = 300, 0.05
 

@@ -21,7 +21,7 @@ import psutil
 import kgalign
 from benchmarks.environment import own_environment
 from benchmarks.generate import Sizes, add_options, generate
-from kgalign.store.local import LocalServer
+from kgalign.graphdb.local import LocalServer
 
 NAME = "scale"
 LINKS = """

@@ -16,10 +16,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from benchmarks.generate import Sizes, generate
-from kgalign.core.literals import plain
-from kgalign.core.run import load_run
-from kgalign.learn.joint import texts, translation
-from kgalign.learn.search import best, indexed, products
+from kgalign.compute.search import indexed, product_blocks, top_k
+from kgalign.data.parameters.matching import TranslationParameters
+from kgalign.store.run import load_run
+from kgalign.text import ngrams as texts
 
 NEAREST, SAMPLE = 5, 10_000
 
@@ -34,15 +34,17 @@ def generated(size: int) -> list[Tensor]:
     with tempfile.TemporaryDirectory() as scratch:
         generate(Path(scratch), Sizes(entities=size, facts=size // 10))
         tables = (pd.read_csv(path, sep="\t", keep_default_na=False) for path in Path(scratch).glob("*/entities.tsv"))
-        spelling = texts.spelling([plain(name) for table in tables for name in table["name"]])
-    directions = np.random.default_rng(0).standard_normal((spelling.shape[1], translation.WIDTH), np.float32)
+        spelling = texts.spelling_vectors(name for table in tables for name in table["name"])
+    directions = np.random.default_rng(0).standard_normal(
+        (spelling.shape[1], TranslationParameters().dimensions), np.float32
+    )
     return list(normalize(torch.from_numpy(spelling @ directions)).split(size))
 
 
 def main(candidates: Tensor, queries: Tensor) -> None:
     sample = torch.randperm(len(queries), generator=torch.Generator().manual_seed(0))[:SAMPLE]
     start = time.monotonic()
-    exact = torch.cat([best(block, NEAREST).scores for block in products(queries[sample], candidates)])
+    exact = torch.cat([top_k(block, NEAREST).scores for block in product_blocks(queries[sample], candidates)])
     middle, found = time.monotonic(), indexed(queries, candidates, NEAREST).scores[sample]
     whole, index = (middle - start) * len(queries) / len(sample), time.monotonic() - middle
     print(f"{len(queries)} by {len(candidates)}: exact {whole:.1f} s, scaled up from the sample; index {index:.1f} s")

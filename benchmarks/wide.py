@@ -17,9 +17,9 @@ import pandas as pd
 
 import kgalign
 from benchmarks.environment import own_environment
-from kgalign.core.capacity import Size, memory_needed
-from kgalign.core.export import read_export
-from kgalign.store.local import LocalServer
+from kgalign.graphdb.local import LocalServer
+from kgalign.store.export import read_export
+from kgalign.training.capacity import Size, memory_needed
 
 # The peak of a child process starts at the size of its parent, so a small process stands between.
 PEAK = """

@@ -3,14 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kgalign.core.errors import KgalignError
+from kgalign.data.errors import KgalignError
 
 if TYPE_CHECKING:
-    from kgalign.core.settings import Columns, Settings, Split
-    from kgalign.curation import explain, review
-    from kgalign.ingestion import download, ingest
-    from kgalign.outputs import evaluate_links, export_links, export_oaei, merge, report
-    from kgalign.pipeline import (
+    from kgalign.api.ingest import download, ingest
+    from kgalign.api.outputs import evaluate_links, export_links, export_oaei, merge, report
+    from kgalign.api.pipeline import (
         datasets,
         drop,
         evaluate,
@@ -22,7 +20,9 @@ if TYPE_CHECKING:
         train,
         writeback,
     )
-    from kgalign.store.server import Server
+    from kgalign.api.review import explain, review
+    from kgalign.data.settings import Columns, Settings, Split
+    from kgalign.graphdb.server import Server
 
 __all__ = [
     "Columns",
@@ -55,6 +55,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The API loads on first use, so that `kgalign --help` does not wait for pandas."""
     if name in __all__:
-        modules = (import_module(f"kgalign.{module}") for module in ("pipeline", "ingestion", "curation", "outputs"))
+        modules = (import_module(f"kgalign.api.{module}") for module in ("pipeline", "ingest", "review", "outputs"))
         return next(getattr(module, name) for module in modules if hasattr(module, name))
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

@@ -16,12 +16,12 @@ from shops import shops
 
 import docker
 import kgalign
-from kgalign.core.progress import log
-from kgalign.core.run import runs_folder
-from kgalign.store import catalogue, local
-from kgalign.store.database import connect
-from kgalign.store.local import LocalServer
-from kgalign.store.server import VERSION, Server, named_server
+from kgalign.data.progress import log
+from kgalign.graphdb import catalogue, local
+from kgalign.graphdb.database import connect
+from kgalign.graphdb.local import LocalServer
+from kgalign.graphdb.server import VERSION, Server, named_server
+from kgalign.store.run import runs_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

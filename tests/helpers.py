@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from babel import Locale
 
-from kgalign.core.classes import classes
-from kgalign.core.dataset import TrainingGraph
-from kgalign.core.settings import Settings
-from kgalign.core.source import Source
-from kgalign.core.vocabulary import TYPE
-from kgalign.readers.assemble import assemble
-from kgalign.readers.folder import read_folder
+from kgalign.data.clusters import connected_clusters
+from kgalign.data.dataset import TrainingGraph
+from kgalign.data.settings import Settings
+from kgalign.data.source import Source
+from kgalign.data.vocabulary import TYPE
+from kgalign.io.assemble import assemble
+from kgalign.io.folder import read_folder
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 QUICK = Settings(text=False, dimensions=16, max_epochs=3, device="cpu")
@@ -66,7 +66,7 @@ def twins(seed=0, size=120):
 
 def overlaps_by_sets(dataset):
     """AlignKGC's eq. 3-9, as the paper writes them."""
-    canon, graphs = classes(len(dataset.entities), dataset.links), dataset.relations["graph"]
+    canon, graphs = connected_clusters(len(dataset.entities), dataset.links), dataset.relations["graph"]
     signatures = defaultdict(set)
     for s, r, o in dataset.facts.tolist():
         signatures[r].add((canon[s], canon[o]))
@@ -82,7 +82,7 @@ def overlaps_by_sets(dataset):
 def training_graph(dataset):
     """For tests of learning alone, which need no database."""
     entities, relations = (
-        table.assign(key=np.arange(len(table)), canon=classes(len(table), links))
+        table.assign(key=np.arange(len(table)), canon=connected_clusters(len(table), links))
         for table, links in ((dataset.entities, dataset.links), (dataset.relations, dataset.relation_links))
     )
     source = Source(name="test", uid="0", fingerprint=dataset.fingerprint())

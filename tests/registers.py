@@ -7,9 +7,9 @@ import uuid
 
 from worlds import SYLLABLES
 
-from kgalign.core.settings import Columns
-from kgalign.readers.assemble import assemble
-from kgalign.readers.sources.graphs import Sources, read_sources
+from kgalign.data.settings import Columns
+from kgalign.io.assemble import assemble
+from kgalign.io.sources.graphs import Sources, read_sources
 
 
 def read_graphs(*paths, links=None, encoding="utf-8", skip=False, min_confidence=None, **columns):

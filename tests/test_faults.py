@@ -17,19 +17,19 @@ from terminal import succeeds
 
 import kgalign
 from kgalign import KgalignError
-from kgalign.core.run import load_run
-from kgalign.store import local, retries
-from kgalign.store.batching import Writer
-from kgalign.store.database import Transaction, connect
-from kgalign.store.local import LocalServer
-from kgalign.store.statements import statement
+from kgalign.graphdb import local, retries
+from kgalign.graphdb.batching import Writer
+from kgalign.graphdb.database import Transaction, connect
+from kgalign.graphdb.local import LocalServer
+from kgalign.graphdb.statements import statement
+from kgalign.store.run import load_run
 
 # Runs a command, and kills it just after the statement, or the line of progress, that begins with the first argument.
 KILLED = """
 import logging, os, signal, sys
 from kgalign.cli import main
-from kgalign.store.batching import Writer
-from kgalign.store.database import Transaction
+from kgalign.graphdb.batching import Writer
+from kgalign.graphdb.database import Transaction
 
 def deadly(function, text):
     def call(*given, **named):

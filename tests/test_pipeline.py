@@ -9,11 +9,11 @@ from helpers import QUICK, SMALL_MODEL, TINY, read, same_tensors, tsv, write_fil
 
 import kgalign
 from kgalign import KgalignError, Split
-from kgalign.core.dataset import HeldOut
-from kgalign.core.files import shipped
-from kgalign.core.run import load_run
-from kgalign.core.splits import hold_out
-from kgalign.store.ingest import store_dataset
+from kgalign.data.dataset import HeldOut
+from kgalign.data.splits import hold_out
+from kgalign.graphdb.ingest import store_dataset
+from kgalign.store.files import shipped
+from kgalign.store.run import load_run
 
 PREDICTED = """
 MATCH (x {dataset: $name})-[p:PREDICTED_SAME_AS|PREDICTED_FACT]->(y)

@@ -13,13 +13,13 @@ from terminal import succeeds
 
 import kgalign
 from kgalign import KgalignError
-from kgalign.core.capacity import Size
-from kgalign.core.claim import Claim
-from kgalign.core.export import read_export
-from kgalign.core.run import Run, load_run, runs_folder
-from kgalign.learn import checkpoint
-from kgalign.store import catalogue, reading, sizes
-from kgalign.store.local import LocalServer
+from kgalign.graphdb import catalogue, reading, sizes
+from kgalign.graphdb.local import LocalServer
+from kgalign.store.claim import Claim
+from kgalign.store.export import read_export
+from kgalign.store.run import Run, load_run, runs_folder
+from kgalign.training import resuming as checkpoint
+from kgalign.training.capacity import Size
 
 LINKS = "MATCH (x:KgaEntity {dataset: $name})-[p:PREDICTED_SAME_AS]->(y) RETURN x.id, y.id, p.confidence ORDER BY x.id"
 EXPORT = Path(__file__).parent / "stored" / "0.4.0" / "export"

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from helpers import training_graph, write_files
 
-from kgalign.core.dataset import Dataset, no_rows
-from kgalign.learn.model import from_run
-from kgalign.readers.text.assemble import TextFiles
+from kgalign.data.dataset import Dataset, no_rows
+from kgalign.io.text.assemble import TextFiles
+from kgalign.results.rankers import from_run
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 

@@ -15,7 +15,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from kgalign import KgalignError
-from kgalign.core.progress import log
+from kgalign.data.progress import log
 
 from .page import write_page
 from .plan import experiments

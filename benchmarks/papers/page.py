@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from kgalign.core.results import Figures
+from kgalign.data.results import Figures
 
 from .plots import PLOTS
 from .tables import TABLES

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, get_args
 
-from kgalign.core.settings import JeansPart, Settings, Split
+from kgalign.data.settings import JeansPart, Settings, Split
 
 PAIRS = ("fr_en", "ja_en", "zh_en")
 OPENEA = "openea/D_Y_15K_V1"

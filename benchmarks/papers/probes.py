@@ -11,13 +11,14 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.core.dataset import HeldOut, TrainingGraph
-from kgalign.core.results import Figures
-from kgalign.core.run import Run
-from kgalign.learn import beliefs, soft
-from kgalign.learn.graph import graph_numbers, tensors
-from kgalign.learn.search import nearest
-from kgalign.readers.text.words import read_lexicon
+from kgalign.compute.graph import graph_numbers, tensors
+from kgalign.compute.search import nearest
+from kgalign.data.dataset import HeldOut, TrainingGraph
+from kgalign.data.results import Figures
+from kgalign.io.text.words import read_lexicon
+from kgalign.papers.alignkgc import beliefs
+from kgalign.papers.alignkgc import soft_overlap as soft
+from kgalign.store.run import Run
 
 CPU = torch.device("cpu")
 SAMPLE, LARGEST = 300, 1500  # pairs of relations, and facts of one, for the Hungarian algorithm

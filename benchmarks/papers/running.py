@@ -11,13 +11,13 @@ import torch
 from filelock import FileLock, Timeout
 
 import kgalign
-from kgalign.core.files import atomically
-from kgalign.core.progress import log
-from kgalign.core.results import Figures
-from kgalign.core.run import load_run
-from kgalign.store import catalogue, reading
-from kgalign.store.database import connect
-from kgalign.store.local import LocalServer
+from kgalign.data.progress import log
+from kgalign.data.results import Figures
+from kgalign.graphdb import catalogue, reading
+from kgalign.graphdb.database import connect
+from kgalign.graphdb.local import LocalServer
+from kgalign.store.files import atomically
+from kgalign.store.run import load_run
 
 from .plan import Experiment
 from .probes import PROBES, Trial

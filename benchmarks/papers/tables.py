@@ -7,7 +7,7 @@ from itertools import combinations, zip_longest
 from pathlib import Path
 from statistics import mean, stdev
 
-from kgalign.core.results import Figures
+from kgalign.data.results import Figures
 
 from .plan import ENTITY_SHARES, JEANS_PARTS, METHODS, PAIRS, RELATION_SHARES, SEEDS, seeded, swept
 

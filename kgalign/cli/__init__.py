@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from kgalign.cli import data, demo, explain, ingest, learning, outputs, review, server
-from kgalign.core.errors import KgalignError
-from kgalign.core.progress import log
+from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
 
 
 class _Commands(click.Group):

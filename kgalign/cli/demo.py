@@ -5,7 +5,7 @@ import click
 import kgalign
 from kgalign.cli import options, printing
 from kgalign.cli.server import show
-from kgalign.store.server import named_server
+from kgalign.graphdb.server import named_server
 
 SHOWN = 6
 
@@ -18,8 +18,8 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
 
     They hold territories, languages, currencies and time zones in English, Russian and Japanese.
     """
-    from kgalign.demo import DATASET, run_demo
-    from kgalign.store.local import LocalServer
+    from kgalign.api.demo import DATASET, run_demo
+    from kgalign.graphdb.local import LocalServer
 
     local = None if use_neo4j_uri else LocalServer().start()
     if not (server := local.server if local else named_server()):

@@ -10,7 +10,7 @@ import kgalign
 from kgalign.cli import options, printing
 
 if TYPE_CHECKING:
-    from kgalign.core.results import Explanation
+    from kgalign.data.results import Explanation
 
 ROWS = 6
 

@@ -10,7 +10,7 @@ from kgalign.cli import options, printing
 from kgalign.cli.options import PATH, assignments, lists, pair_files
 
 if TYPE_CHECKING:
-    from kgalign.core.results import Ingested
+    from kgalign.data.results import Ingested
 
 SHARE = click.FloatRange(0, 1)
 KINDS = ("entities", "triples", "edges")

@@ -11,7 +11,7 @@ from kgalign.cli import options, printing
 from kgalign.cli.options import PATH
 
 if TYPE_CHECKING:
-    from kgalign.curation import Decision, Review
+    from kgalign.api.review import Decision, Review
 
 TWO: dict[str, Any] = {"nargs": 2, "metavar": "ENTITY OTHER"}
 KEYS: dict[str, "Decision"] = {"a": "accept", "r": "reject"}

@@ -7,11 +7,11 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import click
 
-from kgalign.core.files import shipped
-from kgalign.store.server import named_server
+from kgalign.graphdb.server import named_server
+from kgalign.store.files import shipped
 
 if TYPE_CHECKING:
-    from kgalign.store.local import Running
+    from kgalign.graphdb.local import Running
 
 
 def show(running: "Running") -> None:
@@ -30,7 +30,7 @@ def db() -> None:
 @db.command()
 def start() -> None:
     """Start the server, fetching Neo4j first if need be."""
-    from kgalign.store.local import LocalServer
+    from kgalign.graphdb.local import LocalServer
 
     show(LocalServer().start())
 
@@ -38,7 +38,7 @@ def start() -> None:
 @db.command()
 def stop() -> None:
     """Stop the server. Its data stays."""
-    from kgalign.store.local import LocalServer
+    from kgalign.graphdb.local import LocalServer
 
     click.echo("Stopped Neo4j." if LocalServer().stop() else "Neo4j was not running.")
 
@@ -46,7 +46,7 @@ def stop() -> None:
 @db.command()
 def status() -> None:
     """Give the server's addresses and how to log in."""
-    from kgalign.store.local import LocalServer
+    from kgalign.graphdb.local import LocalServer
 
     if running := LocalServer().status():
         show(running)
@@ -59,7 +59,7 @@ def status() -> None:
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def browse(dataset: str | None, no_open: bool) -> None:
     """Open Neo4j Browser, and say how to log in and load the style."""
-    from kgalign.store.local import LocalServer
+    from kgalign.graphdb.local import LocalServer
 
     if server := named_server():
         parts = urlsplit(server.uri)

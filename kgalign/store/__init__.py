@@ -1,1 +1,1 @@
-"""Everything that talks to Neo4j."""
+"""What kgalign keeps on disk: runs, exports and checkpoints, with their formats."""

@@ -10,7 +10,7 @@ from registers import Makings, read_graphs
 
 import kgalign
 from kgalign.cli import main
-from kgalign.core.vocabulary import RDF, RDFS
+from kgalign.data.vocabulary import RDF, RDFS
 
 AWKWARD = "`$x' \"<&>%41"
 

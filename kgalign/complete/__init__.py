@@ -1,0 +1,1 @@
+"""Predicting the facts that a graph lacks: ComplEx, rules and the reranker."""

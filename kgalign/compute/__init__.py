@@ -1,0 +1,1 @@
+"""Arithmetic that several methods share: devices, the DGL graph, nearest neighbours and process groups."""

@@ -1,1 +1,0 @@
-"""Plain types and pure functions."""

@@ -1,0 +1,1 @@
+"""The plain types that every other package shares: datasets, settings, results and errors."""

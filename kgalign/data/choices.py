@@ -1,0 +1,42 @@
+"""The base of every set of options: typed, immutable and checked."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from kgalign.data.errors import KgalignError
+
+
+class Choices(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Build the options from `values`, and report a bad one as a KgalignError of one line.
+
+        A key may lead into a group of options, as `matching.blocking.nearest` does.
+        """
+        try:
+            return cls(**_nested(values))
+        except ValidationError as error:
+            causes = (_cause(problem["loc"], problem["msg"]) for problem in error.errors())
+            raise KgalignError("; ".join(causes)) from None
+
+
+def _nested(values: dict[str, Any]) -> dict[str, Any]:
+    """Turn the keys that hold dots into nested dictionaries."""
+    plain = {key: value for key, value in values.items() if "." not in key}
+    groups: dict[str, dict[str, Any]] = {}
+    for key in values.keys() - plain.keys():
+        group, _, rest = key.partition(".")
+        if group in plain:
+            raise KgalignError(f"{key}: {group} is set as a whole too")
+        groups.setdefault(group, {})[rest] = values[key]
+    return plain | {group: _nested(own) for group, own in groups.items()}
+
+
+def _cause(location: tuple[int | str, ...], message: str) -> str:
+    # pydantic also lists positions and the members of a union, which are no part of an option's name.
+    name = ".".join(part for part in location if isinstance(part, str) and part.isidentifier() and part != "str")
+    message = message.removeprefix("Value error, ")
+    return f"{name}: {message}" if name else message

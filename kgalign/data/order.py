@@ -1,0 +1,77 @@
+"""An order of entities, relations and facts that owes nothing to their ids or to the order of a file's rows.
+
+Seeded initialisation, batches and ties all follow the row order, and benchmark ids often give the answer away. So rows
+are sorted by a hash of their graph, name, values and surroundings (Weisfeiler-Lehman colour refinement). Rows that even
+this cannot tell apart are ordered by a hash of graph and id together, which says nothing about any other graph.
+Reviews have no part in the order, so that a training after one sets the same slices aside, and differs only by it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kgalign.data.dataset import Rows, TrainingGraph, unreviewed_clusters
+
+Colours = NDArray[np.uint64]
+ROUNDS = 6
+
+
+def in_content_order(graph: TrainingGraph) -> TrainingGraph:
+    entity_colours, relation_colours = _colours(graph)
+    entities, entity_row = _sorted(graph.entities, entity_colours)
+    relations, relation_row = _sorted(graph.relations, relation_colours)
+    s, r, o = graph.facts.T
+    facts = np.column_stack([entity_row[s], relation_row[r], entity_row[o]])
+    overlaps = graph.overlaps.assign(**{end: relation_row[graph.overlaps[end]] for end in ("left", "right")})
+    attributes = graph.attributes.assign(entity=entity_row[graph.attributes["entity"]])
+    return replace(
+        graph,
+        entities=entities,
+        relations=relations,
+        facts=facts[np.lexsort(facts.T[::-1])],
+        rejected=np.unique(np.sort(entity_row[graph.rejected]), axis=0),
+        attributes=attributes.sort_values(["entity", "attribute", "value"], ignore_index=True),
+        overlaps=overlaps.sort_values(["left", "right"], ignore_index=True),
+    )
+
+
+def _colours(graph: TrainingGraph) -> tuple[Colours, Colours]:
+    s, r, o = graph.facts.T
+    entities, relations = (_hash(table[["graph", "name"]]) for table in (graph.entities, graph.relations))
+    if len(graph.attributes):
+        values = _hash(graph.attributes[["attribute", "value"]])
+        entities = _mix(entities, _sums(graph.attributes["entity"].to_numpy(), values, len(entities)))
+    for _ in range(ROUNDS):
+        facts = _mix(entities[s], relations[r], entities[o])
+        size = len(entities)
+        entities = _mix(entities, _sums(s, facts, size), _sums(o, facts, size), _of_class(graph.entities, entities))
+        relations = _mix(relations, _sums(r, facts, len(relations)), _of_class(graph.relations, relations))
+    return entities, relations
+
+
+def _hash(table: pd.DataFrame) -> Colours:
+    return np.asarray(pd.util.hash_pandas_object(table, index=False))
+
+
+def _mix(*columns: Colours) -> Colours:
+    return _hash(pd.DataFrame(dict(enumerate(columns))))
+
+
+def _sums(owners: Rows, colours: Colours, size: int) -> Colours:
+    sums = np.zeros(size, np.uint64)
+    np.add.at(sums, owners, colours)
+    return sums
+
+
+def _of_class(table: pd.DataFrame, colours: Colours) -> Colours:
+    labels: Rows = pd.factorize(unreviewed_clusters(table))[0]
+    return _sums(labels, colours, len(table))[labels]
+
+
+def _sorted(table: pd.DataFrame, colours: Colours) -> tuple[pd.DataFrame, Rows]:
+    """The table graph by graph, with classes numbered from 0, and the new row of each old one."""
+    order = np.lexsort((_hash(table[["graph", "id"]]), colours, pd.factorize(table["graph"], sort=True)[0]))
+    table = table.iloc[order].reset_index(drop=True)
+    return table.assign(canon=pd.factorize(table["canon"])[0]), np.argsort(order)

@@ -1,0 +1,204 @@
+"""The numbers of the matcher, grouped by its stages."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from kgalign.data.choices import Choices
+from kgalign.data.parameters.scorer import ScorerParameters
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class BlockingParameters(Choices):
+    nearest: int = Field(default=5, ge=3)
+    """Each index of names or values proposes this many candidates for an entity in each other graph."""
+    nearest_by_neighbours: PositiveInt = 12
+    """Shared neighbours propose this many."""
+    nearest_relations: PositiveInt = 10
+    """Each index of relations proposes this many for a relation."""
+    max_token_frequency: PositiveInt = 1000
+    """A word, n-gram or neighbour that more entities of a graph share proposes no candidates."""
+    degree_exponent: NonNegativeFloat = 0.35
+    """A candidate's shared neighbours are divided by this power of its degree."""
+    linked_penalty: Share = 0.4
+    """They count less by this share if the candidate is already linked."""
+    settled_probability: Probability = 0.98
+    """Two entities that both have a link above this are no longer compared."""
+    second_search_probability: Probability = 0.8
+    """Entities with no link above this are searched once more, among themselves."""
+    kept_probability: Probability = 0.01
+    """A pair above this stays a candidate in the next round."""
+    transitive_probability: Probability = 0.1
+    """Two entities become candidates if their links to one entity of a third graph multiply to more than this."""
+
+
+class NameParameters(Choices):
+    max_names: PositiveInt = 8
+    """An entity is compared by this many of its names at most."""
+    search_dimensions: PositiveInt = 256
+    """The text model's vectors are reduced to this many principal components for blocking."""
+    long_ngrams_from: PositiveInt = 30_000
+    """Where a graph has more entities, blocking goes by 4- and 6-grams, since shorter ones are too common."""
+
+
+class TranslationParameters(Choices):
+    dimensions: PositiveInt = 256
+    """Spellings are projected to this many dimensions."""
+    folds: int = Field(default=3, ge=2)
+    """A name is translated by a regression on the names of the other folds."""
+    ridge: PositiveFloat = 0.3
+    """The weight of the regression's L2 penalty."""
+    steps: PositiveInt = 8
+    """The regression takes this many steps of conjugate gradients."""
+    max_examples: PositiveInt = 20_000
+    """It learns from this many names at most."""
+    min_probability: Probability = 0.8
+    """It learns from the links above this."""
+
+
+class ValueParameters(Choices):
+    max_steps: NonNegativeInt = 4
+    """An entity is also described by the values up to this many facts away, along entities with no name."""
+    part_weight: Share = 1
+    """A step to an entity that nothing else leads to keeps this share of a value's weight."""
+    shared_weight: Share = 0.7
+    """A step to an entity that others lead to as well keeps this share."""
+    backward_weight: Share = 0.5
+    """A step from a fact's object to its subject keeps this share."""
+    max_objects: PositiveInt = 8
+    """No step is taken along a relation in which the entity has more objects."""
+    max_subjects: PositiveInt = 2
+    """No step is taken back along a relation in which it has more subjects."""
+    max_reached_entities: PositiveInt = 16
+    """This many entities are visited at each distance."""
+    max_reached_values: PositiveInt = 12
+    """Each of them gives this many values."""
+    max_reached_norm: PositiveFloat = 1.5
+    """The vector of all reached values is no longer than this, where that of one rare value has length 1."""
+    max_values: PositiveInt = 64
+    """An entity keeps this many values, the rarest first."""
+    max_field_values: PositiveInt = 6
+    """It keeps this many in one field."""
+    affix_length: PositiveInt = 4
+    """This many letters at each end of a word are a token, so that one of them outlasts a typing error."""
+    number_similarity: dict[float, Share] = {-5: 0.95, -4: 0.9, -3: 0.8, -2: 0.65, -1: 0.35, 0: 0}
+    """The similarity of two numbers, by the base-10 logarithm of their relative difference."""
+    date_similarity: dict[float, Share] = {0: 0.95, 1: 0.9, 31: 0.65, 366: 0.35, 3660: 0}
+    """The similarity of two dates, by the days between them."""
+    partial_date_similarity: Share = 0.9
+    """The similarity of a date to its year or month, and the most that two dates get for their spelling."""
+    part_share: Share = 0.9
+    """A relation leads to parts if this share of its objects have only one subject."""
+    min_description_weight: NonNegativeFloat = 0.4
+    """A nameless entity whose values weigh this much is matched by them, and not by the links of its parts."""
+    part_penalty: Share = 0.1
+    """Before any link is found, a part and a whole are less similar by this share."""
+
+
+class FieldParameters(Choices):
+    levels: dict[Share, PositiveFloat] = Field(
+        default={0: 0.1, 0.3: 0.05, 0.5: 0.05, 0.65: 0.05, 0.8: 0.07, 0.9: 0.08, 1: 0.6}, min_length=2
+    )
+    """The comparison levels, each by its least similarity, with its m probability before any link is seen."""
+    prior_links: PositiveFloat = 5
+    """Those m probabilities count as much as this many links."""
+    max_links: PositiveInt = 4000
+    """The m probabilities are estimated from a sample of this many links."""
+    random_pairs: PositiveInt = 2000
+    """The u probabilities are estimated from this many random pairs."""
+    min_similarity: Share = 0.15
+    """Two fields can correspond if linked entities' values in them have this mean cosine."""
+    min_support: PositiveFloat = 0.5
+    """Those cosines must also add up to this."""
+    rarity_offset: NonNegativeFloat = 0.2
+    """A field prefers the partner with most such cosines, each weighted by the values' mean rarity plus this."""
+    max_field_pairs: PositiveInt = 150
+    """Two graphs have this many corresponding fields at most."""
+    min_match_weight: float = Field(default=-4, le=0)
+    """One field takes no more than this from a pair's log-odds."""
+
+
+class TypeParameters(Choices):
+    max_types: PositiveInt = 3
+    """An entity is compared by this many of its types, the rarest first."""
+    same_name_share: Share = 0.2
+    """Two types of one name count as if this share of their members were linked."""
+
+
+class NeighbourParameters(Choices):
+    max_partners: PositiveInt = 2
+    """This many of a neighbour's links to one graph are followed, each weighted by its probability."""
+    min_probability: Probability = 0.3
+    """The overlap of relations is counted over the links above this."""
+    max_overlap: Probability = 0.95
+    """No relation's facts are expected in another graph with more than this probability."""
+    dimensions: PositiveInt = 128
+    """Random vectors of this size stand for relations, and of twice this size for entities."""
+
+
+class ResolverParameters(Choices):
+    sweeps: PositiveInt = 6
+    """Belief propagation passes its messages this many times."""
+    assumed_overlap: Probability = 0.3
+    """Before any evidence, this share of the smaller of two graphs is taken to have a partner in the other."""
+    assumed_entities: PositiveFloat = 20
+    """That assumption counts as much as this many entities."""
+    optimistic_overlap: Probability = 0.7
+    """While links are still being found from known ones, the overlap is taken to be this at least."""
+    min_overlap: Probability = 0.01
+    """The estimated overlap is never lower than this."""
+    max_overlap: Probability = 0.85
+    """It is never higher than this."""
+
+
+class FittingParameters(Choices):
+    holdout_share: Share = 0.2
+    """This share of the linked entities is taken out of its clusters, for the scorer to find again."""
+    max_holdout: NonNegativeInt = 5000
+    """That is done to this many entities at most."""
+    validation_share: Share = 0.25
+    """This share of them measures the scorer, and does not train it."""
+    enough_links: NonNegativeInt = 300
+    """With fewer links to train on, the scorer also trains on pseudo-labels."""
+    pseudo_label_weight: Share = 0.2
+    """A pseudo-label weighs this much, where a known link weighs 1."""
+    max_pseudo_label_total: NonNegativeFloat = 1000
+    """All pseudo-labels together weigh this much at most."""
+    max_queries: PositiveInt = 6000
+    """The scorer trains on this many queries in a round."""
+    steps: PositiveInt = 80
+    """It takes this many steps in a pass."""
+    first_passes: PositiveInt = 3
+    """It makes this many passes in the first round, and one in each later round."""
+    rounds_before_translation: PositiveInt = 2
+    """After this many rounds, translations are learned and the unmatched entities are searched again."""
+    max_rounds: PositiveInt = 20
+    """Then the scorer trains for this many more rounds at most."""
+    min_growth: NonNegativeFloat = 0.015
+    """It stops earlier if the expected number of links grows by less than this share."""
+    relation_rounds: PositiveInt = 3
+    """The scorer of relations trains for this many rounds."""
+
+
+class MatchingParameters(Choices):
+    min_link_evidence: Probability = 0.05
+    """A less probable link is no evidence for other links or for facts."""
+    max_rounds: PositiveInt = 4
+    """With a trained scorer, matching takes this many rounds at most, and then a last one."""
+    min_change: NonNegativeFloat = 0.05
+    """It stops earlier once the links' probabilities change by less than this share of their sum."""
+    merge_threshold: Probability = 0.4
+    """Entities and relations with this probability share one embedding in ComplEx."""
+
+    blocking: BlockingParameters = BlockingParameters()
+    names: NameParameters = NameParameters()
+    translation: TranslationParameters = TranslationParameters()
+    values: ValueParameters = ValueParameters()
+    fields: FieldParameters = FieldParameters()
+    types: TypeParameters = TypeParameters()
+    neighbours: NeighbourParameters = NeighbourParameters()
+    scorer: ScorerParameters = ScorerParameters()
+    resolver: ResolverParameters = ResolverParameters()
+    fitting: FittingParameters = FittingParameters()

@@ -1,0 +1,50 @@
+"""Carrying review decisions over a replace, so that each stays with its entities even if their ids change."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.dataset import Dataset
+from kgalign.data.progress import log
+from kgalign.graphdb import decisions, reading
+from kgalign.graphdb.batching import Writer
+from kgalign.graphdb.database import Database
+from kgalign.graphdb.headers import Header
+from kgalign.reviews.tracing import traced
+from kgalign.reviews.traits import Contents
+
+MOVED = [prefix + column for prefix in ("", "other_") for column in ("id", "name", "lost", "traits")]
+
+
+def trace(database: Database, earlier: Header, dataset: Dataset) -> pd.DataFrame:
+    """Return the decisions that change when `dataset` replaces the stored data. This writes nothing."""
+    if (stored := decisions.read(database, earlier.name)).empty:
+        return pd.DataFrame()
+    new = Contents(dataset.entities, dataset.relations, dataset.facts, dataset.attributes)
+    found = traced(stored, reading.contents(database, earlier), new)
+    if count := int((found[["id", "other_id"]] != stored[["id", "other_id"]]).any(axis=1).sum()):
+        log.info("Decisions that follow an entity to its new id: %s", f"{count:,}")
+    found["new_pair"] = _unique_pairs(found)
+    changed = (found[MOVED] != stored[MOVED]).any(axis=1) | (found["new_pair"] != found["pair"])
+    return found.loc[changed, ["pair", "new_pair", *MOVED]]
+
+
+def set_aside(writer: Writer, name: str, changes: pd.DataFrame) -> None:
+    """Free the keys of the decisions that `trace` returned. They may swap keys, which must always be unique.
+
+    This may be repeated until `move` has begun.
+    """
+    writer.write_rows("review/set_aside", {"pair": changes["pair"]}, "Decisions", dataset=name)
+
+
+def move(writer: Writer, name: str, changes: pd.DataFrame) -> None:
+    """Store what `trace` returned in the decisions that are still set aside. This may be repeated."""
+    writer.write_rows("review/move", dict(changes), "Decisions", dataset=name)
+
+
+def _unique_pairs(table: pd.DataFrame) -> pd.Series:
+    """Where several decisions name the same ids, the latest that is not lost gets the plain key."""
+    pairs = pd.Series(decisions.pair_keys(table), table.index, "str")
+    is_found = (table["lost"] == "") & (table["other_lost"] == "")
+    by_precedence = pairs.take(np.argsort(is_found.to_numpy(), kind="stable")[::-1])
+    rank = by_precedence.groupby(by_precedence).cumcount().sort_index()
+    return pairs.where(rank == 0, pairs + "-" + rank.astype("str"))

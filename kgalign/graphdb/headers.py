@@ -1,0 +1,74 @@
+"""The KgaDataset node, which says what a dataset holds and whether it is in use."""
+
+from typing import Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from kgalign.data.errors import KgalignError, check_format
+from kgalign.data.nodes import Origin
+from kgalign.data.source import Source
+from kgalign.graphdb.database import Database
+
+FORMAT = 1
+COLOURS = [f"KgaGraph{number}" for number in range(1, 9)]  # the labels in cypher/style.grass
+ORIGINS = TypeAdapter(dict[str, Origin])
+
+
+class Header(BaseModel):
+    """The properties of a KgaDataset node."""
+
+    name: str
+    uid: str
+    fingerprint: str
+    format: int = FORMAT
+    state: Literal["incoming", "ready", "switching", "outgoing"] = "incoming"
+    steps: list[str] | None = None  # what is left to do of a switch that is committed
+    benchmark: bool
+    graphs: list[str]
+    entities: int
+    relations: int
+    facts: int
+    nodes: str = "{}"  # `origins` as JSON, since a property cannot hold a map
+    value_types: str = "[]"  # the rows of Details.value_types as JSON
+    details: str | None = None  # a digest of the Details, if they are stored
+
+    @property
+    def origins(self) -> dict[str, Origin]:
+        return ORIGINS.validate_json(self.nodes)
+
+    @property
+    def source(self) -> Source:
+        return Source(name=self.name, uid=self.uid, fingerprint=self.fingerprint)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The label of each graph's entities, for Browser's style."""
+        return {graph: COLOURS[number % len(COLOURS)] for number, graph in enumerate(self.graphs)}
+
+    @property
+    def in_use(self) -> bool:
+        return self.state in ("ready", "switching")
+
+
+def incoming(name: str) -> str:
+    """Return the `dataset` of what is staged for this name. No user's name holds a tab."""
+    return f"{name}\tincoming"
+
+
+def outgoing(name: str) -> str:
+    return f"{name}\toutgoing"
+
+
+def read(database: Database, dataset: str) -> Header | None:
+    """Return the header as it is now, in whatever state."""
+    if not (records := database.read("common/dataset", dataset=dataset)):
+        return None
+    check_format(records[0]["header"].get("format"), FORMAT, f"the dataset {dataset!r}")
+    return Header(**records[0]["header"])
+
+
+def require_unchanged(database: Database, header: Header) -> None:
+    """Raise an error if the ingested data is no longer that of `header`. A writeback does not change it."""
+    now, progress = read(database, header.name), {"state", "steps"}
+    if not (now and now.in_use and now.model_dump(exclude=progress) == header.model_dump(exclude=progress)):
+        raise KgalignError(f"the dataset {header.name!r} was replaced or dropped meanwhile; try again")

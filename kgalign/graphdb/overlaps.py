@@ -1,0 +1,41 @@
+"""Measuring in Cypher how far two relations overlap, by the pairs of entity classes that they share."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.dataset import OVERLAPS, Rows
+from kgalign.graphdb.batching import read_in_batches
+from kgalign.graphdb.database import Database
+from kgalign.graphdb.details import as_lists
+
+
+def measured_overlaps(
+    database: Database, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int]
+) -> pd.DataFrame:
+    """Return the columns OVERLAPS for the relations of two graphs that have any pair in common.
+
+    `labels` are the classes of the entities with these `keys`. `changed` gives the label, by key as text, of each
+    entity whose class is not the ingested one.
+    """
+    counts = _shared_pairs(database, dataset, keys, labels, changed)
+
+    def parameters(low: int, high: int) -> dict[str, object]:
+        return {"dataset": dataset} | {column: counts[column].iloc[low:high].tolist() for column in counts.columns}
+
+    records = read_in_batches(database, "read/overlap_measures", len(counts), parameters)
+    found = pd.DataFrame(map(tuple, records), columns=list(OVERLAPS)).astype(OVERLAPS)
+    return found.sort_values(["left", "right"], ignore_index=True)
+
+
+def _shared_pairs(database: Database, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int]) -> pd.DataFrame:
+    """Return the `left` and `right` relations that have any pair in common, and how many are `shared`."""
+    entities = pd.DataFrame({"label": labels, "key": keys})
+    # Only a fact between two linked entities can be in another graph.
+    members = as_lists(entities[entities.duplicated("label", keep=False)], ["label"])["key"].tolist()
+
+    def parameters(low: int, high: int) -> dict[str, object]:
+        return {"dataset": dataset, "members": members[low:high], "classes": changed}
+
+    records = read_in_batches(database, "read/shared_pairs", len(members), parameters)
+    counts = pd.DataFrame(map(tuple, records), columns=["left", "right", "shared"], dtype=np.int64)
+    return counts.groupby(["left", "right"], as_index=False).sum()

@@ -1,0 +1,38 @@
+"""Writing a run's predictions into Neo4j, as scored edges."""
+
+import json
+
+from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
+from kgalign.data.results import Predictions
+from kgalign.graphdb import catalogue, decisions, switch, user_nodes
+from kgalign.graphdb.database import Database
+from kgalign.reviews.decisions import evaluate_decisions
+from kgalign.store.run import Run
+
+
+def store_predictions(database: Database, name: str, run: Run, predictions: Predictions, own_nodes: bool) -> int:
+    """Put these predictions in the place of the last ones. Returns the number of edges between the `own_nodes`."""
+    manifest, predictions = run.manifest, predictions.keyed(run.entities, run.relations)
+    properties = {
+        "id": manifest.id,
+        "method": manifest.settings.method,
+        "settings": manifest.settings.model_dump_json(),
+        "figures": json.dumps(manifest.figures),
+    }
+    with database.exclusively(name):
+        header = catalogue.require(database, name)
+        manifest.check_trained_on(header.source)
+        if own_nodes and not header.origins:
+            raise KgalignError(f"no graph of {name!r} was read from nodes of yours; leave out --own-nodes")
+        catalogue.sweep(database, name)
+        if header.origins and not own_nodes and (earlier := user_nodes.written_edges(database, header)):
+            log.warning(
+                "Removing the last writeback's %s edges between your nodes; --own-nodes renews them",
+                f"{len(earlier):,}",
+            )
+        tables = dict(vars(predictions))
+        if own_nodes:
+            decided = evaluate_decisions(decisions.read(database, name), run.entities)
+            tables |= user_nodes.edge_tables(run, predictions, decided)
+        return switch.write_back(database, header, run.entities, properties, tables).own_edges

@@ -1,0 +1,61 @@
+"""What programs put into a table that is no data: marks of missing values, rules, totals and footers."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.progress import log
+from kgalign.io.grid import is_totals
+from kgalign.io.sources.headings import is_numbering
+from kgalign.io.table import Table
+
+# What Excel writes for a formula that failed, and a database for a missing value.
+NO_VALUE = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "\\N", "NULL")
+LONGEST_FOOTER = 5  # rows
+
+
+def without_marks(table: Table) -> Table:
+    """Empty the cells that stand for no value, and drop repeated rows and a rule of dashes below the header."""
+    cells = table.cells
+    for column in table.columns:
+        # One row may well have NULL as its id.
+        is_id = column == table.columns[0] and is_numbering(column)
+        missing = cells[column].isin([mark for mark in NO_VALUE if mark != "NULL" or not is_id])
+        if missing.any():
+            cells = cells.assign(**{column: cells[column].mask(missing, "")})
+    if cells.iloc[0].str.fullmatch("-+").all():
+        cells = cells[1:]
+    return table.with_cells(cells[(cells != "").any(axis=1)].drop_duplicates())
+
+
+def without_footers(table: Table) -> Table:
+    """Drop the rows of a table of entities that are subtotals, and any totals and notes at its end."""
+    cells = table.cells
+    subtotals = cells[cells.iloc[:, 0].str.fullmatch(r"(?i)sub-?totals?:?")]
+    dropped = list(subtotals.index)
+    cells = cells.drop(dropped)
+    for _ in range(LONGEST_FOOTER):
+        if len(cells) < 3 or not (_ends_with_totals(cells) or _ends_with_note(cells)):
+            break
+        dropped.append(cells.index[-1])
+        cells = cells[:-1]
+    for line in sorted(dropped)[:LONGEST_FOOTER]:
+        log.warning("%s, line %d: a row of totals or notes is no entity, and is left out", table.path, line)
+    return table.with_cells(cells)
+
+
+def _ends_with_totals(cells: pd.DataFrame) -> bool:
+    """Say whether the last row holds totals. In a column of names, a company called Total has numbers of its own."""
+    if not is_totals(cells.iloc[-1]):
+        return False
+    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float).dropna(axis=1, subset=cells.index[-1:])
+    is_sum = np.isclose(numbers[:-1].sum(), numbers.iloc[-1], rtol=0.01)
+    return bool(numbers.empty or is_sum.any() or is_numbering(cells.columns[0]))
+
+
+def _ends_with_note(cells: pd.DataFrame) -> bool:
+    """Say whether the last row is only a phrase, in a first column whose full rows have single words."""
+    first = cells.iloc[:, 0]
+    if len(cells.columns) < 2 or " " not in first.iloc[-1] or (cells.iloc[-1, 1:] != "").any():
+        return False
+    is_full = (cells.iloc[:, 1:] != "").any(axis=1)
+    return bool(is_full.any() and is_numbering(cells.columns[0]) and not first[is_full].str.contains(" ").any())

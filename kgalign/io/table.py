@@ -1,0 +1,93 @@
+"""A table with named columns, whatever kind of file it came from."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.data.errors import InputError
+
+VALUE_SEPARATOR = "\0"  # stands between the values of a cell that has several; no text file can hold it
+UNNAMED = "column {}"  # the heading of a column that has none, by its place from 1
+
+
+@cache
+def words(heading: str) -> str:
+    """Return a heading's words in lower case: prefLabel, PREF_LABEL and pref-label are all "pref label"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))).casefold()
+
+
+def find(wanted: str, headings: Iterable[str]) -> str | None:
+    """Return the heading that is `wanted`, in any letter case."""
+    found = [heading for heading in headings if heading.casefold() == wanted.casefold()]
+    return wanted if wanted in found else next(iter(found), None)
+
+
+def named_columns(wanted: Iterable[str], table: str, headings: Sequence[str]) -> list[str]:
+    """Return those of a table's headings that a user named, each as COLUMN or TABLE.COLUMN."""
+    qualified = {f"{table}.{heading}": heading for heading in headings}
+    found = (find(text, headings) or qualified.get(find(text, qualified) or "") for text in wanted)
+    return [heading for heading in found if heading]
+
+
+def find_heading(spellings: Sequence[str], headings: Iterable[str]) -> str | None:
+    """Return the heading whose words are the earliest of `spellings` that any has."""
+    by_words = {words(heading): heading for heading in reversed(list(headings))}
+    return next((by_words[spelling] for spelling in spellings if spelling in by_words), None)
+
+
+def each_value(cells: pd.Series) -> pd.Series:
+    """Return a row for each value of each cell, under the cell's line number. Empty cells have none."""
+    if cells.str.contains(VALUE_SEPARATOR, regex=False).any():
+        cells = cells.str.split(VALUE_SEPARATOR, regex=False).explode().astype("str").str.strip()
+    return cells[cells != ""]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    name: str  # of the file without its suffixes, or of the sheet
+    cells: pd.DataFrame  # text, indexed by line number
+    types: Mapping[str, str] = field(default_factory=dict)  # of the columns whose type the file states
+    repeated: frozenset[str] = frozenset()  # headings that several columns had, whose cells are joined
+    header_line: int | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def filled_columns(self) -> list[str]:
+        return [column for column in self.columns if (self.cells[column] != "").any()]
+
+    def chosen(self, wanted: Iterable[str]) -> list[str]:
+        return named_columns(wanted, self.name, self.columns)
+
+    def is_unique(self, column: str) -> bool:
+        """Say whether every row has a value of its own in this column."""
+        return bool(self.cells[column].is_unique and (self.cells[column] != "").all())
+
+    def single(self, column: str) -> pd.Series:
+        """Return a column in which each row must have exactly one value, such as an id."""
+        self.refuse_repeated(column)
+        cells = self.cells[column]
+        if (empty := cells == "").any():
+            raise InputError(self.path, empty.idxmax(), f"nothing in the column {column}")
+        if (several := cells.str.contains(VALUE_SEPARATOR, regex=False)).any():
+            raise InputError(self.path, several.idxmax(), f"several values in the column {column}")
+        return cells
+
+    def refuse_repeated(self, column: str) -> None:
+        if column in self.repeated:
+            raise InputError(self.path, self.header_line, f"two columns are named {column}; rename one")
+
+    def with_cells(self, cells: pd.DataFrame) -> "Table":
+        return replace(self, cells=cells)
+
+    def values(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Return `attribute` and `value` for each value in these columns, indexed by line number."""
+        parts = [each_value(self.cells[column]).to_frame("value").assign(attribute=column) for column in columns]
+        nothing = pd.DataFrame(columns=["attribute", "value"], index=pd.Index([], "int64"), dtype="str")
+        return pd.concat([nothing, *parts])

@@ -1,1 +1,0 @@
-"""Attribute values and types as evidence for links."""

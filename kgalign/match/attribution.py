@@ -1,0 +1,33 @@
+"""How much each kind of evidence adds to a pair's score. A run keeps this for `explain`."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from kgalign.data.arrays import Reals
+from kgalign.match.scorer import BIAS, BLOCK_ROWS, Scorer
+from kgalign.match.stages import Comparison
+
+MIN_EXPLAINED_PROBABILITY = 0.01  # A less probable pair is explained only if it is first or second in a query.
+
+
+def attribution_table(scorer: Scorer, comparison: Comparison, inputs: Tensor, probabilities: Reals) -> pd.DataFrame:
+    """Return `x`, `y`, and for each label of evidence the log-odds that it gives a pair over the average non-match."""
+    pairs = comparison.pairs
+    is_best = (pairs.query_maxima(probabilities) == probabilities).any(0)
+    is_explained = (probabilities >= MIN_EXPLAINED_PROBABILITY) | is_best | pairs.is_runner_up(probabilities).any(0)
+
+    # The average includes one pair with no evidence at all, so that it exists where every candidate is a match.
+    no_evidence = torch.tensor([float(name == BIAS) for name in scorer.features])
+    weights = torch.from_numpy(1 - probabilities).float()
+    baseline = (weights @ inputs + no_evidence) / (weights.sum() + 1)
+
+    labels = list(dict.fromkeys(evidence.label for evidence in comparison.sources.values()))
+    sum_by_label = torch.zeros(len(scorer.features), len(labels))
+    for name, evidence in comparison.sources.items():
+        sum_by_label[scorer.features.index(name), labels.index(evidence.label)] = 1
+    blocks = torch.from_numpy(np.flatnonzero(is_explained)).split(BLOCK_ROWS)
+    parts = torch.cat([scorer.attributions(inputs[rows], baseline) @ sum_by_label for rows in blocks])
+    table = pd.DataFrame(parts.numpy().round(2), columns=labels)
+    return table.loc[:, table.any()].assign(x=pairs.x[is_explained], y=pairs.y[is_explained])

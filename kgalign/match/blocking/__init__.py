@@ -1,0 +1,1 @@
+"""Blocking, the first stage: it proposes the few pairs that are worth comparing."""

@@ -1,0 +1,97 @@
+"""The entities that are to be matched, with what their evidence is computed from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+
+from kgalign.data.arrays import Mask
+from kgalign.data.dataset import Rows, TrainingGraph
+from kgalign.data.parameters.matching import MatchingParameters
+from kgalign.data.settings import Settings
+from kgalign.data.vocabulary import NAMES, TYPE, is_blank
+from kgalign.match.adjacency import Adjacency
+from kgalign.match.resolver import Resolver
+from kgalign.text.literals import normalise_text
+
+
+@dataclass(frozen=True)
+class Entities:
+    """The entities of a graph that is `in_content_order`, so that each graph's rows follow those of the one before."""
+
+    graph: TrainingGraph
+    adjacency: Adjacency
+    """All facts, including any that a round is not to see."""
+    settings: Settings
+    device: torch.device
+
+    def __len__(self) -> int:
+        return len(self.graph.entities)
+
+    @property
+    def parameters(self) -> MatchingParameters:
+        return self.settings.matching
+
+    @property
+    def graphs(self) -> Rows:
+        """The number of each entity's graph."""
+        return self.adjacency.graphs
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        """The resolver that heeds all known links and rejections, and links no blank node."""
+        known = self.graph.entities["canon"].to_numpy()
+        return Resolver(
+            self.graphs, known, self.graph.rejected, np.flatnonzero(self.is_blank), self.parameters.resolver
+        )
+
+    @cached_property
+    def graph_names(self) -> list[str]:
+        return sorted(self.graph.entities["graph"].unique())
+
+    @cached_property
+    def relation_ids(self) -> list[tuple[str, str]]:
+        """The graph and id of each relation, by which a saved model knows it."""
+        return list(zip(self.graph.relations["graph"], self.graph.relations["id"], strict=True))
+
+    @cached_property
+    def is_blank(self) -> Mask:
+        return np.asarray(is_blank(self.graph.entities["id"]))
+
+    @cached_property
+    def is_nameless(self) -> Mask:
+        return np.asarray(self.graph.entities["name"] == "")
+
+    @cached_property
+    def names(self) -> pd.Series:
+        """Every entity's first name, which may be empty, and then all further names. The index is the entity's row.
+
+        A blank node has none.
+        """
+        attributes = self.graph.attributes
+        further = attributes[attributes["attribute"].isin(NAMES)]
+        further = further[~self.is_blank[further["entity"]]]
+        further = further.groupby("entity").head(self.parameters.names.max_names - 1)
+        first = self.graph.entities["name"].mask(self.is_blank, "")
+        return pd.concat([first, further.set_index("entity")["value"]])
+
+    @cached_property
+    def normalised_names(self) -> list[str]:
+        return [normalise_text(name) for name in self.names.tolist()]
+
+    @property
+    def has_names(self) -> bool:
+        return bool((self.names != "").any())
+
+    @property
+    def has_values(self) -> bool:
+        return bool(len(entities_with_values(self.graph)))
+
+
+def entities_with_values(graph: TrainingGraph) -> Rows:
+    """Return the rows, with repeats, that have a value besides names and types. A blank node's name is a value."""
+    is_value = ~graph.attributes["attribute"].isin([*NAMES, TYPE])
+    named_blanks = np.flatnonzero(is_blank(graph.entities["id"]) & (graph.entities["name"] != ""))
+    return np.asarray(np.r_[graph.attributes["entity"][is_value], named_blanks])

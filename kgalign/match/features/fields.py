@@ -1,0 +1,144 @@
+"""Evidence from the fields in which two entities agree or differ, by the model of Fellegi and Sunter (1969).
+
+A comparison level counts by how much more often it is seen between linked entities (m) than between any two (u).
+"""
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kgalign.data.arrays import Reals, group_sums, nonzeros
+from kgalign.data.dataset import Rows
+from kgalign.match.entities import Entities
+from kgalign.match.features.base import EntityEvidence
+from kgalign.match.features.collection import EvidenceCollection
+from kgalign.match.features.values import Parts, Values
+from kgalign.match.matches import Context
+from kgalign.match.pairs import Pairs
+from kgalign.match.scorer import Features
+from kgalign.match.values.comparison import FieldComparison
+from kgalign.match.values.correspondence import corresponding_fields
+from kgalign.match.values.descriptions import Field
+from kgalign.store.state import State
+
+SHOWN_VALUES = 5  # An explanation lists this many values that speak for a link, and as many against.
+TEXT_COLUMNS = ("field", "value", "other field", "other value")
+
+
+class FieldPair(State):
+    """Two fields of different graphs that correspond."""
+
+    left: Field
+    right: Field
+    weight: float
+    """The factor for their match weights, which is less than 1 where the correspondence is doubtful."""
+    m: np.ndarray
+    """The probability of each comparison level between linked entities."""
+    u: np.ndarray
+    """Its probability between any two entities."""
+
+
+class FieldModel(State):
+    pairs: list[FieldPair]
+
+
+class Fields(EntityEvidence):
+    """The match weights of the corresponding fields, in units of the log-odds that single one entity out."""
+
+    label = "values"
+    initial_weights = {"fields": 3.5}
+    saved_as = FieldModel
+    learned: FieldModel
+
+    @classmethod
+    def applies_to(cls, entities: Entities) -> bool:
+        return Values.applies_to(entities)
+
+    def __init__(self, entities: Entities, learned: FieldModel | None, others: EvidenceCollection) -> None:
+        super().__init__(entities, learned or FieldModel(pairs=[]), others)
+        self._parameters = entities.parameters.fields
+        self._descriptions = others.require(Values).descriptions
+        self._parts = others.require(Parts)
+        self._comparisons: dict[tuple[Field, Field], FieldComparison] = {}
+
+    def fit(self, context: Context, round_number: int, rng: np.random.Generator) -> None:
+        x, y, probabilities = nonzeros(sp.triu(self._parts.links_to_learn_from(context, round_number)))
+        sample = np.sort(np.argsort(rng.random(len(x)) / probabilities)[: self._parameters.max_links])
+        x, y, probabilities = x[sample], y[sample], probabilities[sample]
+        weights = corresponding_fields(self._descriptions, x, y, probabilities, self._parameters)
+        self._comparisons = {fields: self._comparison(*fields) for fields in weights}
+        earlier_u = {(pair.left, pair.right): pair.u for pair in self.learned.pairs}
+
+        pairs = []
+        for (left, right), weight in weights.items():
+            comparison = self._comparisons[left, right]
+            u = earlier_u[left, right] if (left, right) in earlier_u else self._estimate_u(comparison, rng)
+            m = self._estimate_m(comparison, x, y, probabilities)
+            pairs.append(FieldPair(left=left, right=right, weight=weight, m=m, u=u))
+        self.learned = FieldModel(pairs=pairs)
+
+    def compute(self, pairs: Pairs, context: Context) -> Features:
+        agreement = np.zeros(len(pairs), np.float32)
+        conflict = np.zeros(len(pairs), np.float32)
+        for fields in self.learned.pairs:
+            comparison = self._comparison(fields.left, fields.right)
+            rows = comparison.comparable(pairs.x, pairs.y)
+            weights = self._match_weights(fields, comparison.outcomes(pairs.x[rows], pairs.y[rows]))
+            agreement[rows] += np.maximum(weights, 0)
+            conflict[rows] -= np.minimum(weights, 0)
+        log_sizes = np.log(np.bincount(pairs.graphs) + 2.0)[pairs.graphs]
+        unit = (log_sizes[pairs.x] + log_sizes[pairs.y]) / 2
+        return {
+            "fields": 2 * np.arcsinh((agreement - conflict) / unit / 2),
+            "fields agree": np.log1p(agreement / unit),
+            "fields differ": np.log1p(conflict / unit),
+        }
+
+    def compared_values(self, x: Rows, y: Rows) -> pd.DataFrame:
+        """Return, for an explanation, the values that weigh most for each pair and most against it."""
+        tables = [pd.DataFrame({"x": x[:0], "y": y[:0], "weight": 0.0} | dict.fromkeys(TEXT_COLUMNS, ""))]
+        for fields in self.learned.pairs:
+            comparison = self._comparison(fields.left, fields.right)
+            rows = comparison.comparable(x, y)
+            if not len(rows):
+                continue
+            outcomes, left_values, right_values = comparison.closest(x[rows], y[rows])
+            texts = (
+                *self._descriptions.as_written(fields.left, left_values),
+                *self._descriptions.as_written(fields.right, right_values),
+            )
+            columns = {"x": x[rows], "y": y[rows], "weight": self._match_weights(fields, outcomes).round(2)}
+            tables.append(pd.DataFrame(columns | dict(zip(TEXT_COLUMNS, texts, strict=True))))
+        table = pd.concat(tables, ignore_index=True).sort_values("weight", key=abs, ascending=False, kind="stable")
+        table = table[table["weight"] != 0]
+        return table.groupby(["x", "y", table["weight"] > 0]).head(SHOWN_VALUES)
+
+    def _comparison(self, left: Field, right: Field) -> FieldComparison:
+        if (left, right) not in self._comparisons:
+            self._comparisons[left, right] = FieldComparison(self._descriptions, left, right)
+        return self._comparisons[left, right]
+
+    def _levels(self, outcomes: Reals) -> Rows:
+        return np.digitize(outcomes, sorted(self._parameters.levels)[1:])
+
+    def _estimate_m(self, comparison: FieldComparison, x: Rows, y: Rows, probabilities: Reals) -> Reals:
+        prior = np.array([m for _, m in sorted(self._parameters.levels.items())])
+        rows = comparison.comparable(x, y)
+        levels = self._levels(comparison.outcomes(x[rows], y[rows], remember=False))
+        counts = group_sums(levels, probabilities[rows], len(prior)) + self._parameters.prior_links * prior
+        return np.asarray(counts / counts.sum())
+
+    def _estimate_u(self, comparison: FieldComparison, rng: np.random.Generator) -> Reals:
+        size = self._parameters.random_pairs
+        left, right = comparison.holders()
+        levels = self._levels(comparison.outcomes(rng.choice(left, size), rng.choice(right, size), remember=False))
+        shares = np.bincount(levels, minlength=len(self._parameters.levels)) / size
+        # Small graphs have few pairs, and the true ones are among them.
+        return np.asarray(np.maximum(shares, max(1 / size, 1 / max(len(left), len(right)))))
+
+    def _match_weights(self, fields: FieldPair, outcomes: Reals) -> Reals:
+        """Return log(m / u) for each outcome. For an equal value, u is that value's own frequency."""
+        by_level = np.log(fields.m / fields.u)[self._levels(outcomes)]
+        if_equal = np.maximum(np.log(fields.m[-1]) + outcomes - 1, 0)
+        weights = np.where(outcomes >= 1, if_equal, by_level)
+        return np.asarray(fields.weight * np.maximum(weights, self._parameters.min_match_weight))

@@ -1,0 +1,146 @@
+"""Training the scorer and the prior, one round at a time, on held-out links and on pseudo-labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from torch import Tensor
+
+from kgalign.data.arrays import Reals, Sparse, nonzeros, symmetric_matrix
+from kgalign.match.blocking.candidates import Proposal
+from kgalign.match.holdout import LinkHoldout
+from kgalign.match.matches import Context, Matches
+from kgalign.match.pairs import Pairs
+from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.prior import Prior
+from kgalign.match.scorer import BIAS, Examples, Scorer
+from kgalign.match.stages import Comparison, Stages
+from kgalign.store.state import State
+
+PSEUDO_LABEL = 0.5  # This marks a pseudo-label in a matrix of links, where a known link has 1.
+PRIOR_UPDATES = 2  # The prior takes this many steps of expectation-maximisation in each pass.
+
+
+class Progress(State):
+    """How far the training of a scorer has come."""
+
+    matches: Matches
+    prior: Prior
+    scorer: Scorer | None = None
+    initial_scorer: Scorer | None = None
+    validation: dict[str, Any] = {}
+    """The last round's figures on the validation links."""
+
+    @classmethod
+    def initial(cls, resolver: Resolver, has_known_links: bool) -> Self:
+        parameters = resolver.parameters
+        overlap = parameters.optimistic_overlap if has_known_links else parameters.assumed_overlap
+        return cls(matches=Matches.none(resolver.graphs), prior=Prior.assuming(overlap, resolver))
+
+
+@dataclass(frozen=True)
+class ScorerTraining:
+    """The resolver of `stages` knows only the holdout's visible links."""
+
+    stages: Stages
+    holdout: LinkHoldout
+    initial_bias: float
+    may_use_pseudo_labels: bool
+    is_frozen: bool = False
+    """Whether the scorer keeps its initial weights, so that only the prior is learned."""
+
+    @property
+    def uses_pseudo_labels(self) -> bool:
+        links = self.holdout.training.nnz / 2
+        return self.may_use_pseudo_labels and links < self.stages.parameters.fitting.enough_links
+
+    @property
+    def optimistic_overlap(self) -> float:
+        """The least overlap to assume while links are still being found by way of other links.
+
+        It is 0 with pseudo-labels, from which the scorer would learn to believe the assumption.
+        """
+        has_labels = self.holdout.training.nnz and not self.uses_pseudo_labels
+        return self.stages.parameters.resolver.optimistic_overlap if has_labels else 0
+
+    def run_round(
+        self,
+        progress: Progress,
+        context: Context,
+        rng: np.random.Generator,
+        further: Sequence[Proposal] = (),
+        min_overlap: float = 0,
+    ) -> Progress:
+        """Compare the candidates, train the scorer and the prior on them, and decide all links anew."""
+        stages = self.stages
+        comparison = stages.compare(stages.block(context, progress.matches, further), context)
+        pairs = comparison.pairs
+        initial = progress.initial_scorer or self._initial_scorer(comparison, rng)
+        scorer = progress.scorer or initial
+        inputs = scorer.inputs(comparison.features)
+
+        prior = progress.prior
+        has_examples = self.uses_pseudo_labels or self.holdout.training.nnz
+        passes = 1 if progress.scorer else stages.parameters.fitting.first_passes
+        logits = scorer.logits(inputs)
+        for _ in range(passes if has_examples else 0):
+            if not self.is_frozen:
+                labels = self._labels(pairs, logits + prior.logits(pairs), rng)
+                examples = self._examples(pairs, inputs, logits, labels, prior.at_least(min_overlap), rng)
+                scorer = scorer.fit(examples, initial, stages.parameters.fitting.steps, stages.parameters.scorer)
+                logits = scorer.logits(inputs)
+            for _ in range(PRIOR_UPDATES):
+                prior = prior.updated(stages.resolver, pairs, logits, self.holdout.training)
+
+        assumed = prior.at_least(min_overlap)
+        validation = {}
+        if self.holdout.validation.nnz:
+            validation = scorer.evaluate(self._examples(pairs, inputs, logits, self.holdout.validation, assumed, rng))
+        matches = stages.resolve(stages.score(scorer, comparison, inputs), assumed, progress.matches)
+        return Progress(matches=matches, prior=prior, scorer=scorer, initial_scorer=initial, validation=validation)
+
+    def _initial_scorer(self, comparison: Comparison, rng: np.random.Generator) -> Scorer:
+        weights = {name: evidence.initial_weights.get(name, 0) for name, evidence in comparison.sources.items()}
+        return Scorer.initial({BIAS: self.initial_bias} | weights, self.stages.parameters.scorer, rng)
+
+    def _labels(self, pairs: Pairs, logits: Reals, rng: np.random.Generator) -> Sparse:
+        """Return the links to train on: the held-out ones, and any pseudo-labels.
+
+        Pseudo-labels are sampled by their probabilities. The sure ones alone would show that only easy pairs match.
+        """
+        known = self.holdout.training
+        if not self.uses_pseudo_labels:
+            return known
+        resolver = self.stages.resolver
+        draws = resolver.probabilities(pairs, logits) / (1 - rng.random(len(pairs)))
+        has_room = (resolver.saturation(known).ravel()[pairs.queries] == 0).all(0)
+        is_drawn = (draws > 1) & has_room
+        is_drawn &= resolver.undisputed(pairs, draws * is_drawn)
+        return known + symmetric_matrix(pairs.x[is_drawn], pairs.y[is_drawn], PSEUDO_LABEL, len(pairs.graphs))
+
+    def _examples(
+        self, pairs: Pairs, inputs: Tensor, logits: Reals, labels: Sparse, prior: Prior, rng: np.random.Generator
+    ) -> Examples:
+        """Return a query for each end of the links in `labels`, or for a sample in which known links go first."""
+        parameters = self.stages.parameters.fitting
+        asking, answers, marks = nonzeros(labels)
+        is_known = marks == 1
+        sample = np.argsort(rng.random(len(asking)) - is_known)[: parameters.max_queries]
+        asking, answers, is_known = asking[sample], answers[sample], is_known[sample]
+
+        example_of_query = np.full(pairs.query_count, -1)
+        example_of_query[pairs.query_numbers(asking, answers)] = np.arange(len(asking))
+        side, pair = np.nonzero(example_of_query[pairs.queries] >= 0)
+        queries = example_of_query[pairs.queries[side, pair]]
+        prior_logits = prior.logits(pairs)
+        competition = self.stages.resolver.competition(pairs, logits + prior_logits)
+        pseudo_weight = min(parameters.pseudo_label_weight, parameters.max_pseudo_label_total / (len(asking) + 1))
+        return Examples(
+            inputs=inputs[pair],
+            offsets=prior_logits[pair] + competition[side, pair],
+            queries=queries,
+            right=pairs.candidates(side, pair) == answers[queries],
+            no_match_rates=prior.no_match_rates()[pairs.graphs[asking], pairs.graphs[answers]],
+            weights=np.where(is_known, 1, pseudo_weight),
+        )

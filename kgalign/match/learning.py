@@ -1,0 +1,99 @@
+"""The rounds of `Matcher.fit`, in which the evidence and the scorer learn from each other's links."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kgalign.match import supervision
+from kgalign.match.adjacency import Adjacency
+from kgalign.match.entities import Entities
+from kgalign.match.features.collection import EvidenceCollection
+from kgalign.match.fitting import Progress, ScorerTraining
+from kgalign.match.holdout import LinkHoldout
+from kgalign.match.matches import Context
+from kgalign.match.stages import Stages, log_round
+from kgalign.store.checkpoint import Checkpoint
+from kgalign.store.state import State
+
+INITIAL_BIAS = -4
+
+
+class LearningState(State):
+    progress: Progress
+    evidence: dict[str, Any]
+    further: list[tuple[np.ndarray, np.ndarray]] = []
+    """The candidates from the second search."""
+    links_by_round: list[float] = []
+    is_finished: bool = False
+
+
+class Learning:
+    """The rounds of `Matcher.fit` in which the scorer trains. They see no held-out link and, as a rule, no decision."""
+
+    def __init__(self, entities: Entities, visible_facts: Adjacency, checkpoint: Checkpoint) -> None:
+        self._entities = entities = replace(entities, graph=supervision.before_review(entities.graph))
+        self._checkpoint = checkpoint
+        graph, parameters = entities.graph, entities.parameters
+        is_untypical = supervision.has_untypical_links(graph)
+        rng = np.random.default_rng(entities.settings.seed)
+        holdout = LinkHoldout.draw(graph.entities["canon"].to_numpy(), parameters.fitting, rng, is_untypical)
+        resolver = replace(entities.resolver, known=holdout.visible)
+
+        saved = checkpoint.load("scorer", LearningState)
+        self.evidence = EvidenceCollection(entities, saved.evidence if saved else None)
+        self.training = ScorerTraining(
+            Stages(list(self.evidence), resolver, visible_facts, parameters),
+            holdout,
+            INITIAL_BIAS,
+            # Pseudo-labels that rest on the facts alone only echo each other.
+            may_use_pseudo_labels=len(supervision.graphs_with_text(graph)) > 1,
+            is_frozen="teaching" in entities.settings.without,
+        )
+        progress = Progress.initial(resolver, has_known_links=bool(resolver.known_links[~is_untypical].nnz))
+        self._state = saved or LearningState(progress=progress, evidence={})
+
+    def run(self) -> LearningState:
+        """Run optimistic rounds until the links stop growing, and then one that calibrates the scorer."""
+        while not self._state.is_finished:
+            self._run_round(is_last=self._has_stopped_growing())
+            self._checkpoint.save("scorer", lambda: self._state, self._state.is_finished)
+        return self._state
+
+    def fit_evidence(self, context: Context) -> None:
+        number = len(self._state.links_by_round)
+        rng = self._rng("evidence")
+        for evidence in self.evidence:
+            evidence.fit(context, number, rng)
+
+    def _has_stopped_growing(self) -> bool:
+        parameters = self._entities.parameters.fitting
+        counts = self._state.links_by_round
+        later_rounds = len(counts) - parameters.rounds_before_translation
+        if later_rounds < 1:
+            return False
+        return later_rounds >= parameters.max_rounds or counts[-1] <= (1 + parameters.min_growth) * counts[-2]
+
+    def _run_round(self, is_last: bool) -> None:
+        started = time.monotonic()
+        state, stages = self._state, self.training.stages
+        context = stages.context(state.progress.matches)
+        self.fit_evidence(context)
+        further = state.further
+        if len(state.links_by_round) == stages.parameters.fitting.rounds_before_translation:
+            further = [stages.search_unmatched(context)]
+        min_overlap = 0 if is_last else self.training.optimistic_overlap
+        progress = self.training.run_round(state.progress, context, self._rng("scorer"), further, min_overlap)
+        self._state = LearningState(
+            progress=progress,
+            evidence=self.evidence.learned(),
+            further=further,
+            links_by_round=[*state.links_by_round, progress.matches.expected_links()],
+            is_finished=is_last,
+        )
+        log_round(f"Round {len(self._state.links_by_round)}", started, progress.matches)
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        """Return random numbers of this round's own, so that a checkpoint need not hold a generator's state."""
+        return np.random.default_rng([self._entities.settings.seed, len(self._state.links_by_round), *purpose.encode()])

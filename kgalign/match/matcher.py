@@ -1,0 +1,172 @@
+"""The matcher of entities. `Matcher.fit` learns, and `Matcher.match` applies what was learned to any entities."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.arrays import Mask, Reals, Sparse
+from kgalign.data.dataset import Rows
+from kgalign.data.progress import log
+from kgalign.data.results import Figures
+from kgalign.match.adjacency import Adjacency
+from kgalign.match.attribution import attribution_table
+from kgalign.match.blocking.candidates import Proposal
+from kgalign.match.entities import Entities
+from kgalign.match.features.collection import EvidenceCollection
+from kgalign.match.learning import Learning
+from kgalign.match.matches import Context, Matches
+from kgalign.match.pairs import Pairs
+from kgalign.match.resolver.prior import Prior
+from kgalign.match.scorer import Scorer
+from kgalign.match.stages import Scores, Stages, log_round
+from kgalign.store.checkpoint import Checkpoint
+from kgalign.store.state import State
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Some entities with their evidence and its indexes, ready to be matched."""
+
+    evidence: EvidenceCollection
+    stages: Stages
+
+
+class MatchResult(NamedTuple):
+    matches: Matches
+    context: Context
+    """The links so far when the last round scored these matches."""
+    attributions: pd.DataFrame
+    """The `attribution_table` of the pairs that the last round scored."""
+    links_by_round: list[float]
+    """The expected number of new links after each round."""
+
+    def after(self, earlier_rounds: list[float]) -> "MatchResult":
+        return self._replace(links_by_round=earlier_rounds + self.links_by_round)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A matcher, with the entities that it was fitted on and their matches."""
+
+    matcher: "Matcher"
+    prepared: Prepared
+    result: MatchResult
+    validation: Figures
+    """The scorer's figures on held-out known links, if there were any."""
+
+    @cached_property
+    def confidences(self) -> Sparse:
+        """The candidates' confidences, which agree across all graphs."""
+        resolver = self.prepared.stages.resolver
+        return resolver.confidences(self.result.matches.links(resolver))
+
+    @cached_property
+    def merged_clusters(self) -> Rows:
+        """The clusters of entities that are probable enough to share an embedding."""
+        stages = self.prepared.stages
+        return stages.resolver.clusters(stages.context(self.result.matches).links, stages.parameters.merge_threshold)
+
+    def matched_again(self, facts: Adjacency) -> "Fitted":
+        """Match the same entities on, with other facts."""
+        prepared = replace(self.prepared, stages=replace(self.prepared.stages, adjacency=facts))
+        result = self.matcher.match(prepared, against=self.result.matches)
+        return replace(self, prepared=prepared, result=result.after(self.result.links_by_round))
+
+
+class Matcher(State):
+    """All that is learned about matching the entities of some graphs. It refers to no entity's row."""
+
+    evidence: dict[str, Any]
+    """What each kind of evidence has learned."""
+    scorer: Scorer
+    prior: Prior
+    optimistic_overlap: float
+    """The least overlap of two graphs that all rounds but the last assume."""
+
+    @classmethod
+    def fit(cls, entities: Entities, visible_facts: Adjacency, checkpoint: Checkpoint) -> Fitted:
+        """Learn from the entities, their known links and some of their facts, and then match them."""
+        log.info("Looking for candidates")
+        learning = Learning(entities, visible_facts, checkpoint)
+        state = learning.run()
+        assert state.progress.scorer
+
+        log.info("Putting back the held-out links")
+        resolver = entities.resolver
+        prepared = Prepared(learning.evidence, replace(learning.training.stages, resolver=resolver))
+        found = state.progress.matches.allowed_by(resolver)
+        learning.fit_evidence(prepared.stages.context(found))
+        matcher = cls(
+            evidence=learning.evidence.learned(),
+            scorer=state.progress.scorer,
+            prior=state.progress.prior.recounted(resolver),
+            optimistic_overlap=learning.training.optimistic_overlap,
+        )
+        result = matcher.match(prepared, against=found)
+        return Fitted(matcher, prepared, result.after(state.links_by_round), state.progress.validation)
+
+    def prepare(self, entities: Entities) -> Prepared:
+        """Index entities of the same graphs, which need not be the ones that `fit` saw."""
+        evidence = EvidenceCollection(entities, self.evidence)
+        return Prepared(evidence, Stages(list(evidence), entities.resolver, entities.adjacency, entities.parameters))
+
+    def match(self, prepared: Prepared, against: Matches, only: Mask | None = None) -> MatchResult:
+        """Match the entities in rounds, starting from the matches that are known so far. This learns nothing.
+
+        With `only`, just the pairs with one of those entities are scored, and all others keep their earlier scores.
+        """
+        stages = prepared.stages
+        further = [stages.search_unmatched(stages.context(against))]
+        optimistic_prior = self.prior.at_least(self.optimistic_overlap)
+        matches = against
+        links_by_round = []
+        for _ in range(stages.parameters.max_rounds):
+            before = matches
+            matches, *_ = self._run_round(stages, before, further, optimistic_prior, only)
+            links_by_round.append(matches.expected_links())
+            # The number of links levels off while wrong ones still give way, so this measures their change.
+            earlier, later = before.links(stages.resolver), matches.links(stages.resolver)
+            if abs(later - earlier).sum() <= stages.parameters.min_change * earlier.sum():
+                break
+        matches, context, attributions = self._run_round(stages, matches, further, self.prior, only, is_last=True)
+        return MatchResult(matches, context, attributions, [*links_by_round, matches.expected_links()])
+
+    def score(self, prepared: Prepared, pairs: Pairs, context: Context) -> Reals:
+        """Return the log-odds of any pairs, given the links so far."""
+        return self.scorer.logits(self.scorer.inputs(prepared.stages.compare(pairs, context).features))
+
+    def _run_round(
+        self,
+        stages: Stages,
+        before: Matches,
+        further: list[Proposal],
+        prior: Prior,
+        only: Mask | None,
+        is_last: bool = False,
+    ) -> tuple[Matches, Context, pd.DataFrame]:
+        started = time.monotonic()
+        context = stages.context(before)
+        pairs = stages.block(context, before, further, is_last)
+        if only is not None:
+            pairs = pairs.where(only[pairs.x] | only[pairs.y])
+        comparison = stages.compare(pairs, context)
+        inputs = self.scorer.inputs(comparison.features)
+        scores = stages.score(self.scorer, comparison, inputs)
+        if only is not None:
+            scores = _followed_by(scores, before.where(~only[before.x] & ~only[before.y]))
+        matches = stages.resolve(scores, prior, before)
+
+        attributions = pd.DataFrame()
+        if is_last:
+            attributions = attribution_table(self.scorer, comparison, inputs, matches.probabilities[: len(pairs)])
+        log_round("Matching", started, matches)
+        return matches, context, attributions
+
+
+def _followed_by(scores: Scores, kept: Matches) -> Scores:
+    pairs = replace(scores.pairs, x=np.r_[scores.pairs.x, kept.x], y=np.r_[scores.pairs.y, kept.y])
+    return Scores(pairs, np.r_[scores.logits, kept.logits], np.r_[scores.direct_logits, kept.direct_logits])

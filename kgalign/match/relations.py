@@ -1,0 +1,93 @@
+"""Matching relations. They pass through the same stages as entities, with evidence of their own."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+from kgalign.data.arrays import Sparse
+from kgalign.data.dataset import Rows
+from kgalign.data.parameters.matching import MatchingParameters
+from kgalign.data.results import Figures
+from kgalign.match import relation_evidence
+from kgalign.match.attribution import attribution_table
+from kgalign.match.features.base import Evidence
+from kgalign.match.fitting import Progress, ScorerTraining
+from kgalign.match.holdout import LinkHoldout
+from kgalign.match.overlap import FactOverlap
+from kgalign.match.pairs import count_graphs
+from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.prior import Prior
+from kgalign.match.scorer import Scorer
+from kgalign.match.stages import Stages
+
+INITIAL_BIAS = -3
+
+
+class EntityInputs(NamedTuple):
+    """What is known of the entities, from which their relations are compared."""
+
+    overlap: FactOverlap
+    clusters: Rows
+    name_vectors: Tensor | None = None
+    embeddings: Tensor | None = None
+    soft_overlaps: Sparse | None = None
+    """AlignKGC's soft overlap of every two relations, under those embeddings."""
+
+
+class RelationLinks(NamedTuple):
+    resolver: Resolver
+    links: Sparse
+    """The probabilities of all candidates, with 1 for the known links."""
+    scorer: Scorer
+    prior: Prior
+    attributions: pd.DataFrame
+    validation: Figures
+
+
+def match_relations(
+    relations: pd.DataFrame, inputs: EntityInputs, parameters: MatchingParameters, rng: np.random.Generator
+) -> RelationLinks:
+    """Train a scorer on any known links between the relations, and decide the other links."""
+    adjacency = inputs.overlap.adjacency
+    resolver = Resolver(adjacency.relation_graphs, relations["canon"].to_numpy(), parameters=parameters.resolver)
+    holdout = LinkHoldout.draw(resolver.known, parameters.fitting, rng)
+    evidence = _evidence(relations, inputs, parameters)
+    stages = Stages(evidence, replace(resolver, known=holdout.visible), adjacency, parameters, skips_settled=False)
+
+    # Relations are too few for pseudo-labels, of which the scorer would only grow too sure.
+    training = ScorerTraining(stages, holdout, INITIAL_BIAS, may_use_pseudo_labels=False)
+    progress = Progress.initial(stages.resolver, has_known_links=bool(stages.resolver.known_links.nnz))
+    for _ in range(parameters.fitting.relation_rounds):
+        progress = training.run_round(progress, stages.context(progress.matches), rng)
+    assert progress.scorer
+
+    stages = replace(stages, resolver=resolver)
+    before = progress.matches.allowed_by(resolver)
+    prior = progress.prior.recounted(resolver)
+    context = stages.context(before)
+    comparison = stages.compare(stages.block(context, before, []), context)
+    features = progress.scorer.inputs(comparison.features)
+    matches = stages.resolve(stages.score(progress.scorer, comparison, features), prior, before)
+    attributions = attribution_table(progress.scorer, comparison, features, matches.probabilities)
+    return RelationLinks(resolver, matches.links(resolver), progress.scorer, prior, attributions, progress.validation)
+
+
+def _evidence(relations: pd.DataFrame, inputs: EntityInputs, parameters: MatchingParameters) -> list[Evidence]:
+    adjacency = inputs.overlap.adjacency
+    blocking = parameters.blocking
+    evidence = [
+        relation_evidence.SharedFacts(inputs.overlap, inputs.soft_overlaps, blocking),
+        relation_evidence.SharedEnds(adjacency, inputs.clusters, blocking),
+        relation_evidence.RelationNames(adjacency, relations["name"].tolist(), blocking),
+        relation_evidence.Sizes(adjacency),
+    ]
+    if inputs.name_vectors is not None:
+        evidence.append(relation_evidence.NamesOfEnds(adjacency, inputs.name_vectors, blocking))
+    if inputs.embeddings is not None:
+        evidence.append(relation_evidence.EmbeddingsOfEnds(adjacency, inputs.embeddings, blocking))
+    if count_graphs(adjacency.relation_graphs) > 2:
+        evidence.append(relation_evidence.RelationsOfThirdGraphs())
+    return evidence

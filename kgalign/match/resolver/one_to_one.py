@@ -1,0 +1,137 @@
+"""Probabilities, clusters and confidences under the rule that a row has at most one partner in each other graph."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgalign.data.arrays import (
+    NO_ROWS,
+    Mask,
+    Reals,
+    Sparse,
+    group_sums,
+    nonzeros,
+    pair_codes,
+    same_cluster_matrix,
+    sparse_matrix,
+    values_at,
+)
+from kgalign.data.dataset import NO_PAIRS, Rows
+from kgalign.data.parameters.matching import ResolverParameters
+from kgalign.match.pairs import Pairs, best_link_by_graph
+from kgalign.match.resolver.clustering import Clustering
+
+LINK_THRESHOLD = 0.5  # Two rows are in one cluster exactly if their confidence reaches this.
+MAX_UNLINKED_CONFIDENCE = 0.49
+MAX_PREDICTED_CONFIDENCE = 0.9999  # Only a known link has 1.
+MAX_LOGIT = 25  # Beyond this, a sum of odds less one of its terms would lose its precision.
+TINY = 1e-30  # This stands in for 0 where a sparse matrix would drop a candidate.
+
+
+@dataclass(frozen=True)
+class Resolver:
+    """It decides links among the rows of several graphs, given what is known about them."""
+
+    graphs: Rows
+    """The number of each row's graph."""
+    known: Rows
+    """Each row's cluster under the known links."""
+    rejected: Rows = field(default_factory=lambda: NO_PAIRS)
+    """The pairs that are never linked, each with its lower row first."""
+    excluded: Rows = field(default_factory=lambda: NO_ROWS)
+    """The rows that are never linked."""
+    parameters: ResolverParameters = field(default_factory=ResolverParameters)
+
+    @cached_property
+    def known_links(self) -> Sparse:
+        return same_cluster_matrix(self.known)
+
+    @cached_property
+    def unmatched(self) -> Mask:
+        """Whether the known links leave each row room for a partner in each graph, shape (rows, graphs)."""
+        unmatched: Mask = best_link_by_graph(self.known_links, self.graphs) == 0
+        unmatched[np.arange(len(self.graphs)), self.graphs] = False
+        unmatched[self.excluded] = False
+        return unmatched
+
+    def saturation(self, links: Sparse) -> Reals:
+        """Return the probability that `links` leave a row no room for a partner in a graph, shape (rows, graphs)."""
+        return best_link_by_graph(links, self.graphs)
+
+    def allows(self, x: Rows, y: Rows) -> Mask:
+        """Return whether each pair may be a new link: it is not rejected, and its known clusters share no graph."""
+        is_rejected = np.isin(pair_codes(x, y), pair_codes(*self.rejected.T))
+        return np.asarray((self.unmatched[x] | self.unmatched[y]).all(1) & ~is_rejected)
+
+    def undisputed(self, pairs: Pairs, scores: Reals) -> Mask:
+        """Return whether no pair with a higher score competes with each pair. Scores are 0 or more."""
+        return np.asarray((pairs.query_maxima(scores) == scores).all(0))
+
+    def competition(self, pairs: Pairs, logits: Reals) -> Reals:
+        """Return, for each pair's two queries, the log probability that no other row takes the candidate.
+
+        The shape is (2, pairs). This is belief propagation over matchings (Williams and Lau, 2014). Unlike Sinkhorn's
+        scaling, it does not count a pair as its own competitor, and so leaves a lone pair its own odds.
+        """
+        odds = np.exp(logits.clip(-MAX_LOGIT, MAX_LOGIT).astype(np.float64))
+        # These arrays are as long as the candidates are many, so each step works in place.
+        competing_odds = np.ones((2, len(pairs)))
+        messages = np.empty_like(odds)
+        for _ in range(self.parameters.sweeps):
+            for side, queries in enumerate(pairs.queries):
+                np.divide(odds, competing_odds[side], out=messages)
+                totals = 1 + group_sums(queries, messages, pairs.query_count)
+                totals.take(queries, out=competing_odds[1 - side], mode="clip")
+                competing_odds[1 - side] -= messages
+        np.log(competing_odds, out=competing_odds)
+        return np.asarray(np.negative(competing_odds, out=competing_odds))
+
+    def probabilities(self, pairs: Pairs, logits: Reals) -> Reals:
+        """Return each pair's marginal probability. Those of a query add up to 1 at most; the rest is no match."""
+        odds = np.exp(logits.clip(-MAX_LOGIT, MAX_LOGIT) + self.competition(pairs, logits))
+        for own, queries in zip(odds, pairs.queries, strict=True):
+            own /= 1 + group_sums(queries, own, pairs.query_count)[queries]
+        return np.asarray(odds.min(0))
+
+    def clusters(self, links: Sparse, threshold: float = LINK_THRESHOLD) -> Rows:
+        """Return a label from 0 for each row, by average linkage.
+
+        The most probable links go first. One joins two clusters if the mean probability between their members reaches
+        the threshold, and the two do not conflict.
+        """
+        x, y, probabilities = nonzeros(sp.triu(links))
+        # A link far below the threshold changes no mean by much, and most candidates are such.
+        kept = probabilities >= threshold / 10
+        pairs = zip(x[kept].tolist(), y[kept].tolist(), strict=True)
+        probability = dict(zip(pairs, probabilities[kept].tolist(), strict=True))
+        strong = [pair for pair in probability if probability[pair] >= threshold]
+        clustering = Clustering(self.graphs.tolist(), self.known.tolist(), self.rejected)
+        for first, second in sorted(strong, key=probability.__getitem__, reverse=True):
+            if clustering.labels[first] == clustering.labels[second]:
+                continue
+            left, right = clustering.members(first), clustering.members(second)
+            between = [probability.get((min(i, j), max(i, j)), 0) for i in left for j in right]
+            if sum(between) >= threshold * len(between):
+                clustering.join(first, second)
+        _, labels = np.unique(np.array(clustering.labels, np.int64), return_inverse=True)
+        return labels
+
+    def confidences(self, links: Sparse) -> Sparse:
+        """Return the probabilities of `links`, made to agree across all graphs.
+
+        A pair reaches LINK_THRESHOLD exactly if it is in one cluster. A query's confidences add up to 1 at most.
+        """
+        clustered = same_cluster_matrix(self.clusters(links))
+        x, y, _ = nonzeros(clustered)
+        inside = values_at(links, x, y).clip(LINK_THRESHOLD, MAX_PREDICTED_CONFIDENCE)
+        inside = np.where(self.known[x] == self.known[y], 1, inside)
+
+        i, j, outside = nonzeros(links - links.multiply(clustered))
+        outside = np.minimum(outside, MAX_UNLINKED_CONFIDENCE)
+        others = Pairs(i, j, self.graphs)
+        room = np.maximum(1 - group_sums(others.query_numbers(x, y), inside, others.query_count), 0)
+        wanted = group_sums(others.queries[0], outside, others.query_count)
+        outside *= np.minimum(room / (wanted + TINY), 1)[others.queries].min(0)
+        return sparse_matrix(np.r_[x, i], np.r_[y, j], np.r_[inside, np.maximum(outside, TINY)], links.shape)

@@ -1,0 +1,95 @@
+"""The matcher that a run keeps, and matching entities that its training never saw."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kgalign.compute.hardware import choose_device, repeatable
+from kgalign.data.additions import with_additions
+from kgalign.data.arrays import Reals, nonzeros
+from kgalign.data.dataset import Dataset, TrainingGraph, rows_by_id
+from kgalign.data.errors import KgalignError
+from kgalign.data.order import in_content_order
+from kgalign.match.adjacency import Adjacency
+from kgalign.match.entities import Entities
+from kgalign.match.matcher import Matcher, Prepared
+from kgalign.match.matches import Context, Matches
+from kgalign.match.resolver.prior import Prior
+from kgalign.match.scorer import Scorer
+from kgalign.store.run import Run
+from kgalign.store.state import State
+
+
+class SavedMatching(State):
+    """What a run keeps of its matching. Rows are those of the run's own table of entities."""
+
+    matcher: Matcher
+    matches: Matches
+    links: sp.csr_array
+    """With `direct_links`, these are the links so far from which the matches were scored."""
+    direct_links: sp.csr_array
+    relation_scorer: Scorer
+    relation_prior: Prior
+
+
+class RunMatcher:
+    """A run's matcher, with the entities that the run was trained on. It needs no database."""
+
+    def __init__(self, run: Run) -> None:
+        """The run must have been loaded `with_matcher`."""
+        manifest = run.manifest
+        if manifest.settings.method != "joint":
+            raise KgalignError(
+                f"the run {manifest.id} is of the method {manifest.settings.method}, which cannot match new records; "
+                "train again with the method joint"
+            )
+        if not run.matcher:
+            raise KgalignError(f"the run {manifest.id} keeps no matcher, so it cannot match new records; train again")
+        self.saved = SavedMatching.from_arrays(run.matcher)
+        self._run = run
+        self._device = choose_device("auto")
+
+    def rescore(self) -> Reals:
+        """Return the log-odds of the run's own candidates, computed anew. They equal `saved.matches.logits`."""
+        saved = self.saved
+        with repeatable(self._device):
+            prepared = self._prepare(self._graph)
+            context = Context(prepared.stages.adjacency, prepared.stages.resolver, saved.links, saved.direct_links)
+            return saved.matcher.score(prepared, saved.matches.pairs, context)
+
+    def match(self, additions: Dataset) -> pd.DataFrame:
+        """Match new entities against the run's and against each other. The run stays as it is.
+
+        The facts of `additions` may lead to the run's entities, which it then lists by graph and id. The result has a
+        row for each candidate of each new entity, best first: `graph`, `id`, `other_graph`, `other_id`, `confidence`.
+        """
+        graph = in_content_order(with_additions(self._graph, additions))
+        old_rows = rows_by_id(graph.entities, self._run.entities)
+        is_new = np.ones(len(graph.entities), bool)
+        is_new[old_rows] = False
+        with repeatable(self._device):
+            prepared = self._prepare(graph)
+            resolver = prepared.stages.resolver
+            against = self.saved.matches.renumbered(old_rows, resolver.graphs)
+            matches = self.saved.matcher.match(prepared, against, only=is_new).matches
+
+        x, y, confidences = nonzeros(resolver.confidences(matches.links(resolver)))
+        ids = graph.entities[["graph", "id"]]
+        own, other = (ids.take(rows[is_new[x]]).reset_index(drop=True) for rows in (x, y))
+        table = own.join(other.add_prefix("other_")).assign(confidence=confidences[is_new[x]].astype(float).round(6))
+        return table.sort_values(["graph", "id", "confidence"], ascending=[True, True, False], ignore_index=True)
+
+    @cached_property
+    def _graph(self) -> TrainingGraph:
+        run = self._run
+        assert run.attributes is not None
+        return TrainingGraph(
+            run.manifest.source, run.entities, run.relations, run.facts, run.attributes, rejected=run.rejected
+        )
+
+    def _prepare(self, graph: TrainingGraph) -> Prepared:
+        settings = self._run.manifest.settings
+        graph = graph if settings.text else graph.nameless()
+        return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device))

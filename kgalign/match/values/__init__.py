@@ -1,0 +1,1 @@
+"""What the evidence of attribute values is computed from: descriptions, fields and the similarity of two values."""

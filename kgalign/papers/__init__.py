@@ -1,0 +1,1 @@
+"""AlignKGC and JEANS, with each equation in one function that cites it."""

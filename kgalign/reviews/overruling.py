@@ -1,0 +1,53 @@
+"""Known links that reviewers have rejected, and the classes that the other known links make."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kgalign.data.clusters import connected_clusters
+from kgalign.data.dataset import NO_PAIRS, Rows
+
+
+@dataclass(frozen=True)
+class KnownLinks:
+    """The classes as ingested, with all links of those classes in which a rejection lies."""
+
+    labels: Rows
+    links: Rows  # pairs of rows, the lower one first
+
+    @classmethod
+    def of(cls, labels: Rows, entities: pd.DataFrame, named: Iterable[tuple[str, str, str, str]]) -> "KnownLinks":
+        """Each of the `named` links is the graph and id of one entity, and then those of the other."""
+        ends = [end for link in sorted(set(named)) for end in (link[:2], link[2:])]
+        if not ends:
+            return cls(labels, NO_PAIRS)
+        rows = pd.MultiIndex.from_frame(entities[["graph", "id"]]).get_indexer(pd.MultiIndex.from_tuples(ends))
+        return cls(labels, np.unique(np.sort(rows.reshape(-1, 2)), axis=0).astype(np.int64))
+
+    def without(self, pairs: Rows) -> "KnownLinks":
+        """Return these links less any among `pairs`. If a class splits, each is labelled by its lowest row."""
+        pairs = np.sort(pairs)
+        is_cut = np.isin(self.links[:, 0] << 32 | self.links[:, 1], pairs[:, 0] << 32 | pairs[:, 1])
+        if not is_cut.any():
+            return self
+        _, first, numbers = np.unique(self.labels, return_index=True, return_inverse=True)
+        untouched = np.flatnonzero(~np.isin(self.labels, self.labels[self.links]))
+        links = np.r_[np.column_stack([untouched, first[numbers[untouched]]]), self.links[~is_cut]]
+        return KnownLinks(connected_clusters(len(self.labels), links), self.links[~is_cut])
+
+    def chain(self, x: int, y: int) -> list[int]:
+        """Return the rows along a shortest chain of links from x to y, or none if there is no such chain."""
+        from scipy.sparse.csgraph import breadth_first_order  # slow to load, and seldom needed
+
+        own = self.links[self.labels[self.links[:, 0]] == self.labels[x]]
+        rows = np.unique(np.r_[own.ravel(), x, y])
+        starts, ends = np.searchsorted(rows, own).T
+        edges = sp.csr_array((np.ones(len(own)), (starts, ends)), shape=(len(rows), len(rows)))
+        steps = breadth_first_order(edges, int(np.searchsorted(rows, y)), directed=False)[1]
+        path = [int(np.searchsorted(rows, x))]
+        while steps[path[-1]] >= 0:
+            path.append(int(steps[path[-1]]))
+        return rows[path].tolist() if len(path) > 1 else []

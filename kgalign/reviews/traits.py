@@ -1,0 +1,71 @@
+"""What tells an entity from the others of its graph, whatever its id: its name, its values and its facts.
+
+A trait is a digest of one field with one value, as an integer. Suspended decisions store traits, so the way in which
+they are computed is part of the database's format.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.dataset import Rows
+from kgalign.data.vocabulary import captions
+
+VALUE_BITS = 40  # The field's digest lies above these bits.
+NAME_FIELD = 0
+MAX_VALUES = 20  # of one field of an entity, so that a hub stays small
+
+
+@dataclass(frozen=True)
+class Contents:
+    """One version of a dataset. Facts and attributes name entities and relations by their rows."""
+
+    entities: pd.DataFrame  # graph, id, name
+    relations: pd.DataFrame  # id
+    facts: Rows
+    attributes: pd.DataFrame  # entity, attribute, value
+
+
+def field_of(trait: int) -> int:
+    return trait >> VALUE_BITS
+
+
+def rests_on_id(trait: int) -> bool:
+    """Return whether this is a fact with a nameless neighbour, whose id may be just another row number."""
+    return bool(trait & 1)
+
+
+def traits_of(contents: Contents) -> pd.DataFrame:
+    """Return a table of `entity` and `trait`, with a row for each trait of each entity."""
+    entities, attributes = contents.entities, contents.attributes
+    nameless = (entities["name"] == "").to_numpy()
+    caption_digests = _digests(captions(entities))
+    named = np.flatnonzero(~nameless)
+    value_fields = _field_digests("value " + attributes["attribute"])
+    parts = [
+        _packed(named, np.full(len(named), NAME_FIELD), caption_digests[named]),
+        _packed(attributes["entity"].to_numpy(np.int64), value_fields, _digests(attributes["value"])),
+    ]
+    subjects, relations, objects = contents.facts.T
+    for direction, owners, neighbours in (("to ", subjects, objects), ("from ", objects, subjects)):
+        fields = _field_digests(direction + contents.relations["id"])[relations]
+        part = _packed(owners, fields, caption_digests[neighbours])
+        parts.append(part.assign(trait=part["trait"] + nameless[neighbours]))
+    table = pd.concat(parts, ignore_index=True).drop_duplicates().sort_values("trait")
+    # The lowest digests are a sample that changes little when values come and go.
+    return table.groupby([table["entity"], table["trait"].to_numpy() >> VALUE_BITS]).head(MAX_VALUES)
+
+
+def _digests(texts: pd.Series) -> Rows:
+    """Return a non-negative digest of each text, with room for the field above it and for one flag below."""
+    hashes = pd.util.hash_array(texts.to_numpy(object), categorize=False)
+    return np.asarray(hashes % 2 ** (VALUE_BITS - 1), np.int64)
+
+
+def _field_digests(texts: pd.Series) -> Rows:
+    return np.asarray(_digests(texts) % (2 ** (63 - VALUE_BITS) - 1) + 1)
+
+
+def _packed(owners: Rows, fields: Rows, values: Rows) -> pd.DataFrame:
+    return pd.DataFrame({"entity": owners, "trait": fields << VALUE_BITS | values << 1})

@@ -1,0 +1,65 @@
+"""How a training learns that its dataset was dropped, without a connection to the server."""
+
+from contextlib import suppress
+from pathlib import Path
+from secrets import token_hex
+from typing import Self
+
+from kgalign.data.errors import KgalignError
+from kgalign.data.source import Source
+from kgalign.store import files
+from kgalign.store import run as runs
+
+
+class Claim:
+    """A training's claim to keep a run of a dataset. It is an empty file in the home, which a drop deletes.
+
+    Leaving the `with` block after a drop deletes what the training has put in the home since, and raises an error.
+    A run that is already saved in a folder of the user's stays, and counts as made before the drop.
+    """
+
+    def __init__(self) -> None:
+        self._source: Source | None = None
+        self._file = Path()
+        self._saved_at_home: list[Path] = []
+        self._saved_elsewhere = False
+
+    def stake(self, source: Source) -> None:
+        """Call this before the dataset is last seen to exist, so that no drop goes unnoticed."""
+        # A home that cannot be written to gets no run and no checkpoint either.
+        with suppress(OSError):
+            file = files.home() / runs.CLAIMS / f"{source.uid}-{token_hex(4)}"
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            file.touch()
+            self._source, self._file = source, file
+
+    def require_standing(self) -> None:
+        if self._source and not self._file.exists():
+            raise KgalignError(f"the dataset {self._source.name!r} was dropped during the training; no run is kept")
+
+    def save(self, run: runs.Run, output: Path | None) -> Path:
+        """Save the run in `output` or else at home, and return its folder."""
+        self.require_standing()
+        if output is not None:
+            run.save(output)
+            self._saved_elsewhere = True
+            return output
+        folder = runs.runs_folder(run.manifest.source) / run.manifest.id
+        files.make_private_folder(folder.parent)
+        run.save(folder)
+        self._saved_at_home.append(folder)
+        return folder
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        if self._source is None:
+            return
+        try:
+            self._file.unlink()
+        except FileNotFoundError:
+            runs.delete_with_checkpoints(self._source, self._saved_at_home)
+            if not self._saved_elsewhere:
+                # Whatever else has failed meanwhile, the drop is the cause to report.
+                self.require_standing()

@@ -1,0 +1,1 @@
+"""Names and values as text: normalising, n-grams, and the text model with its cache."""

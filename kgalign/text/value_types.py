@@ -1,0 +1,64 @@
+"""The types of values. Values are stored as text, and each attribute of a graph has one type beside them."""
+
+import datetime
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Integral, Real
+
+import pandas as pd
+
+from kgalign.text.literals import read_column
+
+TEXT, INTEGER, FLOAT, BOOLEAN, DATE, DATETIME = "text", "integer", "float", "boolean", "date", "datetime"
+
+_NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "unknown", "-")
+_WHOLE = r"-?(0|[1-9][0-9]{0,17})"
+_DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_SPELLINGS = {
+    INTEGER: _WHOLE,
+    FLOAT: rf"{_WHOLE}([.,][0-9]+)?([eE][+-]?[0-9]+)?|-?[1-9][0-9]{{0,2}}((,[0-9]{{3}})+\.|(\.[0-9]{{3}})+,)[0-9]+",
+    BOOLEAN: r"(?i:true|false)",
+    DATE: _DAY,
+    DATETIME: rf"{_DAY}[T ][0-9]{{2}}:[0-9]{{2}}[0-9:.Z+\-]*",
+}
+
+
+def type_of(value: object) -> str:
+    """Return the type of a value that came typed from a workbook, a Parquet or JSON file, or Neo4j."""
+    if isinstance(value, bool):
+        return BOOLEAN
+    if isinstance(value, Integral):
+        return INTEGER
+    if isinstance(value, Real | Decimal):
+        return FLOAT
+    if isinstance(value, datetime.datetime):
+        return DATETIME
+    return DATE if isinstance(value, datetime.date) else TEXT
+
+
+def common_type(types: Iterable[str]) -> str:
+    """Return the narrowest type that holds values of all these types."""
+    found = set(types)
+    if len(found) == 1:
+        return found.pop()
+    return FLOAT if found == {INTEGER, FLOAT} else DATETIME if found == {DATE, DATETIME} else TEXT
+
+
+def type_of_texts(values: pd.Series) -> str:
+    """Return the type that an attribute's values spell. A number with a leading zero or plus is a code, so text."""
+    rest = values.drop_duplicates()
+    rest = rest[~rest.str.lower().isin(_NO_VALUE)]
+    found = []
+    for name, pattern in _SPELLINGS.items():
+        if (fits := rest.str.fullmatch(pattern)).any():
+            found.append(name)
+            rest = rest[~fits]
+    if rest.empty:
+        return common_type(found)
+    # A sample rules most text out before the slow reading of all.
+    are_dates = any(_whole_dates(rest.head(20))) and all(_whole_dates(rest))
+    return common_type([*found, DATE]) if are_dates else TEXT
+
+
+def _whole_dates(cells: pd.Series) -> list[bool]:
+    return [len(literal.text) == len("19690505") and literal.day > 0 for literal in read_column(cells.tolist())[0]]

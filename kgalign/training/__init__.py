@@ -1,0 +1,1 @@
+"""The steps of a training, from a dataset to a run."""

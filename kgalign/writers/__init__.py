@@ -1,1 +1,0 @@
-"""Results as files: links for other tools, the merged graph, and the report."""

@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import same_tensors, training_graph
+from scipy.sparse import random_array
+from torch.nn.functional import normalize
+from worlds import world, write_texts
+
+from kgalign import KgalignError, Settings
+from kgalign.complete.ranker import KnownAnswers
+from kgalign.io.text.assemble import read_texts
+from kgalign.papers.jeans.induction import Links, in_one_space, mutual_neighbours
+from kgalign.papers.jeans.sparse import Sums
+from kgalign.papers.jeans.training import train
+from kgalign.results.rankers import from_run
+
+
+def jeans(made, files=None, **settings):
+    graph = made.graph
+    texts = read_texts(files, graph.entities, "utf-8") if files else None
+    return train(graph, texts, Settings(method="jeans", device="cpu", **{"dimensions": 32, "negatives": 32} | settings))
+
+
+def accuracy(made, run):
+    """Of the entities that have a counterpart and no known link."""
+    model, things, right = from_run(run), made.things(run), []
+    ranker, candidates = model.aligners["entity"], model.members("entity", model.graphs[-1])
+    rows = model.members("entity", "g0")
+    rows = rows[np.isin(things[rows], things[candidates]) & ~np.isin(ranker.classes[rows], ranker.classes[candidates])]
+    for block, scores in ranker.scores(rows, candidates):
+        right += (things[block] == things[candidates[scores.argmax(1)]]).tolist()
+    return np.mean(right)
+
+
+def without_facts(made):
+    return replace(made, dataset=replace(made.dataset, facts=made.dataset.facts[:0]))
+
+
+def right_translations(run):
+    return (run.lexicon["word"].str[2:] == run.lexicon["translation"].str[2:]).sum()
+
+
+def test_a_sparse_layer_has_the_product_and_the_gradient_of_its_matrix():
+    table, vectors = random_array((7, 5), density=0.4, rng=0), torch.randn(5, 3, requires_grad=True)
+    ours, dense = Sums(table, torch.device("cpu"))(vectors), torch.tensor(table.toarray()).float() @ vectors
+    assert torch.allclose(ours, dense, atol=1e-6)
+    assert torch.allclose(*(torch.autograd.grad(side.square().sum(), vectors)[0] for side in (ours, dense)), atol=1e-5)
+
+
+def test_procrustes_and_mutual_neighbours_undo_the_rotations_of_a_chain_of_graphs():
+    generator = torch.Generator().manual_seed(0)
+    points = normalize(torch.randn(200, 8, generator=generator))
+    vectors = torch.cat([points @ torch.linalg.qr(torch.randn(8, 8, generator=generator)).Q for _ in range(3)])
+    graphs, seeds = torch.arange(600) // 200, torch.arange(60)
+    # The second graph is tied to the first only by way of the third.
+    given = torch.cat([torch.stack([seeds, seeds + 400], 1), torch.stack([seeds + 200, seeds + 400], 1)])
+    found = mutual_neighbours(in_one_space(vectors, graphs, Links.given(given)), graphs, given, torch.zeros(3))
+    assert len(found.pairs) > 450
+    assert (found.pairs[:, 0] % 200 == found.pairs[:, 1] % 200).all()
+
+
+def test_the_graphs_alone_align_and_self_learning_adds_to_it():
+    made = world(400, known=0.12, held=1, stated=0.8)
+    whole, once = (accuracy(made, jeans(made, without=part)) for part in ("", "self-learning"))
+    assert whole > 0.8
+    assert whole > once + 0.1
+
+
+def test_the_translational_model_aligns_with_no_gcn_and_ranks_facts():
+    made = world(100, known=0.5, held=1, stated=0.9)
+    run = jeans(made, without="gcn", max_epochs=1)
+    assert accuracy(made, run) > 0.5
+    facts = torch.tensor(run.facts)
+    assert from_run(run).completer.ranks(facts, KnownAnswers(facts)).median() <= 10
+
+
+def test_three_graphs_share_one_space():
+    made = world(150, graphs=3, known=0.4, held=1, stated=0.9)
+    assert accuracy(made, jeans(made, max_epochs=2)) > 0.8
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_text_and_a_lexicon_align_entities_with_no_facts_and_no_links(tmp_path, marked):
+    made = without_facts(world(60, known=0, names=not marked, held=1))
+    run = jeans(made, write_texts(made, tmp_path, marked=marked))
+    assert accuracy(made, run) > 0.8
+    assert right_translations(run) > 0.8 * max(30, len(run.lexicon))
+    counts = {"entities": 60, "mentioned": 60, "mentions": 2400, "marked": 2400 * marked}
+    assert run.manifest.figures["mentions"] == {"g0": counts, "g1": counts}
+
+
+def test_text_helps_where_facts_are_few(tmp_path):
+    made = world(100, known=0.2, names=True, held=1, degree=1, stated=0.6)
+    assert accuracy(made, jeans(made, write_texts(made, tmp_path))) > accuracy(made, jeans(made)) + 0.3
+
+
+@pytest.mark.parametrize("width", [12, 40])
+def test_pretrained_vectors_of_two_spaces_translate_words_that_the_corpus_hardly_has(tmp_path, width):
+    made, rng = without_facts(world(30, known=0, names=True, held=1)), np.random.default_rng(0)
+    files = write_texts(made, tmp_path, uses=3)
+    assert right_translations(jeans(made, files, max_epochs=1)) == 0
+    meanings = rng.normal(size=(90, width))
+    for graph in ("g0", "g1"):
+        vectors = meanings @ np.linalg.qr(rng.normal(size=(width, width))).Q
+        rows = (f"{graph}w{n} {' '.join(map(str, vector))}\n" for n, vector in enumerate(vectors))
+        files.vectors[graph] = tmp_path / f"{graph}.vec"
+        files.vectors[graph].write_text("".join(rows))
+    assert right_translations(jeans(made, files, max_epochs=1)) >= 27
+
+
+def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path):
+    made = world(40, names=True)
+    data, files = made.dataset, write_texts(made, tmp_path, uses=5)
+    order = np.lexsort((np.random.default_rng(0).random(len(data.entities)), data.entities["graph"]))
+    row = np.argsort(order)
+    entities = data.entities.iloc[order].reset_index(drop=True).assign(id=data.entities["id"])
+    facts = np.c_[row[data.facts[:, 0]], data.facts[:, 1], row[data.facts[:, 2]]][::-1]
+    other = replace(made, dataset=replace(data, entities=entities, facts=facts, links=row[data.links]))
+    assert training_graph(other.dataset).entities["name"].tolist() != data.entities["name"].tolist()
+    assert same_tensors(*(jeans(one, files, max_epochs=2) for one in (made, other)))
+
+
+def test_with_nothing_to_go_on_it_says_so():
+    with pytest.raises(KgalignError, match="nothing to start from"):
+        jeans(world(30, known=0))
+    with pytest.raises(KgalignError, match="neither facts nor text"):
+        jeans(world(30), without="graph")

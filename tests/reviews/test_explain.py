@@ -1,0 +1,101 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from helpers import QUICK
+from shops import CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b
+from terminal import kgalign as command
+from terminal import succeeds
+
+import kgalign
+from kgalign.match.scorer import Scorer
+from kgalign.reviews.explain_links import WEIGHTS
+
+
+def test_the_shares_of_the_features_add_up_to_the_judges_log_odds():
+    rng = np.random.default_rng(0)
+    judge = Scorer(list("abcde"), {"a": 2, "b": -1}, rng)
+    judge.weights["outer"] = torch.from_numpy(rng.standard_normal(32, np.float32))
+    inputs = torch.from_numpy(rng.standard_normal((50, 5), np.float32))
+    assert judge.shares(inputs, inputs[0]).sum(1).numpy() == pytest.approx(judge(inputs) - judge(inputs[:1]), abs=1e-3)
+
+
+def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
+    (found,) = kgalign.explain(shop, NAMES[OTHER_MAKER].upper())
+    assert found.claim == f"{NAMES[OTHER_MAKER]} (a:{a(OTHER_MAKER)}) = {NAMES[OTHER_MAKER]} (b:{b(OTHER_MAKER)})"
+    assert found.verdict.startswith("Predicted")
+    weights = found.sections[WEIGHTS].set_index("evidence")["log-odds"]
+    assert min(weights["names"], weights["values"]) > 1
+    liked = NAMES[(7 * OTHER_MAKER + 3) % SIZE]
+    assert [f"-like-> {liked}", f"-similar-> {liked}"] in found.sections["Matching neighbours"][
+        ["a", "b"]
+    ].to_numpy().tolist()
+    assert "-maker->" in found.sections["Matching relations"]["b"].tolist()
+    code = CODES[OTHER_MAKER]
+    assert found.sections["Matching values"].loc[0, ["a", "b"]].tolist() == [f"code: {code}", f"sku: {code}"]
+    missing = found.sections["Against: neighbours whose partner has no fact with the other"]["fact"]
+    assert set(missing) == {f"-made by-> {NAMES[SIZE + OTHER_MAKER]}", f"-maker-> {NAMES[SIZE]}"}
+    assert found.sections["Runner-up"]["confidence"].max() < found.confidence
+
+    (found,) = kgalign.explain(shop, b(OTHER_CODE), a(OTHER_CODE))
+    assert found.sections["Against: values that differ"]["b"].tolist() == ["sku: none of these"]
+    assert kgalign.explain(shop, a(KNOWN[0]))[0].verdict == "Known from the ingest."
+    assert kgalign.explain(shop, a(5), b(6))[0].verdict.startswith("Not predicted")
+    (found,) = kgalign.explain(shop, "like")
+    assert (found.claim, len(found.sections["Facts that both state"])) == ("a:like = b:similar", SIZE)
+
+
+def test_a_fact_shows_the_graph_that_states_it_or_else_the_paths(shop):
+    (found,) = kgalign.explain(shop, NAMES[UNSTATED], "maker", NAMES[SIZE])
+    (stated,) = found.sections["Other graphs state"].to_dict("records")
+    assert (stated["graph"], stated["fact"]) == ("a", f"{NAMES[UNSTATED]} -made by-> {NAMES[SIZE]}")
+    assert min(stated["implies this one"], stated["subjects' link"], stated["objects' link"]) > 0.8
+    between = (7 * 5 + 3) % SIZE
+    (found,) = kgalign.explain(shop, a(5), "like", a((7 * between + 3) % SIZE))
+    assert "Other graphs state" not in found.sections
+    assert any(f"-> {NAMES[between]} -" in path for path in found.sections["Paths between the two"]["path"])
+    assert kgalign.explain(shop, a(5), "like", a(between))[0].verdict == "Stated by a."
+
+
+def test_every_predicted_edge_has_evidence_and_a_fact_explains_with_its_confidence(trained, named, cypher):
+    edges = "MATCH (x {dataset: $name})-[p]->(y) WHERE type(p) STARTS WITH 'PREDICTED'"
+    found = cypher(f"{edges} RETURN type(p), min(size(coalesce(p.evidence, '')))", name=trained)
+    assert (len(found), min(size for _, size in found) > 5) == (3, True)
+    returned = "RETURN x.graph + ':' + x.id, p.name, y.graph + ':' + y.id, p.confidence, p.evidence"
+    ((*fact, confidence, evidence),) = cypher(
+        f"{edges} AND p:PREDICTED_FACT {returned} ORDER BY p.score DESC LIMIT 1", name=trained
+    )
+    (explained,) = kgalign.explain(trained, *fact)
+    assert explained.confidence == confidence
+    assert explained.sections["Other graphs state"]["fact"][0] in evidence
+
+
+def test_another_method_says_that_it_weighs_no_evidence(shop):
+    kgalign.train(shop, QUICK.model_copy(update={"method": "union"}))
+    (found,) = kgalign.explain(shop, a(5), b(5))
+    assert ("ranks by learned vectors" in found.verdict, found.confidence, WEIGHTS in found.sections) == (
+        True,
+        None,
+        False,
+    )
+    assert "score" in succeeds(f"review {shop}", input="q\n").stdout
+
+
+def test_the_command_prints_text_or_json_and_never_waits_for_torch(shop):
+    line = [sys.executable, "-X", "importtime", "-m", "kgalign", "explain", shop, a(5)]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "Matching neighbours" in done.stdout
+    assert "torch" not in done.stderr
+    (found,) = json.loads(succeeds(f"explain {shop} {a(5)} --json").stdout)
+    assert found["sections"]["Names and types"][0] == {"graph": "a", "names": NAMES[5]}
+    for named, message in (
+        (NAMES[5] + "x", f"the nearest are a:{a(5)} '{NAMES[5]}'"),
+        (f"{a(5)} {a(6)}", "both of a"),
+        (f"{NAMES[5]} {NAMES[6]}", "name one as GRAPH:ID"),
+        (f"{a(5)} maker {a(6)}", "must be of one graph"),
+        ("1 2 3 4", "name an entity"),
+    ):
+        assert message in command(f"explain {shop} {named}").stderr

@@ -1,0 +1,230 @@
+import csv
+import re
+import shlex
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from helpers import QUICK, overlaps_by_sets, read, tsv, write_files
+from hypothesis import given
+from hypothesis import strategies as st
+from shops import AWKWARD_IDS, KNOWN, NAMES, a, b, shops
+from terminal import kgalign as command
+from terminal import succeeds
+
+import kgalign
+from kgalign import KgalignError
+from kgalign.data.arrays import nonzeros, symmetric_matrix
+from kgalign.data.clusters import connected_clusters
+from kgalign.match.resolver import Resolver
+from kgalign.reviews.decisions import apply_decisions, evaluate_decisions, pair_table
+from kgalign.store.export import read_export
+from kgalign.store.run import Run, load_run
+
+EDGES = """
+MATCH (x:KgaEntity {dataset: $name, graph: 'a', id: $id})-[p]-(y {graph: 'b'})
+RETURN type(p), y.id ORDER BY type(p), y.id
+"""
+
+
+def decide(name, x, y, decision):
+    with kgalign.review(name, by="Ana") as review:
+        review.decide(f"a:{a(x)}", f"b:{b(y)}", decision)
+
+
+def decisions(name):
+    with kgalign.review(name) as review:
+        return review.decisions()
+
+
+def partners(name, n, tmp_path):
+    queries = write_files(tmp_path, {"q.tsv": tsv("task graph id argument", [("entity", "a", a(n), "b")])}) / "q.tsv"
+    return kgalign.predict(name, queries, top=1000)["candidate"].tolist()
+
+
+@pytest.mark.parametrize("method", ["joint", "soft"])
+def test_training_knows_accepted_links_and_never_proposes_a_rejected_one(shop, cypher, tmp_path, method):
+    decide(shop, 5, 5, "reject")
+    decide(shop, 6, 7, "accept")
+    kgalign.export(shop, tmp_path / "export")
+    run = load_run(kgalign.train(tmp_path / "export", QUICK.model_copy(update={"method": method})).folder)
+    row = {key: n for n, key in enumerate(run.entities["id"])}
+    assert run.entities["canon"][row[a(6)]] == run.entities["canon"][row[b(7)]]
+    assert run.rejected.tolist() == [[row[a(5)], row[b(5)]]]
+    assert [row[a(5)], row[b(5)]] not in run.tensors.get("entity_links", np.empty(0)).tolist()
+    kgalign.writeback(shop, min_confidence=0 if method == "joint" else None)
+    assert [kind for kind, key in cypher(EDGES, name=shop, id=a(5)) if key == b(5)] == ["REJECTED_SAME_AS"]
+    assert cypher(EDGES, name=shop, id=a(6)) == [("SAME_AS", b(7))]
+    for source in (shop, tmp_path / "export"):
+        assert b(5) not in partners(source, 5, tmp_path)
+        assert partners(source, 6, tmp_path)[0] == b(7)
+    with kgalign.review(shop) as review:
+        review.forget(a(6), b(7))
+    kgalign.export_links(shop, tmp_path / "links.tsv")
+    assert "accepted" not in (tmp_path / "links.tsv").read_text("utf-8")
+
+
+def test_a_rejection_that_is_forgotten_after_training_no_longer_hides_its_pair(shop, tmp_path):
+    decide(shop, 5, 5, "reject")
+    kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    succeeds(f"review {shop} --forget {a(5)} '{b(5)}'")
+    assert b(5) in partners(shop, 5, tmp_path)
+
+
+def test_a_review_leaves_the_order_of_the_rows_and_so_the_slices_as_they_were(shop, shop_run):
+    decide(shop, 6, 6, "accept")
+    after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
+    assert after.entities["id"].equals(load_run(shop_run[1]).entities["id"])
+
+
+def test_the_overlaps_count_accepted_links(shop, tmp_path):
+    before = overlaps_by_sets(read(write_files(tmp_path / "files", shops())))
+    for n in range(20):
+        decide(shop, n, n, "accept")
+    kgalign.export(shop, tmp_path / "export")
+    links = tsv("a b", [("'" * (n == 4) + a(n), b(n)) for n in [*range(20), *KNOWN]])
+    expected = overlaps_by_sets(read(write_files(tmp_path / "files", shops() | {"links/a-b.tsv": links})))
+    overlaps = read_export(tmp_path / "export").overlaps
+    assert overlaps.pop("ingested").dropna().tolist() == before["shared"].tolist()
+    pd.testing.assert_frame_equal(overlaps, expected)
+
+
+def test_a_decision_shows_at_once_and_can_be_taken_back(shop, cypher, tmp_path):
+    before = [cypher(EDGES, name=shop, id=a(n)) for n in (6, 7)]
+    assert NAMES[6] in succeeds(f"review {shop} --accept {a(6)} '{b(7)}' --by Ana").stdout
+    assert cypher(EDGES, name=shop, id=a(6)) == [("SAME_AS", b(7)), ("SUPERSEDED_SAME_AS", b(6))]
+    assert cypher(EDGES, name=shop, id=a(7)) == [("SUPERSEDED_SAME_AS", b(7))]
+    assert kgalign.explain(shop, a(6))[0].verdict.startswith("Accepted by Ana at 20")
+    assert partners(shop, 6, tmp_path)[0] == b(7)
+    succeeds(f"review {shop} --forget {a(6)} '{b(7)}'")
+    assert [cypher(EDGES, name=shop, id=a(n)) for n in (6, 7)] == before
+    assert "no decision" in command(f"review {shop} --forget {a(6)} '{b(7)}'").stderr
+
+
+def test_a_contradiction_is_refused(shop):
+    decide(shop, 6, 6, "accept")
+    for x, y, decision, cause in (
+        (6, 7, "accept", "two of one graph"),
+        (KNOWN[0], 7, "accept", "two of one graph"),
+    ):
+        with pytest.raises(KgalignError, match=cause):
+            decide(shop, x, y, decision)
+    decide(shop, 6, 6, "reject")
+    assert decisions(shop)[["id", "decision", "by"]].to_numpy().tolist() == [[a(6), "reject", "Ana"]]
+
+
+def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_renamed(shop, cypher, tmp_path):
+    for n in (5, 6, 7):
+        decide(shop, n, n, "accept")
+    decide(shop, 8, 8, "reject")
+    changed = {path: re.sub(r"(?m)^.*\ba6\b.*\n", "", text) for path, text in shops().items()}
+    changed["a/entities.tsv"] = changed["a/entities.tsv"].replace(NAMES[5], "Another")
+    assert (
+        "Suspended decisions: 2"
+        in succeeds(f"ingest {write_files(tmp_path / 'new', changed)} --name {shop} --replace").stderr
+    )
+    causes = decisions(shop)["suspended"].tolist()
+    assert causes == [f"a:a5 is now named 'Another', and no longer '{NAMES[5]}'", "there is no a:a6", "", ""]
+    assert "there is no a:a6" in succeeds(f"review {shop} --list").stdout
+    edges = [cypher(EDGES, name=shop, id=key) for key in ("a5", "a6", "a7", "a8")]
+    assert edges == [[], [], [("SAME_AS", b(7))], [("REJECTED_SAME_AS", b(8))]]
+    assert "1 accepted, 1 rejected" in succeeds(f"train {shop} --no-text --set dimensions=4 --set max_epochs=1").stderr
+    kgalign.ingest(write_files(tmp_path / "old", shops()), name=shop, replace=True)
+    assert cypher(EDGES, name=shop, id="a5") == [("SAME_AS", b(5))]
+
+    assert "4 review decisions?" in command(f"drop {shop}", input="n\n").stderr
+    assert "with 4 review decisions" in succeeds(f"drop {shop} --yes").stdout
+    assert cypher("MATCH (n) WHERE n.dataset STARTS WITH $name RETURN n", name=shop) == []
+
+
+def test_the_terminal_accepts_rejects_skips_and_undoes(shop):
+    with kgalign.review(shop) as review:
+        cases = review.cases(4)
+    shown = succeeds(f"review {shop} --limit 4", input="r\nu\na\n?\ns\nR\na\nu\n").stdout
+    assert all(name in shown for name in cases["name"])
+    assert "Accepted 1 links and rejected 1" in shown
+    assert decisions(shop)[["id", "decision"]].to_numpy().tolist() == [
+        [cases["id"][0], "accept"],
+        [cases["id"][2], "reject"],
+    ]
+    with kgalign.review(shop) as review:
+        assert not set(cases["id"][[0, 2]]) & set(review.cases().query("name == other_name")["id"])
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv", "tsv"])
+def test_a_spreadsheet_keeps_text_as_text_and_comes_back(shop, tmp_path, suffix):
+    path = tmp_path / f"cases.{suffix}"
+    succeeds(f"review {shop} --output {path}")
+    assert "already there" in command(f"review {shop} --output {path}").stderr
+    if suffix == "xlsx":
+        sheet = (book := openpyxl.load_workbook(path)).active
+        assert not [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+        for row in sheet.iter_rows(min_row=2):
+            row[0].value = " Accept" if row[3].value == row[6].value else None
+        book.save(path)
+    else:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            header, *rows = csv.reader(file, delimiter="," if suffix == "csv" else "\t")
+        assert not [cell for row in rows for cell in row if cell[:1] in tuple("=+-@") or cell in ("007", "1E5")]
+        with path.open("w", encoding="utf-8", newline="") as file:
+            filled = [["ACCEPT" * (row[3] == row[6]), *row[1:]] for row in rows]
+            csv.writer(file, delimiter=";").writerows(
+                [["Checked by Ana"], [], [name.title() for name in header], *filled]
+            )
+    assert f"Stored {len(NAMES) - len(KNOWN)} new" in succeeds(f"review {shop} --apply {path}").stdout
+    stored = decisions(shop)
+    assert set(stored["id"]) >= set(AWKWARD_IDS.values())
+    assert set(stored["suspended"]) == {""}
+    assert "Stored 0 new" in succeeds(f"review {shop} --apply {path}").stdout
+
+
+def test_a_bad_spreadsheet_names_its_line_and_stores_nothing(shop, tmp_path):
+    for row, cause in (
+        (("maybe", "a", "a6", "", "b", "b6"), "the decision is 'maybe'"),
+        (("accept", "a", "a600", "", "b", "b6"), "has no entity with the id 'a600'"),
+        (("accept", "a", "a6", "Other", "b", "b6"), "not 'Other'"),
+        (("accept", "a", "a6", "", "a", "a7"), "of one graph"),
+        (("accept", "a", "a6", "", "b", "b8"), "cannot accept this link"),
+        (("reject", "b", "b8", "", "a", "a8"), "both accepted and rejected"),
+    ):
+        text = tsv("decision graph id name other_graph other_id", [("accept", "a", "a8", "", "b", "b8"), row])
+        failed = command(f"review {shop} --apply {shlex.quote(str(write_files(tmp_path, {'d.tsv': text}) / 'd.tsv'))}")
+        assert "d.tsv, line 3: " in failed.stderr
+        assert cause in failed.stderr
+    assert decisions(shop).empty
+
+
+def test_evaluate_leaves_out_the_links_that_were_reviewed(name, named, folder):
+    kgalign.ingest(folder, name=name, split=kgalign.Split(known_links=0.5))
+    ids = "MATCH (x:KgaEntity {dataset: $name})-[:HELD_OUT_SAME_AS]->(y) RETURN 'a:' + x.id, 'b:' + y.id LIMIT 3"
+    with kgalign.review(name) as review:
+        for pair in kgalign.query(ids, {"name": name}).to_numpy():
+            review.decide(*pair, "accept")
+    kgalign.train(name, QUICK)
+    assert kgalign.evaluate(name)["entity"]["all"]["n"] == 2 * (60 - 3)
+
+
+PAIRS = st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda pair: pair[0] // 3 < pair[1] // 3)
+
+
+@given(
+    st.dictionaries(PAIRS, st.floats(0.3, 0.99), max_size=40),
+    st.dictionaries(PAIRS, st.booleans(), min_size=1, max_size=6),
+)
+def test_no_chain_of_links_defies_a_decision(chances, choices):
+    graphs = np.arange(12) // 3
+    entities = pd.DataFrame(
+        {"graph": graphs.astype(str), "id": np.arange(12).astype(str), "name": "", "canon": range(12)}
+    )
+    x, y = np.array([*chances], np.int64).reshape(-1, 2).T
+    x, y, found = nonzeros(Resolver(graphs, np.arange(12)).confidences(symmetric_matrix(x, y, [*chances.values()], 12)))
+    tensors = {"entity_links": np.c_[x, y][x < y], "entity_confidences": found[x < y]}
+    table = pair_table(entities, *np.array([*choices]).T)
+    decided = evaluate_decisions(table.assign(decision=np.where([*choices.values()], "accept", "reject")), entities)
+    after = apply_decisions(Run(None, entities, None, None, tensors), decided).tensors
+    labels = connected_clusters(12, after["entity_links"][after["entity_confidences"] >= 0.5])
+    assert not pd.DataFrame({"label": labels, "graph": graphs}).duplicated().any()
+    for decision in ("accept", "reject"):
+        own = decided.active(decision)
+        assert ((labels[own["x"]] == labels[own["y"]]) == (decision == "accept")).all()
