@@ -57,9 +57,9 @@ class Opened:
     def view(self) -> RunIndex:
         if self.run.manifest.settings.method == "joint":
             return RunIndex(self.run, {})
-        from kgalign.results.predictions import propose_links
+        from kgalign.results.links import predicted_links
 
-        return RunIndex(self.run, propose_links(self.run))
+        return RunIndex(self.run, predicted_links(self.run))
 
     def predictions(self, facts: int | None, min_confidence: float | None, new_to_all: bool = False) -> Predictions:
         """Return the run's links, facts and implications, each with the evidence that explains it."""

@@ -129,7 +129,8 @@ def evaluate(
         figures["validation"] = {"mrr": round(curve[-1], 2), "n": found.manifest.figures["validation_facts"]}
     if mentions := found.manifest.figures.get("mentions"):
         figures["mentions"] = mentions
-    figures |= evaluation.evaluate(found, held_out, detailed)
+    rows = (table["key"].to_numpy().argsort() for table in (found.entities, found.relations))
+    figures |= evaluation.evaluate(found, held_out.renumbered(*rows), detailed)
     sliced = {task: own for task, own in found.manifest.figures.get("slice", {}).items() if task not in figures}
     return figures | ({"slice": sliced} if sliced else {})
 

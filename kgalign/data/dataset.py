@@ -55,6 +55,14 @@ class HeldOut:
     links: Rows = field(default_factory=lambda: no_rows(2))
     relation_links: Rows = field(default_factory=lambda: no_rows(2))
 
+    def renumbered(self, entity_rows: Rows, relation_rows: Rows) -> "HeldOut":
+        """Return the same answers for other tables, given the row there of each entity and of each relation."""
+        validation, test = (
+            np.column_stack([entity_rows[facts[:, 0]], relation_rows[facts[:, 1]], entity_rows[facts[:, 2]]])
+            for facts in (self.validation_facts, self.test_facts)
+        )
+        return HeldOut(validation, test, entity_rows[self.links], relation_rows[self.relation_links])
+
 
 FACT_PROPERTIES = dict.fromkeys(["subject", "relation", "object", "edge"], "int64") | {
     "attribute": "str",
@@ -137,7 +145,7 @@ class TrainingGraph:
     def named_as(self, given: "TrainingGraph") -> tuple[pd.DataFrame, pd.DataFrame]:
         """The entities and the relations, with the names that they have in `given`."""
         entities, relations = (
-            table.assign(name=table["key"].map(named.set_index("key")["name"]))
+            table.assign(name=named["name"].take(rows_by_id(named, table)).to_numpy())
             for table, named in ((self.entities, given.entities), (self.relations, given.relations))
         )
         return entities, relations

@@ -22,15 +22,10 @@ FREQUENT = 500  # facts of two linked relations together
 def evaluate(run: Run, held_out: HeldOut, detailed: bool = False) -> Figures:
     """For each task that has held-out answers, the figures of each group of them. `detailed` adds finer groups."""
     model = from_run(run)
-    entity, relation = np.argsort(run.entities["key"].to_numpy()), np.argsort(run.relations["key"].to_numpy())
-    validation, test = (
-        np.column_stack([entity[facts[:, 0]], relation[facts[:, 1]], entity[facts[:, 2]]])
-        for facts in (held_out.validation_facts, held_out.test_facts)
-    )
-    relation_links = relation[held_out.relation_links]
+    validation, test, relation_links = held_out.validation_facts, held_out.test_facts, held_out.relation_links
     figures = {
         "object": _facts(run, model, validation, test, relation_links, detailed),
-        "entity": _entities(run, model, entity[held_out.links], detailed),
+        "entity": _entities(run, model, held_out.links, detailed),
         "relation": _relations(run, model, relation_links, detailed),
     }
     return {task: groups for task, groups in figures.items() if groups}

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from kgalign.compute.search import reproducible_products
 from kgalign.data.arrays import Sparse, nonzeros
 from kgalign.data.dataset import Rows, no_rows
-from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,3 @@ class LinkRanker:
             x, y, confidence = nonzeros(table[block.numpy()])
             scores.sub_(1).div_(2).clamp_(max=0)[x, y] = torch.from_numpy(confidence)
             yield block, scores
-
-    def links(self, least: float) -> tuple[Tensor, Tensor, Tensor]:
-        """The new links with a confidence of `least` or more, and that confidence. They never contradict each other."""
-        known = self.classes.numpy()
-        classes = Resolver(self.graphs.numpy(), known, self.apart).clusters(self.table, min(least, LINK_THRESHOLD))
-        x, y, confidence = nonzeros(sp.triu(self.table))
-        kept = (classes[x] == classes[y]) & (known[x] != known[y]) & (confidence >= least)
-        return torch.from_numpy(x[kept]), torch.from_numpy(y[kept]), torch.from_numpy(confidence[kept])

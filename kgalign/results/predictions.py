@@ -1,7 +1,5 @@
 """What `writeback` proposes: the best links, the most probable new facts, and which relations imply which."""
 
-from itertools import combinations
-
 import pandas as pd
 import torch
 from torch import Tensor
@@ -10,18 +8,17 @@ from kgalign.complete.ranker import OBJECT, KnownAnswers
 from kgalign.complete.reranker import Reranker
 from kgalign.complete.rules import Rules
 from kgalign.compute.search import sorted_tensor_join, top_k
-from kgalign.data.arrays import rows_in, same_cluster_matrix, symmetric_matrix, values_at
+from kgalign.data.arrays import rows_in, same_cluster_matrix, symmetric_matrix
 from kgalign.data.clusters import extended_clusters, merged_facts
-from kgalign.data.errors import KgalignError
 from kgalign.data.parameters.matching import NeighbourParameters
-from kgalign.data.progress import log, track
+from kgalign.data.progress import track
 from kgalign.data.results import Predictions
-from kgalign.data.vocabulary import is_blank
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.overlap import FactOverlap
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.papers.alignkgc.signatures import implications
-from kgalign.results.link_ranker import LinkRanker
+from kgalign.papers.alignment import Aligner
+from kgalign.results.links import link_table, predicted_links
 from kgalign.results.rankers import Model, from_run
 from kgalign.store.run import Run
 
@@ -35,7 +32,7 @@ def propose(
 ) -> Predictions:
     """`new_to_all` leaves out the facts that another graph states. Those are the surest, and would fill the limit."""
     model = from_run(run)
-    links = _all_links(run, model, min_confidence)
+    links = predicted_links(run, min_confidence)
     known, tops = KnownAnswers(model.facts), []
     rules = model.completer.rules if isinstance(model.completer, Reranker) else None
     for graph in track(model.graphs, "New facts"):
@@ -58,23 +55,16 @@ def propose(
     return Predictions(links["entity"], links["relation"], _rounded(facts), implied)
 
 
-def propose_links(run: Run, min_confidence: float | None = None) -> dict[str, pd.DataFrame]:
-    """Those of `propose`, for "entity" and for "relation"."""
-    return _all_links(run, from_run(run), min_confidence)
-
-
-def _all_links(run: Run, model: Model, min_confidence: float | None) -> dict[str, pd.DataFrame]:
-    if min_confidence is not None and (method := run.manifest.settings.method) != "joint":
-        raise KgalignError(f"the run {run.manifest.id} is of the method {method}, which gives no confidences")
-    pairs, least = [], LINK_THRESHOLD if min_confidence is None else min_confidence
-    for a, b in combinations(model.graphs, 2):
-        if model.comparable(a, b):
-            pairs.append((model.graphs.index(a), model.graphs.index(b)))
-        else:
-            log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
-    entities, relations = (_rounded(_links(model, kind, pairs, least)) for kind in ("entity", "relation"))
-    x, y, blank = entities["start"].to_numpy(), entities["end"].to_numpy(), is_blank(run.entities["id"]).to_numpy()
-    return {"entity": entities[~blank[x] & ~blank[y] & (values_at(model.rejected, x, y) == 0)], "relation": relations}
+def mutual_best_links(run: Run, graph_pairs: list[tuple[int, int]]) -> dict[str, pd.DataFrame]:
+    """Return the links of a run that has no confidences, for "entity" and for "relation"."""
+    tables = {}
+    for kind, aligner in from_run(run).aligners.items():
+        assert isinstance(aligner, Aligner)
+        nothing = aligner.graphs[:0], aligner.graphs[:0], torch.empty(0)
+        found = [aligner.links(a, b) for a, b in track(graph_pairs, f"{kind.capitalize()} links")]
+        start, end, score = (torch.cat(parts).numpy() for parts in zip(nothing, *found, strict=True))
+        tables[kind] = link_table(start, end, score, are_confidences=False)
+    return tables
 
 
 def _stated_nowhere(run: Run, links: dict[str, pd.DataFrame], facts: pd.DataFrame) -> pd.DataFrame:
@@ -93,16 +83,6 @@ def _table(**columns: Tensor) -> pd.DataFrame:
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     scores, confidences = (table[name].astype("float64").round(6) for name in ("score", "confidence"))
     return table.assign(score=scores, confidence=confidences.astype(object).where(confidences.notna(), None))
-
-
-def _links(model: Model, kind: str, pairs: list[tuple[int, int]], least: float) -> pd.DataFrame:
-    if isinstance(aligner := model.aligners[kind], LinkRanker):
-        start, end, score = aligner.links(least)
-    else:
-        nothing = model.facts[:0, 0], model.facts[:0, 0], torch.empty(0)
-        found = [aligner.links(a, b) for a, b in track(pairs, f"{kind.capitalize()} links")]
-        start, end, score = map(torch.cat, zip(nothing, *found, strict=True))
-    return _table(start=start, end=end, score=score, confidence=model.confidences(kind, score)).assign(rank=1)
 
 
 def _rules(model: Model, links: pd.DataFrame) -> Rules:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgalign.data.corpus import Corpus
-from kgalign.data.dataset import TrainingGraph
+from kgalign.data.dataset import TrainingGraph, rows_by_id
 from kgalign.data.settings import Settings
 from kgalign.papers.alignkgc import training as alignkgc
 from kgalign.papers.jeans import training as jeans
@@ -18,5 +18,5 @@ def train(graph: TrainingGraph, texts: Corpus | None, settings: Settings, checkp
     else:
         run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings, checkpoint)
     if len(graph.rejected):
-        run.tensors["rejected"] = np.sort(run.entities["key"].to_numpy().argsort()[graph.rejected])
+        run.tensors["rejected"] = np.sort(rows_by_id(run.entities, graph.entities)[graph.rejected])
     return run

@@ -9,7 +9,7 @@ from registers import Makings, catalogues, people, read_graphs
 from kgalign.data.settings import Settings
 from kgalign.match.values.similarity import DistinctValues
 from kgalign.results.answers import answer
-from kgalign.results.predictions import propose_links
+from kgalign.results.links import predicted_links
 from kgalign.reviews.link_table import link_rows, named_links
 from kgalign.text.literals import is_counter, read_column
 from kgalign.training.joint import train
@@ -20,7 +20,7 @@ SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=8, max_epochs=2, device="
 def aligned(*paths):
     run = train(training_graph(read_graphs(*paths)), SETTINGS)
     links = named_links(
-        run.entities, link_rows(run.entities, propose_links(run)["entity"].assign(evidence="")), ["a", "b"]
+        run.entities, link_rows(run.entities, predicted_links(run)["entity"].assign(evidence="")), ["a", "b"]
     )
     return run, set(zip(links["id"], links["other_id"], strict=True))
 
