@@ -1,16 +1,13 @@
 """Real processes are killed, a real server stops, and writing really fails."""
 
-import os
 import re
-import signal
-import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
-from helpers import QUICK, TINY, same_tensors, write_files
+from helpers import QUICK, TINY, write_files
+from killing import QUICKLY, killed
 from shops import a, b, shops
 from terminal import kgalign as command
 from terminal import succeeds
@@ -22,39 +19,13 @@ from kgalign.graphdb.batching import Writer
 from kgalign.graphdb.database import Transaction, connect
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.statements import statement
-from kgalign.store.run import load_run
 
-# Runs a command, and kills it just after the statement, or the line of progress, that begins with the first argument.
-KILLED = """
-import logging, os, signal, sys
-from kgalign.cli import main
-from kgalign.graphdb.batching import Writer
-from kgalign.graphdb.database import Transaction
-
-def deadly(function, text):
-    def call(*given, **named):
-        found = function(*given, **named)
-        if text(*given).startswith(sys.argv[1]):
-            os.kill(os.getpid(), signal.SIGKILL)
-        return found
-    return call
-
-Transaction.run = deadly(Transaction.run, lambda self, name: name)
-logging.Handler.handle = deadly(logging.Handler.handle, lambda self, record: record.getMessage())
-main(sys.argv[2:])
-"""
-QUICKLY = ["--no-text", "--device", "cpu", "--set", "dimensions=16", "--set", "max_epochs=3"]
 EVERYTHING = """
 MATCH (n {dataset: $name}) WHERE NOT n:KgaLock
 OPTIONAL MATCH (n)-[edge]->(other)
 WITH properties(n) AS node, n.id AS id, type(edge) AS type, other.id AS other, properties(edge) AS edge
 RETURN * ORDER BY node.key, id, type, other, edge.name
 """
-
-
-def killed(after, *line):
-    done = subprocess.run([sys.executable, "-c", KILLED, after, *map(str, line)], capture_output=True, text=True)
-    assert done.returncode == -signal.SIGKILL, done.stderr
 
 
 def shown(name):
@@ -84,22 +55,6 @@ def test_kill_9_leaves_the_earlier_state_and_the_same_command_finishes(shop, oth
     assert f"drop of {other_name} has not finished" in succeeds("list").stderr
     succeeds(f"drop {other_name} --yes")
     assert cypher("MATCH (n) WHERE n.dataset STARTS WITH $name RETURN n", name=other_name) == []
-
-
-@pytest.mark.parametrize(("method", "after"), [("joint", "Epoch 3"), ("soft", "Epoch 3"), ("jeans", "Round 2")])
-def test_a_killed_training_resumes_and_gives_the_same_run(shop, home, method, after):
-    line = ["train", shop, "--method", method, *QUICKLY]
-    killed(after, *line)
-    assert kgalign.datasets()[1]["dataset"].tolist().count(shop) == 1
-    resumed, anew = succeeds(" ".join(line)), succeeds(" ".join(line))
-    checkpoint = Path(re.search("Resuming from the checkpoint (.*)", resumed.stderr)[1])
-    first = "Epoch 1:" if method == "soft" else "Round 1:"
-    assert (first in resumed.stderr, first in anew.stderr, checkpoint.exists()) == (False, True, False)
-    assert same_tensors(*(load_run(Path(done.stdout.split(" in ")[-1].strip())) for done in (resumed, anew)))
-    checkpoint.write_bytes(b"cut")
-    assert "Starting again" in succeeds(" ".join(line)).stderr
-    kgalign.drop(shop)
-    assert not checkpoint.parents[1].exists()
 
 
 def test_a_disk_that_fills_while_a_run_is_saved_leaves_the_earlier_run(shop):
@@ -189,22 +144,3 @@ def test_a_training_that_cannot_fit_is_refused_with_the_estimate(shop, cypher):
     refused = command(f"train {shop}").stderr
     cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.entities = 144", name=shop)
     assert re.fullmatch(r"Error: training needs about [\d,.]+ GB of memory, and this machine has [^\n]*\n", refused)
-
-
-def test_two_processes_under_torchrun_save_one_run_as_good_as_one_process(name, named, folder, tmp_path):
-    kgalign.ingest(folder, name=name, split=kgalign.Split(known_links=0.5, split_facts=True))
-    kgalign.export(name, tmp_path / "export")
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", "-m"]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        launch.insert(-1, f"--master-port={free.getsockname()[1]}")
-    line = ["kgalign", "train", tmp_path / "export", "--no-text", "--device", "cpu", "--set", "dimensions=32"]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-    done = subprocess.run([*launch, *line], capture_output=True, text=True, env=environment, timeout=300)
-    assert (done.returncode, done.stdout.count("Saved the run")) == (0, 1), done.stderr
-    assert kgalign.datasets()[1]["dataset"].tolist().count(name) == 1
-    together = kgalign.evaluate(name)
-    alone = kgalign.train(name, kgalign.Settings(text=False, device="cpu", dimensions=32))
-    assert together["object"]["mean"]["mrr"] > 40
-    assert together["object"]["mean"]["mrr"] == pytest.approx(kgalign.evaluate(name)["object"]["mean"]["mrr"], abs=1)
-    losses = load_run(Path(done.stdout.split(" in ")[-1].strip())).manifest.figures["losses"]
-    assert losses[:3] == pytest.approx(alone.figures["losses"][:3], rel=0.01)

@@ -1,8 +1,6 @@
 """Runs and exports as the commands meet them: damaged, dropped, private, or named like a dataset."""
 
-import os
 import shutil
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,12 +11,10 @@ from terminal import succeeds
 
 import kgalign
 from kgalign import KgalignError
-from kgalign.graphdb import catalogue, reading, sizes
+from kgalign.graphdb import catalogue, sizes
 from kgalign.graphdb.local import LocalServer
-from kgalign.store.claim import Claim
 from kgalign.store.export import read_export
-from kgalign.store.run import Run, load_run, runs_folder
-from kgalign.training import resuming as checkpoint
+from kgalign.store.run import Run, load_run
 from kgalign.training.capacity import Size
 
 LINKS = "MATCH (x:KgaEntity {dataset: $name})-[p:PREDICTED_SAME_AS]->(y) RETURN x.id, y.id, p.confidence ORDER BY x.id"
@@ -48,29 +44,6 @@ def test_a_damaged_run_changes_nothing_in_neo4j_and_spoils_no_later_run(shop, cy
     assert sound.id in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("owner", "step", "first"),
-    [(reading, "training_graph", "step"), (checkpoint, "_save", "drop"), (Run, "save", "drop"), (Run, "save", "step")],
-)
-def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home, monkeypatch, owner, step, first):
-    uid, real, calls = catalogue.require(database, tiny).uid, getattr(owner, step), []
-
-    def with_drop(*arguments):
-        calls.append(step)
-        if first == "drop":
-            kgalign.drop(tiny)
-        found = real(*arguments)
-        if first == "step":
-            kgalign.drop(tiny)
-        return found
-
-    monkeypatch.setattr(owner, step, with_drop)
-    monkeypatch.setattr(checkpoint, "PATIENCE", -1)
-    with pytest.raises(KgalignError, match=f"the dataset '{tiny}' was dropped during the training"):
-        kgalign.train(tiny, QUICK)
-    assert (calls, list(home.rglob(f"{uid}*"))) == ([step], [])
-
-
 def test_a_drop_spares_a_run_that_is_saved_in_the_users_folder(tiny, tmp_path, monkeypatch):
     save = Run.save
     monkeypatch.setattr(Run, "save", lambda run, folder: save(run, folder) or kgalign.drop(tiny))
@@ -85,39 +58,11 @@ def test_a_drop_spares_the_users_link_among_the_runs(tiny, tmp_path):
     assert (list(link.parent.iterdir()), (link / "run.json").exists()) == ([link], True)
 
 
-@pytest.mark.parametrize("retrained", [False, True])
-def test_a_checkpoint_serves_only_the_text_model_that_it_was_made_with(tmp_path, retrained):
-    model = write_files(tmp_path / "model", {"weights": "first"})
-    given = (tmp_path / "checkpoints", read_export(EXPORT), None, kgalign.Settings(text_model=str(model)), Claim())
-    with suppress(KeyboardInterrupt), checkpoint.checkpoint_in(*given) as interrupted:
-        interrupted.path.touch()
-        raise KeyboardInterrupt
-    if retrained:
-        write_files(model, {"weights": "the second"})
-    with checkpoint.checkpoint_in(*given) as taken_up:
-        assert taken_up.path.exists() != retrained
-
-
 def test_a_refused_login_does_not_let_a_folder_win(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(EXPORT, "carried")
     with pytest.raises(KgalignError, match="refused the login"):
         kgalign.train("carried", QUICK, server=replace(server, password="not-the-secret"))
-
-
-def test_only_the_owner_can_read_runs_checkpoints_and_exports(tiny, database, tmp_path, monkeypatch):
-    own, save, modes = runs_folder(catalogue.require(database, tiny).source), checkpoint._save, set()
-    monkeypatch.setattr(checkpoint, "_save", lambda state, path: save(state, path) or modes.add(path.stat().st_mode))
-    before = os.umask(0)
-    try:
-        run = kgalign.train(tiny, QUICK).folder
-        kgalign.export(tiny, tmp_path / "out" / "export")
-        kgalign.train(tiny, QUICK, output=tmp_path / "out" / "run")
-    finally:
-        os.umask(before)
-    assert modes
-    modes |= {path.stat().st_mode for path in (own, *own.iterdir(), *run.iterdir(), *(tmp_path / "out").rglob("*"))}
-    assert {mode & 0o077 for mode in modes} == {0}
 
 
 def test_a_name_that_is_both_a_dataset_and_a_folder_is_refused_with_the_way_to_say_each(tiny, tmp_path, monkeypatch):
