@@ -24,7 +24,7 @@ from kgalign.data.splits import hold_out
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.statements import statement
 from kgalign.io.assemble import assemble
-from kgalign.io.folder import read_folder
+from kgalign.io.folders.any_layout import read_folder
 
 ROUNDS = 4
 BATCH = 10_000

@@ -32,7 +32,7 @@ from kgalign.data.clusters import connected_clusters
 from kgalign.data.settings import Settings, Split
 from kgalign.data.splits import hold_out
 from kgalign.io.assemble import assemble
-from kgalign.io.folder import read_folder
+from kgalign.io.folders.any_layout import read_folder
 
 GOAL, SAMPLE = 35, 3000
 SHARE, SOONEST = 0.04, 0.2  # of the time so far, and seconds, between two checks

@@ -20,7 +20,7 @@ from kgalign.data.splits import hold_out
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.server import Server
 from kgalign.io.assemble import assemble
-from kgalign.io.folder import read_folder
+from kgalign.io.folders.any_layout import read_folder
 from kgalign.results.evaluation import evaluate
 from kgalign.store.run import Run, load_run
 

@@ -14,7 +14,7 @@ from kgalign.data.settings import Settings
 from kgalign.data.source import Source
 from kgalign.data.vocabulary import TYPE
 from kgalign.io.assemble import assemble
-from kgalign.io.folder import read_folder
+from kgalign.io.folders.any_layout import read_folder
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 QUICK = Settings(text=False, dimensions=16, max_epochs=3, device="cpu")

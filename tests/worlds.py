@@ -7,7 +7,7 @@ import pandas as pd
 from helpers import training_graph, write_files
 
 from kgalign.data.dataset import Dataset, no_rows
-from kgalign.io.text.assemble import TextFiles
+from kgalign.io.corpora.loading import TextFiles
 from kgalign.results.rankers import from_run
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]

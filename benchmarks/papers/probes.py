@@ -15,7 +15,7 @@ from kgalign.compute.graph import graph_numbers, tensors
 from kgalign.compute.search import nearest
 from kgalign.data.dataset import HeldOut, TrainingGraph
 from kgalign.data.results import Figures
-from kgalign.io.text.words import read_lexicon
+from kgalign.io.corpora.words import read_lexicon
 from kgalign.papers.alignkgc import beliefs
 from kgalign.papers.alignkgc import soft_overlap as soft
 from kgalign.store.run import Run

@@ -11,7 +11,7 @@ from kgalign.api import pipeline
 from kgalign.data.results import Figures
 from kgalign.data.settings import Settings, Split
 from kgalign.graphdb.server import Server
-from kgalign.io.cldr import write_cldr
+from kgalign.io.benchmarks.cldr import write_cldr
 
 DATASET = "kgalign-demo"
 # Each graph keeps a different 60% of the facts. The rest, and most links, are the answers.

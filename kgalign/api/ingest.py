@@ -37,7 +37,7 @@ def ingest(
     from kgalign.graphdb.ingest import store_dataset
     from kgalign.graphdb.source_nodes import read_nodes
     from kgalign.io.assemble import assemble
-    from kgalign.io.folder import read_folder
+    from kgalign.io.folders.any_layout import read_folder
     from kgalign.io.sources.graphs import read_sources, sources_of
 
     def nodes(labels: Sequence[str]) -> Nodes:
@@ -71,6 +71,6 @@ def ingest(
 
 def download(name: str, output: AnyPath | None = None, *, mirror: str | None = None) -> Path:
     """Fetch a public benchmark into a new folder, by default one of its name. `mirror` is the URL of a copy."""
-    from kgalign.io.download import download
+    from kgalign.io.benchmarks.download import download
 
     return download(name, None if output is None else Path(output), mirror)

@@ -9,10 +9,10 @@ from kgalign.data.progress import log
 from kgalign.data.results import Figures
 from kgalign.graphdb import reading
 from kgalign.graphdb.server import Server
-from kgalign.io.oaei import save_alignment
-from kgalign.io.sheets import save_table
-from kgalign.io.sssom import save_sssom
-from kgalign.io.turtle import save_turtle
+from kgalign.io.links.formats.oaei import save_alignment
+from kgalign.io.links.formats.rdf import save_turtle
+from kgalign.io.links.formats.sssom import save_sssom
+from kgalign.io.tables.formats import save_table
 from kgalign.results.merge import Merged, fuse
 from kgalign.reviews.link_table import link_rows, named_links
 from kgalign.store import files

@@ -64,7 +64,7 @@ def train(
     `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
     An interrupted training resumes. Under torchrun, rank 0 saves the run, and every rank returns it.
     """
-    from kgalign.io.text.assemble import TextFiles, read_texts
+    from kgalign.io.corpora.loading import TextFiles, read_texts
 
     chosen, text_files = settings or Settings(), TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
     text_files.check(chosen)
@@ -224,7 +224,7 @@ def export_lexicon(
     dataset: AnyPath, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None
 ) -> int:
     """Write the translations that a JEANS run induced to a new TSV file. Returns how many there are."""
-    from kgalign.io.tsv import save_tsv
+    from kgalign.io.tables.delimited import save_tsv
 
     files.require_new_file(Path(output))
     found = _run(dataset, run, server)

@@ -107,7 +107,7 @@ class Review:
 
     def apply(self, file: AnyPath, encoding: str = "utf-8") -> dict[str, int]:
         """Store all of a spreadsheet's decisions, or none. Counts those to `accept` and `reject`, and the `new`."""
-        from kgalign.io.decisions import read_decisions
+        from kgalign.io.review_sheet import read_decisions
 
         table = read_decisions(Path(file), self._entities, self._mark, encoding)
         try:

@@ -102,7 +102,7 @@ def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str
     DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
     either, write dataset:NAME or ./NAME.
     """
-    from kgalign.io.tsv import save_tsv, write_tsv
+    from kgalign.io.tables.delimited import save_tsv, write_tsv
 
     if output and output.resolve() == queries.resolve():
         raise click.BadParameter("that would overwrite the queries", param_hint="--output")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import InputError
-from kgalign.io.tables import read_table
+from kgalign.io.tables.fixed import read_table
 
 COLUMNS = ("task", "graph", "id", "argument")
 TASKS = ("entity", "relation", "object", "subject")

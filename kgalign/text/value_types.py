@@ -11,6 +11,8 @@ from kgalign.text.literals import read_column
 
 TEXT, INTEGER, FLOAT, BOOLEAN, DATE, DATETIME = "text", "integer", "float", "boolean", "date", "datetime"
 
+MAX_LIST_ITEMS = 16  # A longer list of floats is an embedding, and no value to compare.
+
 _NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "unknown", "-")
 _WHOLE = r"-?(0|[1-9][0-9]{0,17})"
 _DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"

@@ -7,7 +7,8 @@ import pytest
 from helpers import write_files
 
 import kgalign
-from kgalign.io import benchmarks, download
+from kgalign.io.benchmarks import catalog as benchmarks
+from kgalign.io.benchmarks import download
 
 FILES = {"kg/facts": "a\tr\tb\n", "links": "a\tb\n"}
 

@@ -10,7 +10,7 @@ from worlds import world, write_texts
 
 from kgalign import KgalignError, Settings
 from kgalign.complete.ranker import KnownAnswers
-from kgalign.io.text.assemble import read_texts
+from kgalign.io.corpora.loading import read_texts
 from kgalign.papers.jeans.induction import Links, in_one_space, mutual_neighbours
 from kgalign.papers.jeans.sparse import Sums
 from kgalign.papers.jeans.training import train

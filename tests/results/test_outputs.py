@@ -16,9 +16,9 @@ from terminal import succeeds
 
 import kgalign
 from kgalign.io.links.ends import Side
+from kgalign.io.links.formats.sssom import save_sssom
 from kgalign.io.links.known import LinksReader
-from kgalign.io.sources.triples import TripleReader
-from kgalign.io.sssom import save_sssom
+from kgalign.io.sources.rdf.triples import TripleReader
 
 REJECTED, ACCEPTED = 20, 21
 LINKED = {(a(n), b(n)) for n in range(len(NAMES)) if n != REJECTED}

@@ -8,11 +8,11 @@ import pandas as pd
 
 from kgalign.data.errors import InputError
 from kgalign.data.vocabulary import unminted
-from kgalign.io.links.headers import FIRST, SECOND
-from kgalign.io.links.mappings import ENDS
-from kgalign.io.links.wording import role_of, verdicts_in
+from kgalign.io.links.formats.dispatch import ENDS
+from kgalign.io.links.id_headings import FIRST, SECOND
+from kgalign.io.links.verdicts.wording import role_of, verdicts_in
 from kgalign.io.sources.statements import among
-from kgalign.io.table import UNNAMED, Table, find, words
+from kgalign.io.tables.table import UNNAMED, Table, find, words
 
 Ids = Mapping[str, pd.Series]  # of each graph
 # What spreadsheets and data frames write where a lookup found nothing.

@@ -10,16 +10,17 @@ import pandas as pd
 from kgalign.data.errors import InputError
 from kgalign.data.progress import log
 from kgalign.io.assemble import Part
-from kgalign.io.grid import Grid, filled, read_grid
-from kgalign.io.links import headers, mappings
-from kgalign.io.links.certainty import doubts
+from kgalign.io.links import id_headings as headers
 from kgalign.io.links.ends import DATASETS, Side, by_datasets, id_columns, oriented
-from kgalign.io.links.judgement import Judgement, with_judgement_named
-from kgalign.io.links.mappings import ENDS
-from kgalign.io.links.wording import NO
-from kgalign.io.sources.triples import TripleReader
-from kgalign.io.table import UNNAMED, Table, find, words
-from kgalign.io.tables import required_header
+from kgalign.io.links.formats import dispatch as mappings
+from kgalign.io.links.formats.dispatch import ENDS
+from kgalign.io.links.verdicts.certainty import doubts
+from kgalign.io.links.verdicts.columns import Judgement, with_judgement_named
+from kgalign.io.links.verdicts.wording import NO
+from kgalign.io.sources.rdf.triples import TripleReader
+from kgalign.io.tables.fixed import required_header
+from kgalign.io.tables.grid import Grid, filled, read_grid
+from kgalign.io.tables.table import UNNAMED, Table, find, words
 
 NO_LINK = "holds no link that says two entities are the same"
 UNMATCHED = "without a partner"

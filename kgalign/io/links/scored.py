@@ -9,12 +9,13 @@ import pandas as pd
 from kgalign.data.errors import InputError
 from kgalign.data.progress import log
 from kgalign.data.vocabulary import unminted
-from kgalign.io.grid import Grid, filled
-from kgalign.io.links import headers, mappings
-from kgalign.io.links.judgement import Judgement
-from kgalign.io.links.mappings import ENDS
-from kgalign.io.links.wording import NO, NOT_EXACT, Role, best_scores, numbers_in, role_of
-from kgalign.io.sources.triples import TripleReader
+from kgalign.io.links import id_headings as headers
+from kgalign.io.links.formats import dispatch as mappings
+from kgalign.io.links.formats.dispatch import ENDS
+from kgalign.io.links.verdicts.columns import Judgement
+from kgalign.io.links.verdicts.wording import NO, NOT_EXACT, Role, best_scores, numbers_in, role_of
+from kgalign.io.sources.rdf.triples import TripleReader
+from kgalign.io.tables.grid import Grid, filled
 
 SIDES = ("graph", "other_graph")
 ANSWERS = {"graph": "graph", "id": "subject", "argument": "other_graph", "candidate": "object"}

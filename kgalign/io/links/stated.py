@@ -9,7 +9,7 @@ import pandas as pd
 from kgalign.data.vocabulary import is_iri
 from kgalign.io.assemble import GraphParts, Part
 from kgalign.io.links.ends import Ids, oriented
-from kgalign.io.sources.rdf import SAME_AS
+from kgalign.io.sources.rdf.meaning import SAME_AS
 from kgalign.io.sources.statements import among, rows, unnumbered
 
 

@@ -12,19 +12,19 @@ from kgalign.data.nodes import SCHEME, Nodes
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import is_blank
-from kgalign.io import plain
 from kgalign.io.assemble import GraphParts, Part, Parts
-from kgalign.io.lines import stem_of, suffix_of
+from kgalign.io.folders import plain
 from kgalign.io.links.ends import Side
 from kgalign.io.links.known import LinksReader
 from kgalign.io.links.stated import drop_same_as_values, stated_links
-from kgalign.io.sources.files import source_files
+from kgalign.io.sources.discovery import source_files
 from kgalign.io.sources.nodes import node_statements
-from kgalign.io.sources.rdf import SAME_AS, SAME_RELATION, rdf_statements, sameness, unread_subjects
+from kgalign.io.sources.rdf.meaning import SAME_AS, SAME_RELATION, rdf_statements, sameness, unread_subjects
+from kgalign.io.sources.rdf.triples import SYNTAXES, TripleReader
 from kgalign.io.sources.statements import Statements, graph_parts, unnumbered
 from kgalign.io.sources.tabular.reading import read_layouts, table_statements
-from kgalign.io.sources.triples import SYNTAXES, TripleReader
-from kgalign.io.table import named_columns
+from kgalign.io.streams.lines import stem_of, suffix_of
+from kgalign.io.tables.table import named_columns
 
 
 @dataclass(frozen=True)

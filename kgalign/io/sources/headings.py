@@ -2,7 +2,7 @@
 
 import re
 
-from kgalign.io.table import UNNAMED, words
+from kgalign.io.tables.table import UNNAMED, words
 
 ROW_NUMBERS = (UNNAMED.format(1), "unnamed 0", "row", "index")
 IDS = ("id", "uri", "iri", "identifier", "identifiant", "key", "uuid", "uid", "guid", *ROW_NUMBERS)

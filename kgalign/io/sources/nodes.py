@@ -12,7 +12,7 @@ from kgalign.io.assemble import FACT_COLUMNS
 from kgalign.io.sources.headings import NAMES
 from kgalign.io.sources.records import Roles, id_field, no_id, record_statements
 from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows, unnumbered
-from kgalign.io.table import named_columns, words
+from kgalign.io.tables.table import named_columns, words
 from kgalign.text.value_types import common_type
 
 

@@ -14,7 +14,7 @@ from kgalign.io.assemble import FACT_COLUMNS
 from kgalign.io.sources import headings
 from kgalign.io.sources.headings import is_numbering, is_other_name
 from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows
-from kgalign.io.table import find_heading, words
+from kgalign.io.tables.table import find_heading, words
 
 _WHOLE_NAMES = ("full name", "fullname", "name", "display name")
 

@@ -11,7 +11,7 @@ from pyarrow import compute
 from kgalign.data.results import Reading
 from kgalign.data.vocabulary import NAMES, OTHER_NAME
 from kgalign.io.assemble import FACT_COLUMNS, GraphParts, Part, check_ids, tidy
-from kgalign.io.sources.naming import names_in
+from kgalign.io.sources.id_names import names_in
 from kgalign.text.value_types import common_type
 
 VALUE_COLUMNS = ("id", "attribute", "value")

@@ -12,9 +12,9 @@ from kgalign.data.errors import InputError
 from kgalign.data.settings import Split
 from kgalign.data.splits import hold_out
 from kgalign.data.vocabulary import OTHER_NAME, RDF, RDFS, TYPE
-from kgalign.io.lines import LONGEST
-from kgalign.io.sources.naming import names_in
-from kgalign.io.sources.triples import TripleReader
+from kgalign.io.sources.id_names import names_in
+from kgalign.io.sources.rdf.triples import TripleReader
+from kgalign.io.streams.lines import LONGEST
 
 A, B = "http://a.example/", "http://b.example/"
 PREFIXES = f"""@prefix a: <{A}> . @prefix b: <{B}> . @prefix rdfs: <{RDFS}> .

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.progress import log
-from kgalign.io.grid import is_totals
 from kgalign.io.sources.headings import is_numbering
-from kgalign.io.table import Table
+from kgalign.io.tables.grid import is_totals
+from kgalign.io.tables.table import Table
 
 # What Excel writes for a formula that failed, and a database for a missing value.
 NO_VALUE = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "\\N", "NULL")

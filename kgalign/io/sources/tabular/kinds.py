@@ -8,15 +8,15 @@ import pandas as pd
 from kgalign.data.errors import InputError
 from kgalign.data.settings import Columns
 from kgalign.io.assemble import FACT_COLUMNS
-from kgalign.io.delimited import shape
-from kgalign.io.grid import Grid, filled
 from kgalign.io.sources import headings
 from kgalign.io.sources.headings import end_columns, is_numbering
 from kgalign.io.sources.records import name_fields
 from kgalign.io.sources.statements import among
-from kgalign.io.sources.tabular import headers
+from kgalign.io.sources.tabular import header_row as headers
 from kgalign.io.sources.tabular.layouts import Edges, Layout, Records, Values
-from kgalign.io.table import Table, each_value, find_heading, words
+from kgalign.io.tables.delimited import shape
+from kgalign.io.tables.grid import Grid, filled
+from kgalign.io.tables.table import Table, each_value, find_heading, words
 from kgalign.text.value_types import DATE, DATETIME, FLOAT, INTEGER, type_of_texts
 
 MAX_SMALL_TABLE_ROWS = 20  # rows; in more, a relation would come twice

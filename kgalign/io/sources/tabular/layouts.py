@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kgalign.io.table import Table
+from kgalign.io.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from kgalign.io.table import Table
+from kgalign.io.tables.table import Table
 
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PART = re.compile(r"part-\d+.*")

@@ -8,18 +8,20 @@ from pathlib import Path
 from kgalign.data.errors import InputError, KgalignError
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
-from kgalign.io.grid import DELIMITED, read_grid
-from kgalign.io.lines import suffix_of
+from kgalign.io.sources.relational.joining import related_statements
 from kgalign.io.sources.statements import Statements, among
-from kgalign.io.sources.tabular import admin, exporters, kinds
+from kgalign.io.sources.tabular import kinds
 from kgalign.io.sources.tabular.cleaning import without_footers, without_marks
-from kgalign.io.sources.tabular.graphml import GRAPHML, read_graphml
 from kgalign.io.sources.tabular.layouts import Layout, Records
 from kgalign.io.sources.tabular.partitions import joined_parts
-from kgalign.io.sources.tabular.related import related_statements
-from kgalign.io.table import Table
-from kgalign.io.typed import TYPED
-from kgalign.io.workbooks import WORKBOOKS
+from kgalign.io.sources.tools import exporters
+from kgalign.io.sources.tools import neo4j_admin as admin
+from kgalign.io.sources.tools.graphml import GRAPHML, read_graphml
+from kgalign.io.streams.lines import suffix_of
+from kgalign.io.tables.excel import WORKBOOKS
+from kgalign.io.tables.grid import DELIMITED, read_grid
+from kgalign.io.tables.table import Table
+from kgalign.io.tables.typed import TYPED
 
 SUFFIXES = (*DELIMITED, *WORKBOOKS, *TYPED, GRAPHML)
 

@@ -1,0 +1,1 @@
+"""The public benchmarks that `loaders/` describes, and the demo's data."""

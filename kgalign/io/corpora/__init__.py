@@ -1,0 +1,1 @@
+"""Running text, lexicons and word vectors, for the methods that learn from text."""

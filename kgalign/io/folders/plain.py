@@ -1,0 +1,90 @@
+"""The plain folder: a subfolder of tables for each graph, and their links."""
+
+from pathlib import Path
+
+from kgalign.data.errors import InputError
+from kgalign.data.progress import log
+from kgalign.io.assemble import FACT_COLUMNS, GraphParts, Part, Parts
+from kgalign.io.links.known import LinksReader
+from kgalign.io.tables.fixed import read_table
+
+SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
+GRAPH_FILES = {
+    "facts": FACT_COLUMNS,
+    "entities": ("id", "name"),
+    "relations": ("id", "name"),
+    "attributes": ("id", "attribute", "value"),
+}
+MERGE_NOTES = ("crosswalk", "conflicts")  # `merge` writes these beside a graph, and they are no part of it
+
+
+def read_folder(folder: Path, encoding: str, min_confidence: float | None = None) -> Parts | None:
+    """Return None for a folder that holds no graph."""
+    graphs: dict[str, dict[str, Path]] = {}
+    links: dict[str, list[Path]] = {"links": [], "relation-links": []}
+    files = visible_files(folder)
+    tables = set(_tables(files))
+    for path in files:
+        parent, kind = path.parent.name, path.stem.lower()
+        is_table = path.parent != folder and path in tables
+        if is_table and parent.lower() in links:
+            links[parent.lower()].append(path)
+        elif is_table and kind in GRAPH_FILES:
+            if (first := graphs.setdefault(parent, {}).setdefault(kind, path)) != path:
+                raise InputError(path, None, f"{first.name} holds the {kind} too; keep one of them")
+        elif not (is_table and kind in MERGE_NOTES):
+            log.warning("Not reading %s: the plain folder has no such file", path)
+    if not graphs:
+        return None
+    known = LinksReader(encoding, min_confidence)
+    entity_links, relation_links = (
+        [known.read_named(path, list(graphs)) for path in paths] for paths in links.values()
+    )
+    parts = {name: _graph(folder / name, paths, encoding) for name, paths in graphs.items()}
+    return Parts(parts, entity_links, relation_links, links_left_out=known.left_out)
+
+
+def read_graph(folder: Path, encoding: str) -> GraphParts | None:
+    """Read one graph's subfolder, or a merged graph. Return None for a folder with other tables."""
+    files = visible_files(folder)
+    tables = [path for path in _tables(files) if path.stem.lower() not in MERGE_NOTES]
+    paths = {path.stem.lower(): path for path in tables}
+    if "facts" not in paths or len(paths) < len(tables) or not paths.keys() <= GRAPH_FILES.keys():
+        return None
+    for path in files:
+        if path not in tables and path.stem.lower() not in MERGE_NOTES:
+            log.warning("Not reading %s: a graph of the plain folder has no such file", path)
+    return _graph(folder, paths, encoding)
+
+
+def _tables(files: list[Path]) -> list[Path]:
+    """Return the tables among the files. A Parquet file beside a text file of its name is taken to be a copy."""
+    tables = [path for path in files if path.suffix.lower() in SUFFIXES]
+    texts = {path.with_suffix("") for path in tables if path.suffix.lower() != ".parquet"}
+    return [path for path in tables if path.suffix.lower() != ".parquet" or path.with_suffix("") not in texts]
+
+
+def visible_files(folder: Path, nested: bool = False) -> list[Path]:
+    """Return the files of a folder and its subfolders, without hidden ones and spreadsheets' lock files.
+
+    With `nested`, the Parquet files in folders of partitions, such as year=2031, are found at any depth.
+    """
+    partitioned = [*folder.glob("*=*/**/*.parquet"), *folder.glob("*/*=*/**/*.parquet")] if nested else []
+    paths = sorted({path for path in (*folder.glob("*"), *folder.glob("*/*"), *partitioned) if not path.is_dir()})
+    hidden = (".", "~$", "__MACOSX")
+    return [path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)]
+
+
+def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
+    if "facts" not in paths:
+        raise InputError(place, None, f"has {', '.join(path.name for path in paths.values())} but no facts.tsv")
+    parts = {}
+    for kind, path in paths.items():
+        optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
+        parts[kind] = Part(path, read_table(path, GRAPH_FILES[kind], encoding, optional))
+    return GraphParts(
+        parts["facts"],
+        entities=parts.get("entities"),
+        relations=parts.get("relations"),
+        attributes=parts.get("attributes"),
+    )

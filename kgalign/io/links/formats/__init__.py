@@ -1,0 +1,1 @@
+"""The formats in which tools exchange links. Each module holds one format's reader and writer."""

@@ -1,0 +1,1 @@
+"""What a links table says about whether each of its rows is true."""

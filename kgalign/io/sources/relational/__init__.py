@@ -1,0 +1,1 @@
+"""A graph's tables taken together: their keys, and the references between them."""

@@ -1,0 +1,1 @@
+"""Graphs as particular programs write them."""

@@ -1,0 +1,90 @@
+"""A GraphML file as a table of nodes and a table of edges."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from kgalign.data.errors import InputError
+from kgalign.io.sources.headings import POSSIBLE_RELATIONS, SURE_RELATIONS
+from kgalign.io.sources.tabular.layouts import Edges, Layout, Records
+from kgalign.io.sources.tools.exporters import RELATED, of_lightrag, with_labels
+from kgalign.io.streams.xml import plain_xml
+from kgalign.io.tables.table import Table, find_heading
+from kgalign.io.tables.typed import table_of_records
+from kgalign.text.value_types import BOOLEAN, FLOAT, INTEGER
+
+GRAPHML = ".graphml"
+NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
+TYPES = {"int": INTEGER, "long": INTEGER, "float": FLOAT, "double": FLOAT, "boolean": BOOLEAN}
+NODE, START, END = "node id", "edge source", "edge target"  # Properties may be called id, source and target.
+
+
+def read_graphml(path: Path) -> list[Layout]:
+    graph, types = _parsed(path)
+
+    def table(owner: str, records: list[dict[str, Any]]) -> Table:
+        defaults = graph.graph.get(f"{owner}_default", {})
+        found = table_of_records(path, enumerate((defaults | record for record in records), 1))
+        stated = {name: kind for (of, name), kind in types.items() if of in (owner, "all")}
+        return replace(found, types={**found.types, **stated})
+
+    if not len(graph):
+        raise InputError(path, None, "its graph has no nodes")
+    of_nodes = table("node", [{NODE: node, **data} for node, data in graph.nodes(data=True)])
+    if "labels" in of_nodes.columns and of_nodes.cells["labels"].str.startswith(":").any():
+        of_nodes = with_labels(of_nodes, "labels")
+    nodes = Records(of_nodes, (NODE,), whole_graph=True)
+    of_edges = table("edge", [{START: start, END: end, **data} for start, end, data in graph.edges(data=True)])
+    relation = find_heading(SURE_RELATIONS + POSSIBLE_RELATIONS, of_edges.columns)
+    edges = Edges(of_edges, START, END, relation, RELATED, nodes)
+    nodes, edges = of_lightrag(nodes, edges) or (nodes, edges)
+    return [nodes, edges] if graph.number_of_edges() else [nodes]
+
+
+def _parsed(path: Path) -> tuple[Any, dict[tuple[str, str], str]]:
+    """Return the graph with every edge in the direction in which it is written, and every value as it is spelled.
+
+    Also return the stated type of each property, by what it is for and its name.
+    """
+    import networkx
+
+    try:
+        root = ElementTree.fromstring("".join(text for _, text in plain_xml(path)))
+    except ElementTree.ParseError as error:
+        raise InputError(path, None, f"not XML: {error}") from None
+    types = {}
+    for element in root.iter():
+        tag = element.tag.rpartition("}")[2]
+        if tag in ("graphml", "key", "default", "graph", "node", "edge", "hyperedge", "data"):
+            element.tag = NAMESPACE + tag  # Many programs leave the namespace out, or misspell it.
+        if tag == "key" and "yfiles.type" not in element.attrib:
+            name = element.attrib.setdefault("attr.name", element.get("id", ""))
+            if stated := TYPES.get(element.get("attr.type", "")):
+                types[element.get("for", "all"), name] = stated
+            element.set("attr.type", "string")
+        elif tag == "graph":
+            element.set("edgedefault", "directed")
+        elif tag == "edge":
+            element.attrib.pop("directed", None)
+            element.attrib.pop("id", None)  # Edges of one id would replace each other.
+        if any(name not in element.attrib for name in {"node": ["id"], "edge": ["source", "target"]}.get(tag, [])):
+            raise InputError(path, None, f"not GraphML: a <{tag}> lacks its id, or its source or target")
+    if len(root.findall(NAMESPACE + "graph")) != 1:
+        raise InputError(path, None, "expected GraphML with exactly one <graph>")
+    _flatten(root.findall(NAMESPACE + "graph")[0])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return networkx.parse_graphml(ElementTree.tostring(root, "unicode"), force_multigraph=True), types
+    except (networkx.NetworkXError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(path, None, f"not GraphML that kgalign can read: {error}") from None
+
+
+def _flatten(graph: ElementTree.Element) -> None:
+    """Move the nodes and edges of graphs within nodes to the top, as networkx would leave them out."""
+    for owner in list(graph.iter()):
+        for inner in owner.findall(NAMESPACE + "graph"):
+            graph.extend(element for element in inner if element.tag in (NAMESPACE + "node", NAMESPACE + "edge"))
+            owner.remove(inner)
+            owner.attrib.pop("yfiles.foldertype", None)

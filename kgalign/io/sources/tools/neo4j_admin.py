@@ -1,0 +1,133 @@
+"""Files of nodes and of relationships, with the headers of `neo4j-admin database import`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from kgalign.data.errors import InputError
+from kgalign.data.results import Reading
+from kgalign.data.settings import Columns
+from kgalign.data.vocabulary import TYPE
+from kgalign.io.assemble import FACT_COLUMNS
+from kgalign.io.sources.records import Roles, record_statements
+from kgalign.io.sources.relational.keys import BETWEEN_PARTS
+from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows
+from kgalign.io.tables.table import VALUE_SEPARATOR, Table, each_value, named_columns
+from kgalign.text.value_types import BOOLEAN, DATE, DATETIME, FLOAT, INTEGER, TEXT
+
+_FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^()]*)\))?(?:\{.*\})?)?", re.DOTALL)
+ENDS = ("START_ID", "END_ID")
+TYPES = dict.fromkeys(["INT", "LONG", "SHORT", "BYTE"], INTEGER) | dict.fromkeys(["FLOAT", "DOUBLE"], FLOAT)
+TYPES |= {"BOOLEAN": BOOLEAN, "DATE": DATE, "DATETIME": DATETIME, "LOCALDATETIME": DATETIME, "STRING": TEXT}
+
+
+class Field(NamedTuple):
+    column: str
+    name: str
+    kind: str
+    space: str
+    array: bool
+
+
+def is_admin(headings: Sequence[str]) -> bool:
+    """Say whether a heading marks an id or an end. A prefixed name such as dc:id does not."""
+    return any(
+        re.search(r":(START_|END_)?ID\b|(?i:^:(START_|END_)?ID\b|:(START_|END_)?ID\()", text) for text in headings
+    )
+
+
+def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statements]:
+    """Read the files together. Where they have several id spaces, an id begins with its own, as in Person:7."""
+    fields = [list(map(_field, table.columns)) for table in tables]
+    spaces = {field.space for own in fields for field in own if field.kind in ("ID", *ENDS)}
+    nodes, edges = [], []
+    for table, own in zip(tables, fields, strict=True):
+        kinds = {field.kind for field in own}
+        if "ID" not in kinds and not set(ENDS) <= kinds:
+            raise InputError(table.path, table.header_line, "relationships need the columns :START_ID and :END_ID")
+        if table.cells.empty:
+            raise InputError(table.path, None, "has no rows; the header must stand in the same file as its rows")
+        if "ID" in kinds:
+            nodes.append(_nodes(table, own, _ids(table, own, "ID", len(spaces) > 1), options))
+        else:
+            edges.append(_edges(table, own, *(_ids(table, own, end, len(spaces) > 1) for end in ENDS)))
+    if nodes and edges:
+        _find_ends(nodes, edges)
+    return nodes + edges
+
+
+def _field(column: str) -> Field:
+    found = _FIELD.fullmatch(column)
+    assert found  # Every part of the pattern is optional.
+    return Field(column, found["name"], (found["kind"] or "").upper(), found["space"] or "", bool(found["array"]))
+
+
+def _ids(table: Table, fields: list[Field], kind: str, with_space: bool) -> pd.Series:
+    """Return the ids in the column of this kind. Several such columns make one id together."""
+    first, *others = [field for field in fields if field.kind == kind]
+    parts = [
+        table.cells[field.column].str.replace(VALUE_SEPARATOR, BETWEEN_PARTS, regex=False) for field in (first, *others)
+    ]
+    for field, cells in zip((first, *others), parts, strict=True):
+        if (empty := cells == "").any():
+            raise InputError(table.path, empty.idxmax(), f"nothing in the column {field.column}")
+    ids = parts[0].str.cat(parts[1:], sep=BETWEEN_PARTS) if others else parts[0]
+    return f"{first.space}:" + ids if with_space and first.space else ids
+
+
+def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return each `attribute` and `value` by line number, and the types that the header states."""
+    tables = [table.values([])]
+    types: dict[str, str] = {}
+    for field in fields:
+        name = TYPE if field.kind == "LABEL" else field.name
+        if name and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):
+            cells = table.cells[field.column]
+            if field.array or field.kind == "LABEL":
+                cells = cells.str.replace(";", VALUE_SEPARATOR, regex=False)
+            tables.append(each_value(cells).to_frame("value").assign(attribute=name))
+            types |= {name: TYPES[field.kind]} if field.kind in TYPES else {}
+    return pd.concat(tables), types
+
+
+def _nodes(table: Table, fields: list[Field], ids: pd.Series, options: Columns) -> Statements:
+    if (again := ids[~table.cells.duplicated()].duplicated()).any():
+        raise InputError(table.path, again.idxmax(), f"another node has the id {ids[again.idxmax()]!r}")
+    values, types = _properties(table, fields)
+    names = [field.name for field in fields]
+    name, relations = (named_columns(wanted, table.name, names) for wanted in (options.name_columns, options.relations))
+    key = [field.name or field.column for field in fields if field.kind == "ID"]
+    cells = values.assign(id=ids[values.index].array)[list(VALUE_COLUMNS)]
+    return record_statements(table.path, cells, ids, Roles(key, name, relations, types))
+
+
+def _edges(table: Table, fields: list[Field], starts: pd.Series, ends: pd.Series) -> Statements:
+    column = next((field.column for field in fields if field.kind == "TYPE"), None)
+    relations = table.single(column) if column else table.name
+    values, types = _properties(table, fields)
+    notes = [f"relation from {column}" if column else f"all of the relation {table.name}"]
+    notes += [f"properties: {', '.join(values['attribute'].unique())}"] if len(values) else []
+    return Statements(
+        table.path,
+        facts=rows(FACT_COLUMNS, starts, relations, ends),
+        fact_properties=values,
+        types={("fact", attribute): stated for attribute, stated in types.items()},
+        readings=[Reading(table.path.name, "edges", tuple(notes))],
+    )
+
+
+def _find_ends(nodes: list[Statements], edges: list[Statements]) -> None:
+    """Check that each end is a node. One column may hold the parts of a composite id run together."""
+    ids = pd.concat([found.entities["id"] for found in nodes]).drop_duplicates()
+    composite = ids[ids.str.contains(BETWEEN_PARTS, regex=False)]
+    run_together = composite.set_axis(composite.str.replace(BETWEEN_PARTS, "", regex=False))
+    run_together = run_together[~run_together.index.duplicated(keep=False)]
+    for found in edges:
+        for column in ("subject", "object"):
+            ends = found.facts[column]
+            if len(run_together):
+                ends = found.facts[column] = ends.where(among(ends, ids), ends.map(run_together).fillna(ends))
+            if (unknown := ~among(ends, ids)).any():
+                raise InputError(found.path, unknown.idxmax(), f"no node has the id {ends[unknown.idxmax()]!r}")

@@ -1,0 +1,1 @@
+"""Tables in each file format, read as text and written back."""

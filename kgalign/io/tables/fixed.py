@@ -1,0 +1,48 @@
+"""Tables whose columns are known beforehand, as text indexed by line number."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.errors import InputError
+from kgalign.io.streams.lines import all_lines
+from kgalign.io.tables.grid import Grid, as_table, grid_of, read_grid
+
+
+def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Collection[str] = ()) -> pd.DataFrame:
+    """Return the `columns` of a file whose header names them, in any order and case.
+
+    The `optional` ones may have empty cells.
+    """
+    grid = read_grid(path, encoding, columns)
+    required = [column for column in columns if column not in optional]
+    table = grid.columns(required_header(grid, columns, len(columns)), columns, required)
+    # Files that were joined together repeat their header, perhaps in another case.
+    return table[~np.all([table[column].str.lower() == column for column in columns], axis=0)]
+
+
+def required_header(grid: Grid, names: Sequence[str], count: int) -> int:
+    """Return the row that has `count` of `names`."""
+    if (row := grid.header_with(names, count)) is not None:
+        return row
+    some = "" if count == len(names) else f"{count} of "
+    expected = f"expected a header that names {some}the columns {', '.join(names)}"
+    if not grid.rows:
+        raise InputError(grid.path, None, f"the file is empty; {expected}")
+    raise InputError(grid.path, grid.line(0), f"no header row; {expected}")
+
+
+def read_pairs(path: Path, columns: tuple[str, str], encoding: str) -> pd.DataFrame:
+    """Return two columns, with a header that names them or with none. Spaces may stand in for a separator."""
+    grid = grid_of(path, all_lines(path, encoding), columns, spaces=True)
+    row = grid.header_with(columns)
+    return grid.without_header(0, columns).cells if row is None else grid.columns(row, columns, columns)
+
+
+def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:
+    """Read a benchmark's file: tabs, no header, no quoting, and up to `spare` further columns that mean nothing."""
+    rows = enumerate((line.split("\t") for line in all_lines(path, encoding)), 1)
+    places = {column: place for place, column in enumerate(columns)}
+    return as_table(path, rows, places, len(columns) + spare, columns)

@@ -1,1 +1,0 @@
-"""Corpora, lexicons and word vectors to `Texts`."""
