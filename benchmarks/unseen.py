@@ -1,0 +1,118 @@
+"""Withhold a tenth of the entities from training, match them with the saved run, and compare with training on all.
+
+    python -m benchmarks.unseen path/to/shared [TASK ...]
+
+Of two tables, a tenth of the right one's rows are withheld, and no link is known. Of two graphs, a tenth of all
+entities are withheld with their facts, from among those with no known link. Both arms are scored on the links that have
+a withheld end. The reference of two graphs is partial, so a claim is scored there only if it mentions one of the ends.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from secrets import token_hex
+
+import numpy as np
+import pandas as pd
+
+import kgalign
+from benchmarks.withholding import withhold
+from kgalign.data.dataset import TrainingGraph
+from kgalign.graphdb.local import LocalServer
+from kgalign.graphdb.server import Server
+from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.saved import RunMatcher
+from kgalign.results.links import predicted_links
+from kgalign.store.export import read_export
+from kgalign.store.run import load_run
+from kgalign.training import methods
+
+TASKS = {"abt-buy": "records/abt-buy", "febrl4": "records/febrl4", "ja_en": "dbp15k/ja_en"}
+WITHHELD_SHARE = 0.1
+HELD_OUT_LINKS = """
+MATCH (x:KgaEntity {dataset: $name})-[:HELD_OUT_SAME_AS]->(y) RETURN x.graph + ':' + x.id, y.graph + ':' + y.id
+"""
+
+Links = set[frozenset[str]]
+"""Each link is the two entities as GRAPH:ID."""
+
+
+def load_task(folder: Path, server: Server) -> tuple[TrainingGraph, Links]:
+    """Return what training may see of a task, and the true links that it must find."""
+    name = f"benchmark-{token_hex(4)}"
+    is_tables = any(folder.glob("truth.tsv*"))
+    if is_tables:
+        tables = {graph: next(folder.glob(f"{graph}.csv*")) for graph in ("left", "right")}
+        kgalign.ingest(name=name, graphs=tables, server=server)
+        truth = pd.read_csv(next(folder.glob("truth.tsv*")), sep="\t", dtype=str)
+        truth = pd.DataFrame({graph: f"{graph}:" + truth[graph] for graph in tables})
+    else:
+        kgalign.ingest(folder, name=name, server=server)
+        truth = kgalign.query(HELD_OUT_LINKS, {"name": name}, server=server)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            kgalign.export(name, Path(scratch, "export"), server=server)
+            return read_export(Path(scratch, "export")), set(map(frozenset, truth.to_numpy()))
+    finally:
+        kgalign.drop(name, server=server)
+
+
+def choose_withheld(graph: TrainingGraph, is_tables: bool) -> np.ndarray:
+    entities = graph.entities
+    population = entities[entities["graph"] == "right"] if is_tables else entities
+    eligible = population.index[~population.duplicated("canon", keep=False)]
+    chosen = np.random.default_rng(0).choice(eligible, round(WITHHELD_SHARE * len(population)), replace=False)
+    return np.isin(entities.index, chosen)
+
+
+def links_of_training(graph: TrainingGraph) -> Links:
+    run = methods.train(graph, None, kgalign.Settings())
+    ends = predicted_links(run)["entity"][["start", "end"]].to_numpy()
+    return set(map(frozenset, labels(run.entities)[ends]))
+
+
+def links_of_matching(graph: TrainingGraph, is_withheld: np.ndarray) -> tuple[Links, float]:
+    """Return the links that a saved run gives the entities that it never saw, and the seconds that this takes."""
+    rest, additions = withhold(graph, is_withheld)
+    with tempfile.TemporaryDirectory() as scratch:
+        methods.train(rest, None, kgalign.Settings()).save(Path(scratch, "run"))
+        started = time.monotonic()
+        found = RunMatcher(load_run(Path(scratch, "run"), with_matcher=True)).match(additions)
+    found = found[found["confidence"] >= LINK_THRESHOLD]
+    links = zip(labels(found), labels(found, "other_"), strict=True)
+    return set(map(frozenset, links)), time.monotonic() - started
+
+
+def labels(table: pd.DataFrame, prefix: str = "") -> np.ndarray:
+    return np.asarray(table[f"{prefix}graph"] + ":" + table[f"{prefix}id"])
+
+
+def f1(claimed: Links, truth: Links, withheld: set[str], scored: set[str]) -> float:
+    claimed = {link for link in claimed if link & withheld and link & scored}
+    truth = {link for link in truth if link & withheld}
+    return 200 * len(claimed & truth) / (len(claimed) + len(truth))
+
+
+def main(shared: Path, tasks: list[str]) -> None:
+    server = LocalServer().start().server
+    print(
+        "| Task | Withheld | F1, trained on all | F1, matched later | Seconds to load and match |\n|---|---|---|---|---|"
+    )
+    for task in tasks:
+        graph, truth = load_task(shared / "data" / TASKS[task], server)
+        is_tables = not len(graph.facts)
+        is_withheld = choose_withheld(graph, is_tables)
+        withheld = set(labels(graph.entities[is_withheld]))
+        scored = set(labels(graph.entities)) if is_tables else set[str]().union(*truth)
+        on_all = f1(links_of_training(graph), truth, withheld, scored)
+        links, seconds = links_of_matching(graph, is_withheld)
+        later = f1(links, truth, withheld, scored)
+        print(f"| {task} | {len(withheld):,} | {on_all:.1f} | {later:.1f} | {seconds:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("tasks", nargs="*", default=list(TASKS), help=f"of {', '.join(TASKS)}; by default all")
+    main(**vars(parser.parse_args()))

@@ -1,0 +1,131 @@
+"""A run is a model: it scores its own candidates again, and matches entities that it never saw."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SMALL_MODEL, training_graph
+from registers import catalogues, read_graphs
+from worlds import world
+
+from benchmarks.withholding import withhold
+from kgalign import KgalignError, Settings
+from kgalign.match.features.collection import evidence_kinds
+from kgalign.match.saved import RunMatcher
+from kgalign.store.run import load_run
+from kgalign.training import methods
+
+SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=4, max_epochs=1, device="cpu", without=("reranker",))
+RESCORE = """
+import sys
+from pathlib import Path
+import numpy as np
+from kgalign.match.saved import RunMatcher
+from kgalign.store.run import load_run
+np.save(sys.argv[2], RunMatcher(load_run(Path(sys.argv[1]), with_matcher=True)).rescore())
+assert "sentence_transformers" not in sys.modules
+"""
+
+
+def train_without_some(graph, folder, settings=SETTINGS):
+    """Return the matcher of a run that never saw every tenth unlinked entity, and those entities."""
+    is_withheld = ~graph.entities.duplicated("canon", keep=False).to_numpy() & (graph.entities.index % 10 == 0)
+    rest, additions = withhold(graph, is_withheld)
+    methods.train(rest, None, settings).save(folder / "run")
+    return RunMatcher(load_run(folder / "run", with_matcher=True)), additions
+
+
+@pytest.fixture(scope="module")
+def everything(tmp_path_factory):
+    """Three graphs with names, values and facts: the world, a run's folder, its matcher and the withheld entities."""
+    seen, folder = world(graphs=3, size=150, names=True, values=True), tmp_path_factory.mktemp("saved")
+    return seen, folder / "run", *train_without_some(seen.graph, folder)
+
+
+def f1_in_world(seen, found):
+    claimed = found[found["confidence"] >= 0.5]
+    right = seen.thing[claimed["id"].astype(int)] == seen.thing[claimed["other_id"].astype(int)]
+    partners = np.bincount(seen.thing)[seen.thing[found["id"].unique().astype(int)]] - 1
+    assert partners.sum() > 15
+    return 2 * right.sum() / (len(claimed) + partners.sum())
+
+
+def test_a_new_process_gives_the_candidates_the_scores_that_training_did(everything, tmp_path):
+    _, run, matcher, _ = everything
+    assert set(matcher.saved.matcher.evidence) == {kind.__name__ for kind in evidence_kinds()}
+    subprocess.run([sys.executable, "-c", RESCORE, run, tmp_path / "scores.npy"], check=True)
+    trained = matcher.saved.matches.logits
+    assert len(trained) > 500
+    assert np.load(tmp_path / "scores.npy") == pytest.approx(trained, abs=1e-4)
+
+
+def test_unseen_entities_are_linked_and_matching_learns_nothing(everything):
+    seen, _, matcher, additions = everything
+    before = {name: array.copy() for name, array in matcher.saved.to_arrays().items()}
+    found = matcher.match(additions)
+    assert f1_in_world(seen, found) > 0.95
+    after = matcher.saved.to_arrays()
+    assert all(np.array_equal(array, after[name]) for name, array in before.items())
+
+
+def test_the_order_and_the_ids_of_unseen_entities_change_nothing(everything):
+    _, _, matcher, additions = everything
+    found = matcher.match(additions)
+    last = len(additions.entities) - 1
+    entities = additions.entities[::-1].reset_index(drop=True)
+    turned = replace(
+        additions,
+        entities=entities.assign(id=entities["id"].mask(entities["id"].isin(found["id"]), "new" + entities["id"])),
+        facts=additions.facts * [-1, 1, -1] + [last, 0, last],
+        attributes=additions.attributes.assign(entity=last - additions.attributes["entity"]),
+    )
+    again = matcher.match(turned)
+    again = again.assign(id=again["id"].str.removeprefix("new"), other_id=again["other_id"].str.removeprefix("new"))
+    pd.testing.assert_frame_equal(again, found)
+
+
+def test_unseen_entities_are_linked_by_their_facts_alone_and_may_bring_new_relations(tmp_path):
+    seen = world(size=500, known=0.5, degree=6)
+    matcher, additions = train_without_some(seen.graph, tmp_path)
+    relations = pd.concat([additions.relations, additions.relations[:1].assign(id="new")], ignore_index=True)
+    extra = additions.facts[additions.facts[:, 1] == 0] + [0, len(relations) - 1, 0]
+    found = matcher.match(replace(additions, relations=relations, facts=np.r_[additions.facts, extra]))
+    assert f1_in_world(seen, found) > 0.85
+
+
+def test_unseen_entities_are_linked_by_values_that_lie_several_nodes_away(tmp_path):
+    a, b, same, works = catalogues(tmp_path, size=80, shared=60)
+    graph = training_graph(read_graphs(a, b))
+    is_withheld = graph.entities["id"].isin(sorted(works)[::5]).to_numpy()
+    rest, additions = withhold(graph, is_withheld)
+    found = RunMatcher(methods.train(rest, None, SETTINGS)).match(additions).query("confidence >= 0.5")
+    expected = {pair for pair in same if pair[0] in set(graph.entities["id"][is_withheld])}
+    assert len(expected) > 8
+    assert len(set(zip(found["id"], found["other_id"], strict=True)) ^ expected) <= 1
+
+
+def test_a_text_model_that_gives_other_vectors_is_refused(everything):
+    _, run, matcher, additions = everything
+    stored = load_run(run, with_matcher=True)
+    name = "/matcher/evidence/Meaning/vectors"
+    changed = replace(stored, matcher=stored.matcher | {name: np.roll(stored.matcher[name], 1, axis=1)})
+    with pytest.raises(KgalignError, match="has changed since this run was trained; train again"):
+        RunMatcher(changed).match(additions)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"graph": "other"}, "there is no graph 'other'"), ({"name": "Renamed"}, "exists already")]
+)
+def test_an_unknown_graph_or_a_changed_entity_is_refused(everything, change, message):
+    _, _, matcher, additions = everything
+    with pytest.raises(KgalignError, match=message):
+        matcher.match(replace(additions, entities=additions.entities.assign(**change)))
+
+
+def test_a_run_of_another_method_says_to_train_with_joint():
+    run = methods.train(world(size=40).graph, None, Settings(method="union", dimensions=4, max_epochs=1))
+    with pytest.raises(KgalignError, match="train again with the method joint"):
+        RunMatcher(run)
