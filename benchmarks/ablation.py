@@ -15,6 +15,7 @@ from typing import get_args
 import numpy as np
 
 import kgalign
+from kgalign.data.dataset import rows_by_id
 from kgalign.data.settings import JointPart
 from kgalign.data.splits import hold_out
 from kgalign.graphdb.local import LocalServer
@@ -29,14 +30,17 @@ SAMPLE = 10_000
 
 def main(folder: Path, text: bool, parts: list[str]) -> None:
     server, name = LocalServer().start().server, f"benchmark-{token_hex(4)}"
-    held_out = hold_out(assemble(read_folder(folder, "utf-8")), SPLIT).held_out
+    dataset = hold_out(assemble(read_folder(folder, "utf-8")), SPLIT)
+    held_out = dataset.held_out
     held_out = replace(held_out, test_facts=np.random.default_rng(0).permutation(held_out.validation_facts)[:SAMPLE])
     kgalign.ingest(folder, name=name, split=SPLIT, server=server)
     print("| Without | Fact MRR | Entity H@1 | Relation H@1, rare / frequent |\n|---|---|---|---|")
     try:
         for part in parts:
             settings = kgalign.Settings.checked(text=text, without="" if part == "nothing" else part)
-            found = evaluate(load_run(kgalign.train(name, settings, server=server).folder), held_out)
+            run = load_run(kgalign.train(name, settings, server=server).folder)
+            rows = rows_by_id(run.entities, dataset.entities), rows_by_id(run.relations, dataset.relations)
+            found = evaluate(run, held_out.renumbered(*rows))
             relations = " / ".join(f"{found['relation'][group]['hits1']:.1f}" for group in ("rare", "frequent"))
             facts, entities = found["object"]["mean"]["mrr"], found["entity"]["all"]["hits1"]
             print(f"| {part} | {facts:.1f} | {entities:.1f} | {relations} |", flush=True)

@@ -10,6 +10,7 @@ a withheld end. The reference of two graphs is partial, so a claim is scored the
 import argparse
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 
@@ -28,8 +29,9 @@ from kgalign.store.export import read_export
 from kgalign.store.run import load_run
 from kgalign.training import methods
 
-TASKS = {"abt-buy": "records/abt-buy", "febrl4": "records/febrl4", "ja_en": "dbp15k/ja_en"}
-WITHHELD_SHARE = 0.1
+# Each task has its folder, and the number of different tenths that are withheld in turn. One tenth of a small task has
+# so few links that a single one moves F1 by half a point.
+TASKS = {"abt-buy": ("records/abt-buy", 10), "febrl4": ("records/febrl4", 2), "ja_en": ("dbp15k/ja_en", 1)}
 HELD_OUT_LINKS = """
 MATCH (x:KgaEntity {dataset: $name})-[:HELD_OUT_SAME_AS]->(y) RETURN x.graph + ':' + x.id, y.graph + ':' + y.id
 """
@@ -58,12 +60,13 @@ def load_task(folder: Path, server: Server) -> tuple[TrainingGraph, Links]:
         kgalign.drop(name, server=server)
 
 
-def choose_withheld(graph: TrainingGraph, is_tables: bool) -> np.ndarray:
+def choose_tenth(graph: TrainingGraph, is_tables: bool, number: int) -> np.ndarray:
+    """Return whether each entity is in this tenth. No two tenths share an entity."""
     entities = graph.entities
     population = entities[entities["graph"] == "right"] if is_tables else entities
-    eligible = population.index[~population.duplicated("canon", keep=False)]
-    chosen = np.random.default_rng(0).choice(eligible, round(WITHHELD_SHARE * len(population)), replace=False)
-    return np.isin(entities.index, chosen)
+    eligible = np.random.default_rng(0).permutation(population.index[~population.duplicated("canon", keep=False)])
+    size = len(population) // 10
+    return np.isin(entities.index, eligible[number * size : (number + 1) * size])
 
 
 def links_of_training(graph: TrainingGraph) -> Links:
@@ -88,27 +91,40 @@ def labels(table: pd.DataFrame, prefix: str = "") -> np.ndarray:
     return np.asarray(table[f"{prefix}graph"] + ":" + table[f"{prefix}id"])
 
 
-def f1(claimed: Links, truth: Links, withheld: set[str], scored: set[str]) -> float:
+def count_right(claimed: Links, truth: Links, withheld: set[str], scored: set[str]) -> tuple[int, int]:
+    """Return the numerator and the denominator of F1, among the links with a withheld end."""
     claimed = {link for link in claimed if link & withheld and link & scored}
     truth = {link for link in truth if link & withheld}
-    return 200 * len(claimed & truth) / (len(claimed) + len(truth))
+    return 2 * len(claimed & truth), len(claimed) + len(truth)
+
+
+def measure(folder: Path, tenths: int, server: Server) -> pd.DataFrame:
+    """Return a row of counts for each tenth."""
+    graph, truth = load_task(folder, server)
+    is_tables = not len(graph.facts)
+    scored = set(labels(graph.entities)) if is_tables else set[str]().union(*truth)
+    trained_links = links_of_training(graph)
+    rows = []
+    for number in range(tenths):
+        is_withheld = choose_tenth(graph, is_tables, number)
+        withheld = set(labels(graph.entities[is_withheld]))
+        matched_links, seconds = links_of_matching(graph, is_withheld)
+        counts = (count_right(links, truth, withheld, scored) for links in (trained_links, matched_links))
+        rows.append((len(withheld), seconds, *chain(*counts)))
+    return pd.DataFrame(rows, columns=["size", "seconds", "trained", "of trained", "matched", "of matched"])
 
 
 def main(shared: Path, tasks: list[str]) -> None:
     server = LocalServer().start().server
-    print(
-        "| Task | Withheld | F1, trained on all | F1, matched later | Seconds to load and match |\n|---|---|---|---|---|"
-    )
+    print("| Task | Withheld | F1, trained on all | F1, matched later | Greatest loss in a tenth | Seconds to match |")
+    print("|---|---|---|---|---|---|")
     for task in tasks:
-        graph, truth = load_task(shared / "data" / TASKS[task], server)
-        is_tables = not len(graph.facts)
-        is_withheld = choose_withheld(graph, is_tables)
-        withheld = set(labels(graph.entities[is_withheld]))
-        scored = set(labels(graph.entities)) if is_tables else set[str]().union(*truth)
-        on_all = f1(links_of_training(graph), truth, withheld, scored)
-        links, seconds = links_of_matching(graph, is_withheld)
-        later = f1(links, truth, withheld, scored)
-        print(f"| {task} | {len(withheld):,} | {on_all:.1f} | {later:.1f} | {seconds:.0f} |", flush=True)
+        folder, tenths = TASKS[task]
+        counts = measure(shared / "data" / folder, tenths, server)
+        trained, matched = (100 * counts[arm].sum() / counts[f"of {arm}"].sum() for arm in ("trained", "matched"))
+        losses = 100 * (counts["trained"] / counts["of trained"] - counts["matched"] / counts["of matched"])
+        figures = f"{trained:.1f} | {matched:.1f} | {losses.max():.1f} | {counts['seconds'].mean():.0f}"
+        print(f"| {task} | {tenths} × {counts['size'][0]:,} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

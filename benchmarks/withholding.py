@@ -14,7 +14,7 @@ def withhold(graph: TrainingGraph, is_withheld: Mask) -> tuple[TrainingGraph, Da
 
     None of them may have a known link. Then the relations' overlaps owe nothing to them, and stay as they are.
     """
-    is_late_fact = is_withheld[graph.facts[:, ::2]].any(1)
+    is_late_fact = is_withheld[graph.facts[:, 0]] | is_withheld[graph.facts[:, 2]]
     is_late_value = is_withheld[graph.attributes["entity"]]
     entities, facts, values = _part(graph, ~is_withheld, ~is_late_fact, ~is_late_value)
     rest = replace(graph, entities=entities, facts=facts, attributes=values)

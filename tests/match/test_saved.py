@@ -108,7 +108,7 @@ def test_unseen_entities_are_linked_by_values_that_lie_several_nodes_away(tmp_pa
 
 
 def test_a_text_model_that_gives_other_vectors_is_refused(everything):
-    _, run, matcher, additions = everything
+    _, run, _, additions = everything
     stored = load_run(run, with_matcher=True)
     name = "/matcher/evidence/Meaning/vectors"
     changed = replace(stored, matcher=stored.matcher | {name: np.roll(stored.matcher[name], 1, axis=1)})
