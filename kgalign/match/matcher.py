@@ -83,6 +83,8 @@ class Matcher(State):
     evidence: dict[str, Any]
     """What each kind of evidence has learned."""
     scorer: Scorer
+    initial_scorer: Scorer
+    """The scorer that training started from, with each kind of evidence's initial weights."""
     prior: Prior
     optimistic_overlap: float
     """The least overlap of two graphs that all rounds but the last assume."""
@@ -93,7 +95,7 @@ class Matcher(State):
         log.info("Looking for candidates")
         learning = Learning(entities, visible_facts, checkpoint)
         state = learning.run()
-        assert state.progress.scorer
+        assert state.progress.scorer and state.progress.initial_scorer
 
         log.info("Putting back the held-out links")
         resolver = entities.resolver
@@ -103,6 +105,7 @@ class Matcher(State):
         matcher = cls(
             evidence=learning.evidence.learned(),
             scorer=state.progress.scorer,
+            initial_scorer=state.progress.initial_scorer,
             prior=state.progress.prior.recounted(resolver),
             optimistic_overlap=learning.training.optimistic_overlap,
         )
