@@ -129,3 +129,12 @@ def test_a_run_of_another_method_says_to_train_with_joint():
     run = methods.train(world(size=40).graph, None, Settings(method="union", dimensions=4, max_epochs=1))
     with pytest.raises(KgalignError, match="train again with the method joint"):
         RunMatcher(run)
+
+
+def test_a_run_with_evidence_that_this_release_lacks_says_to_train_again(everything):
+    _, run, matcher, _ = everything
+    saved = matcher.saved
+    other = saved.matcher.model_copy(update={"evidence": saved.matcher.evidence | {"Horoscopes": None}})
+    changed = replace(load_run(run, with_matcher=True), matcher=saved.model_copy(update={"matcher": other}).to_arrays())
+    with pytest.raises(KgalignError, match="the evidence Horoscopes, which this kgalign lacks; train again"):
+        RunMatcher(changed).rescore()

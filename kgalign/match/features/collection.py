@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+from kgalign.data.errors import KgalignError
 from kgalign.match import features
 from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence
@@ -23,6 +24,8 @@ class EvidenceCollection:
             self._kinds = [kind for kind in evidence_kinds() if kind.applies_to(entities)]
         else:
             self._kinds = [kind for kind in evidence_kinds() if kind.__name__ in saved]
+        if missing := self._saved.keys() - {kind.__name__ for kind in self._kinds}:
+            raise KgalignError(f"the run uses the evidence {min(missing)}, which this kgalign lacks; train again")
 
     def __iter__(self) -> Iterator[EntityEvidence]:
         return map(self.require, self._kinds)
