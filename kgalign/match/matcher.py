@@ -106,7 +106,7 @@ class Matcher(State):
             evidence=learning.evidence.learned(),
             scorer=state.progress.scorer,
             initial_scorer=state.progress.initial_scorer,
-            prior=state.progress.prior.recounted(resolver),
+            prior=state.progress.prior,
             optimistic_overlap=learning.training.optimistic_overlap,
         )
         result = matcher.match(prepared, against=found)
@@ -124,7 +124,8 @@ class Matcher(State):
         """
         stages = prepared.stages
         further = [stages.search_unmatched(stages.context(against))]
-        optimistic_prior = self.prior.at_least(self.optimistic_overlap)
+        prior = self.prior.recounted(stages.resolver)
+        optimistic_prior = prior.at_least(self.optimistic_overlap)
         matches = against
         links_by_round = []
         for _ in range(stages.parameters.max_rounds):
@@ -135,7 +136,7 @@ class Matcher(State):
             earlier, later = before.links(stages.resolver), matches.links(stages.resolver)
             if abs(later - earlier).sum() <= stages.parameters.min_change * earlier.sum():
                 break
-        matches, context, attributions = self._run_round(stages, matches, further, self.prior, only, is_last=True)
+        matches, context, attributions = self._run_round(stages, matches, further, prior, only, is_last=True)
         return MatchResult(matches, context, attributions, [*links_by_round, matches.expected_links()])
 
     def score(self, prepared: Prepared, pairs: Pairs, context: Context) -> Reals:
