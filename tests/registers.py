@@ -13,7 +13,7 @@ from kgalign.io.sources.graphs import Sources, read_sources
 
 
 def read_graphs(*paths, links=None, encoding="utf-8", skip=False, min_confidence=None, **columns):
-    """The sources as the graphs a, b, ...; a list is several sources of one graph."""
+    """Read the sources as the graphs a, b and c. A list is several sources of one graph."""
     listed = (own if isinstance(own, list) else [own] for own in paths)
     graphs = {name: Sources(own, None, Columns(**columns)) for name, own in zip("abc", listed, strict=False)}
     return assemble(read_sources(graphs, {("a", "b"): links} if links else {}, encoding, skip, min_confidence))
@@ -29,22 +29,25 @@ class Makings:
     def popular(self, items):
         return self.rng.choices(items, [1 / (n + 3) for n in range(len(items))])[0]
 
-    def mistyped(self, text, chance):
+    def mistyped(self, text, probability):
         at = self.rng.randrange(len(text))
-        return text[:at] + self.rng.choice("aeiou") + text[at + 1 :] if self.rng.random() < chance else text
+        return text[:at] + self.rng.choice("aeiou") + text[at + 1 :] if self.rng.random() < probability else text
 
     def day(self, first, last):
         return datetime.date(first, 1, 1) + datetime.timedelta(self.rng.randrange(365 * (last - first)))
 
     def two_samples(self, size, shared):
-        """Of 2 * size - shared things, in any order."""
+        """Return two shuffled samples of `size` numbers that have `shared` in common."""
         return self.rng.sample(range(size), size), self.rng.sample(range(size - shared, 2 * size - shared), size)
 
 
 def people(folder, size=200, shared=140, names=True, noise=0.2, seed=0):
-    """Two tables that are both numbered from 1, and that spell their headers, dates and numbers differently."""
+    """Write two tables that are both numbered from 1, and that spell their headers, dates and numbers differently."""
     made = Makings(seed)
-    rng, given, family, towns = made.rng, made.words(25), made.words(size // 3), made.words(20)
+    rng = made.rng
+    given = made.words(25)
+    family = made.words(size // 3)
+    towns = made.words(20)
     things = [
         (made.popular(given), made.popular(family), made.day(1940, 2000), made.popular(towns), rng.uniform(1e3, 9e4))
         for _ in range(2 * size)
@@ -66,9 +69,11 @@ def people(folder, size=200, shared=140, names=True, noise=0.2, seed=0):
 
 
 def catalogues(folder, size=150, shared=110, blank=True, typed=True, flat=False, noise=0.2, seed=0):
-    """Works whose titles, dates and authors lie two or three nodes away. With `flat`, b's works hold them."""
+    """Write works whose titles, dates and authors lie two or three nodes away. With `flat`, b's works hold them."""
     made = Makings(seed)
-    rng, words, authors = made.rng, made.words(size), [" ".join(made.words(2)) for _ in range(size // 8)]
+    rng = made.rng
+    words = made.words(size)
+    authors = [" ".join(made.words(2)) for _ in range(size // 8)]
     things = [
         (" ".join(made.popular(words) for _ in range(rng.randint(1, 4))), made.day(1850, 1950), made.popular(authors))
         for _ in range(2 * size)
@@ -83,12 +88,15 @@ def catalogues(folder, size=150, shared=110, blank=True, typed=True, flat=False,
         def node(kind, *pairs, iri=not blank, graph=graph, lines=lines):
             code = uuid.UUID(int=rng.getrandbits(128))
             name = f"<http://{graph}.example/{code}>" if iri else f"_:n{code.hex}"
-            lines.extend(f"{name} {p} {o} ." for p, o in [("a", f":{kind}{graph}")] * typed + list(pairs))
+            if typed:
+                lines.append(f"{name} a :{kind}{graph} .")
+            lines.extend(f"{name} {p} {o} ." for p, o in pairs)
             return name
 
         for n in sample:
             title, day, author = things[n]
-            title, author = f'"{made.mistyped(title, noise)}"', f'"{author}"'
+            title = f'"{made.mistyped(title, noise)}"'
+            author = f'"{author}"'
             if graph == "a":
                 span = node("Span", (":begin", f'"{day}"'))
                 making = node("Making", (":time", span), (":by", node("Agent", ("rdfs:label", author))))

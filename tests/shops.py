@@ -4,7 +4,8 @@ import random
 
 from helpers import tsv
 
-SIZE, MAKERS = 60, 12
+SIZE = 60
+MAKERS = 12
 AWKWARD = {0: "=1+1", 1: "<script>document.title='run'</script>", 2: "@home", 3: "-5 Kelvin", 4: '+"quoted", ok'}
 AWKWARD_IDS = {0: "=A1", 1: "007", 2: "a b/é%20#", 3: "1E5", 4: "'-x"}
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -12,28 +13,36 @@ _rng = random.Random(0)
 NAMES = [AWKWARD.get(n) or "".join(_rng.choices(SYLLABLES, k=4)) for n in range(SIZE + MAKERS)]
 CODES = [f"{_rng.choice(SYLLABLES)}{_rng.randrange(10**6)}" for _ in NAMES]
 KNOWN = range(40, 66)
-OTHER_CODE, OTHER_MAKER, UNSTATED = 10, 11, 12  # the products on which b differs from a
+# On these products b differs from a.
+OTHER_CODE = 10
+OTHER_MAKER = 11
+UNSTATED = 12
 
 
 def a(n):
+    """Return the id that the graph a gives to thing n."""
     return AWKWARD_IDS.get(n, f"a{n}")
 
 
 def b(n):
+    """Return the id that the graph b gives to thing n."""
     return f"http://example.org/things/Thing_({n})é" if n % 2 else f"b{n}"
 
 
 def shops():
+    """Return the content of each file of the plain folder."""
     files = {"links/a-b.tsv": tsv("a b", [(a(n), b(n)) for n in KNOWN])}
     for graph, key, made, like, code in (("a", a, "made by", "like", "code"), ("b", b, "maker", "similar", "sku")):
         makers = {n: SIZE + n % MAKERS for n in range(SIZE)}
         codes = dict(enumerate(CODES))
         if graph == "b":
-            codes[OTHER_CODE], makers[OTHER_MAKER] = "none of these", SIZE
+            codes[OTHER_CODE] = "none of these"
+            makers[OTHER_MAKER] = SIZE
             del makers[UNSTATED]
 
         def cell(n, key=key):
-            return "'" * key(n).startswith("'") + key(n)
+            # Reading takes one apostrophe off a cell that looks guarded against a spreadsheet.
+            return f"'{key(n)}" if key(n).startswith("'") else key(n)
 
         facts = [(cell(n), made, cell(maker)) for n, maker in makers.items()]
         facts += [(cell(n), like, cell((7 * n + 3) % SIZE)) for n in range(SIZE)]

@@ -1,4 +1,4 @@
-"""The questions that `predict` answers."""
+"""The file of queries that `predict` answers."""
 
 from pathlib import Path
 
@@ -13,30 +13,33 @@ TASKS = ("entity", "relation", "object", "subject")
 
 
 def read_queries(path: Path, entities: pd.DataFrame, relations: pd.DataFrame, encoding: str) -> pd.DataFrame:
-    """The distinct queries, with `row`, that of their id, and `relation`, that of a fact query's argument."""
+    """Return the distinct queries, each with the `row` of its id and, if it asks for a fact, that of its `relation`."""
     queries = read_table(path, COLUMNS, encoding)
     queries = queries.assign(task=queries["task"].str.lower()).drop_duplicates()
     if queries.empty:
         raise InputError(path, None, "no queries below the header")
+    graphs = entities["graph"].unique().tolist()
 
-    def rows(table: pd.DataFrame, column: str) -> np.ndarray:
+    def rows_in(table: pd.DataFrame, column: str) -> np.ndarray:
         index = pd.MultiIndex.from_frame(table[["graph", "id"]])
         return np.asarray(index.get_indexer(pd.MultiIndex.from_frame(queries[["graph", column]])))
 
-    def refuse(wrong: pd.Series, cause: str) -> None:
-        if wrong.any():
-            line = wrong.idxmax()
-            raise InputError(path, line, cause.format(**queries.loc[line], graphs=", ".join(graphs)))
+    def refuse(is_wrong: pd.Series, template: str) -> None:
+        if is_wrong.any():
+            line = is_wrong.idxmax()
+            raise InputError(path, line, template.format(**queries.loc[line], graphs=", ".join(graphs)))
 
-    graphs, task = entities["graph"].unique().tolist(), queries["task"]
-    of_facts = task.isin(["object", "subject"])
-    row = np.where(task == "relation", rows(relations, "id"), rows(entities, "id"))
-    relation = rows(relations, "argument")
-    refuse(~task.isin(TASKS), f"the task is {{task!r}}, expected one of {', '.join(TASKS)}")
+    asks_for_relation = queries["task"] == "relation"
+    asks_for_fact = queries["task"].isin(["object", "subject"])
+    names_another_graph = queries["argument"].isin(graphs) & (queries["argument"] != queries["graph"])
+    row = np.where(asks_for_relation, rows_in(relations, "id"), rows_in(entities, "id"))
+    relation = rows_in(relations, "argument")
+    refuse(~queries["task"].isin(TASKS), f"the task is {{task!r}}, expected one of {', '.join(TASKS)}")
     refuse(~queries["graph"].isin(graphs), "the graph is {graph!r}, expected one of {graphs}")
-    refuse((task == "relation") & (row < 0), "{graph} has no relation with the id {id!r}")
-    refuse((task != "relation") & (row < 0), "{graph} has no entity with the id {id!r}")
-    refuse(of_facts & (relation < 0), "{graph} has no relation with the id {argument!r}")
-    another = queries["argument"].isin(graphs) & (queries["argument"] != queries["graph"])
-    refuse(~of_facts & ~another, "the argument is {argument!r}, expected another of the graphs {graphs}")
+    refuse(asks_for_relation & (row < 0), "{graph} has no relation with the id {id!r}")
+    refuse(~asks_for_relation & (row < 0), "{graph} has no entity with the id {id!r}")
+    refuse(asks_for_fact & (relation < 0), "{graph} has no relation with the id {argument!r}")
+    refuse(
+        ~asks_for_fact & ~names_another_graph, "the argument is {argument!r}, expected another of the graphs {graphs}"
+    )
     return queries.assign(row=row, relation=relation).reset_index(drop=True)

@@ -1,20 +1,21 @@
-"""Cases for a reviewer, as a spreadsheet with an empty column `decision`."""
+"""The spreadsheet that goes to a reviewer with an empty column `decision`, and comes back filled in."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from kgalign.data.errors import InputError
-from kgalign.io.assemble import tidy
-from kgalign.io.tables.excel import WORKBOOKS, file_of
-from kgalign.io.tables.formats import save_table, save_worksheet
-from kgalign.io.tables.grid import read_grid
+from kgalign.io.parts import normalised_names
+from kgalign.io.tables.delimited import save_spreadsheet_csv, save_spreadsheet_tsv
+from kgalign.io.tables.excel import WORKBOOKS, file_and_sheet, save_worksheet
+from kgalign.io.tables.formats import read_grid
 from kgalign.reviews.decisions import ACCEPT, PAIR, REJECT
 from kgalign.text.cells import RETYPED, guarded, unguarded
 
-NEEDED = ("decision", "graph", "id", "other_graph", "other_id")
-MARK = "written_for"
-WORDS = dict.fromkeys([ACCEPT, "accepted", "yes"], ACCEPT) | dict.fromkeys([REJECT, "rejected", "no"], REJECT)
+REQUIRED_COLUMNS = ("decision", "graph", "id", "other_graph", "other_id")
+MARK_COLUMN = "written_for"
+SPELLINGS = {ACCEPT: ACCEPT, "accepted": ACCEPT, "yes": ACCEPT, REJECT: REJECT, "rejected": REJECT, "no": REJECT}
+SKIPPED = ("", "skip", "skipped")
 
 
 def save_cases(cases: pd.DataFrame, path: Path, mark: str) -> None:
@@ -23,45 +24,71 @@ def save_cases(cases: pd.DataFrame, path: Path, mark: str) -> None:
     between = "\n" if suffix == ".xlsx" else " | "
     table = cases.assign(**{name: cases[name].map(between.join).astype("str") for name in ("about", "other_about")})
     table.insert(0, "decision", "")
-    table["written_for"] = mark
+    table[MARK_COLUMN] = mark
     if suffix == ".xlsx":
         save_worksheet(table, path, [ACCEPT, REJECT])
+        return
+    # The file comes back from a spreadsheet, which must not have made 7 of the id 007.
+    table = table.assign(**{name: guarded(table[name], RETYPED) for name in PAIR})
+    if suffix == ".csv":
+        save_spreadsheet_csv(table, path, guard_numbers=True)
     else:
-        # The file comes back from a spreadsheet, which must not have made 7 of the id 007.
-        table = table.assign(**{name: guarded(table[name], RETYPED) for name in PAIR})
-        save_table(table, path, "csv" if suffix == ".csv" else "tsv", exact=True)
+        save_spreadsheet_tsv(table, path, guard_numbers=True)
 
 
 def read_decisions(path: Path, entities: pd.DataFrame, mark: str, encoding: str) -> pd.DataFrame:
-    """Return PAIR and `decision` of each row that has one, by line number.
+    """Return PAIR and `decision` of each row that has a decision, by line number.
 
     A name that is given must be the entity's own, and a mark that is given must be `mark`, that of the present data.
     """
-    table = read_grid(path, encoding, NEEDED).named(NEEDED, [*PAIR, MARK])
+    table = read_grid(path, encoding, REQUIRED_COLUMNS).named(REQUIRED_COLUMNS, [*PAIR, MARK_COLUMN])
     if table is None:
-        raise InputError(path, None, f"no header row; expected one that names the columns {', '.join(NEEDED)}")
-    words = table["decision"].str.lower()
-    table = table.assign(decision=words.map(WORDS))[~words.isin(["", "skip", "skipped"])]
-    if (wrong := table["decision"].isna()).any():
-        line = wrong.idxmax()
-        raise InputError(path, line, f"the decision is {words[line]!r}, expected {ACCEPT}, {REJECT} or an empty cell")
-    if MARK in table and (wrong := ~table[MARK].isin(["", mark])).any():
-        cause = "this row was written for other data than the dataset now holds, so its ids may name other entities"
-        raise InputError(path, wrong.idxmax(), f"{cause}; write a new sheet, or check the row and clear its {MARK}")
+        cause = f"no header row; expected one that names the columns {', '.join(REQUIRED_COLUMNS)}"
+        raise InputError(path, None, cause)
+    table = _decided_rows(path, table)
+    _check_mark(path, table, mark)
     table = table.reindex(columns=[*PAIR, "decision"], fill_value="").astype("str")
-    if file_of(path)[0].suffix.lower() not in WORKBOOKS:
+    file, _ = file_and_sheet(path)
+    if file.suffix.lower() not in WORKBOOKS:
         table = table.assign(**{name: unguarded(table[name], RETYPED) for name in PAIR})
     names = entities.set_index(["graph", "id"])["name"]
-    for side in ("", "other_"):
-        graph, key, name = (table[side + column] for column in ("graph", "id", "name"))
-        present = names.reindex(pd.MultiIndex.from_arrays([graph, key])).set_axis(table.index)
-        if (wrong := present.isna() | ((name != "") & (tidy(name) != present))).any():
-            line = wrong.idxmax()
-            if pd.isna(present[line]):
-                raise InputError(path, line, f"the graph {graph[line]!r} has no entity with the id {key[line]!r}")
-            cause = f"{graph[line]}:{key[line]} is named {present[line]!r}, not {name[line]!r}"
-            raise InputError(path, line, f"{cause}; if it is the entity that you mean, clear the name")
-        table[side + "name"] = present
-    if (wrong := table["graph"] == table["other_graph"]).any():
-        raise InputError(path, wrong.idxmax(), "both entities are of one graph, and a link joins two")
+    table["name"] = _checked_names(path, table["graph"], table["id"], table["name"], names)
+    table["other_name"] = _checked_names(path, table["other_graph"], table["other_id"], table["other_name"], names)
+    is_within_a_graph = table["graph"] == table["other_graph"]
+    if is_within_a_graph.any():
+        raise InputError(path, is_within_a_graph.idxmax(), "both entities are of one graph, and a link joins two")
     return table
+
+
+def _decided_rows(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows that have a decision, with that spelled as ACCEPT or REJECT."""
+    written = table["decision"].str.lower()
+    table = table.assign(decision=written.map(SPELLINGS))[~written.isin(SKIPPED)]
+    is_unknown = table["decision"].isna()
+    if is_unknown.any():
+        line = is_unknown.idxmax()
+        raise InputError(path, line, f"the decision is {written[line]!r}, expected {ACCEPT}, {REJECT} or an empty cell")
+    return table
+
+
+def _check_mark(path: Path, table: pd.DataFrame, mark: str) -> None:
+    if MARK_COLUMN not in table:
+        return
+    is_stale = ~table[MARK_COLUMN].isin(["", mark])
+    if is_stale.any():
+        cause = "this row was written for other data than the dataset now holds, so its ids may name other entities"
+        advice = f"write a new sheet, or check the row and clear its {MARK_COLUMN}"
+        raise InputError(path, is_stale.idxmax(), f"{cause}; {advice}")
+
+
+def _checked_names(path: Path, graphs: pd.Series, ids: pd.Series, written: pd.Series, names: pd.Series) -> pd.Series:
+    """Return the entities' present names. An unknown entity, or another name in the sheet, is an error."""
+    present = names.reindex(pd.MultiIndex.from_arrays([graphs, ids])).set_axis(ids.index)
+    is_wrong = present.isna() | ((written != "") & (normalised_names(written) != present))
+    if is_wrong.any():
+        line = is_wrong.idxmax()
+        if pd.isna(present[line]):
+            raise InputError(path, line, f"the graph {graphs[line]!r} has no entity with the id {ids[line]!r}")
+        cause = f"{graphs[line]}:{ids[line]} is named {present[line]!r}, not {written[line]!r}"
+        raise InputError(path, line, f"{cause}; if it is the entity that you mean, clear the name")
+    return present

@@ -1,11 +1,12 @@
-"""Names to vectors. Each distinct name is encoded once for each revision of a model, and kept in the user's cache."""
+"""Encoding names as vectors. Each is encoded once for each revision of a model, and kept in the user's cache."""
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
-from functools import cache, partial
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,76 +17,111 @@ from kgalign.compute.hardware import product_dtype
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log, track
 from kgalign.store import files
-from kgalign.text import models as text_models
-from kgalign.text import quantised
+from kgalign.text import models, quantised
 
-MAX_TOKENS = 32  # of a name, with the model's special tokens but without its prompt
-TOKENS = 1536  # in a batch
-MANY = 1000  # names, from which 8 bits repay their set-up
-MAX_DRIFT = 0.3  # of a unit vector in 8 bits from the exact one, which is a cosine of 0.955
-PROBE = ["Paris", "water", "1984", "Москва", "東京"]  # names on which a model is tried
+MAX_TOKENS = 32  # A name is cut here. This counts the model's special tokens, and not its prompt.
+CPU_BATCH_TOKENS = 1536
+GPU_BATCH_TOKENS = 16 * CPU_BATCH_TOKENS
+NAMES_PER_TOKENISATION = 1536
+MANY = 1000  # From this many names on, 8 bits repay the time that they take to set up.
+MAX_DRIFT = 0.3  # A unit vector in 8 bits may be this far from the exact one, which is a cosine of 0.955.
+TEST_NAMES = ["Paris", "water", "1984", "Москва", "東京"]
+CACHE_TIMEOUT_SECONDS = 60
 
 
 def encode(names: Sequence[str], model: str, device: torch.device) -> Tensor:
-    """(len(names), d) unit vectors in half precision, on the CPU."""
-    encoder = cache(partial(Encoder, model, device))
-    if text_models.identity(model) is None:
-        encoder()  # fetches the model, whose revision is known from then on
-    identity = text_models.identity(model) or model
-    # A hash as the key keeps the user's names themselves out of the shared cache.
-    keys = {name: hashlib.sha256(f"{identity}\n{name}".encode()).digest() for name in names}
-    path = files.cache() / files.ENCODED_NAMES
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as stored:
-            files.restrict(path)
-            stored.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-            found: dict[str, bytes] = {}
-            for name, key in keys.items():
-                if row := stored.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone():
-                    found[name] = row[0]
-            if missing := sorted(keys.keys() - found.keys()):
-                log.info("Encoding %s names with %s (%s are cached)", f"{len(missing):,}", model, f"{len(found):,}")
-                for batch in _encoded(missing, encoder()):
-                    found |= batch
-                    with stored:
-                        rows = [(keys[name], vector) for name, vector in batch.items()]
-                        stored.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-    except sqlite3.Error as error:
-        raise KgalignError(f"{path}: {error}; it is only a cache, and can be deleted") from error
-    joined = bytearray().join(found[name] for name in names)
+    """Return a unit vector for each name, shape (names, dimensions), in half precision and on the CPU."""
+    encoder = None
+    if models.identity(model) is None:
+        encoder = Encoder(model, device)  # This fetches the model, whose revision is known from then on.
+    with _opened_cache(models.identity(model) or model) as cache:
+        vectors = cache.look_up(set(names))
+        if missing := sorted(set(names) - vectors.keys()):
+            log.info("Encoding %s names with %s (%s are cached)", f"{len(missing):,}", model, f"{len(vectors):,}")
+            for batch in _encoded(missing, encoder or Encoder(model, device)):
+                cache.add(batch)
+                vectors |= batch
+    joined = bytearray().join(vectors[name] for name in names)
     return torch.from_numpy(np.frombuffer(joined, np.float16).reshape(len(names), -1))
 
 
+@dataclass(frozen=True)
+class _Cache:
+    """The vectors that one revision of a model has given, as bytes."""
+
+    database: sqlite3.Connection
+    model_identity: str
+
+    def look_up(self, names: Iterable[str]) -> dict[str, bytes]:
+        vectors = {}
+        for name in names:
+            row = self.database.execute("SELECT vector FROM vectors WHERE key = ?", [self._key(name)]).fetchone()
+            if row:
+                vectors[name] = row[0]
+        return vectors
+
+    def add(self, vectors: dict[str, bytes]) -> None:
+        rows = [(self._key(name), vector) for name, vector in vectors.items()]
+        with self.database:
+            self.database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _key(self, name: str) -> bytes:
+        """Return a hash, which keeps the user's names themselves out of the shared cache."""
+        return hashlib.sha256(f"{self.model_identity}\n{name}".encode()).digest()
+
+
+@contextmanager
+def _opened_cache(model_identity: str) -> Iterator[_Cache]:
+    path = files.cache() / files.ENCODED_NAMES
+    try:
+        with closing(sqlite3.connect(path, timeout=CACHE_TIMEOUT_SECONDS)) as database:
+            files.restrict(path)
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            yield _Cache(database, model_identity)
+    except sqlite3.Error as error:
+        raise KgalignError(f"{path}: {error}; it is only a cache, and can be deleted") from error
+
+
 def _encoded(names: list[str], encoder: "Encoder") -> Iterator[dict[str, bytes]]:
-    with text_models.failures_reported(encoder.model):
+    """Yield the names' vectors batch by batch, so that an interrupted run keeps those that it has."""
+    with models.failures_reported(encoder.model):
         if len(names) >= MANY:
             encoder.quantise()
-        # A batch holds names of one length, so no arithmetic is spent on padding.
-        by_length = groupby(sorted(zip(encoder.lengths(names), names, strict=True)), key=lambda pair: pair[0])
-        tokens = TOKENS if encoder.device.type == "cpu" else 16 * TOKENS
-        groups = [([name for _, name in group], max(tokens // max(length, 1), 1)) for length, group in by_length]
-        batches = [group[n : n + size] for group, size in groups for n in range(0, len(group), size)]
-        for batch in track(batches, "Names"):
-            yield {name: unit.tobytes() for name, unit in zip(batch, encoder.units(batch), strict=True)}
+        for batch in track(_batches(names, encoder), "Names"):
+            yield {name: vector.tobytes() for name, vector in zip(batch, encoder.unit_vectors(batch), strict=True)}
+
+
+def _batches(names: list[str], encoder: "Encoder") -> list[list[str]]:
+    """Group names of one length in tokens, so that no arithmetic is spent on padding."""
+    batch_tokens = CPU_BATCH_TOKENS if encoder.device.type == "cpu" else GPU_BATCH_TOKENS
+    by_length = defaultdict[int, list[str]](list)
+    for name, length in zip(names, encoder.lengths(names), strict=True):
+        by_length[length].append(name)
+    batches = []
+    for length, group in sorted(by_length.items()):
+        size = max(batch_tokens // max(length, 1), 1)
+        batches += [group[start : start + size] for start in range(0, len(group), size)]
+    return batches
 
 
 class Encoder:
     """A sentence-transformers model, set up for names. All names take the same route, with the same prompt."""
 
     def __init__(self, model: str, device: torch.device) -> None:
-        self.model, self.device = model, device
-        text_models.load(model, text_models.SENTENCE_TRANSFORMERS, self._load)
+        self.model = model
+        self.device = device
+        models.load(model, models.SENTENCE_TRANSFORMERS, self._load)
 
     def _load(self, source: str, **options: Any) -> None:
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.base.modules import Router, Transformer
 
-        text_models.require_sentence_encoder(self.model)
+        models.require_sentence_encoder(self.model)
         dtype = product_dtype(self.device)
         network = SentenceTransformer(source, device=str(self.device), model_kwargs={"dtype": dtype}, **options)
-        text_models.note_fetched(self.model)
+        models.note_fetched(self.model)
         # A model that has only now been fetched could not be looked at before.
-        text_models.require_sentence_encoder(self.model)
+        models.require_sentence_encoder(self.model)
         self._network: Any = network.to(dtype)
         self._options: dict[str, str] = {}
         if network.default_prompt_name:
@@ -96,13 +132,13 @@ class Encoder:
         for module in network.modules():
             if isinstance(module, Transformer) and module.tokenizer is not None:
                 self._prepare(module)
-        if len(np.unique(self.units(PROBE), axis=0)) == 1:
+        if len(np.unique(self.unit_vectors(TEST_NAMES), axis=0)) == 1:
             raise ValueError("it gives every name the same vector")
 
     def _prepare(self, transformer: Any) -> None:
         """Cut names at MAX_TOKENS after the prompt, or at the model's own limit if that is lower."""
         tokenizer = transformer.tokenizer
-        text_models.require_vocabulary(tokenizer)
+        models.require_vocabulary(tokenizer)
         if tokenizer.pad_token is None:
             tokenizer.pad_token = tokenizer.eos_token
         prompt_tokens = len(tokenizer.tokenize(self._options.get("prompt", "")))
@@ -110,26 +146,27 @@ class Encoder:
 
     def quantise(self) -> None:
         """Switch to 8 bits where the processor gains by that, unless the model then fails or gives other vectors."""
-        if (self.device.type, product_dtype(self.device)) != ("cpu", torch.float32) or not quantised.is_available():
+        multiplies_in_fp32 = self.device.type == "cpu" and product_dtype(self.device) == torch.float32
+        if not multiplies_in_fp32 or not quantised.is_available():
             return
-        exact = self.units(PROBE)
+        exact = self.unit_vectors(TEST_NAMES)
         # Some models, such as T5, read the weights of the layers that are replaced.
         with suppress(AttributeError, RuntimeError, TypeError, ValueError):
             run = partial(self._network.encode, batch_size=8, show_progress_bar=False, **self._options)
             quantised.quantise(self._network, run)
-            if np.linalg.norm(self.units(PROBE) - exact, axis=1).max() < MAX_DRIFT:
+            if np.linalg.norm(self.unit_vectors(TEST_NAMES) - exact, axis=1).max() < MAX_DRIFT:
                 return
-        text_models.load(self.model, text_models.SENTENCE_TRANSFORMERS, self._load)
+        models.load(self.model, models.SENTENCE_TRANSFORMERS, self._load)
 
     def lengths(self, names: list[str]) -> Iterator[int]:
         """Yield each name's number of tokens, or 1 where the model pads nothing, as with static embeddings."""
-        for start in range(0, len(names), TOKENS):
-            part = names[start : start + TOKENS]
+        for start in range(0, len(names), NAMES_PER_TOKENISATION):
+            part = names[start : start + NAMES_PER_TOKENISATION]
             mask = self._network.preprocess(part, **self._options).get("attention_mask")
             yield from [1] * len(part) if mask is None else mask.sum(1).tolist()
 
-    def units(self, names: list[str]) -> np.ndarray:
-        """Return one L2-normalised row for each name, in half precision."""
+    def unit_vectors(self, names: list[str]) -> np.ndarray:
+        """Return one L2-normalised row for each name, shape (names, dimensions), in half precision."""
         vectors = self._network.encode(
             names, batch_size=len(names), convert_to_tensor=True, show_progress_bar=False, **self._options
         )

@@ -14,8 +14,9 @@ from kgalign.data.errors import KgalignError
 from kgalign.store import files
 
 T = TypeVar("T")
-# The file that each library reads first, and by which it decides how to put a model together.
-SENTENCE_TRANSFORMERS, TRANSFORMERS = "modules.json", "config.json"
+# Each library reads this file first, and decides by it how to put a model together.
+SENTENCE_TRANSFORMERS = "modules.json"
+TRANSFORMERS = "config.json"
 
 
 def identity(model: str) -> str | None:
@@ -40,10 +41,9 @@ def _snapshot(model: str, first_file: str) -> Path | None:
     another model. So the folder must hold `first_file`, or the hub must be known to have none.
     """
     for repository, cache in _repositories(model, first_file):
-        with suppress(ValueError):  # no possible name of a repository
-            first, configuration = (
-                try_to_load_from_cache(repository, file, cache) for file in (first_file, TRANSFORMERS)
-            )
+        with suppress(ValueError):  # No repository can have such a name.
+            first = try_to_load_from_cache(repository, first_file, cache)
+            configuration = try_to_load_from_cache(repository, TRANSFORMERS, cache)
             if isinstance(first, str):
                 return Path(first).parent
             if isinstance(configuration, str) and (first is not None or _receipt(configuration).exists()):
@@ -72,7 +72,8 @@ def note_fetched(model: str) -> None:
     if Path(model).is_dir() or _snapshot(model, SENTENCE_TRANSFORMERS):
         return
     for repository, cache in _repositories(model, SENTENCE_TRANSFORMERS):
-        if isinstance(configuration := try_to_load_from_cache(repository, TRANSFORMERS, cache), str):
+        configuration = try_to_load_from_cache(repository, TRANSFORMERS, cache)
+        if isinstance(configuration, str):
             files.make_private_folder(_receipt(configuration).parent)
             _receipt(configuration).touch()
 
@@ -111,7 +112,7 @@ def failures_reported(model: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     try:
         yield
-    except Exception as error:  # a model is a program of someone else's making, and can raise anything
+    except Exception as error:  # A model is a program of someone else's making, and can raise anything.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         if _needs_own_code(error):
             cause = "it needs code of its own, which kgalign does not run"
@@ -135,7 +136,7 @@ def require_sentence_encoder(model: str) -> None:
 
 
 def require_vocabulary(tokenizer: Any) -> None:
-    """Where a tokenizer's files are missing, transformers makes one that knows no word."""
+    """Refuse a tokenizer that knows no word, which transformers makes where the tokenizer's files are missing."""
     special = getattr(tokenizer, "all_special_tokens", None)
     if special is not None and len(tokenizer) <= len(special):
         raise ValueError("its tokenizer has no vocabulary")

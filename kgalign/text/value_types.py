@@ -7,13 +7,19 @@ from numbers import Integral, Real
 
 import pandas as pd
 
+from kgalign.text import missing
 from kgalign.text.literals import read_column
 
-TEXT, INTEGER, FLOAT, BOOLEAN, DATE, DATETIME = "text", "integer", "float", "boolean", "date", "datetime"
+TEXT = "text"
+INTEGER = "integer"
+FLOAT = "float"
+BOOLEAN = "boolean"
+DATE = "date"
+DATETIME = "datetime"
 
 MAX_LIST_ITEMS = 16  # A longer list of floats is an embedding, and no value to compare.
+DATE_SAMPLE_SIZE = 20
 
-_NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "unknown", "-")
 _WHOLE = r"-?(0|[1-9][0-9]{0,17})"
 _DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 _SPELLINGS = {
@@ -43,24 +49,31 @@ def common_type(types: Iterable[str]) -> str:
     found = set(types)
     if len(found) == 1:
         return found.pop()
-    return FLOAT if found == {INTEGER, FLOAT} else DATETIME if found == {DATE, DATETIME} else TEXT
+    if found == {INTEGER, FLOAT}:
+        return FLOAT
+    if found == {DATE, DATETIME}:
+        return DATETIME
+    return TEXT
 
 
 def type_of_texts(values: pd.Series) -> str:
     """Return the type that an attribute's values spell. A number with a leading zero or plus is a code, so text."""
     rest = values.drop_duplicates()
-    rest = rest[~rest.str.lower().isin(_NO_VALUE)]
+    rest = rest[~rest.str.lower().isin(missing.IN_TYPED_COLUMN)]
     found = []
     for name, pattern in _SPELLINGS.items():
-        if (fits := rest.str.fullmatch(pattern)).any():
+        fits = rest.str.fullmatch(pattern)
+        if fits.any():
             found.append(name)
             rest = rest[~fits]
     if rest.empty:
         return common_type(found)
     # A sample rules most text out before the slow reading of all.
-    are_dates = any(_whole_dates(rest.head(20))) and all(_whole_dates(rest))
+    are_dates = any(_are_full_dates(rest.head(DATE_SAMPLE_SIZE))) and all(_are_full_dates(rest))
     return common_type([*found, DATE]) if are_dates else TEXT
 
 
-def _whole_dates(cells: pd.Series) -> list[bool]:
-    return [len(literal.text) == len("19690505") and literal.day > 0 for literal in read_column(cells.tolist())[0]]
+def _are_full_dates(cells: pd.Series) -> list[bool]:
+    """Say of each cell whether it is a date with year, month and day, in any spelling."""
+    literals = read_column(cells.tolist())[0]
+    return [len(literal.text) == len("YYYYMMDD") and literal.day > 0 for literal in literals]

@@ -9,7 +9,7 @@ import pytest
 from helpers import write_files
 
 from kgalign import KgalignError, Settings
-from kgalign.io.corpora import counting as corpora
+from kgalign.io.corpora import counting
 from kgalign.io.corpora.grounding import Grounder
 from kgalign.io.corpora.loading import TextFiles, read_texts
 from kgalign.io.corpora.words import read_lexicon, read_vectors
@@ -47,7 +47,7 @@ def grounded(line, words=()):
         ("[[Q99|New York]] is not ours, [[ is York", "new york is not ours is <York>"),
     ],
 )
-def test_grounding(line, expected):
+def test_a_line_is_cut_into_entities_and_words(line, expected):
     assert grounded(line) == expected
 
 
@@ -61,12 +61,12 @@ def random_lines(count):
 
 
 def read(path):
-    return corpora.read_corpus(path, Grounder(ENTITIES), "utf-8")
+    return counting.read_corpus(path, Grounder(ENTITIES), "utf-8")
 
 
 def test_contexts_are_the_windows_of_each_line_however_the_file_is_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr(corpora, "CHUNK", 7)
-    monkeypatch.setattr(corpora, "COMMON", 1)
+    monkeypatch.setattr(counting, "CHUNK_TOKENS", 7)
+    monkeypatch.setattr(counting, "SUBSAMPLING_THRESHOLD", 1)
     text, expected = random_lines(60), Counter()
     for line in map(str.split, text):
         for i, left in enumerate(line):
@@ -78,7 +78,7 @@ def test_contexts_are_the_windows_of_each_line_however_the_file_is_cut(tmp_path,
     assert (found.entities.tolist(), found.mentions) == ([2], " ".join(text).count("york"))
 
 
-def test_packing_case_line_ends_and_line_order_change_nothing(tmp_path):
+def test_compression_case_line_ends_and_line_order_change_nothing(tmp_path):
     text = random_lines(200)
     other = "\ufeff" + "\r\n\r\n".join(reversed(text)).upper()
     write_files(tmp_path, {"c.txt": "\n".join(text), "c.txt.gz": gzip.compress(other.encode())})
@@ -90,7 +90,7 @@ def test_packing_case_line_ends_and_line_order_change_nothing(tmp_path):
 def test_a_long_corpus_is_sampled_fairly_and_a_rare_entity_loses_nothing(tmp_path, monkeypatch):
     path = write_files(tmp_path, {"c.txt": "\n".join([*random_lines(6000), "a 東京 h g"])}) / "c.txt"
     whole = read(path).contexts.toarray()
-    monkeypatch.setattr(corpora, "MOST_USES", 8000)
+    monkeypatch.setattr(counting, "MAX_COUNTED_USES", 8000)
     sampled = read(path).contexts.toarray()
     assert not np.array_equal(whole, sampled)
     assert np.array_equal(whole[1], sampled[1])
@@ -161,7 +161,7 @@ def test_a_bad_lexicon_is_refused(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("header", ["", "4 2\n"])
-def test_word_vectors_are_read_for_the_corpus_s_words(tmp_path, header):
+def test_word_vectors_are_read_for_the_words_of_the_corpus(tmp_path, header):
     path = write_files(tmp_path, {"v": header + "the 9 9\nDog 1 2 \ndog 3 4\ncat -5e-1 6\n"}) / "v"
     assert read_vectors(path, ["cat", "cow", "dog"], "utf-8").tolist() == [[-0.5, 6], [0, 0], [1, 2]]
 

@@ -7,8 +7,7 @@ import pytest
 from helpers import write_files
 
 import kgalign
-from kgalign.io.benchmarks import catalog as benchmarks
-from kgalign.io.benchmarks import download
+from kgalign.io.benchmarks import catalog, download
 
 FILES = {"kg/facts": "a\tr\tb\n", "links": "a\tb\n"}
 
@@ -20,8 +19,8 @@ def mirror(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         url = f"http://127.0.0.1:{server.server_port}"
         sums = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in FILES.items()}
-        layout = benchmarks.layouts()[0]
-        layout.downloads["tiny"] = benchmarks.Download(url=url, sha256=sums)
+        layout = catalog.layouts()[0]
+        layout.downloads["tiny"] = catalog.Download(url=url, sha256=sums)
         monkeypatch.setattr(download, "layouts", lambda: [layout])
         monkeypatch.setenv("KGALIGN_CACHE", str(tmp_path / "cache"))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

@@ -18,8 +18,7 @@ from sentence_transformers.sentence_transformer.modules import BoW, Pooling, Sta
 
 from kgalign import KgalignError
 from kgalign.papers.alignkgc import fine_tuning as tuning
-from kgalign.text import encoder
-from kgalign.text import models as text_models
+from kgalign.text import encoder, models
 
 CPU = torch.device("cpu")
 WORDS = ["paris", "water", "dog", "cat", "big", "red", "old", "new", "york", "find"]
@@ -182,9 +181,9 @@ def test_a_plain_model_in_the_cache_counts_once_the_hub_was_asked_for_its_other_
     monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path / "hub"))
     repository = write_files(tmp_path / "hub" / "models--made--plain", {"refs/main": "a" * 40})
     plain(repository / "snapshots" / ("a" * 40))
-    assert text_models.identity("made/plain") is None
-    text_models.note_fetched("made/plain")
-    assert text_models.identity("made/plain").endswith("a" * 40)
+    assert models.identity("made/plain") is None
+    models.note_fetched("made/plain")
+    assert models.identity("made/plain").endswith("a" * 40)
     assert encoder.encode(NAMES, "made/plain", CPU).shape == (len(NAMES), 16)
 
 

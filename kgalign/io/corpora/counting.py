@@ -1,4 +1,4 @@
-"""A corpus of any length to counts of neighbouring tokens. It is read once, and its tokens wait in a temporary file."""
+"""Counting the neighbouring tokens in a corpus of any length. It is read once, into a temporary file of numbers."""
 
 import tempfile
 from array import array
@@ -19,20 +19,30 @@ from kgalign.io.corpora.grounding import Grounder, Token
 from kgalign.io.streams.lines import lines
 
 WINDOW = 5
-MIN_COUNT, MOST_WORDS = 3, 50_000
-MOST_USES = 1_500_000  # of all tokens together; past this the commonest are sampled
-COMMON = 1e-3  # a token with a greater share of the text is thinned, as in word2vec
-CHUNK, PART = 2**20, 2**20  # tokens, and characters of a line
+MIN_WORD_COUNT = 3
+MAX_WORDS = 50_000
+MAX_COUNTED_USES = 1_500_000  # Past this many uses of all tokens together, the commonest tokens are sampled.
+SUBSAMPLING_THRESHOLD = 1e-3  # A token with a greater share of the text is subsampled, as in word2vec.
+CHUNK_TOKENS = 2**20
+MAX_LINE_PART = 2**20  # A line with more characters is read in parts.
 LINE_END = -1
+DROPPED = -1
 
 
 @dataclass(frozen=True)
 class TokenisedText:
-    entities: Rows  # the keys of those that are mentioned
-    words: list[str]  # the commonest first
-    uses: Rows  # of those entities, then of the words
-    contexts: Counts  # likewise
-    length: int  # in tokens
+    """One corpus's tokens are its entities, and then its words."""
+
+    entities: Rows
+    """The keys of the entities that are mentioned."""
+    words: list[str]
+    """The words that are used often enough, with the commonest first."""
+    uses: Rows
+    """How often each token is used, shape (tokens,)."""
+    contexts: Counts
+    """How often two tokens are near each other, shape (tokens, tokens)."""
+    length: int
+    """The number of tokens in the text, with the rare words."""
 
     @property
     def mentions(self) -> int:
@@ -48,8 +58,10 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> TokenisedText:
         for chunk in _chunks(spool):
             np.add.at(counts, chunk[chunk != LINE_END], 1)
         entities = sorted(token for token in numbers if isinstance(token, int))
-        words = [token for token, number in numbers.items() if isinstance(token, str) and counts[number] >= MIN_COUNT]
-        words = sorted(words, key=lambda word: (-counts[numbers[word]], word))[:MOST_WORDS]
+        words = [
+            token for token, number in numbers.items() if isinstance(token, str) and counts[number] >= MIN_WORD_COUNT
+        ]
+        words = sorted(words, key=lambda word: (-counts[numbers[word]], word))[:MAX_WORDS]
         kept = np.array([numbers[key] for key in entities] + [numbers[word] for word in words], np.int64)
         contexts = _contexts(spool, kept, counts)
     return TokenisedText(np.array(entities, np.int64), words, counts[kept], contexts, int(counts.sum()))
@@ -58,43 +70,50 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> TokenisedText:
 def _spool(path: Path, grounder: Grounder, encoding: str, spool: IO[bytes]) -> dict[Token, int]:
     """Write a number for each token to `spool`, and return the numbers."""
     numbers: dict[Token, int] = {}
-    for _, line in lines(path, encoding, cut_at=PART):
+    for _, line in lines(path, encoding, cut_at=MAX_LINE_PART):
         found = [numbers.setdefault(token, len(numbers)) for token in grounder.tokens(line)]
         spool.write(array("i", [*found, LINE_END]))
     return numbers
 
 
 def _chunks(spool: IO[bytes]) -> Iterator[np.ndarray]:
-    """The spooled numbers, in whole lines."""
+    """Yield the spooled numbers in chunks of whole lines."""
     spool.seek(0)
     rest = np.empty(0, np.intc)
-    for block in iter(partial(spool.read, CHUNK * rest.itemsize), b""):
+    for block in iter(partial(spool.read, CHUNK_TOKENS * rest.itemsize), b""):
         chunk = np.r_[rest, np.frombuffer(block, np.intc)]
-        whole, rest = np.split(chunk, [np.flatnonzero(chunk == LINE_END).max(initial=-1) + 1])
-        yield whole
+        end = np.flatnonzero(chunk == LINE_END).max(initial=-1) + 1
+        rest = chunk[end:]
+        yield chunk[:end]
 
 
 def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
-    """What skip-gram's random windows and thinning would draw, on average, among the `kept` tokens."""
-    places = np.full(len(counts) + 1, -1, np.int32)  # the last is LINE_END's
+    """Return how often skip-gram's random windows and subsampling would draw each pair of `kept` tokens, on average."""
+    places = np.full(len(counts) + 1, DROPPED, np.int32)  # The last place is that of LINE_END.
     places[kept] = np.arange(len(kept))
-    # Whole numbers, so that the sums do not depend on the order of the lines.
+    # The sums are whole numbers, so that they do not depend on the order of the lines.
     total: Counts = csr_array((len(kept), len(kept)), dtype=np.int64)
-    strides, rng = _strides(counts[kept]), np.random.default_rng(0)
+    strides = _strides(counts[kept])
+    rng = np.random.default_rng(0)
     for chunk in _chunks(spool):
-        tokens, line = places[chunk], np.cumsum(chunk == LINE_END)
-        tokens, line = tokens[tokens >= 0], line[tokens >= 0]
+        is_kept = places[chunk] != DROPPED
+        tokens = places[chunk][is_kept]
+        line_numbers = np.cumsum(chunk == LINE_END)[is_kept]
         for gap in range(1, WINDOW + 1):
-            left, right = tokens[:-gap], tokens[gap:]
+            left = tokens[:-gap]
+            right = tokens[gap:]
             stride = np.minimum(strides[left], strides[right])
-            near = (line[:-gap] == line[gap:]) & (left != right) & (rng.random(len(stride)) * stride < 1)
-            total = total + csr_array(((WINDOW + 1 - gap) * stride[near], (left[near], right[near])), shape=total.shape)
-    chance = np.sqrt(np.minimum(COMMON * counts.sum() / counts[kept], 1))
-    return csr_array((total + total.T).multiply(chance).multiply(chance[:, None] / WINDOW), dtype=np.float32)
+            is_sampled = rng.random(len(stride)) * stride < 1
+            is_counted = is_sampled & (line_numbers[:-gap] == line_numbers[gap:]) & (left != right)
+            weights = (WINDOW + 1 - gap) * stride[is_counted]
+            total = total + csr_array((weights, (left[is_counted], right[is_counted])), shape=total.shape)
+    keep_probability = np.sqrt(np.minimum(SUBSAMPLING_THRESHOLD * counts.sum() / counts[kept], 1))
+    expected = (total + total.T).multiply(keep_probability).multiply(keep_probability[:, None] / WINDOW)
+    return csr_array(expected, dtype=np.float32)
 
 
 def _strides(counts: Rows) -> Rows:
-    """For each token, one in how many of its uses is counted. A pair follows its rarer token."""
+    """Return for each token the n such that one in n of its uses is counted. A pair takes its rarer token's n."""
     caps = range(1, int(counts.max(initial=1)) + 1)
-    cap = max(1, bisect(caps, MOST_USES, key=lambda cap: np.minimum(counts, cap).sum()))
-    return -(-counts // cap)
+    cap = max(1, bisect(caps, MAX_COUNTED_USES, key=lambda cap: np.minimum(counts, cap).sum()))
+    return (counts + cap - 1) // cap

@@ -15,17 +15,19 @@ _PIECE = regex.compile(rf"[^\W_{_UNSPACED}{_KATAKANA}]+|[{_KATAKANA}]+|[^\s_]\p{
 _MARK = regex.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]")
 _QUALIFIER = regex.compile(r"\([^()]*\)\s*$")
 # Text says "Paris Hilton", not "Paris Hilton (singer)". But a word or a short phrase is seldom "To Be (song)".
-BARE_LEAST = 10  # characters
+MIN_UNQUALIFIED_LENGTH = 10
 
-Token = int | str  # an entity's key, or a word
+Token = int | str
+"""A token is an entity's key, or a word."""
 
 
 def folded(text: str) -> str:
+    """Return text as it is compared: normalised, in lower case, and with one kind of apostrophe."""
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
 def pieces(text: str) -> list[str]:
-    """Words and punctuation marks, and single letters in a script without spaces."""
+    """Cut text into words and punctuation marks, and into single letters where the script has no spaces."""
     return _PIECE.findall(folded(text))
 
 
@@ -36,27 +38,35 @@ class _Node:
 
 
 class Grounder:
-    """`entities` are one graph's. `words` are kept whole, which cuts a script without spaces into words."""
+    """Cuts lines into the entities of one graph and words.
+
+    The `words` that it is given are kept whole, which cuts a script without spaces into words.
+    """
 
     def __init__(self, entities: pd.DataFrame, words: Iterable[str] = ()) -> None:
         self._keys: dict[str, int] = dict(zip(entities["id"].tolist(), entities["key"].tolist(), strict=True))
-        self._root, self.marks, self.foreign_marks = _Node(), 0, 0
+        self._root = _Node()
+        self.marks = 0
+        """How many marks, such as [[id|words]], have named an entity of the graph."""
+        self.foreign_marks = 0
+        """How many marks have had an id that the graph lacks."""
         for word in sorted(words):
             self._add(pieces(word), word)
         names = list(zip(entities["name"].tolist(), entities["key"].tolist(), strict=True))
-        bare = ((pieces(_QUALIFIER.sub("", name)), key) for name, key in names)
-        owners = _owners(pair for pair in bare if len(pair[0]) > 1 and sum(map(len, pair[0])) >= BARE_LEAST)
+        unqualified = ((pieces(_QUALIFIER.sub("", name)), key) for name, key in names)
+        owners = _owners((name, key) for name, key in unqualified if _is_distinctive(name))
         owners |= _owners((pieces(name), key) for name, key in names if len(name) > 1)
         for name, keys in owners.items():
             if len(keys) == 1 and any(piece[0].isalnum() for piece in name):
                 self._add(name, keys[0])
 
     def tokens(self, line: str) -> Iterator[Token]:
-        """The line's entities and words, less its punctuation."""
+        """Yield the line's entities and words, without its punctuation."""
         start = 0
         for mark in _MARK.finditer(line):
             yield from self._matches(pieces(line[start : mark.start()]))
-            if (key := self._keys.get(mark[1].strip())) is not None:
+            key = self._keys.get(mark[1].strip())
+            if key is not None:
                 self.marks += 1
                 yield key
             else:
@@ -72,20 +82,31 @@ class Grounder:
         node.token = token
 
     def _matches(self, text: list[str]) -> Iterator[Token]:
+        """Yield the longest name or word that begins at each place, from left to right."""
         start = 0
         while start < len(text):
             token: Token = text[start]
-            node, at, end = self._root, start, start + 1
-            while at < len(text) and (child := node.children.get(text[at])):
-                node, at = child, at + 1
+            end = start + 1
+            node = self._root
+            for place in range(start, len(text)):
+                child = node.children.get(text[place])
+                if child is None:
+                    break
+                node = child
                 if node.token is not None:
-                    token, end = node.token, at
+                    token = node.token
+                    end = place + 1
             if isinstance(token, int) or token[0].isalnum():
                 yield token
             start = end
 
 
+def _is_distinctive(name: list[str]) -> bool:
+    return len(name) > 1 and sum(map(len, name)) >= MIN_UNQUALIFIED_LENGTH
+
+
 def _owners(names: Iterable[tuple[list[str], int]]) -> dict[tuple[str, ...], list[int]]:
+    """Return the keys of the entities that have each name."""
     owners = defaultdict(list)
     for name, key in names:
         owners[tuple(name)].append(key)

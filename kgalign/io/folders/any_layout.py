@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from kgalign.data.errors import InputError
-from kgalign.io.assemble import Parts
-from kgalign.io.benchmarks import catalog as benchmarks
+from kgalign.io.benchmarks import catalog
 from kgalign.io.folders import plain
+from kgalign.io.parts import Parts
 
 
 def read_folder(folder: Path, encoding: str, min_confidence: float | None = None) -> Parts:
+    """Read a folder that is laid out as one of the benchmarks, or else as a plain folder."""
     if not folder.is_dir():
         cause = "not a folder; give single files with --graph NAME=FILE" if folder.exists() else "no such folder"
         raise InputError(folder, None, cause)
-    layouts = benchmarks.layouts()
+    layouts = catalog.layouts()
     for layout in layouts:
         if layout.graphs_in(folder):
-            return benchmarks.read_benchmark(folder, layout, encoding)
+            return catalog.read_benchmark(folder, layout, encoding)
     if parts := plain.read_folder(folder, encoding, min_confidence):
         return parts
     titles = ", ".join(layout.title for layout in layouts)

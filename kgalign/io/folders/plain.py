@@ -4,8 +4,8 @@ from pathlib import Path
 
 from kgalign.data.errors import InputError
 from kgalign.data.progress import log
-from kgalign.io.assemble import FACT_COLUMNS, GraphParts, Part, Parts
 from kgalign.io.links.known import LinksReader
+from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, Part, Parts
 from kgalign.io.tables.fixed import read_table
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
@@ -13,35 +13,37 @@ GRAPH_FILES = {
     "facts": FACT_COLUMNS,
     "entities": ("id", "name"),
     "relations": ("id", "name"),
-    "attributes": ("id", "attribute", "value"),
+    "attributes": VALUE_COLUMNS,
 }
-MERGE_NOTES = ("crosswalk", "conflicts")  # `merge` writes these beside a graph, and they are no part of it
+MERGE_NOTES = ("crosswalk", "conflicts")  # `merge` writes these beside a graph, and they are no part of it.
+HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
 
 
 def read_folder(folder: Path, encoding: str, min_confidence: float | None = None) -> Parts | None:
-    """Return None for a folder that holds no graph."""
+    """Read each graph's subfolder and the links between the graphs. Return None for a folder that holds no graph."""
     graphs: dict[str, dict[str, Path]] = {}
     links: dict[str, list[Path]] = {"links": [], "relation-links": []}
     files = visible_files(folder)
     tables = set(_tables(files))
     for path in files:
-        parent, kind = path.parent.name, path.stem.lower()
+        parent = path.parent.name
+        kind = path.stem.lower()
         is_table = path.parent != folder and path in tables
         if is_table and parent.lower() in links:
             links[parent.lower()].append(path)
         elif is_table and kind in GRAPH_FILES:
-            if (first := graphs.setdefault(parent, {}).setdefault(kind, path)) != path:
+            first = graphs.setdefault(parent, {}).setdefault(kind, path)
+            if first != path:
                 raise InputError(path, None, f"{first.name} holds the {kind} too; keep one of them")
         elif not (is_table and kind in MERGE_NOTES):
             log.warning("Not reading %s: the plain folder has no such file", path)
     if not graphs:
         return None
-    known = LinksReader(encoding, min_confidence)
-    entity_links, relation_links = (
-        [known.read_named(path, list(graphs)) for path in paths] for paths in links.values()
-    )
+    links_reader = LinksReader(encoding, min_confidence)
+    entity_links = [links_reader.read_named(path, list(graphs)) for path in links["links"]]
+    relation_links = [links_reader.read_named(path, list(graphs)) for path in links["relation-links"]]
     parts = {name: _graph(folder / name, paths, encoding) for name, paths in graphs.items()}
-    return Parts(parts, entity_links, relation_links, links_left_out=known.left_out)
+    return Parts(parts, entity_links, relation_links, links_left_out=links_reader.left_out)
 
 
 def read_graph(folder: Path, encoding: str) -> GraphParts | None:
@@ -71,8 +73,9 @@ def visible_files(folder: Path, nested: bool = False) -> list[Path]:
     """
     partitioned = [*folder.glob("*=*/**/*.parquet"), *folder.glob("*/*=*/**/*.parquet")] if nested else []
     paths = sorted({path for path in (*folder.glob("*"), *folder.glob("*/*"), *partitioned) if not path.is_dir()})
-    hidden = (".", "~$", "__MACOSX")
-    return [path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)]
+    return [
+        path for path in paths if not any(part.startswith(HIDDEN_PREFIXES) for part in path.relative_to(folder).parts)
+    ]
 
 
 def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:

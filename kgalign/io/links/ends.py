@@ -8,24 +8,29 @@ import pandas as pd
 
 from kgalign.data.errors import InputError
 from kgalign.data.vocabulary import unminted
-from kgalign.io.links.formats.dispatch import ENDS
+from kgalign.io.ids import among, mended_ids
+from kgalign.io.links.formats.mappings import ENDS
 from kgalign.io.links.id_headings import FIRST, SECOND
 from kgalign.io.links.verdicts.wording import role_of, verdicts_in
-from kgalign.io.sources.statements import among
 from kgalign.io.tables.table import UNNAMED, Table, find, words
+from kgalign.text import missing
 
-Ids = Mapping[str, pd.Series]  # of each graph
-# What spreadsheets and data frames write where a lookup found nothing.
-MISSING = ("", "#n/a", "#nv", "n/a", "na", "<na>", "nan", "null", "none", "-")
-DATASETS = ("source_dataset_l", "source_dataset_r")  # Splink's columns that say where each end is from
+Ids = Mapping[str, pd.Series]
+"""The ids of each graph."""
+
+DATASETS = ("source_dataset_l", "source_dataset_r")  # In Splink's output, these columns say where each end is from.
+MIN_ID_SHARE = 0.5  # A column with no telling heading holds ids if this share of its cells are ids.
+MIN_SHARE_WITH_TYPOS = 0.75  # If a smaller share of the ids is found, typing errors do not explain it.
 
 
 class Side(NamedTuple):
     """One of the two graphs that a file links."""
 
     graph: str
-    names: pd.Series  # by id
-    files: Sequence[str] = ()  # the names of its sources, by which a header may call it
+    names: pd.Series
+    """Each entity's name, indexed by its id."""
+    files: Sequence[str] = ()
+    """The names of its sources, by which a header may call it."""
 
     @property
     def ids(self) -> pd.Series:
@@ -33,9 +38,7 @@ class Side(NamedTuple):
 
     def ids_in(self, cells: pd.Series) -> pd.Series:
         """Return the cells as ids of this graph: "" for a mark such as #N/A, and 2 for the 2.0 that pandas writes."""
-        whole = cells.str.replace(r"^(-?\d{1,15})\.0$", r"\1", regex=True)
-        mended = cells.mask(among(whole, self.ids), whole).mask(cells.str.casefold().isin(MISSING), "")
-        return cells.where(among(cells, self.ids), mended)
+        return mended_ids(cells, self.ids, missing.IN_LINK)
 
     def share_of(self, cells: pd.Series) -> float:
         """Return the share of the filled cells that are ids of this graph."""
@@ -107,10 +110,10 @@ def id_columns(table: Table, sides: Sequence[Side]) -> list[str]:
     shares = [{column: side.share_of(table.cells[column]) for column in columns} for side in sides]
     by_graph = [{words(side.graph)} for side in sides]
     by_file = [set(map(words, side.files)) for side in sides]
-    for callings in (by_graph, by_file):
-        if found := _by_headings(columns, callings, shares):
+    for side_names in (by_graph, by_file):
+        if found := _by_headings(columns, side_names, shares):
             return found
-    holding_ids = [column for column in columns if max(share[column] for share in shares) >= 0.5]
+    holding_ids = [column for column in columns if max(share[column] for share in shares) >= MIN_ID_SHARE]
     pair = _by_headings(columns, [FIRST, SECOND], shares)
     pair = pair or (holding_ids if len(columns) > 2 and table.header_line else columns[:2])
     if len(pair) != 2:
@@ -129,7 +132,7 @@ def _unclear_columns(table: Table, sides: Sequence[Side]) -> InputError:
 
 def _candidates(table: Table, sides: Sequence[Side]) -> list[str]:
     """Return the columns that may hold ids. One headed `match` does only where too few others are left."""
-    columns = table.filled_columns()
+    columns = list(table.filled_columns)
     if not table.header_line:
         return columns
     if len(columns) > 2:
@@ -142,14 +145,16 @@ def _candidates(table: Table, sides: Sequence[Side]) -> list[str]:
 
 
 def _by_headings(
-    columns: Sequence[str], callings: Sequence[set[str]], shares: Sequence[dict[str, float]]
+    columns: Sequence[str], side_names: Sequence[set[str]], shares: Sequence[dict[str, float]]
 ) -> list[str] | None:
     """Return for each side the column that is called after it, and holds the most of its ids."""
 
-    def mention(column: str, calling: set[str]) -> int:
-        return max((len(name) for name in calling if name and f" {name} " in f" {words(column)} "), default=0)
+    def longest_mention(column: str, names: set[str]) -> int:
+        return max((len(name) for name in names if name and f" {name} " in f" {words(column)} "), default=0)
 
-    leanings = {column: mention(column, callings[0]) - mention(column, callings[1]) for column in columns}
+    leanings = {
+        column: longest_mention(column, side_names[0]) - longest_mention(column, side_names[1]) for column in columns
+    }
     firsts = [column for column, leaning in leanings.items() if leaning > 0]
     seconds = [column for column, leaning in leanings.items() if leaning < 0]
     if not firsts or not seconds:
@@ -177,7 +182,7 @@ def _in_order(table: Table, pair: list[str], sides: Sequence[Side]) -> list[str]
     ids_say_swapped = found < 1 and share_found(swapped) == 1 and agreeing <= agreeing_swapped
     names_say_swapped = agreeing_swapped > 2 * agreeing + 1
     # Where both graphs count from 1, one mistyped id is enough to make only the swapped columns fit.
-    too_many_for_typos = found < 0.75
+    too_many_for_typos = found < MIN_SHARE_WITH_TYPOS
     if ids_say_swapped and (names_say_swapped or too_many_for_typos):
         return swapped
     if not ids_say_swapped and not names_say_swapped:

@@ -7,7 +7,7 @@ from kgalign.data.progress import log
 from kgalign.io.tables.grid import Grid
 from kgalign.io.tables.table import words
 
-# Words by which other tools call the first table and the second.
+# Other tools call the first table and the second by these words.
 FIRST = {"left", "l", "ltable", "source", "src", "from", "subject", "1", "id1"}
 SECOND = {"right", "r", "rtable", "target", "tgt", "to", "object", "2", "id2"}
 _IDS = {"id", "entity", "unique", "uri", "url", "iri"}

@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from kgalign.data.vocabulary import is_iri
-from kgalign.io.assemble import GraphParts, Part
+from kgalign.io.ids import among
 from kgalign.io.links.ends import Ids, oriented
+from kgalign.io.parts import GraphParts, Part
 from kgalign.io.sources.rdf.meaning import SAME_AS
-from kgalign.io.sources.statements import among, rows, unnumbered
+from kgalign.io.sources.statements import text_table, unnumbered
 
 
 def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iterator[Part]:
@@ -18,7 +19,7 @@ def stated_links(ids: Ids, same: list[Part], places: Mapping[str, Path]) -> Iter
     for a, b in combinations(ids, 2):
         shared = ids[a][among(ids[a], ids[b])]
         both = shared[is_iri(shared)].array
-        yield Part(places[b], unnumbered(rows((a, b), both, both)))
+        yield Part(places[b], unnumbered(text_table((a, b), both, both)))
         for path, pairs in (part for part in same if len(part.rows)):
             within = among(pairs["subject"], shared) | among(pairs["object"], shared)
             pairs = oriented(pairs[~within], {a: ids[a], b: ids[b]})

@@ -12,19 +12,21 @@ from kgalign.data.nodes import SCHEME, Nodes
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import is_blank
-from kgalign.io.assemble import GraphParts, Part, Parts
 from kgalign.io.folders import plain
 from kgalign.io.links.ends import Side
 from kgalign.io.links.known import LinksReader
 from kgalign.io.links.stated import drop_same_as_values, stated_links
+from kgalign.io.parts import Part, Parts
 from kgalign.io.sources.discovery import source_files
 from kgalign.io.sources.nodes import node_statements
-from kgalign.io.sources.rdf.meaning import SAME_AS, SAME_RELATION, rdf_statements, sameness, unread_subjects
+from kgalign.io.sources.rdf.meaning import SAME_AS, SAME_RELATION, pairs_related_by, rdf_statements, unread_subjects
 from kgalign.io.sources.rdf.triples import SYNTAXES, TripleReader
 from kgalign.io.sources.statements import Statements, graph_parts, unnumbered
-from kgalign.io.sources.tabular.reading import read_layouts, table_statements
-from kgalign.io.streams.lines import stem_of, suffix_of
+from kgalign.io.sources.tabular.reading import GraphTables, TableReader, table_statements
+from kgalign.io.streams.compression import stem_of, suffix_of
 from kgalign.io.tables.table import named_columns
+
+MAX_LISTED_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ def sources_of(
     columns: Mapping[str, Columns],
     read_nodes: Callable[[Sequence[str]], Nodes],
 ) -> dict[str, Sources]:
-    if strangers := [name for name in columns if name not in graphs]:
-        raise KgalignError(f"columns are named for {strangers[0]!r}, and the graphs are {', '.join(graphs)}")
+    """Sort what the user gave for each graph into files and labels, and fetch the labels' nodes with `read_nodes`."""
+    for name in columns:
+        if name not in graphs:
+            raise KgalignError(f"columns are named for {name!r}, and the graphs are {', '.join(graphs)}")
     found = {}
     for name, given in graphs.items():
-        if not (listed := [given] if isinstance(given, str | Path) else given):
+        listed = [given] if isinstance(given, str | Path) else given
+        if not listed:
             raise KgalignError(f"the graph {name!r} has no source")
         labels = [text for text in listed if isinstance(text, str) and text.startswith(SCHEME)]
         nodes = read_nodes([label.removeprefix(SCHEME) for label in labels]) if labels else None
@@ -65,67 +70,81 @@ def read_sources(
     for pair, path in links.items():
         if pair not in permutations(graphs, 2):
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
-    reading = _GraphReader(TripleReader(encoding, skip_malformed))
-    parts = reading.parts
+    reader = _DatasetReader(TripleReader(encoding, skip_malformed))
     for name, sources in graphs.items():
-        parts.graphs[name] = reading.graph(name, sources)
-    ids, relations = (
-        {name: graph.ids(kind) for name, graph in parts.graphs.items()} for kind in ("entity", "relation")
-    )
-    places = {name: graph.facts.path for name, graph in parts.graphs.items()}
-    known = LinksReader(encoding, min_confidence, parts.links_left_out)
+        reader.add_graph(name, sources)
+    parts = reader.parts
+    links_reader = LinksReader(encoding, min_confidence, parts.links_left_out)
     for pair, path in links.items():
-        sides = [Side(name, parts.graphs[name].names(), [stem_of(own) for own in graphs[name].paths]) for name in pair]
-        parts.links.append(known.read(path, sides, reading.rdf))
-    for name in reading.in_rdf:
-        drop_same_as_values(parts.graphs[name], [own for other, own in ids.items() if other != name])
-    parts.links += stated_links({name: ids[name] for name in reading.in_rdf}, reading.same, places)
-    parts.relation_links += stated_links({name: relations[name] for name in reading.in_rdf}, reading.same, places)
-    for (a, left), (b, right) in combinations(reading.of_nodes.items(), 2):
-        both = pd.concat({a: left, b: right}, axis=1, join="inner")  # a node that has a label of each graph
-        parts.links.append(Part(places[b], unnumbered(both)))
-    parts.skipped = reading.rdf.skipped
+        sides = [Side(name, parts.graphs[name].entity_names(), list(map(stem_of, graphs[name].paths))) for name in pair]
+        parts.links.append(links_reader.read(path, sides, reader.rdf))
+    reader.add_links_stated_in_rdf()
+    reader.add_links_of_shared_nodes()
+    parts.skipped = reader.rdf.skipped
     return parts
 
 
-class _GraphReader:
-    def __init__(self, rdf: TripleReader) -> None:
-        self.rdf, self.parts = rdf, Parts({})
-        self.in_rdf: list[str] = []
-        self.same: list[Part] = []
-        self.of_nodes: dict[str, pd.Series] = {}
+class _DatasetReader:
+    """Reads one graph after another into `parts`, and keeps what their sources say about links between them."""
 
-    def graph(self, name: str, sources: Sources) -> GraphParts:
-        is_alone = len(sources.paths) == 1 and not sources.nodes and sources.columns == Columns()
-        if is_alone and (folder := plain.read_graph(sources.paths[0], self.rdf.encoding)):
-            return folder
-        files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, self.rdf.encoding)))
-        options, others = sources.columns, [file for file in files if suffix_of(file) not in SYNTAXES]
-        layouts, of_admin = read_layouts(others, self.rdf.encoding, options)
-        columns = [(layout.table.name, layout.table.filled_columns()) for layout in layouts]
-        columns += [(table.name, [own.partition(":")[0] for own in table.columns]) for table in of_admin]
+    def __init__(self, rdf: TripleReader) -> None:
+        self.rdf = rdf
+        self.parts = Parts({})
+        self._rdf_graphs: list[str] = []
+        self._same_as: list[Part] = []
+        self._ids_of_nodes: dict[str, pd.Series] = {}
+
+    def add_graph(self, name: str, sources: Sources) -> None:
+        is_one_path = len(sources.paths) == 1 and not sources.nodes and sources.columns == Columns()
+        plain_graph = plain.read_graph(sources.paths[0], self.rdf.encoding) if is_one_path else None
+        self.parts.graphs[name] = plain_graph or graph_parts(self._statements(name, sources))
+
+    def add_links_stated_in_rdf(self) -> None:
+        """Add the links that owl:sameAs, owl:equivalentProperty or a shared IRI state between RDF graphs."""
+        if not self._rdf_graphs:
+            return
+        graphs = self.parts.graphs
+        ids = {name: graph.entity_ids() for name, graph in graphs.items()}
+        for name in self._rdf_graphs:
+            drop_same_as_values(graphs[name], [ids[other] for other in graphs if other != name])
+        places = {name: graph.facts.path for name, graph in graphs.items()}
+        entity_ids = {name: ids[name] for name in self._rdf_graphs}
+        relation_ids = {name: graphs[name].relation_ids() for name in self._rdf_graphs}
+        self.parts.links += stated_links(entity_ids, self._same_as, places)
+        self.parts.relation_links += stated_links(relation_ids, self._same_as, places)
+
+    def add_links_of_shared_nodes(self) -> None:
+        """Link the two entities of each Neo4j node that has a label of two graphs."""
+        for (a, ids_in_a), (b, ids_in_b) in combinations(self._ids_of_nodes.items(), 2):
+            shared = pd.concat({a: ids_in_a, b: ids_in_b}, axis=1, join="inner")
+            self.parts.links.append(Part(self.parts.graphs[b].facts.path, unnumbered(shared)))
+
+    def _statements(self, name: str, sources: Sources) -> list[Statements]:
+        table_reader = TableReader(self.rdf.encoding, sources.columns)
+        files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, table_reader)))
+        tables = table_reader.read_graph([file for file in files if suffix_of(file) not in SYNTAXES])
+        _check_columns(name, _columns_by_table(tables, sources.nodes), sources.columns)
+        found = self._rdf_statements(name, [file for file in files if suffix_of(file) in SYNTAXES])
+        found += table_statements(tables, sources.columns)
         if sources.nodes:
-            properties = sources.nodes.properties["property"].unique().tolist()
-            columns += [(label, properties) for label in sources.nodes.labels["chosen"].unique()]
-        _check_columns(name, columns, options)
-        found = self._triples(name, [file for file in files if suffix_of(file) in SYNTAXES])
-        found += table_statements(layouts, of_admin, options)
-        if sources.nodes:
-            of_nodes, self.parts.origins[name], self.of_nodes[name] = node_statements(sources.nodes, options)
+            of_nodes, origin, ids = node_statements(sources.nodes, sources.columns)
             found += of_nodes
+            self.parts.origins[name] = origin
+            self._ids_of_nodes[name] = ids
         if not found:
             raise InputError(files[0], None, "holds no entity")
-        return graph_parts(found)
+        return found
 
-    def _triples(self, name: str, files: list[Path]) -> list[Statements]:
+    def _rdf_statements(self, name: str, files: list[Path]) -> list[Statements]:
         """Read the RDF files together, as one may declare the classes of another."""
         if not files:
             return []
         tables = {file: self.rdf.read(file, unread_subjects) for file in files}
-        if empty := [file for file, triples in tables.items() if triples.empty]:
-            raise InputError(empty[0], None, "holds no triples")
-        self.in_rdf.append(name)
-        self.same += [Part(file, sameness(triples, SAME_AS, SAME_RELATION)) for file, triples in tables.items()]
+        for file, triples in tables.items():
+            if triples.empty:
+                raise InputError(file, None, "holds no triples")
+            self._same_as.append(Part(file, pairs_related_by(triples, SAME_AS, SAME_RELATION)))
+        self._rdf_graphs.append(name)
         found = rdf_statements(files[0], pd.concat(tables.values(), ignore_index=True))
         if found.entities.empty:
             raise InputError(files[0], None, "describes no entity; give a file of owl:sameAs alone with --links")
@@ -135,10 +154,21 @@ class _GraphReader:
         return [found]
 
 
-def _check_columns(graph: str, tables: list[tuple[str, list[str]]], options: Columns) -> None:
+def _columns_by_table(tables: GraphTables, nodes: Nodes | None) -> list[tuple[str, Sequence[str]]]:
+    """Return the name and the columns of each table, and the label and the properties of any nodes."""
+    columns: list[tuple[str, Sequence[str]]] = []
+    columns += [(layout.table.name, layout.table.filled_columns) for layout in tables.layouts]
+    columns += [(table.name, [column.partition(":")[0] for column in table.columns]) for table in tables.of_admin]
+    if nodes:
+        properties = nodes.properties["property"].unique().tolist()
+        columns += [(label, properties) for label in nodes.labels["chosen"].unique()]
+    return columns
+
+
+def _check_columns(graph: str, tables: list[tuple[str, Sequence[str]]], options: Columns) -> None:
     """Refuse a column that the user named and none of the graph's `tables`, each a name and its columns, fills."""
     for wanted in options.named():
         if not any(named_columns([wanted], name, columns) for name, columns in tables):
             known = list(dict.fromkeys(column for _, columns in tables for column in columns))
-            listed = ", ".join(known[:30]) or "no table or nodes, and the option is not for RDF"
+            listed = ", ".join(known[:MAX_LISTED_COLUMNS]) or "no table or nodes, and the option is not for RDF"
             raise KgalignError(f"{graph} has no column or property {wanted!r} with values; it has {listed}")

@@ -29,7 +29,7 @@ NAME_PAIRS = (
 BARE_NAME_PAIRS = (("first", "last"), ("given", "family"))  # These count only where no column holds a whole name.
 TYPES = ("type", "entity type", "node type", "rdf type")
 
-# The two ends of an edge. A table of entities may well have the latter pairs too, for dates or places.
+# These pairs head the two ends of an edge. A table of entities may have the possible ones too, for dates or places.
 SURE_ENDS = (
     *(("subject", "object"), ("head", "tail"), ("node1", "node2"), ("source", "target"), ("src", "dst")),
     *(("src", "tgt"), ("subj", "obj"), ("s", "o"), ("h", "t"), ("entity1", "entity2")),
@@ -43,16 +43,17 @@ POSSIBLE_RELATIONS = ("label", "edge label", "kind", "name")
 EDGE_PROPERTIES = ("weight", "score", "confidence", "description", "directed", "timeset", "keywords")
 
 _OTHER_NAME = re.compile(r"(alias|synonym|alt label|(other|alt|alternative) name)(e?s)?|(name|label) (?!id|no)[a-z]{2}")
-_NUMBERING = re.compile(r".* (id|key|uuid)|\w{4,}id|id .*|no|nr")
+_ID_HEADING = re.compile(r".* (id|key|uuid)|\w{4,}id|id .*|no|nr")
 _END_SUFFIX = re.compile(r" ?(node |entity )?(id|node|entity|name|key)$")
 
 
-def is_numbering(heading: str) -> bool:
+def is_id_heading(heading: str) -> bool:
     """Say whether a column is called like an id, whose values say nothing of the entity."""
-    return words(heading) in IDS or bool(_NUMBERING.fullmatch(words(heading)))
+    return words(heading) in IDS or bool(_ID_HEADING.fullmatch(words(heading)))
 
 
 def is_other_name(heading: str) -> bool:
+    """Say whether a column holds further names, as `aliases` and `name_fr` do."""
     return bool(_OTHER_NAME.fullmatch(words(heading)))
 
 

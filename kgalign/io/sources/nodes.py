@@ -1,5 +1,6 @@
 """What a user's own nodes and edges in Neo4j say."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,56 +9,78 @@ from kgalign.data.errors import InputError
 from kgalign.data.nodes import SCHEME, Nodes, Origin
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import TYPE
-from kgalign.io.assemble import FACT_COLUMNS
+from kgalign.io.ids import among
+from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
 from kgalign.io.sources.headings import NAMES
-from kgalign.io.sources.records import Roles, id_field, no_id, record_statements
-from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows, unnumbered
+from kgalign.io.sources.records import Roles, id_field, no_id_error, record_statements
+from kgalign.io.sources.statements import Statements, text_table, unnumbered
 from kgalign.io.tables.table import named_columns, words
 from kgalign.text.value_types import common_type
 
 
 def node_statements(nodes: Nodes, options: Columns) -> tuple[list[Statements], Origin, pd.Series]:
     """Return what the nodes say, how to find them again, and the entity's id for each element id."""
-    members = {str(label): own.drop_duplicates() for label, own in nodes.labels.groupby("chosen")["node"]}
-    properties = {label: nodes.properties[among(nodes.properties["node"], own)] for label, own in members.items()}
-    origin = Origin(keys={label: _key(label, properties[label], len(own), options) for label, own in members.items()})
-    found, ids = [], {}
-    for label, key in origin.keys.items():
-        own = properties[label]
-        keys = own[own["property"] == key].set_index("node")["value"]
-        ids[label] = keys.map(lambda value, label=label: origin.entity_id(label, value))
-        cells = rows(VALUE_COLUMNS, own["node"].map(ids[label]), own["property"], own["value"])
-        fields = own["property"].unique().tolist()
-        name, relations = (named_columns(wanted, label, fields) for wanted in (options.name_columns, options.relations))
-        roles = Roles([key], name, relations, _types(own))
-        found.append(record_statements(Path(SCHEME + label), unnumbered(cells), unnumbered(ids[label]), roles))
-    of_nodes, labels, edges = pd.concat(ids.values()), nodes.labels, nodes.edges
-    of_edges = nodes.edge_properties.set_index("edge").rename(columns={"property": "attribute"})
-    between = Statements(
-        found[0].path,
-        facts=rows(FACT_COLUMNS, edges["start"].map(of_nodes), edges["type"], edges["end"].map(of_nodes)),
-        values=rows(VALUE_COLUMNS, labels["node"].map(of_nodes), TYPE, labels["label"]),
-        fact_properties=of_edges.loc[of_edges["value"] != "", ["attribute", "value"]].astype("str"),
+    properties_by_label = {}
+    keys = {}
+    for label, members in nodes.labels.groupby("chosen")["node"]:
+        properties = nodes.properties[among(nodes.properties["node"], members)]
+        properties_by_label[label] = properties
+        keys[label] = _key_property(label, properties, members.nunique(), options)
+    origin = Origin(keys=keys)
+    found = []
+    ids_by_label = []
+    for label, key in keys.items():
+        properties = properties_by_label[label]
+        key_values = properties[properties["property"] == key].set_index("node")["value"]
+        ids = key_values.map(partial(origin.entity_id, label))
+        ids_by_label.append(ids)
+        found.append(_label_statements(label, key, properties, ids, options))
+    entity_ids = pd.concat(ids_by_label)
+    found.append(_edges_and_labels(found[0].path, nodes, entity_ids))
+    return found, origin, entity_ids
+
+
+def _label_statements(label: str, key: str, properties: pd.DataFrame, ids: pd.Series, options: Columns) -> Statements:
+    """Return what the properties of one label's nodes say. `ids` has the entity's id for each element id."""
+    cells = text_table(VALUE_COLUMNS, properties["node"].map(ids), properties["property"], properties["value"])
+    fields = properties["property"].unique().tolist()
+    name = named_columns(options.name_columns, label, fields)
+    relations = named_columns(options.relations, label, fields)
+    roles = Roles([key], name, relations, _types(properties))
+    return record_statements(Path(SCHEME + label), unnumbered(cells), unnumbered(ids), roles)
+
+
+def _edges_and_labels(place: Path, nodes: Nodes, entity_ids: pd.Series) -> Statements:
+    """Return the edges as facts with their properties, and the labels as types."""
+    edges = nodes.edges
+    properties = nodes.edge_properties.set_index("edge").rename(columns={"property": "attribute"})
+    return Statements(
+        place,
+        facts=text_table(FACT_COLUMNS, edges["start"].map(entity_ids), edges["type"], edges["end"].map(entity_ids)),
+        values=text_table(VALUE_COLUMNS, nodes.labels["node"].map(entity_ids), TYPE, nodes.labels["label"]),
+        fact_properties=properties.loc[properties["value"] != "", ["attribute", "value"]].astype("str"),
         types={("fact", attribute): stated for attribute, stated in _types(nodes.edge_properties).items()},
     )
-    return [*found, between], origin, of_nodes
 
 
 def _types(properties: pd.DataFrame) -> dict[str, str]:
     return {str(name): common_type(types.unique()) for name, types in properties.groupby("property")["type"]}
 
 
-def _key(label: str, properties: pd.DataFrame, count: int, options: Columns) -> str:
-    place, counts = Path(SCHEME + label), properties.groupby("property")["value"].agg(["size", "nunique"])
-    fields, unique = counts.index.tolist(), counts.index[(counts == count).all(axis=1)].tolist()
+def _key_property(label: str, properties: pd.DataFrame, node_count: int, options: Columns) -> str:
+    """Return the property that tells a label's nodes apart: the one that the user named, or else a guess."""
+    place = Path(SCHEME + label)
+    counts = properties.groupby("property")["value"].agg(["size", "nunique"])
+    fields = counts.index.tolist()
+    unique = counts.index[(counts == node_count).all(axis=1)].tolist()
     stated = named_columns(options.id_columns, label, fields)
     if len(stated) > 1:
         raise InputError(place, None, f"nodes have one key property, and --id-column names {' and '.join(stated)}")
     # Any property that tells the nodes apart will do, and one that is no name is likelier to stay as it is.
-    first = sorted(unique, key=lambda field: words(field) in NAMES)
-    key = stated[0] if stated else id_field(fields, unique, first)
+    fallbacks = sorted(unique, key=lambda field: words(field) in NAMES)
+    key = stated[0] if stated else id_field(fields, unique, fallbacks)
     if key is None:
-        raise no_id(place, unique)
+        raise no_id_error(place, unique)
     if key not in unique:
         values = properties["value"][properties["property"] == key]
         repeated = values[values.duplicated()].tolist()

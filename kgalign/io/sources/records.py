@@ -1,6 +1,6 @@
 """Entities that each have values in some named fields: the rows of a wide table, or nodes with properties."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,41 +10,47 @@ from kgalign.data.errors import InputError
 from kgalign.data.progress import log
 from kgalign.data.results import Reading
 from kgalign.data.vocabulary import TYPE
-from kgalign.io.assemble import FACT_COLUMNS
+from kgalign.io.ids import among
+from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
 from kgalign.io.sources import headings
-from kgalign.io.sources.headings import is_numbering, is_other_name
-from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows
+from kgalign.io.sources.headings import is_id_heading, is_other_name
+from kgalign.io.sources.name_fields import name_fields, qualified_name_fields
+from kgalign.io.sources.statements import Statements, text_table
 from kgalign.io.tables.table import find_heading, words
 
-_WHOLE_NAMES = ("full name", "fullname", "name", "display name")
+MAX_SUGGESTED_FIELDS = 9
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The fields whose part is already settled. Those of the name are guessed if there are none."""
+    """The fields whose role is already known. Those of the name are guessed if there are none."""
 
     key: Sequence[str] = ()
     name: Sequence[str] = ()
-    relations: Sequence[str] = ()  # Their values are ids of entities.
-    types: Mapping[str, str] = field(default_factory=dict)  # of values, as the source states them
+    relations: Sequence[str] = ()
+    """The values of these fields are ids of entities."""
+    types: Mapping[str, str] = field(default_factory=dict)
+    """The type of each field for which the source states one."""
 
 
-def id_field(fields: Sequence[str], unique: Sequence[str], first: Sequence[str]) -> str | None:
-    """Guess the id. In the `unique` fields each record has its own value, and `first` are those to fall back on."""
-    named_like_id = [
-        own for name in headings.IDS for own in fields if words(own) == name and (name == "id" or own in unique)
-    ]
-    found = named_like_id + [own for own in unique if is_numbering(own)]
-    found.sort(key=lambda own: words(own) in headings.ROW_NUMBERS)
-    found += [own for own in first if own in unique]
-    return next(iter(found), None)
+def id_field(fields: Sequence[str], unique: Sequence[str], fallbacks: Sequence[str]) -> str | None:
+    """Guess the field that holds the id. In the `unique` fields, each record has a value of its own."""
+    candidates = []
+    for spelling in headings.IDS:
+        candidates += [name for name in fields if words(name) == spelling and (spelling == "id" or name in unique)]
+    candidates += filter(is_id_heading, unique)
+    candidates.sort(key=lambda name: words(name) in headings.ROW_NUMBERS)
+    candidates += [name for name in fallbacks if name in unique]
+    return candidates[0] if candidates else None
 
 
-def no_id(place: Path, unique: Sequence[str], advice: str = "") -> InputError:
-    options = f"it could be {' or '.join(unique[:9])}" if unique else "none has a value of its own for every entity"
-    return InputError(
-        place, None, f"cannot tell which column or property is the id: {options}; use --id-column{advice}"
-    )
+def no_id_error(place: Path, unique: Sequence[str], advice: str = "") -> InputError:
+    if unique:
+        options = f"it could be {' or '.join(unique[:MAX_SUGGESTED_FIELDS])}"
+    else:
+        options = "none has a value of its own for every entity"
+    cause = f"cannot tell which column or property is the id: {options}"
+    return InputError(place, None, f"{cause}; use --id-column{advice}")
 
 
 def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: Roles) -> Statements:
@@ -55,81 +61,53 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
     """
     cells = cells.loc[cells["value"] != "", list(VALUE_COLUMNS)]
     is_fact = cells["attribute"].isin(roles.relations)
-    facts, cells = cells[is_fact].set_axis(FACT_COLUMNS, axis=1), cells[~is_fact]
+    facts = cells[is_fact].set_axis(FACT_COLUMNS, axis=1)
+    cells = cells[~is_fact]
     by_field = dict(iter(cells.groupby("attribute", sort=False)))
-    name = [own for own in roles.name if own in by_field] or name_fields(
-        {key: own["value"] for key, own in by_field.items()}
-    )
-    others = sorted(own for own in by_field if is_other_name(own) and own not in name)
-    others = _second_name_field(by_field, name) + others
-    if not name and (candidates := _names_of_something(by_field)):
-        log.warning("%s: cannot tell if the name is in %s; say so with --name-column", place, " or ".join(candidates))
-    kind = find_heading(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
 
-    names = [_joined_name([by_field[own] for own in name], " + ".join(name))] if name else []
-    names += [by_field[own] for own in others]
-    left_out = [*others, *filter(is_numbering, roles.key), *(name if len(name) == 1 else [])]
-    values = [cells[~cells["attribute"].isin(left_out)], *([by_field[kind].assign(attribute=TYPE)] if kind else [])]
-    notes = {"id": " + ".join(roles.key), "name": " + ".join(name), "further names": ", ".join(others), "type": kind}
+    name = _name_of(place, by_field, roles.name)
+    other_names = _second_name_field(by_field, name)
+    other_names += sorted(own for own in by_field if is_other_name(own) and own not in name)
+    names = [text_table(VALUE_COLUMNS)]
+    if name:
+        names.append(_joined_name([by_field[part] for part in name], " + ".join(name)).sort_values("value"))
+    names += [by_field[own].sort_values("value") for own in other_names]
+
+    left_out = [*other_names, *filter(is_id_heading, roles.key)]
+    if len(name) == 1:
+        left_out += name
+    values = [cells[~cells["attribute"].isin(left_out)]]
+    type_field = find_heading(headings.TYPES, (own for own in by_field if own not in (TYPE, *name, *roles.key)))
+    if type_field:
+        values.append(by_field[type_field].assign(attribute=TYPE))
+
+    origins = {
+        "id": " + ".join(roles.key),
+        "name": " + ".join(name),
+        "further names": ", ".join(other_names),
+        "type": type_field,
+    }
+    notes = tuple(f"{what} from {origin}" for what, origin in origins.items() if origin)
     return Statements(
         place,
         ids.to_frame("id"),
         facts,
         pd.concat(values),
-        pd.concat([rows(VALUE_COLUMNS), *(own.sort_values("value") for own in names)]),
+        pd.concat(names),
         types={("entity", attribute): stated for attribute, stated in roles.types.items()},
-        readings=[Reading(place.name, "entities", tuple(f"{what} from {own}" for what, own in notes.items() if own))],
+        readings=[Reading(place.name, "entities", notes)],
     )
 
 
-def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
-    """Guess the field that holds the name, or the fields that hold its parts. `values` has no empty ones."""
-
-    def is_varied(own: str) -> bool:
-        """A title that is mostly Mr or Dr is no name."""
-        return bool(2 * values[own].nunique() > len(values[own]))
-
-    if parts := _name_parts(values, headings.NAME_PAIRS):
-        whole = find_heading(_WHOLE_NAMES, (own for own in values if own not in parts))
-        return [whole] if whole and 2 * len(values[whole]) >= len(values[parts[-1]]) else parts
-    fields = sorted(values)
-    if not find_heading(_WHOLE_NAMES, fields) and (parts := _name_parts(values, headings.BARE_NAME_PAIRS)):
-        return parts
-    for spelling in headings.NAMES:
-        if (whole := find_heading([spelling], fields)) and (spelling == "name" or is_varied(whole)):
-            return [whole]
-    of_something = _names_of_something(fields)
-    return of_something if len(of_something) == 1 and is_varied(of_something[0]) else []
-
-
-def _names_of_something(fields: Iterable[str]) -> list[str]:
-    return [field for field in fields if words(field).endswith(" name") and not is_other_name(field)]
-
-
-def _name_parts(values: Mapping[str, pd.Series], pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """Return the fields of a person's given, middle and family names, by their usual headings or by one of `pairs`."""
-    candidates = [(find_heading(headings.GIVEN_NAMES, values), find_heading(headings.FAMILY_NAMES, values))]
-    candidates += [(find_heading([given], values), find_heading([family], values)) for given, family in pairs]
-    for given, family in candidates:
-        if given and family and _are_name_parts(values, given, family):
-            parts = list(filter(None, (given, find_heading(headings.MIDDLE_NAMES, values), family)))
-            return parts[::-1] if family == "姓" else parts
-    return []
-
-
-def _are_name_parts(values: Mapping[str, pd.Series], given: str, family: str) -> bool:
-    """Say whether two fields hold words, and neither is a whole name that has the other in it."""
-    for field_name, other in ((given, family), (family, given)):
-        cells = values[field_name]
-        if cells.str.contains(r"\d").mean() > 0.5:
-            return False
-        if words(field_name) in headings.NAMES:
-            known = set(values[other].str.casefold())
-            sample = cells.sort_values().iloc[:: len(cells) // 200 + 1].str.casefold().tolist()
-            holds_other = [" " in text and not known.isdisjoint(text.replace(",", " ").split()) for text in sample]
-            if 2 * sum(holds_other) > len(sample):
-                return False
-    return True
+def _name_of(place: Path, by_field: Mapping[str, pd.DataFrame], stated: Sequence[str]) -> list[str]:
+    """Return the fields that make the name: those stated, or else a guess. Warn if several could be it."""
+    name = [part for part in stated if part in by_field]
+    if not name:
+        name = name_fields({heading: cells["value"] for heading, cells in by_field.items()})
+    candidates = qualified_name_fields(by_field)
+    if candidates and not name:
+        log.warning("%s: cannot tell if the name is in %s; say so with --name-column", place, " or ".join(candidates))
+    return name
 
 
 def _second_name_field(by_field: Mapping[str, pd.DataFrame], name: Sequence[str]) -> list[str]:

@@ -1,60 +1,37 @@
-"""Text files, line by line. A name that ends in .gz or .bz2 is unpacked on the way."""
+"""Text files, line by line."""
 
-import fileinput
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
 
 from kgalign.data.errors import InputError
-from kgalign.io.streams.compression import PACKED, check_packed
+from kgalign.io.streams.compression import opened
 
-LONGEST = 2**24  # characters in a line
-
-
-def suffix_of(path: Path) -> str:
-    """Return the suffix of the unpacked file, in lower case."""
-    return _unpacked_name(path).suffix.lower()
+MAX_LINE_LENGTH = 2**24
 
 
-def stem_of(path: Path) -> str:
-    """Return the file's name without the suffix of its format and that of its compression."""
-    return _unpacked_name(path).stem
+def lines(path: Path, encoding: str, cut_at: int | None = None, allows_nul: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number. A very long line is refused, or comes in parts of `cut_at` characters.
 
-
-def _unpacked_name(path: Path) -> Path:
-    return Path(path.stem) if path.suffix in PACKED else path
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Check how far the file expands, and turn what goes wrong in reading it into an InputError."""
-    try:
-        check_packed(path)
-        yield
-    except (OSError, LookupError, UnicodeError, EOFError, zlib.error) as error:
-        raise InputError(path, None, getattr(error, "strerror", None) or str(error)) from None
-
-
-def lines(path: Path, encoding: str, cut_at: int | None = None, nul: bool = False) -> Iterator[tuple[int, str]]:
-    """Each line with its number. A long one is refused, or with `cut_at` comes in parts.
-
-    A NUL character is the sign of UTF-16 or of a binary file, unless the format allows a `nul`.
+    A NUL character is taken as the sign of UTF-16 or of a binary file, unless the format allows it.
     """
-    number, wrong = 1, f"not {encoding} text; name the file's encoding with --encoding"
-    with reading(path), fileinput.hook_compressed(path, "r", encoding=encoding) as file:
+    wrong_encoding = f"not {encoding} text; name the file's encoding with --encoding"
+    max_length = cut_at or MAX_LINE_LENGTH + 1
+    number = 1
+    with opened(path) as binary, TextIOWrapper(binary, encoding) as file:
         try:
-            for line in iter(partial(file.readline, cut_at or LONGEST + 1), ""):
-                if "\0" in line and not nul:
-                    raise InputError(path, number, f"a NUL character, so {wrong}")
-                if len(line) > LONGEST:
-                    raise InputError(path, number, f"the line is longer than the limit of {LONGEST:,} characters")
+            while line := file.readline(max_length):
+                if "\0" in line and not allows_nul:
+                    raise InputError(path, number, f"a NUL character, so {wrong_encoding}")
+                if len(line) > MAX_LINE_LENGTH:
+                    cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+                    raise InputError(path, number, cause)
                 yield number, line.removeprefix("\ufeff")
-                number += line.endswith("\n")
+                if line.endswith("\n"):
+                    number += 1
         except UnicodeDecodeError as error:
             number += error.object.count(b"\n", 0, error.start)
-            raise InputError(path, number, f"{wrong}, or end a gzip file's name in .gz") from None
+            raise InputError(path, number, f"{wrong_encoding}, or end a gzip file's name in .gz") from None
 
 
 def all_lines(path: Path, encoding: str) -> list[str]:

@@ -1,41 +1,48 @@
 """XML through expat, which reads the declared encoding, limits the expansion of entities, and fetches nothing."""
 
-import fileinput
 from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
-from typing import IO, cast
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from kgalign.data.errors import InputError
-from kgalign.io.streams.lines import LONGEST, reading
+from kgalign.io.streams.compression import opened
+from kgalign.io.streams.lines import MAX_LINE_LENGTH
 
-PART = 2**20  # bytes of a long line that are parsed at once
-LONG = 2**13  # bytes of a tag
-DEEPEST = 1000  # elements within each other
+MAX_PART_BYTES = 2**20  # A longer line is parsed in parts.
+LONG_TAG_BYTES = 2**13
+MAX_DEPTH = 1000
 
 
-def parsed(path: Path, parser: expat.XMLParserType) -> Iterator[int]:
+def feed_lines(path: Path, parser: expat.XMLParserType) -> Iterator[int]:
     """Feed a file to `parser`, and yield a line's number after each line."""
-    parser.buffer_text, parser.ExternalEntityRefHandler = True, lambda *_: 0
-    size = waiting = 0
-    with reading(path), cast(IO[bytes], fileinput.hook_compressed(path, "rb")) as file:
+    parser.buffer_text = True
+    parser.ExternalEntityRefHandler = lambda *_: 0  # The parser takes 0 as a refusal.
+    fed_bytes = 0
+    unparsed_bytes = 0
+    with opened(path) as file:
         try:
             # Before 2.6, expat scans an unfinished tag or comment anew with each part, so there the parts double.
-            while part := file.read(waiting) if waiting > LONG else file.readline(PART):
-                number, size = parser.CurrentLineNumber, size + len(part)
+            while (
+                part := file.read(unparsed_bytes) if unparsed_bytes > LONG_TAG_BYTES else file.readline(MAX_PART_BYTES)
+            ):
+                number = parser.CurrentLineNumber
                 parser.Parse(part)
-                if (waiting := size - parser.CurrentByteIndex) > LONGEST:
-                    raise InputError(path, number, f"a tag is longer than the limit of {LONGEST:,} bytes")
+                fed_bytes += len(part)
+                unparsed_bytes = fed_bytes - parser.CurrentByteIndex
+                if unparsed_bytes > MAX_LINE_LENGTH:
+                    raise InputError(path, number, f"a tag is longer than the limit of {MAX_LINE_LENGTH:,} bytes")
                 yield number
             parser.Parse(b"", True)
             yield parser.CurrentLineNumber
         except (expat.ExpatError, ValueError) as error:
-            raise InputError(path, parser.CurrentLineNumber, _cause(str(error).split(": line")[0])) from None
+            raise InputError(path, parser.CurrentLineNumber, _cause(error)) from None
 
 
-def _cause(message: str) -> str:
+def _cause(error: Exception) -> str:
+    """Explain one of expat's errors to the user."""
+    message = str(error).split(": line")[0]
     if "amplification" in message:
         return "its XML entities expand past the limit: to over 8 MiB, and 100 times the file's size"
     if "external entity" in message:
@@ -46,28 +53,36 @@ def _cause(message: str) -> str:
 
 
 def plain_xml(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield each line's markup with its number, free of entities and declarations."""
-    parser, written, depth, text = expat.ParserCreate(), StringIO(), 0, 0
+    """Yield each line's markup with its number, free of entities and declarations, so that any parser may read it."""
+    parser = expat.ParserCreate()
+    markup = StringIO()
+    depth = 0
+    text_length = 0
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, text
-        depth, text = depth + 1, 0
-        if depth > DEEPEST:
-            raise InputError(path, parser.CurrentLineNumber, f"elements are nested past the limit of {DEEPEST:,}")
-        written.write(f"<{name}{''.join(f' {key}={quoteattr(value)}' for key, value in attributes.items())}>")
+        nonlocal depth, text_length
+        depth += 1
+        text_length = 0
+        if depth > MAX_DEPTH:
+            raise InputError(path, parser.CurrentLineNumber, f"elements are nested past the limit of {MAX_DEPTH:,}")
+        written_attributes = "".join(f" {key}={quoteattr(value)}" for key, value in attributes.items())
+        markup.write(f"<{name}{written_attributes}>")
 
     def end(name: str) -> None:
         nonlocal depth
         depth -= 1
-        written.write(f"</{name}>")
+        markup.write(f"</{name}>")
 
-    def characters(part: str) -> None:
-        nonlocal text
-        if (text := text + len(part)) > LONGEST:
-            raise InputError(path, parser.CurrentLineNumber, f"a text is longer than the limit of {LONGEST:,}")
-        written.write(escape(part, {"\r": "&#13;"}))
+    def characters(text: str) -> None:
+        nonlocal text_length
+        text_length += len(text)
+        if text_length > MAX_LINE_LENGTH:
+            raise InputError(path, parser.CurrentLineNumber, f"a text is longer than the limit of {MAX_LINE_LENGTH:,}")
+        markup.write(escape(text, {"\r": "&#13;"}))
 
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, characters
-    for number in parsed(path, parser):
-        yield number, written.getvalue()
-        written = StringIO()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = characters
+    for number in feed_lines(path, parser):
+        yield number, markup.getvalue()
+        markup = StringIO()

@@ -1,73 +1,94 @@
-"""Lines of text cut into cells. This is the one place that decides a file's separator."""
+"""CSV, TSV and the like, read and written. This is the one place that decides a file's separator."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
 from kgalign.data.errors import InputError
+from kgalign.io.streams.compression import stem_of
+from kgalign.io.streams.lines import all_lines
+from kgalign.io.tables.grid import Grid, Line, shape, without_blank_rows
 from kgalign.store.files import atomically
-
-Line = tuple[int, list[str]]  # the number of the line on which a row begins, and its cells
+from kgalign.text.cells import NEGATIVE_NUMBER, guarded
 
 SEPARATORS = "\t;|,"  # A tie goes to the first, since a comma is the likeliest to be text.
 SPACES = " "
-SAMPLE_LINES, SAMPLE_WIDTH = 200, 10_000
+SAMPLE_LINES = 200
+SAMPLE_LINE_LENGTH = 10_000
 USUAL_HEADINGS = ("id", "name", "subject", "relation", "object", "source", "target")
+ROWS_PER_WRITE = 200_000
 
 _QUOTED = r'"(?:[^"\t]|"")*+"'
 _CELL = rf"(?:{_QUOTED}(?=[\t\n])|[^\t\n]*+)"
 _TABBED_ROW = re.compile(rf"({_CELL}(?:\t{_CELL})*+)\n")
 
-CHUNK = 200_000
+
+def read_delimited(path: Path, encoding: str, headings: Collection[str]) -> Grid:
+    return grid_of(path, all_lines(path, encoding), headings)
 
 
-def separator_of(lines: list[str], headings: Collection[str], spaces: bool) -> str:
+def grid_of(
+    path: Path, lines: list[str], headings: Collection[str] = (), *, spaces: bool = False, quoted: bool = False
+) -> Grid:
+    """Cut lines into cells. Only with `spaces` may those stand in for a separator.
+
+    Between tabs a quote is mostly text, unless the header or the caller says that the cells are `quoted`.
+    """
+    separator = _separator_of(lines, headings, spaces)
+    rows: Iterator[Line]
+    if separator == SPACES:
+        rows = enumerate((line.split() for line in lines), 1)
+    elif separator == "\t" and not quoted and not _has_quoted_header(lines):
+        rows = _tabbed_rows(lines)
+    else:
+        rows = _quoted_rows(path, lines, separator)
+    return Grid(path, stem_of(path), without_blank_rows(rows))
+
+
+class _Fit(NamedTuple):
+    """How well a separator cuts a sample of lines."""
+
+    shows_header: bool
+    lines_of_usual_width: int
+    lines_cut: int
+
+
+def _separator_of(lines: list[str], headings: Collection[str], spaces: bool) -> str:
     """Return the separator that shows a header with two of `headings`, or else cuts most lines into equal rows.
 
     If `spaces` may stand in for one, it is SPACES where no separator cuts more than half of the lines.
     """
-    sample = [line[:SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), SAMPLE_LINES)]
+    sample = [line[:SAMPLE_LINE_LENGTH] for line in islice(filter(str.strip, lines), SAMPLE_LINES)]
     expected = {heading.casefold() for heading in headings or USUAL_HEADINGS}
-
-    def fit(separator: str) -> tuple[bool, int, int]:
-        quote = None if separator == "\t" else '"'
-        reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quotechar=quote)
-        has_header, lines_by_width, done = False, Counter[int](), 0
-        with suppress(csv.Error):  # With a wrong separator, a quote may never close.
-            for cells in reader:
-                has_header |= len(expected & {cell.strip(' "').casefold() for cell in cells}) > 1
-                if len(cells) > 1:
-                    lines_by_width[len(cells)] += reader.line_num - done
-                done = reader.line_num
-        return has_header, max(lines_by_width.values(), default=0), lines_by_width.total()
-
-    fits = {separator: fit(separator) for separator in SEPARATORS}
-    best = max(fits, key=lambda separator: fits[separator][:2])
-    has_header, _, lines_cut = fits[best]
-    return SPACES if spaces and not has_header and 2 * lines_cut <= len(sample) else best
+    fits = {separator: _fit(separator, sample, expected) for separator in SEPARATORS}
+    best = max(fits, key=lambda separator: (fits[separator].shows_header, fits[separator].lines_of_usual_width))
+    if spaces and not fits[best].shows_header and fits[best].lines_cut <= len(sample) / 2:
+        return SPACES
+    return best
 
 
-def split(path: Path, lines: list[str], separator: str, quoted: bool = False) -> Iterator[Line]:
-    """Yield the rows. Between tabs a quote is mostly text, unless the format or the header says that it is `quoted`."""
-    if separator == SPACES:
-        return enumerate((line.split() for line in lines), 1)
-    if separator == "\t" and not quoted and not _has_quoted_header(lines):
-        return _tabbed(lines)
-    return _quoted(path, lines, separator)
-
-
-def shape(cell: str) -> tuple[bool, bool, bool]:
-    """Say roughly what a cell holds: whether it has digits, letters, and an at sign."""
-    return any(map(str.isdigit, cell)), any(map(str.isalpha, cell)), "@" in cell
+def _fit(separator: str, sample: list[str], headings: set[str]) -> _Fit:
+    quote = None if separator == "\t" else '"'
+    reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quotechar=quote)
+    shows_header = False
+    lines_by_width = Counter[int]()
+    lines_read = 0
+    with suppress(csv.Error):  # With a wrong separator, a quote may never close.
+        for cells in reader:
+            shows_header |= len(headings & {cell.strip(' "').casefold() for cell in cells}) > 1
+            if len(cells) > 1:
+                lines_by_width[len(cells)] += reader.line_num - lines_read
+            lines_read = reader.line_num
+    return _Fit(shows_header, max(lines_by_width.values(), default=0), lines_by_width.total())
 
 
 def _has_quoted_header(lines: list[str]) -> bool:
@@ -76,7 +97,7 @@ def _has_quoted_header(lines: list[str]) -> bool:
     return all(re.fullmatch(_QUOTED, cell) for cell in header)
 
 
-def _tabbed(lines: list[str]) -> Iterator[Line]:
+def _tabbed_rows(lines: list[str]) -> Iterator[Line]:
     """Cut at tabs without the csv module, for which one stray quote would swallow the rows after it."""
     number = 1
     for row in _TABBED_ROW.findall("\n".join([*lines, ""])):
@@ -97,9 +118,10 @@ def _unquoted(cells: list[str]) -> list[str]:
     ]
 
 
-def _quoted(path: Path, lines: list[str], separator: str) -> Iterator[Line]:
+def _quoted_rows(path: Path, lines: list[str], separator: str) -> Iterator[Line]:
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
-    number, width = 1, 0
+    number = 1
+    width = 0
     try:
         for cells in reader:
             if reader.line_num > number and _are_rows(lines[number - 1 : reader.line_num], separator, width):
@@ -122,16 +144,63 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
 
 
 def write_tsv(table: pd.DataFrame, file: BinaryIO) -> None:
-    """The cells hold no tab or line break. A missing value is written as an empty cell."""
-    file.write(("\t".join(table.columns) + "\n").encode())
-    for start in range(0, len(table), CHUNK):
-        columns = [pa.array(column).cast(pa.string()) for _, column in table.iloc[start : start + CHUNK].items()]
-        lines = compute.binary_join_element_wise(*columns, "\t", null_handling="replace")
-        file.write(("\n".join(lines.to_pylist()) + "\n").encode())
+    """Write the cells exactly, with no quoting, so that a reader only has to split at tabs and line ends.
+
+    No cell may hold a tab or a line break.
+    """
+    _write_rows(table, file, "\t")
 
 
 def save_tsv(table: pd.DataFrame, path: Path) -> None:
-    # A pipe or a device, such as /dev/stdout, has to be written to. A rename would put a file in its place.
-    special = path.exists() and not path.is_file()
-    with nullcontext(path) if special else atomically(path) as draft, draft.open("wb") as file:
-        write_tsv(table, file)
+    """Do what `write_tsv` does, to a file that appears whole or not at all."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, has to be written to. A rename would put a file in its place.
+        with path.open("wb") as file:
+            write_tsv(table, file)
+    else:
+        with atomically(path) as draft, draft.open("wb") as file:
+            write_tsv(table, file)
+
+
+def save_spreadsheet_csv(table: pd.DataFrame, path: Path, guard_numbers: bool = False) -> None:
+    # Excel reads a CSV file as UTF-8 only if it begins with the byte order mark.
+    _save_for_spreadsheets(table, path, ",", "\ufeff", guard_numbers)
+
+
+def save_spreadsheet_tsv(table: pd.DataFrame, path: Path, guard_numbers: bool = False, preamble: str = "") -> None:
+    _save_for_spreadsheets(table, path, "\t", preamble, guard_numbers)
+
+
+def _save_for_spreadsheets(table: pd.DataFrame, path: Path, separator: str, preamble: str, guard_numbers: bool) -> None:
+    """Write a table in which no text can run as a formula, with quotes round the cells that need them.
+
+    With `guard_numbers`, even a text such as -5 is kept from being read as a number.
+    """
+    texts = {name: _harmless(cells, guard_numbers) for name, cells in table.select_dtypes("str").items()}
+    quoted = table.assign(**texts).astype("str").apply(_quoted_cells, separator=separator)
+    quoted.columns = _quoted_cells(pd.Series(table.columns, dtype="str"), separator)
+    with atomically(path) as draft, draft.open("wb") as file:
+        file.write(preamble.encode())
+        _write_rows(quoted, file, separator)
+
+
+def _harmless(cells: pd.Series, guard_numbers: bool) -> pd.Series:
+    cells = cells.str.replace(r"[\t\r]", " ", regex=True).str.strip()
+    if guard_numbers:
+        return guarded(cells)
+    return cells.where(cells.str.fullmatch(NEGATIVE_NUMBER), guarded(cells))
+
+
+def _quoted_cells(cells: pd.Series, separator: str) -> pd.Series:
+    needs_quotes = cells.str.contains(f'[{separator}"\r\n]')
+    return cells.mask(needs_quotes, '"' + cells.str.replace('"', '""', regex=False) + '"')
+
+
+def _write_rows(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
+    """Write the header and the rows, with an empty cell for a missing value. Arrow is far faster than pandas."""
+    file.write((separator.join(table.columns) + "\n").encode())
+    for start in range(0, len(table), ROWS_PER_WRITE):
+        rows = table.iloc[start : start + ROWS_PER_WRITE]
+        columns = [pa.array(cells).cast(pa.string()) for _, cells in rows.items()]
+        lines = compute.binary_join_element_wise(*columns, separator, null_handling="replace")
+        file.write(("\n".join(lines.to_pylist()) + "\n").encode())

@@ -8,7 +8,9 @@ import pandas as pd
 
 from kgalign.data.errors import InputError
 from kgalign.io.streams.lines import all_lines
-from kgalign.io.tables.grid import Grid, as_table, grid_of, read_grid
+from kgalign.io.tables.delimited import grid_of
+from kgalign.io.tables.formats import read_grid
+from kgalign.io.tables.grid import Grid, as_table
 
 
 def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Collection[str] = ()) -> pd.DataFrame:
@@ -24,8 +26,9 @@ def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Coll
 
 
 def required_header(grid: Grid, names: Sequence[str], count: int) -> int:
-    """Return the row that has `count` of `names`."""
-    if (row := grid.header_with(names, count)) is not None:
+    """Return the row that has `count` of `names`. A file with no such row is an error."""
+    row = grid.header_with(names, count)
+    if row is not None:
         return row
     some = "" if count == len(names) else f"{count} of "
     expected = f"expected a header that names {some}the columns {', '.join(names)}"
@@ -41,7 +44,7 @@ def read_pairs(path: Path, columns: tuple[str, str], encoding: str) -> pd.DataFr
     return grid.without_header(0, columns).cells if row is None else grid.columns(row, columns, columns)
 
 
-def read_bare(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:
+def read_headerless(path: Path, columns: Sequence[str], encoding: str, spare: int = 0) -> pd.DataFrame:
     """Read a benchmark's file: tabs, no header, no quoting, and up to `spare` further columns that mean nothing."""
     rows = enumerate((line.split("\t") for line in all_lines(path, encoding)), 1)
     places = {column: place for place, column in enumerate(columns)}

@@ -1,59 +1,64 @@
-"""Tables for spreadsheets, in which text stays text, and as Parquet."""
+"""The file formats of tables. To add one, write a module beside this one and give it a row in FORMATS."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from kgalign.store.files import atomically
-from kgalign.text.cells import NEGATIVE_NUMBER, guarded
-
-WIDEST = 60  # characters in a column of a worksheet
-
-
-def save_table(table: pd.DataFrame, path: Path, kind: str, preamble: str = "", exact: bool = False) -> None:
-    """Write a tsv, csv or parquet file. With `exact`, even a negative number is kept from being read as one."""
-    with atomically(path) as draft:
-        if kind == "parquet":
-            table.to_parquet(draft, index=False)
-            return
-        table = table.assign(**{name: _harmless(cells, exact) for name, cells in table.select_dtypes("str").items()})
-        # Excel reads a CSV file as UTF-8 only if it begins with the mark.
-        with draft.open("w", encoding="utf-8-sig" if kind == "csv" else "utf-8", newline="") as file:
-            file.write(preamble)
-            table.to_csv(file, sep="," if kind == "csv" else "\t", index=False, lineterminator="\n")
+from kgalign.io.streams.compression import suffix_of
+from kgalign.io.tables import delimited, excel, json_lines, parquet
+from kgalign.io.tables.grid import Grid
+from kgalign.io.tables.table import Table
 
 
-def _harmless(cells: pd.Series, exact: bool) -> pd.Series:
-    cells = cells.str.replace(r"[\t\r]", " ", regex=True).str.strip()
-    return guarded(cells) if exact else cells.where(cells.str.fullmatch(NEGATIVE_NUMBER), guarded(cells))
+class TableFormat(NamedTuple):
+    read: Callable[[Path, str, Collection[str]], Grid | Table]
+    """It takes the source, its encoding, and any headings that the caller expects.
+
+    A format that names its own columns gives a Table. Any other gives a Grid, in which the header is yet to be found.
+    """
+    save: Callable[[pd.DataFrame, Path], None] | None = None
 
 
-def save_worksheet(table: pd.DataFrame, path: Path, choices: list[str]) -> None:
-    """The first column offers `choices`."""
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-    from openpyxl.worksheet.datavalidation import DataValidation
+DELIMITED = TableFormat(delimited.read_delimited)
+FORMATS = {
+    ".csv": TableFormat(delimited.read_delimited, delimited.save_spreadsheet_csv),
+    ".tsv": TableFormat(delimited.read_delimited, delimited.save_spreadsheet_tsv),
+    ".txt": DELIMITED,
+    ".tab": DELIMITED,
+    ".xlsx": TableFormat(excel.read_workbook),
+    ".xlsm": TableFormat(excel.read_workbook),
+    ".parquet": TableFormat(parquet.read_parquet, parquet.save_parquet),
+    ".jsonl": TableFormat(json_lines.read_json_lines),
+    ".ndjson": TableFormat(json_lines.read_json_lines),
+}
 
-    sheet, wrapped = (book := Workbook()).worksheets[0], Alignment(wrap_text=True, vertical="top")
-    for number, (name, cells) in enumerate(table.items(), 1):
-        sheet.cell(1, number, name).font = Font(bold=True)
-        longest = max(map(len, "\n".join([name, *map(str, cells)]).splitlines()))
-        sheet.column_dimensions[get_column_letter(number)].width = min(longest, WIDEST) + 2
-        if text := cells.dtype == "str":
-            # A text cell needs no guard, but reading takes one off a cell that looks guarded.
-            cells = cells.mask(cells.str.startswith("'"), guarded(cells)).str.replace(
-                ILLEGAL_CHARACTERS_RE, "\ufffd", regex=True
-            )
-        for row, value in enumerate(cells, 2):
-            cell = sheet.cell(row, number, value)
-            cell.alignment = wrapped
-            if text:
-                cell.data_type, cell.number_format = "s", "@"
-    sheet.freeze_panes = "B2"
-    sheet.add_data_validation(
-        DataValidation("list", f'"{",".join(choices)}"', sqref=f"A2:A{len(table) + 2}", allowBlank=True)
-    )
-    with atomically(path) as draft:
-        book.save(draft)
+
+def is_delimited(source: Path) -> bool:
+    return _format_of(source).read is delimited.read_delimited
+
+
+def read_rows(source: Path, encoding: str, headings: Collection[str] = ()) -> Grid | Table:
+    """Read a table in any format. `headings` are those that its header should have, if they are known."""
+    return _format_of(source).read(source, encoding, headings)
+
+
+def read_grid(source: Path, encoding: str, headings: Collection[str] = ()) -> Grid:
+    """Read a table in any format as rows of cells, with its header among them."""
+    found = read_rows(source, encoding, headings)
+    return found if isinstance(found, Grid) else Grid.of_table(found)
+
+
+def save_table(table: pd.DataFrame, path: Path, format_name: str) -> None:
+    """Write a table whole or not at all. `format_name` is a suffix without its dot, such as "csv"."""
+    save = FORMATS[f".{format_name}"].save
+    if save is None:
+        raise ValueError(f"kgalign reads {format_name} files, and does not write them")
+    save(table, path)
+
+
+def _format_of(source: Path) -> TableFormat:
+    """Return the format that a file's name shows. A file with any other name is read as delimited text."""
+    file, _ = excel.file_and_sheet(source)
+    return FORMATS.get(suffix_of(file), DELIMITED)

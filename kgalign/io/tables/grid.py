@@ -8,30 +8,43 @@ from pathlib import Path
 import pandas as pd
 
 from kgalign.data.errors import InputError
-from kgalign.io.streams.lines import all_lines, stem_of, suffix_of
-from kgalign.io.tables import delimited
-from kgalign.io.tables.delimited import Line, shape
-from kgalign.io.tables.excel import WORKBOOKS, Place, file_of, read_sheets, several_sheets
 from kgalign.io.tables.table import UNNAMED, VALUE_SEPARATOR, Table
-from kgalign.io.tables.typed import TYPED
 from kgalign.text.cells import guarded, unguarded
 
-DELIMITED = (".csv", ".tsv", ".txt", ".tab")
 TOTALS = {"total", "totals", "grand total", "sum"}
-HEADER_WITHIN = 50  # rows; titles and notes may stand above it
+HEADER_SEARCH_ROWS = 50  # Titles and notes may stand above the header.
+SHAPE_SAMPLE_ROWS = 1000
+
+Line = tuple[int, list[str]]
+"""The number of the line on which a row begins, and the row's cells."""
+Place = tuple[int, int]
+"""The number of a cell's line, and the cell's index in its row."""
 
 
 @dataclass(frozen=True)
 class Grid:
+    """Rows of cells, of which none is blank. Titles and the header are rows like the others."""
+
     path: Path
-    rows: list[Line]  # none is blank
-    allows_short_rows: bool = False  # The file states each cell's column, so a short row only lacks its last cells.
+    name: str
+    """The name of the sheet, or of the file without its suffixes."""
+    rows: list[Line]
+    allows_short_rows: bool = False
+    """Whether the file states each cell's column, so that a short row only lacks its last cells."""
     uncalculated: list[Place] = field(default_factory=list)
+    """The formulas that have no stored value."""
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Grid":
+        """Return a table as rows, with its header on line 0."""
+        cells = table.cells.apply(guarded)  # Reading a grid takes the guards off.
+        body = zip(cells.index, cells.to_numpy().tolist(), strict=True)
+        return cls(table.path, table.name, [(0, table.columns), *body])
 
     @cached_property
     def top(self) -> list[list[str]]:
         """The rows that could be the header, without space around their cells."""
-        return [[cell.strip() for cell in cells] for _, cells in self.rows[:HEADER_WITHIN]]
+        return [[cell.strip() for cell in cells] for _, cells in self.rows[:HEADER_SEARCH_ROWS]]
 
     def line(self, row: int) -> int:
         return self.rows[row][0]
@@ -47,19 +60,26 @@ class Grid:
             _refuse_short_rows(self.path, body, self.top[start - 1] if start else [])
         return as_table(self.path, body, columns, width, required)
 
-    def header_with(self, names: Sequence[str], count: int | None = None) -> int | None:
+    def header_with(self, names: Collection[str], count: int | None = None) -> int | None:
         """Return the first row that has all of `names`, or `count` of them, in any case and with spaces for _."""
-        wanted = set(map(_folded, names))
-        found = (len(wanted & set(map(_folded, cells))) for cells in self.top)
-        return next((row for row, number in enumerate(found) if number == (count or len(wanted))), None)
+        wanted = set(map(folded_heading, names))
+        for row, cells in enumerate(self.top):
+            if len(wanted.intersection(map(folded_heading, cells))) == (count or len(wanted)):
+                return row
+        return None
+
+    def places(self, row: int, names: Sequence[str]) -> dict[str, int]:
+        """Return the place of each of `names` that the header in this row has. None may stand there twice."""
+        header = list(map(folded_heading, self.top[row]))
+        present = [name for name in dict.fromkeys(names) if folded_heading(name) in header]
+        for name in present:
+            if header.count(folded_heading(name)) > 1:
+                raise InputError(self.path, self.line(row), f"two columns are named {name}")
+        return {name: header.index(folded_heading(name)) for name in present}
 
     def columns(self, row: int, names: Sequence[str], required: Collection[str] = ()) -> pd.DataFrame:
         """Return those of the columns `names` that the header in this row has."""
-        header = list(map(_folded, self.top[row]))
-        present = [name for name in dict.fromkeys(names) if _folded(name) in header]
-        if repeated := [name for name in present if header.count(_folded(name)) > 1]:
-            raise InputError(self.path, self.line(row), f"two columns are named {repeated[0]}")
-        return self.table(row + 1, {name: header.index(_folded(name)) for name in present}, len(header), required)
+        return self.table(row + 1, self.places(row, names), len(self.top[row]), required)
 
     def named(self, needed: Sequence[str], wanted: Sequence[str] = ()) -> pd.DataFrame | None:
         """Return the `needed` columns and any `wanted` ones, if a header has the needed."""
@@ -74,20 +94,15 @@ class Grid:
             for place, heading in enumerate(headings)
         ]
         cells = self.table(row + 1, {label: place for place, label in enumerate(labels)}, len(labels))
-        first: dict[str, str] = {}
+        first_spellings: dict[str, str] = {}
         joined: dict[str, pd.Series] = {}
         repeated = set()
         for heading, label in zip(headings, labels, strict=True):
-            column = first.setdefault(heading.casefold(), heading)
+            column = first_spellings.setdefault(heading.casefold(), heading)
             if column not in joined:
                 joined[column] = cells[label]
             elif not joined[column].equals(cells[label]):
-                between = (
-                    ((joined[column] != "") & (cells[label] != ""))
-                    .map({True: VALUE_SEPARATOR, False: ""})
-                    .astype("str")
-                )
-                joined[column] = joined[column] + between + cells[label]
+                joined[column] = _joined_values(joined[column], cells[label])
                 repeated.add(column)
         return Table(self.path, self.name, pd.DataFrame(joined), {}, frozenset(repeated), self.line(row))
 
@@ -96,12 +111,8 @@ class Grid:
         columns = {heading: place for place, heading in enumerate(headings)}
         return Table(self.path, self.name, self.table(start, columns, len(headings), headings))
 
-    @property
-    def name(self) -> str:
-        file, sheet = file_of(self.path)
-        return sheet or stem_of(file)
-
     def _refuse_uncalculated(self, body: list[Line], columns: dict[str, int]) -> None:
+        """Refuse a formula with no stored value in these columns, unless it is in a last row of totals."""
         headings = {place: heading for heading, place in columns.items()}
         found = [
             (line, place) for line, place in self.uncalculated if body and line >= body[0][0] and place in headings
@@ -112,31 +123,9 @@ class Grid:
             raise InputError(self.path, line, f"{cause}; open the workbook in a spreadsheet program and save it")
 
 
-def read_grid(source: Path, encoding: str, headings: Collection[str] = ()) -> Grid:
-    """Read a table in any format. `headings` are those that its header should have, if they are known."""
-    path, wanted = file_of(source)
-    suffix = suffix_of(path)
-    if suffix in TYPED:
-        cells = TYPED[suffix](path, encoding).cells.apply(guarded)  # Reading a grid takes the guards off.
-        return Grid(path, [(0, list(cells.columns)), *zip(cells.index, cells.to_numpy().tolist(), strict=True)])
-    if suffix not in WORKBOOKS:
-        return grid_of(path, all_lines(path, encoding), headings)
-    sheets = read_sheets(path, wanted)
-    grids = [Grid(source, _filled_rows(sheet.rows), True, sheet.uncalculated) for sheet in sheets.values()]
-    if len(grids) < 2:
-        return grids[0] if grids else Grid(source, [])
-    fitting = [grid for grid in grids if headings and grid.header_with(list(headings)) is not None]
-    if len(fitting) != 1:
-        raise several_sheets(path, list(sheets))
-    return fitting[0]
-
-
-def grid_of(
-    path: Path, lines: list[str], headings: Collection[str] = (), *, spaces: bool = False, quoted: bool = False
-) -> Grid:
-    """Cut lines into cells. Only with `spaces` may those stand in for a separator."""
-    separator = delimited.separator_of(lines, headings, spaces)
-    return Grid(path, _filled_rows(delimited.split(path, lines, separator, quoted)))
+def shape(cell: str) -> tuple[bool, bool, bool]:
+    """Say roughly what a cell holds: whether it has digits, letters, and an at sign."""
+    return any(map(str.isdigit, cell)), any(map(str.isalpha, cell)), "@" in cell
 
 
 def is_totals(cells: Iterable[str]) -> bool:
@@ -145,7 +134,7 @@ def is_totals(cells: Iterable[str]) -> bool:
     return bool(texts) and texts[0] in TOTALS and not any(map(str.isalpha, "".join(set(texts) - TOTALS)))
 
 
-def filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
@@ -154,7 +143,8 @@ def as_table(
 ) -> pd.DataFrame:
     """Return the cells at `places` as columns of text, indexed by line number. No cell is read as a number."""
     needed = 1 + max((places[column] for column in required if column in places), default=0)
-    numbers, kept = [], []
+    numbers = []
+    kept = []
     for number, cells in rows:
         if len(cells) != width:
             if not "".join(cells).strip():
@@ -184,7 +174,9 @@ def _refuse_short_rows(path: Path, body: list[Line], header: list[str]) -> None:
     full = [cells for _, cells in body if len(cells) >= width]
     # Some programs leave out the empty cells at the end of every row.
     trimmed = len(short) > 1 and all(cells[width - 1].strip() for cells in full)
-    shapes = [{shape(cells[place]) for cells in full[:1000] if cells[place].strip()} for place in range(width)]
+    shapes = [
+        {shape(cells[place]) for cells in full[:SHAPE_SAMPLE_ROWS] if cells[place].strip()} for place in range(width)
+    ]
     for number, cells in short:
         last = shape(cells[-1])
         could_have_moved = any(last in later for later in shapes[len(cells) :])
@@ -193,13 +185,20 @@ def _refuse_short_rows(path: Path, body: list[Line], header: list[str]) -> None:
             raise InputError(path, number, f"{cause}: the row is too short; an empty cell needs its separator too")
 
 
+def _joined_values(first: pd.Series, second: pd.Series) -> pd.Series:
+    """Return cells that hold the values of two columns."""
+    has_both = (first != "") & (second != "")
+    return first.mask(has_both, first + VALUE_SEPARATOR) + second
+
+
 def _counted(cells: list[str]) -> str:
-    return f"{len(cells)} column{'s' * (len(cells) > 1)}"
+    return "1 column" if len(cells) == 1 else f"{len(cells)} columns"
 
 
-def _filled_rows(rows: Iterable[Line]) -> list[Line]:
+def without_blank_rows(rows: Iterable[Line]) -> list[Line]:
     return [row for row in rows if "".join(row[1]).strip()]
 
 
-def _folded(heading: str) -> str:
+def folded_heading(heading: str) -> str:
+    """Return a heading as it is compared with an expected one: in lower case, and with _ for a space."""
     return heading.casefold().replace(" ", "_")

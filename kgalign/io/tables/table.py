@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from kgalign.data.errors import InputError
 
-VALUE_SEPARATOR = "\0"  # stands between the values of a cell that has several; no text file can hold it
-UNNAMED = "column {}"  # the heading of a column that has none, by its place from 1
+VALUE_SEPARATOR = "\0"  # This stands between the values of a cell that has several. No text file can hold it.
+UNNAMED = "column {}"  # A column that has no heading is named by its place, from 1.
 
 
 @cache
@@ -29,8 +29,13 @@ def find(wanted: str, headings: Iterable[str]) -> str | None:
 def named_columns(wanted: Iterable[str], table: str, headings: Sequence[str]) -> list[str]:
     """Return those of a table's headings that a user named, each as COLUMN or TABLE.COLUMN."""
     qualified = {f"{table}.{heading}": heading for heading in headings}
-    found = (find(text, headings) or qualified.get(find(text, qualified) or "") for text in wanted)
-    return [heading for heading in found if heading]
+    found = []
+    for text in wanted:
+        if heading := find(text, headings):
+            found.append(heading)
+        elif qualified_heading := find(text, qualified):
+            found.append(qualified[qualified_heading])
+    return found
 
 
 def find_heading(spellings: Sequence[str], headings: Iterable[str]) -> str | None:
@@ -48,35 +53,50 @@ def each_value(cells: pd.Series) -> pd.Series:
 
 @dataclass(frozen=True)
 class Table:
+    """Text in named columns. A table never changes; `with_cells` makes another."""
+
     path: Path
-    name: str  # of the file without its suffixes, or of the sheet
-    cells: pd.DataFrame  # text, indexed by line number
-    types: Mapping[str, str] = field(default_factory=dict)  # of the columns whose type the file states
-    repeated: frozenset[str] = frozenset()  # headings that several columns had, whose cells are joined
+    name: str
+    """The name of the sheet, or of the file without its suffixes."""
+    cells: pd.DataFrame
+    """The text, indexed by line number."""
+    types: Mapping[str, str] = field(default_factory=dict)
+    """The type of each column for which the file states one."""
+    repeated: frozenset[str] = frozenset()
+    """The headings that several columns had. Their cells are joined into one column."""
     header_line: int | None = None
 
     @property
     def columns(self) -> list[str]:
         return list(self.cells.columns)
 
-    def filled_columns(self) -> list[str]:
-        return [column for column in self.columns if (self.cells[column] != "").any()]
+    @cached_property
+    def filled_columns(self) -> tuple[str, ...]:
+        """The columns that have a value in some row."""
+        return tuple(column for column in self.columns if (self.cells[column] != "").any())
 
     def chosen(self, wanted: Iterable[str]) -> list[str]:
+        """Return those of the columns that a user named which are this table's."""
         return named_columns(wanted, self.name, self.columns)
 
     def is_unique(self, column: str) -> bool:
         """Say whether every row has a value of its own in this column."""
         return bool(self.cells[column].is_unique and (self.cells[column] != "").all())
 
+    def required(self, column: str) -> pd.Series:
+        """Return a column in which no cell may be empty."""
+        is_empty = self.cells[column] == ""
+        if is_empty.any():
+            raise InputError(self.path, is_empty.idxmax(), f"nothing in the column {column}")
+        return self.cells[column]
+
     def single(self, column: str) -> pd.Series:
         """Return a column in which each row must have exactly one value, such as an id."""
         self.refuse_repeated(column)
-        cells = self.cells[column]
-        if (empty := cells == "").any():
-            raise InputError(self.path, empty.idxmax(), f"nothing in the column {column}")
-        if (several := cells.str.contains(VALUE_SEPARATOR, regex=False)).any():
-            raise InputError(self.path, several.idxmax(), f"several values in the column {column}")
+        cells = self.required(column)
+        has_several = cells.str.contains(VALUE_SEPARATOR, regex=False)
+        if has_several.any():
+            raise InputError(self.path, has_several.idxmax(), f"several values in the column {column}")
         return cells
 
     def refuse_repeated(self, column: str) -> None:

@@ -14,7 +14,7 @@ from kgalign.data.splits import hold_out
 from kgalign.data.vocabulary import OTHER_NAME, RDF, RDFS, TYPE
 from kgalign.io.sources.id_names import names_in
 from kgalign.io.sources.rdf.triples import TripleReader
-from kgalign.io.streams.lines import LONGEST
+from kgalign.io.streams.lines import MAX_LINE_LENGTH
 
 A, B = "http://a.example/", "http://b.example/"
 PREFIXES = f"""@prefix a: <{A}> . @prefix b: <{B}> . @prefix rdfs: <{RDFS}> .
@@ -47,7 +47,7 @@ def test_triples_become_names_values_types_and_facts(file):
 
 
 @pytest.mark.parametrize("name", ["a.nt", "a.nq.gz", "a.TTL", "a.trig.bz2", "a.rdf", "a.owl.gz"])
-def test_every_syntax_gives_the_same_dataset_packed_or_not(file, name):
+def test_every_syntax_gives_the_same_dataset_compressed_or_not(file, name):
     extension = name.split(".")[1].lower().replace("owl", "rdf")
     triples = [*parse(CITIES, RdfFormat.TURTLE)] * 2
     content = b"\xef\xbb\xbf" + serialize(triples, format=RdfFormat.from_extension(extension)).replace(b"\n", b"\r\n")
@@ -163,12 +163,16 @@ LAUGHS = '<!ENTITY e0 "laugh laugh laugh">' + "".join(f'<!ENTITY e{n + 1} "{f"&e
         ("a.rdf", lambda: xml("<r:Description><s:p>" * 600), "nested past the limit"),
         (
             "a.nt.gz",
-            lambda: gzip.compress(b"\n" + b"x" * (LONGEST + 9), 1),
+            lambda: gzip.compress(b"\n" + b"x" * (MAX_LINE_LENGTH + 9), 1),
             "line 2: the line is longer than the limit",
         ),
         ("a.nt.gz", lambda: gzip.compress(GOOD.encode() * 999)[:-20], "ended before"),
-        ("a.rdf", lambda: xml("<!--" + "a comment\n" * (LONGEST // 4)), "line 2: a tag is longer than the limit"),
-        ("a.ttl", lambda: '<a:a> <a:b> """' + f"{'x' * 99}\n" * (LONGEST // 90), "a term is too long"),
+        (
+            "a.rdf",
+            lambda: xml("<!--" + "a comment\n" * (MAX_LINE_LENGTH // 4)),
+            "line 2: a tag is longer than the limit",
+        ),
+        ("a.ttl", lambda: '<a:a> <a:b> """' + f"{'x' * 99}\n" * (MAX_LINE_LENGTH // 90), "a term is too long"),
         ("a.ttl", lambda: PREFIXES, "holds no triples"),
         ("a.ttl", lambda: f"{PREFIXES} a:1 owl:sameAs b:1 .", "describes no entity"),
         ("a.ttl", lambda: "\n\nx:a x:b x:c .", "line 3: .*prefix"),

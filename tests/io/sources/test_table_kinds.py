@@ -64,7 +64,7 @@ def test_a_table_that_could_be_either_stops_until_an_option_says(file):
         read_graphs(path, kind={"trip": "edges"})
 
 
-def test_options_settle_a_header_that_kgalign_does_not_know(file):
+def test_options_explain_a_header_that_kgalign_does_not_know(file):
     bare = file("a.csv", "x,p,y\nv,q,w\n")
     with pytest.raises(KgalignError, match="--table-kind"):
         read_graphs(bare)

@@ -1,4 +1,4 @@
-"""Which columns of a links table judge its rows, and what they say of each."""
+"""Which columns of a links table hold verdicts or scores, and what they say of each row."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,19 +22,23 @@ BOOKKEEPING = {
 # One that ends in one of these holds a field's values, or else how well that field agrees, from 0 to 1.
 FIELDS = {"name", "number", "code", "year", "month", "day", "date", "time", "age"}
 OBJECTION = r"(?i)\b(?:not|no)(?: the| a)? (?:same|match)\b|^(?:wrong|different) (?:person|entity|match|link)"
-FEW_CLASSES = 3  # A `label` with more values than this holds names or types.
+MAX_VERDICT_VALUES = 3  # A `label` with more values than this holds names or types.
+MAX_PERCENTAGE = 100
+MAX_FRACTION = 1.5  # A column with a higher score than this is out of 100.
+MAX_LOG_ODDS = 100
 
 
 @dataclass(frozen=True)
-class Judgement:
+class VerdictColumns:
     """What the columns beside the ids say of each row."""
 
     rows: pd.DataFrame
-    roles: dict[str, Role]  # of the columns that judge the rows
+    roles: dict[str, Role]
+    """The role of each column that holds verdicts or scores."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame) -> "Judgement":
-        """Find the columns that judge the rows, by their headings and their values."""
+    def of(cls, rows: pd.DataFrame) -> "VerdictColumns":
+        """Find the columns of verdicts and scores, by their headings and their values."""
         roles = {column: role for column in rows if (role := _role(column, rows[column]))}
         scores = [column for column, role in roles.items() if role is Role.SCORE]
         outranked = set(scores) - set(wording.best_scores(scores) or scores)
@@ -66,7 +70,7 @@ class Judgement:
         others = [column for column in self.rows if column not in self.roles]
         stems = [[word for word in words(column).split() if word not in side_words] for column in others]
         for column, stem in zip(others, stems, strict=True):
-            describes_an_end = stems.count(stem) > 1 and not wording.hints_at_judgement(column)
+            describes_an_end = stems.count(stem) > 1 and not wording.hints_at_verdict(column)
             if describes_an_end or _is_unrelated(column, self.rows[column]):
                 continue
             if cause := _doubt_about(column, self.rows[column], is_scored):
@@ -76,7 +80,7 @@ class Judgement:
         return [column for column, role in self.roles.items() if role in roles]
 
 
-def with_judgement_named(rows: pd.DataFrame) -> pd.DataFrame:
+def with_last_column_named(rows: pd.DataFrame) -> pd.DataFrame:
     """Name the only column beside the ids of a table with no header, if it holds verdicts or confidences."""
     if len(rows.columns) != 1:
         return rows
@@ -110,7 +114,7 @@ def _role(heading: str, cells: pd.Series) -> Role | None:
     if role and not is_verdict.all() and wording.numbers_in(filled).between(0, 1).all():
         return Role.SCORE
     if role is Role.STATUS:
-        holds_names = is_verdict.mean() < 0.5 and filled.nunique() > max(FEW_CLASSES, len(filled) / 2)
+        holds_names = is_verdict.sum() < len(filled) / 2 and filled.nunique() > max(MAX_VERDICT_VALUES, len(filled) / 2)
         return role if is_verdict.any() and not holds_names else None
     return role
 
@@ -134,17 +138,19 @@ def _verdicts(cells: pd.Series, heading: str, role: Role) -> pd.Series:
 
 
 def _confidences(path: Path, cells: pd.Series, heading: str) -> pd.Series:
+    """Return one column's scores on a scale from 0 to 1, and NaN for an empty cell."""
     numbers = wording.numbers_in(cells)
     unclear = "so it is unclear whether the link is certain"
-    if (wrong := numbers.isna() & (cells != "")).any():
+    wrong = numbers.isna() & (cells != "")
+    if wrong.any():
         raise InputError(path, wrong.idxmax(), f"the {heading} {cells[wrong].iloc[0]!r} is no number, {unclear}")
     if words(heading) == wording.LOG_ODDS:
-        return 1 / (1 + 2 ** -numbers.clip(-100, 100))
-    if (wrong := numbers > 100).any():
+        return 1 / (1 + 2 ** -numbers.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
+    wrong = numbers > MAX_PERCENTAGE
+    if wrong.any():
         cause = f"the {heading} {cells[wrong].iloc[0]} is neither out of 1 nor out of 100, {unclear}"
         raise InputError(path, wrong.idxmax(), f"{cause}; scale the column, or keep the certain rows and remove it")
-    # Scores well over 1 are out of 100.
-    return numbers / 100 if numbers.max() > 1.5 else numbers
+    return numbers / MAX_PERCENTAGE if numbers.max() > MAX_FRACTION else numbers
 
 
 def _is_unrelated(heading: str, cells: pd.Series) -> bool:
@@ -161,7 +167,7 @@ def _is_unrelated(heading: str, cells: pd.Series) -> bool:
 
 
 def _doubt_about(heading: str, cells: pd.Series, is_scored: bool) -> str | None:
-    """Return why a column that kgalign does not know may judge the rows, and the fix. Return None if it does not."""
+    """Return why a column that kgalign does not know may reject rows, and the fix. Return None if it cannot."""
     filled = _filled(cells)
     numbers = wording.numbers_in(filled)
     or_remove = "or keep only the certain rows and remove it"
@@ -172,7 +178,7 @@ def _doubt_about(heading: str, cells: pd.Series, is_scored: bool) -> str | None:
     if cells.nunique() < 2:
         return None
     # The 0 and 1 of single comparisons are what a score was made from.
-    is_summed_up = is_scored and numbers.notna().all() and not wording.hints_at_judgement(heading)
+    is_summed_up = is_scored and numbers.notna().all() and not wording.hints_at_verdict(heading)
     if _looks_like_verdicts(heading, filled) and not is_summed_up:
         return f"looks like verdicts; head it decision if yes or 1 means a link and rejected if not, {or_remove}"
     if _looks_like_scores(numbers) and not is_scored:
@@ -182,12 +188,12 @@ def _doubt_about(heading: str, cells: pd.Series, is_scored: bool) -> str | None:
 
 def _looks_like_verdicts(heading: str, filled: pd.Series) -> bool:
     verdicts = wording.verdicts_in(filled)
-    if verdicts.notna().all() or (verdicts.notna().mean() > 0.5 and verdicts.nunique() > 1):
+    if verdicts.notna().all() or (verdicts.count() > len(filled) / 2 and verdicts.nunique() > 1):
         return True
-    has_few_classes = 1 < filled.nunique() <= FEW_CLASSES and not filled.is_unique
+    has_few_classes = 1 < filled.nunique() <= MAX_VERDICT_VALUES and not filled.is_unique
     return wording.role_of(heading) is Role.STATUS and has_few_classes
 
 
 def _looks_like_scores(numbers: pd.Series) -> bool:
     counts_rows = len(numbers) > 2 and (numbers.diff().iloc[1:] == 1).all()
-    return bool(numbers.abs().le(100).mean() > 0.5 and not counts_rows)
+    return bool(numbers.abs().le(MAX_PERCENTAGE).sum() > len(numbers) / 2 and not counts_rows)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kgalign.io.tables.table import words
 
-# What a cell can say of its row. All but the first and the last are also the reasons that a user is given.
+# A cell can say one of these of its row. All but the first and the last are also the reasons that a user is given.
 YES = "yes"
 NO = "rejected"
 NOT_EXACT = "with another relation than sameness"
@@ -54,7 +54,7 @@ _ROLES = {
         "approved, confirmed, verified, valid, ok, judgement, judgment, treffer, geprüft, korrekt, entscheidung"
     ),
 }
-# Words that leave a heading's role as it is. Any other, as in `same_city`, may make it speak of something else.
+# These words leave a heading's role as it is. Any other, as in `same_city`, may make it speak of something else.
 _QUALIFIERS = _listed(
     "is, a, as, the, human, manual, expert, reviewer, annotator, final, overall, total, true, ground, model, entity, "
     "record, person, pair, link, mapping, matching, flag, winkler, ratio, cosine, fuzzy, token, sort, set, edit"
@@ -62,7 +62,7 @@ _QUALIFIERS = _listed(
 _NEGATIONS = {"not", "non", "no", "false"}
 _KNOWN_WORDS = {word for listed in _ROLES.values() for word in listed}
 _HINTS = _KNOWN_WORDS - {"status", "type", "rank", *_ROLES[Role.RELATION]}
-LOG_ODDS = "match weight"  # Splink's score, to the base 2
+LOG_ODDS = "match weight"  # This is Splink's score, whose logarithm is to the base 2.
 
 _TRUE = _listed("1, 1.0, true, t, yes, y, x, ja, oui, sí, si, да, ✓, ✔, wahr, vrai")
 _FALSE = _listed("0, 0.0, -1, false, f, no, n, nein, non, нет, ✗, falsch, faux")
@@ -105,7 +105,7 @@ def role_of(heading: str) -> Role | None:
     return role
 
 
-def hints_at_judgement(heading: str) -> bool:
+def hints_at_verdict(heading: str) -> bool:
     """Say whether any of a heading's words is one that a verdict or a score is called by."""
     return not _HINTS.isdisjoint(words(heading).split())
 

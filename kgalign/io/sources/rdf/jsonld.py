@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 
 from kgalign.data.errors import InputError
+from kgalign.io.streams.json import TOO_DEEP, parse_json
 from kgalign.io.streams.lines import lines
-from kgalign.io.tables.typed import parse_json
 
 _SCHEMA_ORG = re.compile(r"https?://schema\.org(/|/docs/jsonldcontext\.json(ld)?)?")
-# Nearly all that schema.org's context says.
+# This is nearly all that schema.org's context says.
 SCHEMA_ORG_CONTEXT = {"@vocab": "http://schema.org/", "schema": "http://schema.org/", "id": "@id", "type": "@type"}
+MAX_SHOWN_ADDRESS_LENGTH = 200
+PART_LENGTH = 2**20  # A document may be one line of any length, so it is read in parts.
 
 
 def offline_document(path: Path, encoding: str) -> str:
@@ -24,7 +26,7 @@ def offline_document(path: Path, encoding: str) -> str:
             return inlined(given)
         if address is given and _SCHEMA_ORG.fullmatch(address):
             return SCHEMA_ORG_CONTEXT
-        cause = f"its @context is at {address[:200]}, and kgalign fetches nothing"
+        cause = f"its @context is at {address[:MAX_SHOWN_ADDRESS_LENGTH]}, and kgalign fetches nothing"
         raise InputError(path, None, f"{cause}; put that context's content in its place")
 
     def inlined(value: object) -> object:
@@ -32,8 +34,8 @@ def offline_document(path: Path, encoding: str) -> str:
             return {key: context(item) if key == "@context" else inlined(item) for key, item in value.items()}
         return list(map(inlined, value)) if isinstance(value, list) else value
 
-    text = "".join(line for _, line in lines(path, encoding, cut_at=2**20))
+    text = "".join(line for _, line in lines(path, encoding, cut_at=PART_LENGTH))
     try:
         return json.dumps(inlined(parse_json(path, text, exact=False)))
     except RecursionError:
-        raise InputError(path, None, "its JSON is nested too deeply") from None
+        raise InputError(path, None, TOO_DEEP) from None

@@ -7,28 +7,36 @@ import pandas as pd
 
 from kgalign.data.results import Reading
 from kgalign.data.vocabulary import NAMES, TYPE
-from kgalign.io.assemble import FACT_COLUMNS
-from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows
+from kgalign.io.ids import among
+from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
+from kgalign.io.sources.statements import Statements, text_table
 from kgalign.io.sources.tabular.layouts import Edges, Values
 from kgalign.io.tables.table import UNNAMED, each_value, words
 
-NAMING = ("name", "label", "alias", *(name.casefold() for pair in NAMES.items() for name in pair))
-EntityIds = Callable[[str, pd.Series], pd.Series]  # gives the entities' ids for some values of a column
+NAMING_ATTRIBUTES = ("name", "label", "alias", *(name.casefold() for pair in NAMES.items() for name in pair))
+MIN_ENTITY_SHARE = 0.5  # A relation is an attribute unless this share of its objects are entities.
+
+EntityIds = Callable[[str, pd.Series], pd.Series]
+"""It takes a column's heading and some of its values, and gives the ids of the entities that they stand for."""
 
 
 def edge_statements(edges: Edges, entity_ids: EntityIds, known_ids: pd.Series) -> Statements:
     """Return what the rows say. `known_ids` are those of the graph's tables of entities."""
     table = edges.table
     properties = [column for column in edges.properties if column != UNNAMED.format(1)]
-    facts = rows(FACT_COLUMNS, table.single(edges.start), _relations(edges), table.single(edges.end))
+    facts = text_table(FACT_COLUMNS, table.single(edges.start), _relations(edges), table.single(edges.end))
     found = _with_values(Statements(table.path, facts=facts), known_ids, is_kgtk=words(edges.end) == "node2")
     if edges.ends_are_names:
         ends = pd.concat([facts["subject"], facts["object"]]).drop_duplicates()
-        found.names = rows(VALUE_COLUMNS, ends, "ids", ends)
-    starts, ends = entity_ids(edges.start, found.facts["subject"]), entity_ids(edges.end, found.facts["object"])
+        found.names = text_table(VALUE_COLUMNS, ends, "ids", ends)
+    starts = entity_ids(edges.start, found.facts["subject"])
+    ends = entity_ids(edges.end, found.facts["object"])
     notes = [f"from {edges.start} to {edges.end}"]
-    notes += [f"relation from {edges.relation}" if edges.relation else f"all of the relation {_unnamed(edges)}"]
-    notes += [f"properties: {', '.join(properties)}"] if properties else []
+    notes.append(
+        f"relation from {edges.relation}" if edges.relation else f"all of the relation {_default_relation(edges)}"
+    )
+    if properties:
+        notes.append(f"properties: {', '.join(properties)}")
     kind = "triples" if edges.relation and not properties else "edges"
     return replace(
         found,
@@ -43,7 +51,8 @@ def edge_statements(edges: Edges, entity_ids: EntityIds, known_ids: pd.Series) -
 
 def value_statements(values: Values, entity_ids: EntityIds) -> Statements:
     table = values.table
-    ids, attributes = entity_ids(values.id, table.single(values.id)), table.single(values.attribute)
+    ids = entity_ids(values.id, table.single(values.id))
+    attributes = table.single(values.attribute)
     cells = each_value(table.cells[values.value]).to_frame("value")
     others = [
         column
@@ -56,25 +65,25 @@ def value_statements(values: Values, entity_ids: EntityIds) -> Statements:
     return _with_names(Statements(table.path, ids.to_frame("id"), values=found, readings=[reading]))
 
 
-def _unnamed(edges: Edges) -> str:
+def _default_relation(edges: Edges) -> str:
     return edges.unnamed_relation or edges.table.name
 
 
 def _relations(edges: Edges) -> pd.Series | str:
     """Return each row's relation. Only a triple must name one."""
     if edges.relation is None:
-        return _unnamed(edges)
+        return _default_relation(edges)
     if not edges.properties and edges.unnamed_relation is None and words(edges.relation) != "label":
         return edges.table.single(edges.relation)
     cells = edges.table.cells
-    named = cells.assign(**{edges.relation: cells[edges.relation].replace("", _unnamed(edges))})
+    named = cells.assign(**{edges.relation: cells[edges.relation].replace("", _default_relation(edges))})
     return edges.table.with_cells(named).single(edges.relation)
 
 
 def _with_values(found: Statements, known_ids: pd.Series, is_kgtk: bool) -> Statements:
     """Tell values from facts. A file that names its entities describes them all, so its other objects are values."""
     facts = found.facts
-    naming = facts["relation"].str.casefold().isin(NAMING) & ~among(facts["object"], known_ids)
+    naming = facts["relation"].str.casefold().isin(NAMING_ATTRIBUTES) & ~among(facts["object"], known_ids)
     # KGTK writes text as "Ada" or 'Ada'@en, and a date as ^1969-05-05.
     literal = r"""^(?:"(.*)"|'(.*)'@[\w-]+|\^(.*?)(?:/\d+)?)$"""
     is_literal = facts["object"].str.match(literal) if is_kgtk else pd.Series(False, facts.index)
@@ -86,12 +95,15 @@ def _with_values(found: Statements, known_ids: pd.Series, is_kgtk: bool) -> Stat
         facts = facts.assign(object=facts["object"].str.replace(literal, r"\1\2\3", regex=True))
     else:
         is_entity = among(facts["object"], pd.concat([facts["subject"], known_ids]))
-        is_fact = ~naming & (is_entity.groupby(relation).transform("mean") >= 0.5)
+        is_fact = ~naming & (is_entity.groupby(relation).transform("mean") >= MIN_ENTITY_SHARE)
     values = facts.assign(relation=relation)[~is_fact].set_axis(VALUE_COLUMNS, axis=1)
     return _with_names(replace(found, facts=facts[is_fact], values=values))
 
 
 def _with_names(found: Statements) -> Statements:
-    place = found.values["attribute"].str.casefold().map({name: number for number, name in enumerate(NAMING)})
+    """Move the values of attributes such as `label` to the names, in order of preference."""
+    place = (
+        found.values["attribute"].str.casefold().map({name: number for number, name in enumerate(NAMING_ATTRIBUTES)})
+    )
     names = found.values.assign(place=place).dropna().sort_values(["place", "value"]).drop(columns="place")
     return replace(found, names=names, values=found.values[place.isna()])

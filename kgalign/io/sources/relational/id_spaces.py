@@ -8,40 +8,49 @@ from functools import cached_property
 
 import pandas as pd
 
+from kgalign.io.ids import among
 from kgalign.io.sources.headings import IDS
 from kgalign.io.sources.relational.keys import are_alike
-from kgalign.io.sources.statements import among
 from kgalign.io.sources.tabular.layouts import Records
 from kgalign.io.tables.table import words
 
 GENERIC_KEYS = (*IDS, "code", "no", "nr", "number", "ref", "node id")
+MAX_COMPARED_NAMES = 2000
+# Two tables hold the same entities if, under the ids that they share, this many names are equal and this many alike.
+MIN_EQUAL_NAME_SHARE = 0.5
+MIN_ALIKE_NAME_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class EntityTable:
-    """A table of entities whose key is settled. `ids` and `names` are by line number."""
+    """A table of entities whose key is known. `ids` and `names` are by line number."""
 
     records: Records
     key: tuple[str, ...]
     ids: pd.Series
     names: pd.Series | None
+    name_columns: Sequence[str]
 
 
 @dataclass(eq=False)
 class IdSpace:
-    """An id space: the tables in which one id means one entity."""
+    """The tables in which one id means one entity."""
 
     name: str
     members: list[EntityTable]
-    prefix: str = ""  # that its ids get, where another space has some of them too
-    type: str = ""  # that its entities get, where the graph has tables of several things
+    prefix: str = ""
+    """Its ids begin with this, where two of the graph's spaces share an id."""
+    type: str = ""
+    """Its entities get this type, where the graph has tables of several kinds of thing."""
 
     @cached_property
     def ids(self) -> pd.Series:
         return pd.concat([member.ids for member in self.members]).drop_duplicates()
 
     def is_called(self, name: str) -> bool:
-        return name.casefold() in (own.casefold() for own in (self.name, *(m.records.table.name for m in self.members)))
+        """Say whether a name is that of the space or of one of its tables."""
+        names = [self.name, *(member.records.table.name for member in self.members)]
+        return name.casefold() in map(str.casefold, names)
 
 
 def spaces_of(tables: Sequence[EntityTable]) -> list[IdSpace]:
@@ -57,10 +66,12 @@ def spaces_of(tables: Sequence[EntityTable]) -> list[IdSpace]:
         else:
             group.append(table)
     spaces = [IdSpace(_name(group), group) for group in groups]
-    namesakes, stems = Counter(space.name for space in spaces), Counter(_stem(space.name) for space in spaces)
+    namesakes = Counter(space.name for space in spaces)
+    stems = Counter(_stem(space.name) for space in spaces)
     have_common_ids = len(spaces) > 1 and not pd.concat([space.ids for space in spaces]).is_unique
     for space in spaces:
-        first, stem = space.members[0].records, _stem(space.name)
+        first = space.members[0].records
+        stem = _stem(space.name)
         if len(stems) > 1 and not first.whole_graph:
             space.type = stem if stems[stem] > 1 and stem else space.name
         if namesakes[space.name] > 1:
@@ -75,25 +86,31 @@ def _belongs(table: EntityTable, group: list[EntityTable], shared: Mapping[Entit
     overlapping = [member for member in group if not shared[table].isdisjoint(shared[member])]
     if overlapping:
         return all(_are_the_same_entities(table, member) for member in overlapping)
-    own, other = table.records.table, group[0].records.table
+    own = table.records.table
+    other = group[0].records.table
     return _stem(own.name) == _stem(other.name) and set(own.columns) == set(other.columns)
 
 
 def _are_the_same_entities(table: EntityTable, other: EntityTable) -> bool:
-    """Judge two tables that share ids: by the names under those ids, or else by a key with a telling heading."""
+    """Compare two tables that share ids: by the names under those ids, or else by a key with a telling heading."""
     if table.names is not None and other.names is not None:
-        left, right = (pd.DataFrame({"id": own.ids, "name": own.names}).query("name != ''") for own in (table, other))
-        both = left.merge(right, on="id").sort_values(["id", "name_x", "name_y"]).head(2000)
+        both = _named_rows(table).merge(_named_rows(other), on="id")
+        both = both.sort_values(["id", "name_x", "name_y"]).head(MAX_COMPARED_NAMES)
         equal = both["name_x"].str.casefold() == both["name_y"].str.casefold()
         alike = list(map(are_alike, both["name_x"], both["name_y"]))
         if len(both):
-            return bool(equal.mean() >= 0.5 and sum(alike) >= 0.9 * len(both))
+            return bool(equal.mean() >= MIN_EQUAL_NAME_SHARE and sum(alike) >= MIN_ALIKE_NAME_SHARE * len(both))
     headings = [list(map(words, own.key)) for own in (table, other)]
     is_telling = headings[0] == headings[1] and headings[0][0] not in GENERIC_KEYS
     return is_telling and _stem(table.records.table.name) != _stem(other.records.table.name)
 
 
+def _named_rows(table: EntityTable) -> pd.DataFrame:
+    return pd.DataFrame({"id": table.ids, "name": table.names}).query("name != ''")
+
+
 def _name(group: list[EntityTable]) -> str:
+    """Return the stem that the tables' names share, or else the shortest of the names."""
     names = sorted({member.records.table.name for member in group}, key=lambda name: (len(name), name))
     stems = set(map(_stem, names))
     return (stems.pop() or names[0]) if len(names) > 1 and len(stems) == 1 else names[0]

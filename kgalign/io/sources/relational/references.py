@@ -10,18 +10,20 @@ import pandas as pd
 
 from kgalign.data.errors import InputError
 from kgalign.data.settings import Columns
+from kgalign.io.ids import among, mended_ids
 from kgalign.io.sources.headings import IDS
 from kgalign.io.sources.relational.id_spaces import GENERIC_KEYS, IdSpace
-from kgalign.io.sources.statements import among
 from kgalign.io.tables.table import Table, each_value, find, words
+from kgalign.text import missing
 
-NO_REFERENCE = ("null", "none", "na", "n/a", "nan", "0", "-1", "-")  # unless an entity has this id
 WITHIN_A_TABLE = re.compile(r"(parent|manager|boss|supervisor|reports to|spouse|mother|father|mentor|friend)( id)?")
 IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "women"}
 _KEY_WORDS = re.compile(r"^(id|fk) | (ids?|key|uuid|fk|ref|no|nr|number|code)$|(?<=\w{4})id$")
-# The share of a column's values that must be a table's ids: where its heading names the table, and where it does not.
-NAMED_SHARE, UNNAMED_SHARE = 0.5, 0.95
-# What a table may be called whose rows play one of these roles.
+# A column points into a table if this share of its values are the table's ids. It takes more if no heading says so.
+MIN_SHARE_WITH_HEADING = 0.5
+MIN_SHARE_WITHOUT_HEADING = 0.95
+SAMPLE_ROWS = 100
+# A column such as author_id may point into a table with one of these names.
 PEOPLE = ("user", "person", "employee")
 ROLES: dict[str, tuple[str, ...]] = dict.fromkeys(
     ["author", "owner", "creator", "assignee", "actor", "director", "member"], PEOPLE
@@ -43,13 +45,17 @@ class Target:
         found = pd.concat([own.ids.set_axis(own.records.table.cells[self.column]) for own in members])
         return found[(found.index != "") & ~found.index.duplicated(keep=False)]
 
-    def has(self, values: pd.Series) -> pd.Series:
-        return among(values, self._lookup.index.to_series() if self.column else self.space.ids)
+    @property
+    def _keys(self) -> pd.Series:
+        return self._lookup.index.to_series() if self.column else self.space.ids
 
-    def cleaned(self, values: pd.Series) -> pd.Series:
-        """Drop what stands for no reference, and the ".0" that pandas gives the ids in a column with gaps."""
-        values = values.where(self.has(values), values.str.replace(r"^(\d+)\.0$", r"\1", regex=True))
-        return values[self.has(values) | ~values.str.lower().isin(NO_REFERENCE)]
+    def has(self, values: pd.Series) -> pd.Series:
+        return among(values, self._keys)
+
+    def references_in(self, values: pd.Series) -> pd.Series:
+        """Return the values as keys of the target, without those that stand for no reference."""
+        keys = mended_ids(values, self._keys, missing.IN_FOREIGN_KEY)
+        return keys[keys != ""]
 
     def ids(self, values: pd.Series) -> pd.Series:
         """Return the entities' ids. A value that no row has becomes an entity of the space."""
@@ -58,8 +64,9 @@ class Target:
         return self.space.prefix + values
 
     def share(self, values: pd.Series) -> float:
-        cleaned = self.cleaned(values)
-        return float(self.has(cleaned).mean()) if len(cleaned) else 0.0
+        """Return the share of the references for which the target has a row."""
+        references = self.references_in(values)
+        return float(self.has(references).mean()) if len(references) else 0.0
 
     def __str__(self) -> str:
         return f"{self.space.name}.{self.column}" if self.column else self.space.name
@@ -70,8 +77,11 @@ def table_named_by(heading: str, tables: Sequence[str]) -> str | None:
     noun = _KEY_WORDS.sub("", words(heading)).rpartition(" ")[2]
     if not noun or words(heading) in IDS:
         return None
-    nouns = (noun, *ROLES.get(noun, ()))
-    return next(filter(None, (_table_of(candidate, set(words(heading).split()), tables) for candidate in nouns)), None)
+    heading_words = set(words(heading).split())
+    for candidate in (noun, *ROLES.get(noun, ())):
+        if table := _table_of(candidate, heading_words, tables):
+            return table
+    return None
 
 
 def _table_of(noun: str, heading: set[str], tables: Sequence[str]) -> str | None:
@@ -99,12 +109,19 @@ def foreign_keys(
     found = {}
     for column in columns:
         values = each_value(table.cells[column])
-        if target := _by_heading(column, values, spaces, own) or _by_values(values, spaces):
-            # A copy of the row's own id, or of its name, points nowhere.
-            is_own = [member.ids for member in target.space.members if member.records.table is table]
-            if not is_own or (target.ids(values) != target.space.prefix + is_own[0][values.index]).mean() > 0.5:
-                found[column] = target
+        target = _by_heading(column, values, spaces, own) or _by_values(values, spaces)
+        if target and _points_to_other_rows(table, values, target):
+            found[column] = target
     return found
+
+
+def _points_to_other_rows(table: Table, values: pd.Series, target: Target) -> bool:
+    """Say whether most values point away from their own row. A copy of the row's id or name is no reference."""
+    for member in target.space.members:
+        if member.records.table is table:
+            own_ids = target.space.prefix + member.ids[values.index]
+            return bool((target.ids(values) != own_ids).sum() > len(values) / 2)
+    return True
 
 
 def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace]) -> pd.Series:
@@ -112,15 +129,18 @@ def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace
     if not spaces or values.empty:
         return values
     holders = pd.DataFrame({number: among(values, space.ids) for number, space in enumerate(spaces)})
-    if holders.any(axis=1).mean() < 0.5 and (named := _by_name(path, column, values, spaces)) is not None:
-        return named
+    if holders.any(axis=1).sum() < len(values) / 2:
+        by_name = _by_name(path, column, values, spaces)
+        if by_name is not None:
+            return by_name
     if not spaces[0].prefix:
         return values
     table = table_named_by(column, [space.name for space in spaces])
     fitting = [space for space in spaces if space.name == table] or [spaces[n] for n in holders if holders[n].all()]
     if len(fitting) == 1:
         return fitting[0].prefix + values
-    if (unclear := (holders.sum(axis=1) > 1).to_numpy()).any():
+    unclear = (holders.sum(axis=1) > 1).to_numpy()
+    if unclear.any():
         first = unclear.argmax()
         tables = " and ".join(spaces[n].name for n in holders if holders[n].iloc[first])
         cause = f"the {column} {values.iloc[first]!r} is an id in {tables}"
@@ -130,6 +150,7 @@ def end_ids(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace
 
 
 def _target(path: Path, text: str, spaces: Sequence[IdSpace]) -> Target:
+    """Return the target that the user wrote as TABLE or TABLE.COLUMN."""
     table, _, wanted = text.rpartition(".")
     for space in spaces:
         if space.is_called(text):
@@ -141,40 +162,52 @@ def _target(path: Path, text: str, spaces: Sequence[IdSpace]) -> Target:
 
 
 def _by_heading(column: str, values: pd.Series, spaces: Sequence[IdSpace], own: IdSpace | None) -> Target | None:
+    """Return the target that a column's heading names, if enough of its values are there."""
+
+    def ends_in(heading: str) -> bool:
+        return f" {words(column)}".endswith(f" {words(heading)}")
+
     table = table_named_by(column, [space.name for space in spaces])
+    points_within = bool(WITHIN_A_TABLE.fullmatch(words(column)))
     targets = []
     for space in spaces:
         first = space.members[0]
-        key = words(" ".join(first.key))
-        is_like_key = key not in GENERIC_KEYS and f" {words(column)}".endswith(f" {key}")
-        if space.name == table or is_like_key or (space is own and WITHIN_A_TABLE.fullmatch(words(column))):
+        key = " ".join(first.key)
+        is_like_key = words(key) not in GENERIC_KEYS and ends_in(key)
+        if space.name == table or is_like_key or (space is own and points_within):
             # company_code points to the column `code`, if there is one, and not to the id.
-            others = [other for other in first.records.table.columns if other not in first.key]
-            same = [other for other in others if f" {words(column)}".endswith(f" {words(other)}") and space is not own]
-            targets += [Target(space, other) for other in same if first.records.table.is_unique(other)] or [
-                Target(space)
-            ]
-    # A table's own rows come first for a heading such as manager_id.
-    targets.sort(key=lambda target: target.space is not own or not WITHIN_A_TABLE.fullmatch(words(column)))
-    return next((target for target in targets if target.share(values) >= NAMED_SHARE), None)
+            others = [] if space is own else [other for other in first.records.table.columns if other not in first.key]
+            other_keys = [other for other in others if ends_in(other) and first.records.table.is_unique(other)]
+            targets += [Target(space, other) for other in other_keys] or [Target(space)]
+    if points_within:
+        # A table's own rows come first for a heading such as manager_id.
+        targets.sort(key=lambda target: target.space is not own)
+    return next((target for target in targets if target.share(values) >= MIN_SHARE_WITH_HEADING), None)
 
 
 def _by_values(values: pd.Series, spaces: Sequence[IdSpace]) -> Target | None:
     """Return the one table whose ids the values are. Small numbers and single letters could be anything's."""
-    fitting = [Target(space) for space in spaces if Target(space).share(values.head(100)) >= NAMED_SHARE]
-    fitting = [target for target in fitting if target.share(values) >= UNNAMED_SHARE]
-    if len(fitting) != 1 or fitting[0].cleaned(values).str.fullmatch(r"\d{1,6}|.").all():
+    fitting = [
+        Target(space) for space in spaces if Target(space).share(values.head(SAMPLE_ROWS)) >= MIN_SHARE_WITH_HEADING
+    ]
+    fitting = [target for target in fitting if target.share(values) >= MIN_SHARE_WITHOUT_HEADING]
+    if len(fitting) != 1 or fitting[0].references_in(values).str.fullmatch(r"\d{1,6}|.").all():
         return None
     return fitting[0]
 
 
 def _by_name(path: Path, column: str, values: pd.Series, spaces: Sequence[IdSpace]) -> pd.Series | None:
+    """Return the ids of the entities that the values name, or None if most values are no entity's name."""
     members = [(space, member) for space in spaces for member in space.members if member.names is not None]
+    if not members:
+        return None
     tables = [pd.DataFrame({"name": member.names, "id": space.prefix + member.ids}) for space, member in members]
-    if not tables or among(values, (named := pd.concat(tables).drop_duplicates())["name"]).mean() < 0.5:
+    named = pd.concat(tables).drop_duplicates()
+    if among(values, named["name"]).sum() < len(values) / 2:
         return None
     shared = named["name"].duplicated(keep=False)
-    if (unclear := among(values, named["name"][shared]).to_numpy()).any():
+    unclear = among(values, named["name"][shared]).to_numpy()
+    if unclear.any():
         cause = f"the {column} {values.iloc[unclear.argmax()]!r} is the name of several entities; give its id"
         raise InputError(path, values.index[unclear.argmax()], cause)
     return values.map(named[~shared].set_index("name")["id"]).fillna(values).astype("str")

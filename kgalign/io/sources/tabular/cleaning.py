@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.progress import log
-from kgalign.io.sources.headings import is_numbering
+from kgalign.io.sources.headings import is_id_heading
 from kgalign.io.tables.grid import is_totals
 from kgalign.io.tables.table import Table
+from kgalign.text import missing
 
-# What Excel writes for a formula that failed, and a database for a missing value.
-NO_VALUE = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "\\N", "NULL")
-LONGEST_FOOTER = 5  # rows
+MAX_FOOTER_ROWS = 5
+MIN_ROWS_WITH_FOOTER = 3
+SUM_TOLERANCE = 0.01  # A total may be the sum of numbers that are shown rounded.
 
 
 def without_marks(table: Table) -> Table:
@@ -18,10 +19,11 @@ def without_marks(table: Table) -> Table:
     cells = table.cells
     for column in table.columns:
         # One row may well have NULL as its id.
-        is_id = column == table.columns[0] and is_numbering(column)
-        missing = cells[column].isin([mark for mark in NO_VALUE if mark != "NULL" or not is_id])
-        if missing.any():
-            cells = cells.assign(**{column: cells[column].mask(missing, "")})
+        is_id = column == table.columns[0] and is_id_heading(column)
+        marks = [mark for mark in missing.IN_ANY_COLUMN if mark != missing.SQL_NULL or not is_id]
+        is_missing = cells[column].isin(marks)
+        if is_missing.any():
+            cells = cells.assign(**{column: cells[column].mask(is_missing, "")})
     if cells.iloc[0].str.fullmatch("-+").all():
         cells = cells[1:]
     return table.with_cells(cells[(cells != "").any(axis=1)].drop_duplicates())
@@ -33,12 +35,12 @@ def without_footers(table: Table) -> Table:
     subtotals = cells[cells.iloc[:, 0].str.fullmatch(r"(?i)sub-?totals?:?")]
     dropped = list(subtotals.index)
     cells = cells.drop(dropped)
-    for _ in range(LONGEST_FOOTER):
-        if len(cells) < 3 or not (_ends_with_totals(cells) or _ends_with_note(cells)):
+    for _ in range(MAX_FOOTER_ROWS):
+        if len(cells) < MIN_ROWS_WITH_FOOTER or not (_ends_with_totals(cells) or _ends_with_note(cells)):
             break
         dropped.append(cells.index[-1])
         cells = cells[:-1]
-    for line in sorted(dropped)[:LONGEST_FOOTER]:
+    for line in sorted(dropped)[:MAX_FOOTER_ROWS]:
         log.warning("%s, line %d: a row of totals or notes is no entity, and is left out", table.path, line)
     return table.with_cells(cells)
 
@@ -48,8 +50,8 @@ def _ends_with_totals(cells: pd.DataFrame) -> bool:
     if not is_totals(cells.iloc[-1]):
         return False
     numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float).dropna(axis=1, subset=cells.index[-1:])
-    is_sum = np.isclose(numbers[:-1].sum(), numbers.iloc[-1], rtol=0.01)
-    return bool(numbers.empty or is_sum.any() or is_numbering(cells.columns[0]))
+    is_sum = np.isclose(numbers[:-1].sum(), numbers.iloc[-1], rtol=SUM_TOLERANCE)
+    return bool(numbers.empty or is_sum.any() or is_id_heading(cells.columns[0]))
 
 
 def _ends_with_note(cells: pd.DataFrame) -> bool:
@@ -58,4 +60,4 @@ def _ends_with_note(cells: pd.DataFrame) -> bool:
     if len(cells.columns) < 2 or " " not in first.iloc[-1] or (cells.iloc[-1, 1:] != "").any():
         return False
     is_full = (cells.iloc[:, 1:] != "").any(axis=1)
-    return bool(is_full.any() and is_numbering(cells.columns[0]) and not first[is_full].str.contains(" ").any())
+    return bool(is_full.any() and is_id_heading(cells.columns[0]) and not first[is_full].str.contains(" ").any())

@@ -12,7 +12,8 @@ class Records:
     table: Table
     key: tuple[str, ...] = ()
     name: tuple[str, ...] = ()
-    whole_graph: bool = False  # These are the nodes of an exported graph: of any types, and with no foreign keys.
+    whole_graph: bool = False
+    """Whether these are the nodes of an exported graph, which are of any types and have no foreign keys."""
     notes: tuple[str, ...] = ()
 
 
@@ -24,14 +25,16 @@ class Edges:
     start: str
     end: str
     relation: str | None = None
-    unnamed_relation: str | None = None  # for rows that name none; by default the table's name
-    nodes: Records | None = None  # the table that both ends are in, where the format says so
+    unnamed_relation: str | None = None
+    """The relation of the rows that name none. By default it is the table's name."""
+    nodes: Records | None = None
+    """The table that both ends are in, where the format says so."""
     ends_are_names: bool = False
     notes: tuple[str, ...] = ()
 
     @property
     def properties(self) -> list[str]:
-        return [column for column in self.table.filled_columns() if column not in (self.start, self.end, self.relation)]
+        return [column for column in self.table.filled_columns if column not in (self.start, self.end, self.relation)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,12 +17,13 @@ _PART = re.compile(r"part-\d+.*")
 
 def joined_parts(tables: Sequence[Table]) -> list[Table]:
     """Return the tables, with the Parquet parts of each folder as one that is named after the folder."""
-    whole, parts = [], defaultdict[Path, list[Table]](list)
+    whole = []
+    parts = defaultdict[Path, list[Table]](list)
     for table in tables:
         path = table.path.absolute()
         partitions = list(takewhile(lambda folder: "=" in folder.name, path.parents))
         if path.suffix == ".parquet" and (partitions or _PART.fullmatch(table.name)):
-            pairs = (folder.name.partition("=")[::2] for folder in reversed(partitions))
+            pairs = (folder.name.split("=", 1) for folder in reversed(partitions))
             columns = {unquote(key): unquote(value).replace(NO_PARTITION, "") for key, value in pairs}
             parts[path.parents[len(partitions)]].append(table.with_cells(table.cells.assign(**columns)))
         else:

@@ -1,82 +1,117 @@
 """From a graph's files of tables to what they say."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
 from kgalign.data.errors import InputError, KgalignError
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
+from kgalign.io.ids import among
 from kgalign.io.sources.relational.joining import related_statements
-from kgalign.io.sources.statements import Statements, among
+from kgalign.io.sources.statements import Statements
 from kgalign.io.sources.tabular import kinds
 from kgalign.io.sources.tabular.cleaning import without_footers, without_marks
+from kgalign.io.sources.tabular.header_row import table_of
 from kgalign.io.sources.tabular.layouts import Layout, Records
 from kgalign.io.sources.tabular.partitions import joined_parts
-from kgalign.io.sources.tools import exporters
-from kgalign.io.sources.tools import neo4j_admin as admin
-from kgalign.io.sources.tools.graphml import GRAPHML, read_graphml
-from kgalign.io.streams.lines import suffix_of
-from kgalign.io.tables.excel import WORKBOOKS
-from kgalign.io.tables.grid import DELIMITED, read_grid
+from kgalign.io.sources.tools import apoc, graphml, graphrag, neo4j_admin
+from kgalign.io.streams.compression import suffix_of
+from kgalign.io.tables.formats import read_rows
 from kgalign.io.tables.table import Table
-from kgalign.io.tables.typed import TYPED
 
-SUFFIXES = (*DELIMITED, *WORKBOOKS, *TYPED, GRAPHML)
+GRAPH_FORMATS: dict[str, Callable[[Path], list[Layout]]] = {".graphml": graphml.read_graphml}
+"""These formats hold a whole graph, and say themselves what is a node and what an edge."""
 
-
-def read_source_table(path: Path, encoding: str, options: Columns) -> Table:
-    if read := TYPED.get(suffix_of(path)):
-        return read(path, encoding)
-    return kinds.table_of(read_grid(path, encoding), options)
+EXPORT_RECOGNISERS: tuple[Callable[[Table], list[Layout] | None], ...] = (graphrag.layouts_of, apoc.layouts_of)
+"""Each returns the nodes and edges of a table that its program wrote, and None for any other table."""
 
 
-def read_layouts(files: Sequence[Path], encoding: str, options: Columns) -> tuple[list[Layout], list[Table]]:
-    """Return what each table holds, and apart from those the tables that have neo4j-admin's headers."""
-    layouts: list[Layout] = []
-    undecided, of_admin, empty = [], [], []
-    for file in files:
-        if suffix_of(file) == GRAPHML:
-            layouts += read_graphml(file)
-    tables = [read_source_table(file, encoding, options) for file in files if suffix_of(file) != GRAPHML]
-    for table in joined_parts(tables):
-        if admin.is_admin(table.columns):
-            of_admin.append(table)
-        elif table.cells.empty:
-            empty.append(table)
-        elif (exported := exporters.exported_layouts(table)) is not None:
-            layouts += exported
-        else:
-            undecided.append(without_marks(table))
-    if empty and not (layouts or undecided or of_admin):
-        raise InputError(empty[0].path, None, "has no rows below its header")
-    for table in empty:
-        log.warning("%s has no rows below its header", table.path)
-    _check_named_tables(options, [*undecided, *empty])
-    decided = kinds.layouts_of(undecided, options)
-    return layouts + [_without_footers(layout) for layout in decided], of_admin
+@dataclass
+class GraphTables:
+    layouts: list[Layout] = field(default_factory=list)
+    of_admin: list[Table] = field(default_factory=list)
+    """These tables have neo4j-admin's headers, which say all about their columns."""
 
 
-def table_statements(layouts: Sequence[Layout], of_admin: Sequence[Table], options: Columns) -> list[Statements]:
-    related, imported = related_statements(layouts, options), admin.admin_statements(of_admin, options)
-    with_rows = [found for found in related if found.readings[0].kind == "entities"]
-    for first, second in product(with_rows + imported, imported):
-        if first is not second and (shared := among(second.entities["id"], first.entities["id"])).any():
-            cause = f"the id {second.entities['id'][shared.idxmax()]!r} is in {first.path.name} too"
-            raise InputError(
-                second.path, shared.idxmax(), f"{cause}; name an id space in the header, as in :ID(Person)"
-            )
+class TableReader:
+    """Reads the tables of one graph. A file that was looked at to find the graph in its folder is not read again."""
+
+    def __init__(self, encoding: str, options: Columns) -> None:
+        self._encoding = encoding
+        self._options = options
+        self._tables: dict[Path, Table] = {}
+
+    def read(self, file: Path) -> Table:
+        """Return a file's table below its header."""
+        if file not in self._tables:
+            found = read_rows(file, self._encoding)
+            self._tables[file] = found if isinstance(found, Table) else table_of(found, self._options)
+        return self._tables[file]
+
+    def read_graph(self, files: Sequence[Path]) -> GraphTables:
+        """Read the files, and decide what each table holds."""
+        found = GraphTables()
+        tables = []
+        for file in files:
+            if read_graph_file := GRAPH_FORMATS.get(suffix_of(file)):
+                found.layouts += read_graph_file(file)
+            else:
+                tables.append(self.read(file))
+        self._tables.clear()
+        undecided = []
+        empty = []
+        for table in joined_parts(tables):
+            if neo4j_admin.is_admin(table.columns):
+                found.of_admin.append(table)
+            elif table.cells.empty:
+                empty.append(table)
+            elif (exported := _exported_layouts(table)) is not None:
+                found.layouts += exported
+            else:
+                undecided.append(without_marks(table))
+        if empty and not (found.layouts or found.of_admin or undecided):
+            raise InputError(empty[0].path, None, "has no rows below its header")
+        for table in empty:
+            log.warning("%s has no rows below its header", table.path)
+        _check_named_tables(self._options, [*undecided, *empty])
+        found.layouts += map(_without_footers, kinds.layouts_of(undecided, self._options))
+        return found
+
+
+def table_statements(tables: GraphTables, options: Columns) -> list[Statements]:
+    """Return what a graph's tables say. A node of neo4j-admin's files may not share its id with another table's row."""
+    related = related_statements(tables.layouts, options)
+    imported = neo4j_admin.admin_statements(tables.of_admin, options)
+    of_entities = [found for found in related if found.readings[0].kind == "entities"]
+    for first, second in product(of_entities + imported, imported):
+        if first is second:
+            continue
+        is_shared = among(second.entities["id"], first.entities["id"])
+        if is_shared.any():
+            line = is_shared.idxmax()
+            cause = f"the id {second.entities['id'][line]!r} is in {first.path.name} too"
+            raise InputError(second.path, line, f"{cause}; name an id space in the header, as in :ID(Person)")
     return related + imported
 
 
+def _exported_layouts(table: Table) -> list[Layout] | None:
+    for recognise in EXPORT_RECOGNISERS:
+        layouts = recognise(table)
+        if layouts is not None:
+            return layouts
+    return None
+
+
 def _check_named_tables(options: Columns, tables: Sequence[Table]) -> None:
+    if not isinstance(options.kind, dict):
+        return
     names = [table.name for table in tables]
-    for name in options.kind if isinstance(options.kind, dict) else ():
+    for name in options.kind:
         if name and name.casefold() not in map(str.casefold, names):
-            raise KgalignError(
-                f"--table-kind names the table {name!r}, and the tables are: {', '.join(names) or 'none'}"
-            )
+            known = ", ".join(names) or "none"
+            raise KgalignError(f"--table-kind names the table {name!r}, and the tables are: {known}")
 
 
 def _without_footers(layout: Layout) -> Layout:

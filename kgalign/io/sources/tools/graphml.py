@@ -9,16 +9,21 @@ from xml.etree import ElementTree
 from kgalign.data.errors import InputError
 from kgalign.io.sources.headings import POSSIBLE_RELATIONS, SURE_RELATIONS
 from kgalign.io.sources.tabular.layouts import Edges, Layout, Records
-from kgalign.io.sources.tools.exporters import RELATED, of_lightrag, with_labels
+from kgalign.io.sources.tools.apoc import with_labels
+from kgalign.io.sources.tools.graphrag import RELATED, of_lightrag
 from kgalign.io.streams.xml import plain_xml
+from kgalign.io.tables.nested import table_of_records
 from kgalign.io.tables.table import Table, find_heading
-from kgalign.io.tables.typed import table_of_records
 from kgalign.text.value_types import BOOLEAN, FLOAT, INTEGER
 
-GRAPHML = ".graphml"
 NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 TYPES = {"int": INTEGER, "long": INTEGER, "float": FLOAT, "double": FLOAT, "boolean": BOOLEAN}
-NODE, START, END = "node id", "edge source", "edge target"  # Properties may be called id, source and target.
+ELEMENTS = ("graphml", "key", "default", "graph", "node", "edge", "hyperedge", "data")
+REQUIRED_ATTRIBUTES = {"node": ("id",), "edge": ("source", "target")}
+# These columns have a space in their headings, since properties may be called id, source and target.
+NODE = "node id"
+START = "edge source"
+END = "edge target"
 
 
 def read_graphml(path: Path) -> list[Layout]:
@@ -54,10 +59,24 @@ def _parsed(path: Path) -> tuple[Any, dict[tuple[str, str], str]]:
         root = ElementTree.fromstring("".join(text for _, text in plain_xml(path)))
     except ElementTree.ParseError as error:
         raise InputError(path, None, f"not XML: {error}") from None
+    types = _prepare_for_networkx(path, root)
+    graphs = root.findall(NAMESPACE + "graph")
+    if len(graphs) != 1:
+        raise InputError(path, None, "expected GraphML with exactly one <graph>")
+    _flatten(graphs[0])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return networkx.parse_graphml(ElementTree.tostring(root, "unicode"), force_multigraph=True), types
+    except (networkx.NetworkXError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(path, None, f"not GraphML that kgalign can read: {error}") from None
+
+
+def _prepare_for_networkx(path: Path, root: ElementTree.Element) -> dict[tuple[str, str], str]:
+    """Make every edge directed and every property a string, and return the types that the properties had."""
     types = {}
     for element in root.iter():
         tag = element.tag.rpartition("}")[2]
-        if tag in ("graphml", "key", "default", "graph", "node", "edge", "hyperedge", "data"):
+        if tag in ELEMENTS:
             element.tag = NAMESPACE + tag  # Many programs leave the namespace out, or misspell it.
         if tag == "key" and "yfiles.type" not in element.attrib:
             name = element.attrib.setdefault("attr.name", element.get("id", ""))
@@ -69,16 +88,9 @@ def _parsed(path: Path) -> tuple[Any, dict[tuple[str, str], str]]:
         elif tag == "edge":
             element.attrib.pop("directed", None)
             element.attrib.pop("id", None)  # Edges of one id would replace each other.
-        if any(name not in element.attrib for name in {"node": ["id"], "edge": ["source", "target"]}.get(tag, [])):
+        if any(name not in element.attrib for name in REQUIRED_ATTRIBUTES.get(tag, ())):
             raise InputError(path, None, f"not GraphML: a <{tag}> lacks its id, or its source or target")
-    if len(root.findall(NAMESPACE + "graph")) != 1:
-        raise InputError(path, None, "expected GraphML with exactly one <graph>")
-    _flatten(root.findall(NAMESPACE + "graph")[0])
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return networkx.parse_graphml(ElementTree.tostring(root, "unicode"), force_multigraph=True), types
-    except (networkx.NetworkXError, KeyError, ValueError, TypeError, AttributeError) as error:
-        raise InputError(path, None, f"not GraphML that kgalign can read: {error}") from None
+    return types
 
 
 def _flatten(graph: ElementTree.Element) -> None:

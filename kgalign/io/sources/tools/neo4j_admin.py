@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,10 +11,11 @@ from kgalign.data.errors import InputError
 from kgalign.data.results import Reading
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import TYPE
-from kgalign.io.assemble import FACT_COLUMNS
+from kgalign.io.ids import among
+from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
 from kgalign.io.sources.records import Roles, record_statements
-from kgalign.io.sources.relational.keys import BETWEEN_PARTS
-from kgalign.io.sources.statements import VALUE_COLUMNS, Statements, among, rows
+from kgalign.io.sources.relational.keys import BETWEEN_PARTS, ids_of
+from kgalign.io.sources.statements import Statements, text_table
 from kgalign.io.tables.table import VALUE_SEPARATOR, Table, each_value, named_columns
 from kgalign.text.value_types import BOOLEAN, DATE, DATETIME, FLOAT, INTEGER, TEXT
 
@@ -24,6 +26,8 @@ TYPES |= {"BOOLEAN": BOOLEAN, "DATE": DATE, "DATETIME": DATETIME, "LOCALDATETIME
 
 
 class Field(NamedTuple):
+    """A column, with the parts of its heading name:KIND[](space)."""
+
     column: str
     name: str
     kind: str
@@ -42,7 +46,9 @@ def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statemen
     """Read the files together. Where they have several id spaces, an id begins with its own, as in Person:7."""
     fields = [list(map(_field, table.columns)) for table in tables]
     spaces = {field.space for own in fields for field in own if field.kind in ("ID", *ENDS)}
-    nodes, edges = [], []
+    with_space = len(spaces) > 1
+    nodes = []
+    edges = []
     for table, own in zip(tables, fields, strict=True):
         kinds = {field.kind for field in own}
         if "ID" not in kinds and not set(ENDS) <= kinds:
@@ -50,9 +56,11 @@ def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statemen
         if table.cells.empty:
             raise InputError(table.path, None, "has no rows; the header must stand in the same file as its rows")
         if "ID" in kinds:
-            nodes.append(_nodes(table, own, _ids(table, own, "ID", len(spaces) > 1), options))
+            nodes.append(_nodes(table, own, _ids(table, own, "ID", with_space), options))
         else:
-            edges.append(_edges(table, own, *(_ids(table, own, end, len(spaces) > 1) for end in ENDS)))
+            starts = _ids(table, own, "START_ID", with_space)
+            ends = _ids(table, own, "END_ID", with_space)
+            edges.append(_edges(table, own, starts, ends))
     if nodes and edges:
         _find_ends(nodes, edges)
     return nodes + edges
@@ -66,15 +74,13 @@ def _field(column: str) -> Field:
 
 def _ids(table: Table, fields: list[Field], kind: str, with_space: bool) -> pd.Series:
     """Return the ids in the column of this kind. Several such columns make one id together."""
-    first, *others = [field for field in fields if field.kind == kind]
-    parts = [
-        table.cells[field.column].str.replace(VALUE_SEPARATOR, BETWEEN_PARTS, regex=False) for field in (first, *others)
-    ]
-    for field, cells in zip((first, *others), parts, strict=True):
-        if (empty := cells == "").any():
-            raise InputError(table.path, empty.idxmax(), f"nothing in the column {field.column}")
-    ids = parts[0].str.cat(parts[1:], sep=BETWEEN_PARTS) if others else parts[0]
-    return f"{first.space}:" + ids if with_space and first.space else ids
+    id_fields = [field for field in fields if field.kind == kind]
+    columns = [field.column for field in id_fields]
+    # The parts of an id may all have one heading, and are then the values of one cell.
+    cells = {column: table.cells[column].str.replace(VALUE_SEPARATOR, BETWEEN_PARTS, regex=False) for column in columns}
+    ids = ids_of(replace(table, cells=pd.DataFrame(cells), repeated=frozenset()), columns)
+    space = id_fields[0].space
+    return f"{space}:" + ids if with_space and space else ids
 
 
 def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -88,16 +94,19 @@ def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[s
             if field.array or field.kind == "LABEL":
                 cells = cells.str.replace(";", VALUE_SEPARATOR, regex=False)
             tables.append(each_value(cells).to_frame("value").assign(attribute=name))
-            types |= {name: TYPES[field.kind]} if field.kind in TYPES else {}
+            if field.kind in TYPES:
+                types[name] = TYPES[field.kind]
     return pd.concat(tables), types
 
 
 def _nodes(table: Table, fields: list[Field], ids: pd.Series, options: Columns) -> Statements:
-    if (again := ids[~table.cells.duplicated()].duplicated()).any():
-        raise InputError(table.path, again.idxmax(), f"another node has the id {ids[again.idxmax()]!r}")
+    is_repeated = ids[~table.cells.duplicated()].duplicated()
+    if is_repeated.any():
+        raise InputError(table.path, is_repeated.idxmax(), f"another node has the id {ids[is_repeated.idxmax()]!r}")
     values, types = _properties(table, fields)
     names = [field.name for field in fields]
-    name, relations = (named_columns(wanted, table.name, names) for wanted in (options.name_columns, options.relations))
+    name = named_columns(options.name_columns, table.name, names)
+    relations = named_columns(options.relations, table.name, names)
     key = [field.name or field.column for field in fields if field.kind == "ID"]
     cells = values.assign(id=ids[values.index].array)[list(VALUE_COLUMNS)]
     return record_statements(table.path, cells, ids, Roles(key, name, relations, types))
@@ -108,10 +117,11 @@ def _edges(table: Table, fields: list[Field], starts: pd.Series, ends: pd.Series
     relations = table.single(column) if column else table.name
     values, types = _properties(table, fields)
     notes = [f"relation from {column}" if column else f"all of the relation {table.name}"]
-    notes += [f"properties: {', '.join(values['attribute'].unique())}"] if len(values) else []
+    if len(values):
+        notes.append(f"properties: {', '.join(values['attribute'].unique())}")
     return Statements(
         table.path,
-        facts=rows(FACT_COLUMNS, starts, relations, ends),
+        facts=text_table(FACT_COLUMNS, starts, relations, ends),
         fact_properties=values,
         types={("fact", attribute): stated for attribute, stated in types.items()},
         readings=[Reading(table.path.name, "edges", tuple(notes))],
@@ -128,6 +138,8 @@ def _find_ends(nodes: list[Statements], edges: list[Statements]) -> None:
         for column in ("subject", "object"):
             ends = found.facts[column]
             if len(run_together):
-                ends = found.facts[column] = ends.where(among(ends, ids), ends.map(run_together).fillna(ends))
-            if (unknown := ~among(ends, ids)).any():
+                ends = ends.where(among(ends, ids), ends.map(run_together).fillna(ends))
+                found.facts[column] = ends
+            unknown = ~among(ends, ids)
+            if unknown.any():
                 raise InputError(found.path, unknown.idxmax(), f"no node has the id {ends[unknown.idxmax()]!r}")

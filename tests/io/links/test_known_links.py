@@ -138,7 +138,7 @@ def test_a_confidence_that_is_no_number_is_refused(linked):
         ("comment", "", "not the same person", "add a column decision"),
     ],
 )
-def test_a_column_that_may_judge_the_rows_stops_the_ingest_unless_a_known_one_does(linked, heading, true, false, fix):
+def test_a_column_that_may_hold_verdicts_stops_the_ingest_unless_a_known_one_does(linked, heading, true, false, fix):
     with pytest.raises(KgalignError, match=f"the column {heading} .*; {fix}.* remove it"):
         linked("links.csv", f"a,b,{heading}\n1,2,{true}\n2,3,{true}\n4,4,{false}\n")
     assert linked("links.csv", f"a,b,{heading},match\n1,2,{true},1\n2,3,{true},1\n4,4,{false},0\n") == TRUE
@@ -161,7 +161,7 @@ def test_a_score_does_not_silence_verdicts_under_an_unknown_heading(linked):
         "id,match\n1,2\n2,3\n",
     ],
 )
-def test_a_column_about_something_else_judges_no_row(linked, content):
+def test_a_column_about_something_else_rejects_no_row(linked, content):
     assert linked("links.csv", content) == TRUE
 
 
@@ -174,7 +174,7 @@ def test_a_column_about_something_else_judges_no_row(linked, content):
         ("a,b\n1,2.0\n2,3.0\n3,\n", "(1 without a partner)"),
         (",1\n1,2\n2,3\n", "(1 without a partner)"),
         ("a,b,score\n1,2,1\n2,3,1\n4,4,0.02\n", "--links-min-confidence P takes those with a confidence of P"),
-        ("x_id,y_id,gold\n1,2,1\n2,3,1\n", "a's ids from x_id and b's ids from y_id; rows judged by gold"),
+        ("x_id,y_id,gold\n1,2,1\n2,3,1\n", "a's ids from x_id and b's ids from y_id; verdicts and scores from gold"),
     ],
 )
 def test_the_log_says_what_was_taken_and_what_was_left_out(linked, caplog, content, said):
@@ -214,6 +214,6 @@ def test_other_tools_links_are_not_taken_for_kgaligns_predictions(linked):
     assert linked("links.rdf", ALIGNMENT.format("<level>0</level>", SIX_DECIMALS)) == TRUE | {("4", "4")}
 
 
-def test_the_plain_folders_links_are_judged_alike(tmp_path):
+def test_the_plain_folders_links_may_have_verdicts_too(tmp_path):
     files = TINY | {"links/en-fr.tsv": "en\tfr\tlabel\nparis\t1\t1\nlyon\t2\t0\n"}
     assert links_of(read(write_files(tmp_path, files))) == {("paris", "1")}
