@@ -82,9 +82,9 @@ def test_compression_case_line_ends_and_line_order_change_nothing(tmp_path):
     text = random_lines(200)
     other = "\ufeff" + "\r\n\r\n".join(reversed(text)).upper()
     write_files(tmp_path, {"c.txt": "\n".join(text), "c.txt.gz": gzip.compress(other.encode())})
-    plain, packed = read(tmp_path / "c.txt"), read(tmp_path / "c.txt.gz")
-    assert plain.words == packed.words
-    assert np.array_equal(plain.contexts.toarray(), packed.contexts.toarray())
+    plain, compressed = read(tmp_path / "c.txt"), read(tmp_path / "c.txt.gz")
+    assert plain.words == compressed.words
+    assert np.array_equal(plain.contexts.toarray(), compressed.contexts.toarray())
 
 
 def test_a_long_corpus_is_sampled_fairly_and_a_rare_entity_loses_nothing(tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ from kgalign.io.parts import Part
 from kgalign.io.sources.rdf.triples import TripleReader
 from kgalign.io.tables.fixed import required_header
 from kgalign.io.tables.formats import read_grid
-from kgalign.io.tables.grid import Grid, count_filled
+from kgalign.io.tables.grid import Grid, count_filled, is_totals
 from kgalign.io.tables.table import UNNAMED, Table, words
 
 NO_LINK = "holds no link that says two entities are the same"
@@ -49,7 +49,7 @@ class LinksReader:
         elif (exported := own_table.read_own_table(found)) is not None:
             links, verdicts = _of_export(path, exported, list(ids))
         else:
-            links, verdicts = self._of_table(path, _table(found, sides), sides)
+            links, verdicts = self._of_table(path, _without_totals(_table(found, sides), sides), sides)
         if links.empty:
             raise InputError(path, None, NO_LINK)
         return self._certain(path, links, verdicts, scores_optional=not isinstance(found, Grid))
@@ -146,6 +146,17 @@ def _table(grid: Grid, sides: Sequence[Side]) -> Table:
         return grid.under_header(max(above, key=lambda row: count_filled(grid.top[row])))
     width = max(2, *(place + 1 for cells in grid.top[start:] for place, cell in enumerate(cells) if cell))
     return _without_header(grid, start, range(width))
+
+
+def _without_totals(table: Table, sides: Sequence[Side]) -> Table:
+    """Drop a last row of totals, whose sum of scores would make the others look as if they were out of 100."""
+    if table.cells.empty or not is_totals(table.cells.iloc[-1]):
+        return table
+    label = next(filter(None, table.cells.iloc[-1]))
+    if any(label in side.names.index for side in sides):
+        return table
+    log.warning("%s, line %d: a row of totals is no link, and is left out", table.path, table.cells.index[-1])
+    return table.with_cells(table.cells[:-1])
 
 
 def _first_link(grid: Grid, sides: Sequence[Side]) -> int:

@@ -37,6 +37,8 @@ class Grid:
     @classmethod
     def of_table(cls, table: Table) -> "Grid":
         """Return a table as rows, with its header on line 0."""
+        if not table.columns:
+            return cls(table.path, table.name, [])
         cells = table.cells.apply(guarded)  # Reading a grid takes the guards off.
         body = zip(cells.index, cells.to_numpy().tolist(), strict=True)
         return cls(table.path, table.name, [(0, table.columns), *body])

@@ -20,6 +20,8 @@ def read_json_lines(path: Path, encoding: str, headings: Collection[str]) -> Tab
 def _records(path: Path, encoding: str) -> Iterator[Record]:
     for number, line in lines(path, encoding):
         if line.strip():
+            if line.lstrip().startswith("["):
+                raise InputError(path, number, "expected one JSON object on each line, and not a JSON array")
             record = parse_json(path, line, number)
             if not isinstance(record, dict):
                 raise InputError(path, number, "expected one JSON object on each line")

@@ -47,6 +47,10 @@ REJECTED = {
     "any heading.csv": "a,b,kind\n1,2,sameAs\n2,3,sameAs\n4,4,skos:closeMatch\n",
     "not.sssom.tsv": "subject_id\tpredicate_id\tobject_id\tpredicate_modifier\n1\towl:sameAs\t2\t\n"
     "2\towl:sameAs\t3\t\n4\tskos:exactMatch\t4\t\n4\tskos:exactMatch\t4\tNot\n",
+    "titled.sssom.tsv": "Our mappings\nsubject_id\tpredicate_id\tobject_id\tpredicate_modifier\n1\towl:sameAs\t2\t\n"
+    "2\towl:sameAs\t3\t\n4\tskos:exactMatch\t4\tNot\n",
+    "typed.sssom.tsv": "Subject Id\tPredicate Id\tObject Id\tPredicate Modifier\n1\towl:sameAs\t2\tNA\n"
+    "2\towl:sameAs\t3\t\n4\tskos:exactMatch\t4\tNot.\n",
     "different.ttl": f"{TURTLE} a:1 owl:sameAs b:2 . a:2 owl:sameAs b:3 . a:4 owl:sameAs b:4; owl:differentFrom b:4 .",
     "both.csv": "a,b,match\n1,2,y\n4,4,y\n2,3,y\n4,4,n\n",
     "review.csv": "Decision,graph,id,other_graph,other_id,confidence\n"
@@ -55,6 +59,7 @@ REJECTED = {
 UNCERTAIN = {
     "undecided.csv": "a,b,decision,score\n1,2,accept,0.6\n2,3,accept,0.6\n4,4,,0.99\n",
     "score.csv": "a;b;score\n1;2;0,99\n2;3;1\n4;4;0,6\n",
+    "totals.csv": "a,b,score\n1,2,0.99\n2,3,1\n4,4,0.6\nTotal,,2.59\n",
     "ratio.csv": "a,b,fuzz_ratio\n1,2,98\n2,3,98\n4,4,60\n",
     "log odds.csv": "unique_id_l,unique_id_r,match_weight\n1,2,12.5\n2,3,3.3\n4,4,1\n",
     "a tool's yes.csv": "a,b,prediction,jaro_winkler\n1,2,1,0.99\n2,3,1,0.97\n4,4,1,0.6\n",
@@ -116,6 +121,11 @@ def test_the_header_says_whose_ids_a_column_holds(linked, content):
 def test_columns_that_only_the_names_show_to_be_swapped_are_refused(linked):
     with pytest.raises(KgalignError, match=r"names agree only if .* --links b,a=FILE"):
         linked("links.csv", "new,old\n2,1\n3,2\n1,3\n")
+
+
+def test_an_empty_file_of_json_lines_is_refused(linked):
+    with pytest.raises(KgalignError, match="holds no link"):
+        linked("links.jsonl", "")
 
 
 def test_a_confidence_that_is_no_number_is_refused(linked):

@@ -78,6 +78,7 @@ def test_json_ld_is_rdf(file, context):
         "@type": "Person",
         "name": "Ann",
         "height": 170,
+        "weight": float("nan"),
         "worksFor": {"@id": "urn:x:2", "name": "Lumo"},
     }
     dataset = read_graphs(file("a.jsonld", json.dumps({"@context": context, **ann})))

@@ -51,8 +51,8 @@ def test_every_syntax_gives_the_same_dataset_compressed_or_not(file, name):
     extension = name.split(".")[1].lower().replace("owl", "rdf")
     triples = [*parse(CITIES, RdfFormat.TURTLE)] * 2
     content = b"\xef\xbb\xbf" + serialize(triples, format=RdfFormat.from_extension(extension)).replace(b"\n", b"\r\n")
-    packed = {"gz": gzip.compress, "bz2": bz2.compress}.get(name.split(".")[-1], bytes)(content)
-    assert read_graphs(file(name, packed)).fingerprint() == read_graphs(file("b.ttl", CITIES)).fingerprint()
+    compressed = {"gz": gzip.compress, "bz2": bz2.compress}.get(name.split(".")[-1], bytes)(content)
+    assert read_graphs(file(name, compressed)).fingerprint() == read_graphs(file("b.ttl", CITIES)).fingerprint()
 
 
 @pytest.mark.parametrize(

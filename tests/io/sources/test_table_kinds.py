@@ -212,7 +212,7 @@ def test_marks_of_missing_values_are_no_values(file):
         ("a.csv.gz", gzip.compress(b"id,name\n" + b"1,a\n" * 2**24), "expands past the limit"),
         ("a.nt.gz", gzip.compress(b"\n" * 2**26), "expands past the limit"),
     ],
-    ids=["short rows", "a footer", "stray quotes", "a packed table", "packed RDF"],
+    ids=["short rows", "a footer", "stray quotes", "a compressed table", "compressed RDF"],
 )
 def test_a_damaged_table_is_refused_with_its_line(file, name, content, message):
     with pytest.raises(KgalignError, match=message):

@@ -24,10 +24,12 @@ from kgalign.io.links.formats.mappings import (
     LinksFile,
     prediction_status,
 )
-from kgalign.io.links.verdicts.wording import NO
+from kgalign.io.links.verdicts.wording import NO, is_false
 from kgalign.io.tables.delimited import grid_of, save_spreadsheet_tsv
 from kgalign.io.tables.formats import is_delimited
+from kgalign.io.tables.grid import folded_heading
 from kgalign.reviews.link_table import ACCEPTED, KNOWN, PREDICTED
+from kgalign.text import missing
 
 SSSOM = "https://w3id.org/sssom/"
 SEMAPV = "https://w3id.org/semapv/vocab/"
@@ -51,7 +53,7 @@ def read_sssom(file: LinksFile) -> pd.DataFrame | None:
         return None
     comments = list(takewhile(lambda line: line.startswith("#") or not line.strip(), file.lines))
     body = file.lines[len(comments) :]
-    if not body or not all(column in body[0].casefold() for column in REQUIRED_COLUMNS):
+    if not body or not all(column in folded_heading(body[0]) for column in REQUIRED_COLUMNS):
         return None
     metadata, prefixes = _read_metadata(file.path, comments)
 
@@ -85,7 +87,8 @@ def as_mappings(table: pd.DataFrame) -> pd.DataFrame:
     """Return the ends of a table's rows, with the `confidence` and `status` that its OPTIONAL_COLUMNS give them."""
     is_composite = table["mapping_justification"].str.endswith(JUSTIFICATIONS[PREDICTED])
     is_prediction = (table["mapping_tool"] == TOOL) & is_composite
-    is_negated = table["predicate_modifier"].str.contains(r"(?i)\b(?:not|NegatedPredicate)$")
+    # SSSOM's only modifier is Not, so any other text is taken as a spelling of that.
+    is_negated = ~table["predicate_modifier"].str.lower().isin(missing.IN_LINK) & ~is_false(table["predicate_modifier"])
     confidence = table["confidence"].where(table["confidence"] != "", table["similarity_score"])
     return table[list(ENDS)].assign(confidence=confidence, status=prediction_status(is_prediction).mask(is_negated, NO))
 

@@ -63,6 +63,7 @@ _NEGATIONS = {"not", "non", "no", "false"}
 _KNOWN_WORDS = {word for listed in _ROLES.values() for word in listed}
 _HINTS = _KNOWN_WORDS - {"status", "type", "rank", *_ROLES[Role.RELATION]}
 LOG_ODDS = "match weight"  # This is Splink's score, whose logarithm is to the base 2.
+MODIFIER = "predicate modifier"  # SSSOM denies a mapping with a Not in this column.
 
 _TRUE = _listed("1, 1.0, true, t, yes, y, x, ja, oui, sí, si, да, ✓, ✔, wahr, vrai")
 _FALSE = _listed("0, 0.0, -1, false, f, no, n, nein, non, нет, ✗, falsch, faux")
@@ -93,6 +94,8 @@ def role_of(heading: str) -> Role | None:
     said = words(heading).split()
     if words(heading) == LOG_ODDS:
         return Role.SCORE
+    if words(heading) == MODIFIER:
+        return Role.CONTRARY
     is_negated = len(said) > 1 and not _NEGATIONS.isdisjoint(said[:-1])
     telling = set(said) - set(_QUALIFIERS) - (_NEGATIONS if is_negated else set())
     if not telling <= _KNOWN_WORDS or said == ["type"]:

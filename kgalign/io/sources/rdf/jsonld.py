@@ -1,6 +1,7 @@
 """JSON-LD made ready for a parser that fetches nothing."""
 
 import json
+import math
 import re
 from pathlib import Path
 
@@ -32,6 +33,9 @@ def offline_document(path: Path, encoding: str) -> str:
     def inlined(value: object) -> object:
         if isinstance(value, dict):
             return {key: context(item) if key == "@context" else inlined(item) for key, item in value.items()}
+        if isinstance(value, float) and not math.isfinite(value):
+            # Python writes NaN and Infinity, which are no JSON.
+            return None if math.isnan(value) else str(value)
         return list(map(inlined, value)) if isinstance(value, list) else value
 
     text = "".join(line for _, line in lines(path, encoding, cut_at=PART_LENGTH))
