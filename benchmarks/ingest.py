@@ -47,7 +47,9 @@ RETURN a, b, count(*) AS shared
 
 
 def bare(dataset: Dataset, local: LocalServer, name: str) -> float:
-    canon, names = connected_clusters(len(dataset.entities), dataset.links), dataset.relations["name"].tolist()
+    """Return the seconds that bare Cypher takes to write the dataset and to count its overlaps."""
+    canon = connected_clusters(len(dataset.entities), dataset.links)
+    names = dataset.relations["name"].tolist()
     entities = dataset.entities.assign(key=dataset.entities.index, canon=canon).to_dict("records")
     facts = [{"s": s, "r": r, "o": o, "name": names[r]} for s, r, o in dataset.facts.tolist()]
     server = local.start().server
@@ -62,6 +64,7 @@ def bare(dataset: Dataset, local: LocalServer, name: str) -> float:
 
 
 def command(folder: Path, local: LocalServer, name: str) -> float:
+    """Return the seconds that `kgalign ingest` takes."""
     environment = own_environment(KGALIGN_HOME=local.folder.parent)
     line = [sys.executable, "-m", "kgalign", "ingest", str(folder), "--name", name]
     start = time.monotonic()
@@ -70,6 +73,7 @@ def command(folder: Path, local: LocalServer, name: str) -> float:
 
 
 def cold_and_warm(side: Callable[[LocalServer, str], float]) -> tuple[float, float]:
+    """Return the time of one side's first round on a new server, and the median of its later rounds."""
     with tempfile.TemporaryDirectory() as home:
         local = LocalServer(Path(home))
         try:

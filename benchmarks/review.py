@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import kgalign
-from kgalign.data.dataset import HeldOut
+from kgalign.data.dataset import HeldOut, rows_by_id
 from kgalign.data.splits import hold_out
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.server import Server
@@ -24,16 +24,20 @@ from kgalign.io.folders.any_layout import read_folder
 from kgalign.results.evaluation import evaluate
 from kgalign.store.run import Run, load_run
 
-DECISIONS, KNOWN = 300, 0.05
+DECISIONS = 300
+KNOWN_SHARE = 0.05
 
 
 def measure(folder: Path, seed: int, server: Server, scratch: Path) -> dict[str, float]:
-    whole, split = assemble(read_folder(folder, "utf-8")), kgalign.Split(known_links=KNOWN, seed=seed)
-    ids, name = whole.entities["id"].to_numpy(), f"benchmark-{token_hex(4)}"
+    """Return entity H@1 with no review, and after the decisions of each arm."""
+    whole = assemble(read_folder(folder, "utf-8"))
+    split = kgalign.Split(known_links=KNOWN_SHARE, seed=seed)
+    name = f"benchmark-{token_hex(4)}"
+    ids = whole.entities["id"].to_numpy()
     true = set(map(tuple, ids[whole.links]))
 
     def trained(cases: pd.DataFrame | None) -> tuple[Run, pd.DataFrame]:
-        """A run after deciding these cases, and its own cases."""
+        """Decide these cases and train. Return the run, and the cases that it has for a review."""
         kgalign.ingest(folder, name=name, split=split, server=server)
         try:
             with kgalign.review(name, server=server) as review:
@@ -53,12 +57,16 @@ def measure(folder: Path, seed: int, server: Server, scratch: Path) -> dict[str,
     links = hold_out(whole, split).held_out.links
     unseen = ~pd.Series(ids[links[:, 0]]).isin(seen["id"]) & ~pd.Series(ids[links[:, 1]]).isin(seen["other_id"])
     runs = {"no review": before} | {arm: trained(own)[0] for arm, own in arms.items()}
-    held_out = HeldOut(links=links[unseen])
-    return {arm: evaluate(run, held_out)["entity"]["all"]["hits1"] for arm, run in runs.items()}
+    hits = {}
+    for arm, run in runs.items():
+        run_rows = rows_by_id(run.entities, whole.entities)
+        hits[arm] = evaluate(run, HeldOut(links=run_rows[links[unseen]]))["entity"]["all"]["hits1"]
+    return hits
 
 
 def main(folder: Path, seeds: list[int]) -> None:
-    server, rows = LocalServer().start().server, {}
+    server = LocalServer().start().server
+    rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         for seed in seeds:
             rows[seed] = measure(folder, seed, server, Path(scratch))

@@ -36,28 +36,36 @@ RETURN s.graph AS graph, s.id AS subject, p.name AS relation, o.id AS object
 
 
 def measure(line: list[object], home: Path) -> str:
-    """A row of the table."""
+    """Run one command, and return its row of the table."""
     server = psutil.Process(int((home / "neo4j" / "pid").read_text()))
-    start, before, both = time.monotonic(), sum(server.cpu_times()[:2]), 0
+    start = time.monotonic()
+    server_seconds_before = sum(server.cpu_times()[:2])
+    joint_peak = 0
     command = [sys.executable, "-m", "kgalign", *map(str, line)]
     with psutil.Popen(command, env=own_environment(KGALIGN_HOME=home), stdout=sys.stderr) as process:
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        while True:
+            has_ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+            if has_ended:
+                break
             with suppress(psutil.Error):
-                both = max(both, process.memory_info().rss + server.memory_info().rss)
+                joint_peak = max(joint_peak, process.memory_info().rss + server.memory_info().rss)
             time.sleep(0.1)
-    _, status, usage = ended
     if status:
         raise subprocess.CalledProcessError(status, command)
-    busy = usage.ru_utime + usage.ru_stime + sum(server.cpu_times()[:2]) - before
-    own = usage.ru_maxrss * 1024
-    return f"| {line[0]} | {time.monotonic() - start:.0f} | {busy:.0f} | {own / 1e9:.1f} | {both / 1e9:.1f} |"
+    busy = usage.ru_utime + usage.ru_stime + sum(server.cpu_times()[:2]) - server_seconds_before
+    own_peak = usage.ru_maxrss * 1024
+    seconds = time.monotonic() - start
+    return f"| {line[0]} | {seconds:.0f} | {busy:.0f} | {own_peak / 1e9:.1f} | {joint_peak / 1e9:.1f} |"
 
 
 def main(sizes: Sizes) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, home = Path(scratch) / "graphs", Path(scratch) / "home"
-        generate(folder, sizes).to_parquet(unstated := Path(scratch) / "unstated.parquet")
-        server = (local := LocalServer(home)).start().server
+        folder = Path(scratch) / "graphs"
+        home = Path(scratch) / "home"
+        unstated = Path(scratch) / "unstated.parquet"
+        generate(folder, sizes).to_parquet(unstated)
+        local = LocalServer(home)
+        server = local.start().server
         print(f"{sizes}\n\n| Step | Seconds | Processor seconds | GB | GB with Neo4j |\n|---|---|---|---|---|")
         try:
             print(measure(["ingest", folder, "--name", NAME, "--known-links", 0.3], home), flush=True)

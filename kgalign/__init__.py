@@ -6,21 +6,13 @@ from typing import TYPE_CHECKING, Any
 from kgalign.data.errors import KgalignError
 
 if TYPE_CHECKING:
+    from kgalign.api.datasets import datasets, drop, named_queries, query
+    from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
-    from kgalign.api.outputs import evaluate_links, export_links, export_oaei, merge, report
-    from kgalign.api.pipeline import (
-        datasets,
-        drop,
-        evaluate,
-        export,
-        export_lexicon,
-        named_queries,
-        predict,
-        query,
-        train,
-        writeback,
-    )
+    from kgalign.api.prediction import export_lexicon, predict
+    from kgalign.api.results import export_links, merge, report, writeback
     from kgalign.api.review import explain, review
+    from kgalign.api.training import export, train
     from kgalign.data.settings import Columns, Settings, Split
     from kgalign.graphdb.server import Server
 
@@ -39,7 +31,6 @@ __all__ = [
     "export",
     "export_lexicon",
     "export_links",
-    "export_oaei",
     "ingest",
     "merge",
     "named_queries",
@@ -51,10 +42,22 @@ __all__ = [
     "writeback",
 ]
 
+_NAMES_BY_MODULE = {
+    "kgalign.api.datasets": ("datasets", "drop", "named_queries", "query"),
+    "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
+    "kgalign.api.ingest": ("download", "ingest"),
+    "kgalign.api.prediction": ("export_lexicon", "predict"),
+    "kgalign.api.results": ("export_links", "merge", "report", "writeback"),
+    "kgalign.api.review": ("explain", "review"),
+    "kgalign.api.training": ("export", "train"),
+    "kgalign.data.settings": ("Columns", "Settings", "Split"),
+    "kgalign.graphdb.server": ("Server",),
+}
+
 
 def __getattr__(name: str) -> Any:
-    """The API loads on first use, so that `kgalign --help` does not wait for pandas."""
-    if name in __all__:
-        modules = (import_module(f"kgalign.api.{module}") for module in ("pipeline", "ingest", "review", "outputs"))
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    """Import a public name on its first use, so that `kgalign --help` does not wait for pandas."""
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(module), name)
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

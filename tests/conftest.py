@@ -40,7 +40,8 @@ def pytest_addoption(parser):
 
 
 def pytest_sessionfinish():
-    gc.unfreeze()  # `explain` freezes what there is, and torch's extensions would report that as leaks
+    # `explain` freezes all objects, and torch's extensions would report those as leaks.
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,7 +60,8 @@ def home(tmp_path_factory):
 def logger():
     """The command line sets the logger up for itself, which must not reach the next test."""
     yield
-    log.handlers, log.propagate = [], True
+    log.handlers = []
+    log.propagate = True
     log.setLevel(logging.NOTSET)
 
 

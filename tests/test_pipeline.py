@@ -152,7 +152,7 @@ def test_an_implication_that_holds_one_way_can_be_queried(server, name, tmp_path
     ]
 
 
-def test_a_benchmark_s_relation_names_reach_a_method_only_if_asked_for(database, name, other_name, tmp_path):
+def test_a_benchmarks_relation_names_reach_a_method_only_if_asked_for(database, name, other_name, tmp_path):
     dataset = replace(read(write_files(tmp_path, TINY)), benchmark=True)
     for each, shown in ((name, False), (other_name, True)):
         store_dataset(database, each, hold_out(dataset, Split(relation_names=shown)), replace=False)
@@ -164,10 +164,10 @@ def test_min_confidence_decides_what_is_written_and_needs_a_method_that_has_conf
     kgalign.ingest(folder, name=name, split=Split(known_links=0.1, split_facts=True), server=server)
     kgalign.train(name, QUICK, server=server)
     counts = []
-    for least in (0.05, None, 0.99):
-        kgalign.writeback(name, facts=500, min_confidence=least, server=server)
+    for threshold in (0.05, None, 0.99):
+        kgalign.writeback(name, facts=500, min_confidence=threshold, server=server)
         confidences = kgalign.query(PREDICTED, {"name": name}, server=server)["confidence"]
-        assert (confidences >= (least or 0.5)).all()
+        assert (confidences >= (threshold or 0.5)).all()
         counts.append(len(confidences))
     assert counts[0] > counts[1] > counts[2]
     with pytest.raises(KgalignError, match="between 0 and 1"):
@@ -180,7 +180,7 @@ def test_min_confidence_decides_what_is_written_and_needs_a_method_that_has_conf
     assert kgalign.query(PREDICTED, {"name": name}, server=server)["confidence"].isna().all()
 
 
-def test_evaluate_falls_back_on_the_slice_and_never_scores_the_methods_own_guesses(server, name, folder, trained):
+def test_evaluate_falls_back_on_trainings_holdout_and_never_scores_pseudo_labels(server, name, folder, trained):
     assert "slice" not in kgalign.evaluate(trained, server=server)
     settings = QUICK.model_copy(update={"text": True, "text_model": SMALL_MODEL})
     kgalign.ingest(folder, name=name, server=server)

@@ -1,4 +1,9 @@
-"""The public functions, which `kgalign` exports and the command line calls."""
+"""The public functions, which `kgalign` exports and the command line calls.
+
+Each that needs Neo4j takes a `server`. Left out, that is the one that NEO4J_URI names, or else kgalign's own, which
+starts when it is first needed. Some layers are imported only where they are used, because torch is slow to load and
+because an export trains with no Neo4j driver installed.
+"""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The whole path on graphs that need no download."""
+"""The whole path from files to predicted edges, on graphs that need no download."""
 
 import tempfile
 from dataclasses import dataclass
@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from kgalign.api import ingest as ingestion
-from kgalign.api import pipeline
+from kgalign.api.datasets import query
+from kgalign.api.evaluation import evaluate
+from kgalign.api.ingest import ingest
+from kgalign.api.results import writeback
+from kgalign.api.training import train
 from kgalign.data.results import Figures
 from kgalign.data.settings import Settings, Split
 from kgalign.graphdb.server import Server
@@ -20,17 +23,20 @@ SPLIT = Split(known_links=0.3, known_relation_links=0, split_facts=True)
 
 @dataclass(frozen=True)
 class Outcome:
+    """The demo's figures, and the links and facts that it wrote, best first, with a column `right`."""
+
     figures: Figures
-    links: pd.DataFrame  # all that were written, best first, with a column `right`
+    links: pd.DataFrame
     facts: pd.DataFrame
 
 
 def run_demo(settings: Settings, server: Server) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         write_cldr(Path(folder))
-        ingestion.ingest(folder, name=DATASET, split=SPLIT, replace=True, server=server)
-    run = pipeline.train(DATASET, settings, server=server).id
-    figures = pipeline.evaluate(DATASET, run=run, server=server)
-    pipeline.writeback(DATASET, run=run, server=server)
-    checks = (f"checked_{kind}" for kind in ("links", "facts"))
-    return Outcome(figures, *(pipeline.query(check, {"dataset": DATASET}, server=server) for check in checks))
+        ingest(folder, name=DATASET, split=SPLIT, replace=True, server=server)
+    run = train(DATASET, settings, server=server).id
+    figures = evaluate(DATASET, run=run, server=server)
+    writeback(DATASET, run=run, server=server)
+    links = query("checked_links", {"dataset": DATASET}, server=server)
+    facts = query("checked_facts", {"dataset": DATASET}, server=server)
+    return Outcome(figures, links, facts)

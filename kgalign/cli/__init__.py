@@ -1,4 +1,4 @@
-"""The command line: parse, call the API, print. Results go to stdout, and progress to stderr."""
+"""The command line, which parses, calls the API and prints. Results go to stdout, and progress to stderr."""
 
 import gc
 import io
@@ -8,22 +8,25 @@ from typing import Any
 
 import click
 
-from kgalign.cli import data, demo, explain, ingest, learning, outputs, review, server
+from kgalign.cli import datasets, demo, evaluation, explain, ingest, prediction, results, review, server, training
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 
 
 class _Commands(click.Group):
+    """A group of commands that reports an expected failure in one line, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise  # click ends quietly, as `| head` expects
+            # For this one, click ends quietly, as `| head` expects.
+            raise
         except (KgalignError, OSError) as error:
             raise click.ClickException(str(error)) from error
 
 
-class _Echo(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(record.getMessage(), err=True)
 
@@ -38,7 +41,8 @@ def main() -> None:
     """
     # Python's collector would otherwise walk the large libraries again and again as they load.
     gc.set_threshold(200_000)
-    log.handlers, log.propagate = [_Echo()], False
+    log.handlers = [_StderrHandler()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names come in any script, whatever the terminal can show.
@@ -46,10 +50,22 @@ def main() -> None:
 
 
 for command in (
-    *(demo.demo, server.db, server.browse),
-    *(ingest.ingest, ingest.download),
-    *(data.list_datasets, data.query, data.drop),
-    *(explain.explain, review.review, outputs.export, outputs.merge, outputs.report),
-    *(learning.train, learning.evaluate, learning.predict, learning.writeback),
+    datasets.drop,
+    datasets.list_datasets,
+    datasets.query,
+    demo.demo,
+    evaluation.evaluate,
+    explain.explain,
+    ingest.download,
+    ingest.ingest,
+    prediction.predict,
+    results.export,
+    results.merge,
+    results.report,
+    results.writeback,
+    review.review,
+    server.browse,
+    server.db,
+    training.train,
 ):
     main.add_command(command)

@@ -1,13 +1,18 @@
-"""kgalign demo."""
+"""The command `demo`."""
+
+from typing import TYPE_CHECKING
 
 import click
 
 import kgalign
 from kgalign.cli import options, printing
-from kgalign.cli.server import show
+from kgalign.cli.server import print_addresses
 from kgalign.graphdb.server import named_server
 
-SHOWN = 6
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SAMPLES = 6  # The demo prints this many links, and this many facts.
 
 
 @click.command()
@@ -22,20 +27,17 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
     from kgalign.graphdb.local import LocalServer
 
     local = None if use_neo4j_uri else LocalServer().start()
-    if not (server := local.server if local else named_server()):
+    server = local.server if local else named_server()
+    if server is None:
         raise click.UsageError("--use-neo4j-uri needs NEO4J_URI to be set")
     outcome = run_demo(kgalign.Settings.checked(**options.given(text_model=text_model)), server)
-    for title, found in (("entity links", outcome.links), ("new facts", outcome.facts)):
-        share = found["right"].sum() / max(len(found), 1)
-        click.echo(f"\nWrote {len(found):,} {title}, and {share:.1%} of them are right. Some of them, best first:")
-        spread = found.iloc[:: len(found) // SHOWN + 1]
-        spread = spread.drop(columns="score").assign(confidence=spread["confidence"].map("{:.2f}".format))
-        printing.table(spread.columns, spread.itertuples(index=False))
+    _print_sample("entity links", outcome.links)
+    _print_sample("new facts", outcome.facts)
     click.echo()
-    printing.figures(outcome.figures)
+    printing.run_figures(outcome.figures)
     click.echo(f"\nTo see why, try `kgalign explain {DATASET} Switzerland`. `kgalign browse` opens Browser.\n")
     if local:
-        show(local)
+        print_addresses(local)
         click.echo("`kgalign db stop` stops the server. Until then, paste this into Browser:")
     else:
         click.echo(f"Connect your Browser to {server}, and paste this into it:")
@@ -43,3 +45,12 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
         f"\n  MATCH path = (:KgaEntity {{dataset: '{DATASET}', name: 'Switzerland'}})-[:FACT|PREDICTED_FACT]->()"
     )
     click.echo("    -[:SAME_AS|PREDICTED_SAME_AS]-() RETURN path")
+
+
+def _print_sample(title: str, predictions: "pd.DataFrame") -> None:
+    share = predictions["right"].sum() / max(len(predictions), 1)
+    click.echo(f"\nWrote {len(predictions):,} {title}, and {share:.1%} of them are right. Some of them, best first:")
+    stride = len(predictions) // MAX_SAMPLES + 1
+    sample = predictions.iloc[::stride].drop(columns="score")
+    sample["confidence"] = sample["confidence"].map("{:.2f}".format)
+    printing.table(sample.columns, sample.itertuples(index=False))

@@ -1,4 +1,4 @@
-"""kgalign explain."""
+"""The command `explain`."""
 
 import gc
 import json
@@ -12,37 +12,47 @@ from kgalign.cli import options, printing
 if TYPE_CHECKING:
     from kgalign.data.results import Explanation
 
-ROWS = 6
+DEFAULT_ROWS = 6
 
 
 @click.command()
 @options.dataset
 @click.argument("named", nargs=-1, required=True, metavar="ENTITY [OTHER] | SUBJECT RELATION OBJECT")
 @options.run
-@click.option("--all", "whole", is_flag=True, help=f"Show every row, and not the first {ROWS} of each table.")
+@click.option(
+    "--all", "show_all", is_flag=True, help=f"Show every row, and not the first {DEFAULT_ROWS} of each table."
+)
 @options.as_json
-def explain(dataset: str, named: tuple[str, ...], run: str | None, whole: bool, as_json: bool) -> None:
+def explain(dataset: str, named: tuple[str, ...], run: str | None, show_all: bool, as_json: bool) -> None:
     """Show the evidence for a link or a fact.
 
     Name one entity for its best link in each other graph, two for the link between them, or a fact's three parts. Give
     each by id or by name, with GRAPH: before it where that is needed, as in en:Paris. Relations' links work alike.
     """
-    found = kgalign.explain(dataset, *named, run=run)
-    gc.freeze()  # or the collector's last walk, at exit, would be a tenth of the command's time
+    explanations = kgalign.explain(dataset, *named, run=run)
+    # Without this, the garbage collector's last pass, at exit, would take a tenth of the command's time.
+    gc.freeze()
     if as_json:
-        click.echo(json.dumps([vars(one) for one in found], default=lambda table: table.to_dict("records")))
+        click.echo(json.dumps(list(map(vars, explanations)), default=lambda table: table.to_dict("records")))
         return
-    for number, one in enumerate(found):
-        click.echo("\n" * 2 * bool(number), nl=False)
-        _show(one, whole)
+    for number, explanation in enumerate(explanations):
+        if number:
+            click.echo("\n")
+        _print_explanation(explanation, show_all)
 
 
-def _show(found: "Explanation", whole: bool) -> None:
-    click.secho(printing.cell(found.claim), bold=True)
-    click.echo(printing.cell(found.verdict))
-    for title, table in found.sections.items():
-        shown = table if whole or "evidence" in table else table.head(ROWS)
-        more = f" (the first {len(shown)} of {len(table):,})" * (len(shown) < len(table))
-        click.secho(f"\n{printing.cell(title)}{more}", fg="red" if title.startswith("Against") else "cyan")
-        rows = ([f"{v:.2f}" if isinstance(v, float) else v for v in row] for row in shown.itertuples(index=False))
-        printing.table(table.columns, rows)
+def _print_explanation(explanation: "Explanation", show_all: bool) -> None:
+    click.secho(printing.cell(explanation.claim), bold=True)
+    click.echo(printing.cell(explanation.verdict))
+    for title, table in explanation.sections.items():
+        # The table of weights is never cut, as its last rows are the evidence against.
+        shown = table if show_all or "evidence" in table else table.head(DEFAULT_ROWS)
+        heading = printing.cell(title)
+        if len(shown) < len(table):
+            heading += f" (the first {len(shown)} of {len(table):,})"
+        click.secho(f"\n{heading}", fg="red" if title.startswith("Against") else "cyan")
+        printing.table(table.columns, [list(map(_rounded, row)) for row in shown.itertuples(index=False)])
+
+
+def _rounded(value: object) -> object:
+    return f"{value:.2f}" if isinstance(value, float) else value

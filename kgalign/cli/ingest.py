@@ -1,4 +1,4 @@
-"""Commands that bring graphs in."""
+"""The commands that bring graphs in."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from kgalign.data.results import Ingested
 
 SHARE = click.FloatRange(0, 1)
-KINDS = ("entities", "triples", "edges")
+TABLE_KINDS = ("entities", "triples", "edges")
 COLUMN = "GRAPH=COLUMN"
+MAX_LISTED_LENGTH = 60  # The summary cuts the name of a relation, attribute or type to this many characters.
 
 
 @click.command()
@@ -26,19 +27,31 @@ COLUMN = "GRAPH=COLUMN"
 @click.option(
     "--table-kind", metavar="GRAPH=[TABLE:]KIND", multiple=True, callback=lists, help="entities, triples or edges."
 )
-@click.option("--id-column", metavar=COLUMN, multiple=True, callback=lists, help="Or the nodes' key property.")
-@click.option("--name-column", metavar=COLUMN, multiple=True, callback=lists, help="Repeat it for a name in parts.")
+@click.option("--id-column", metavar=COLUMN, multiple=True, callback=lists, help="The column or property of ids.")
+@click.option(
+    "--name-column",
+    metavar=COLUMN,
+    multiple=True,
+    callback=lists,
+    help="The column of names; repeat it for a name in parts.",
+)
 @click.option(
     "--edge-columns",
     metavar="GRAPH=FROM,TO[,RELATION]",
     multiple=True,
     callback=assignments,
-    help="Of a table of edges.",
+    help="The columns of a table of edges.",
 )
 @click.option(
-    "--foreign-key", metavar="GRAPH=COLUMN:TABLE", multiple=True, callback=lists, help="Where a column points."
+    "--foreign-key",
+    metavar="GRAPH=COLUMN:TABLE",
+    multiple=True,
+    callback=lists,
+    help="The table that a column points into.",
 )
-@click.option("--relation-column", metavar=COLUMN, multiple=True, callback=lists, help="One that holds entities' ids.")
+@click.option(
+    "--relation-column", metavar=COLUMN, multiple=True, callback=lists, help="A column that holds entities' ids."
+)
 @click.option("--skip-malformed", is_flag=True, help="Skip and count the lines of RDF that cannot be read.")
 @click.option("--dry-run", is_flag=True, help="Say what was understood, and write nothing.")
 @click.option("--replace", is_flag=True, help="Replace other data under this name, and its predictions.")
@@ -46,7 +59,7 @@ COLUMN = "GRAPH=COLUMN"
 @click.option("--known-relation-links", type=SHARE, help="The same for relations.  [default: 1; a benchmark: 0]")
 @click.option("--split-facts", is_flag=True, help="Cut the facts 60/30/10 into train, validation and test folds.")
 @click.option("--relation-names", is_flag=True, help="Let methods see the names of a benchmark's relations.")
-@click.option("--seed", type=int, help="Of what is held out.  [default: 0]")
+@click.option("--seed", type=int, help="The seed for choosing what is held out.  [default: 0]")
 @options.encoding
 def ingest(
     path: Path | None,
@@ -76,7 +89,7 @@ def ingest(
     """
     if empty := [key for key, sources in graph.items() if "" in sources]:
         raise click.BadParameter(f"no source follows {empty[0]}=", param_hint="--graph")
-    stated = table_kind, id_column, name_column, edge_columns, foreign_key, relation_column
+    column_options = (table_kind, id_column, name_column, edge_columns, foreign_key, relation_column)
     columns = {
         key: kgalign.Columns.checked(
             id=id_column.get(key),
@@ -86,10 +99,10 @@ def ingest(
             kind=_kinds(table_kind.get(key, [])),
             edges=_edge_columns(edge_columns[key]) if key in edge_columns else None,
         )
-        for option in stated
+        for option in column_options
         for key in option
     }
-    done = kgalign.ingest(
+    summary = kgalign.ingest(
         path,
         name=name,
         graphs=graph,
@@ -102,50 +115,62 @@ def ingest(
         replace=replace,
         dry_run=dry_run,
     )
-    _print_understood(done)
-    outcome = f"Ingested {name}." if done.changed else f"{name} already holds this data; nothing changed."
-    click.echo("This was a dry run; nothing was written." if dry_run else outcome)
+    _print_summary(summary)
+    if dry_run:
+        click.echo("This was a dry run; nothing was written.")
+    elif summary.changed:
+        click.echo(f"Ingested {name}.")
+    else:
+        click.echo(f"{name} already holds this data; nothing changed.")
+
+
+def _split_at_last_colon(text: str) -> tuple[str, str]:
+    before, _, after = text.rpartition(":")
+    return before, after
 
 
 def _foreign_keys(given: list[str]) -> dict[str, str]:
     if wrong := [text for text in given if ":" not in text]:
         raise click.BadParameter(f"{wrong[0]!r} is not COLUMN:TABLE", param_hint="--foreign-key")
-    return dict(text.rpartition(":")[::2] for text in given)
+    return dict(map(_split_at_last_colon, given))
 
 
 def _kinds(given: list[str]) -> dict[str, str]:
     """Return the kind of each table that is named, and under "" that of all others."""
-    kinds = dict(text.rpartition(":")[::2] for text in given)
-    if wrong := [kind for kind in kinds.values() if kind not in KINDS]:
-        raise click.BadParameter(f"{wrong[0]!r} is none of {', '.join(KINDS)}", param_hint="--table-kind")
+    kinds = dict(map(_split_at_last_colon, given))
+    if wrong := [kind for kind in kinds.values() if kind not in TABLE_KINDS]:
+        raise click.BadParameter(f"{wrong[0]!r} is none of {', '.join(TABLE_KINDS)}", param_hint="--table-kind")
     return kinds
 
 
 def _edge_columns(given: str) -> list[str]:
-    if len(columns := given.split(",")) not in (2, 3):
+    columns = given.split(",")
+    if len(columns) not in (2, 3):
         raise click.BadParameter(f"{given!r} is not FROM,TO or FROM,TO,RELATION", param_hint="--edge-columns")
     return columns
 
 
-def _print_understood(done: "Ingested") -> None:
-    printing.table(done.graphs.columns, done.graphs.itertuples(index=False))
-    for graph, named in zip(done.graphs["graph"], done.graphs["named"], strict=True):
+def _print_summary(summary: "Ingested") -> None:
+    printing.table(summary.graphs.columns, summary.graphs.itertuples(index=False))
+    for graph, named in zip(summary.graphs["graph"], summary.graphs["named"], strict=True):
         click.echo(f"{printing.cell(graph)}:")
-        for source, kind, notes in done.readings[graph]:
+        for source, kind, notes in summary.readings[graph]:
             click.echo(printing.cell(f"  {source}: {'; '.join([kind, *notes])}"))
-        for kind, counts in done.commonest[graph].items():
-            listed = ", ".join(f"{printing.cell(text[:60])} ({count:,})" for text, count in counts.items())
+        for kind, counts in summary.commonest[graph].items():
+            listed = ", ".join(
+                f"{printing.cell(text[:MAX_LISTED_LENGTH])} ({count:,})" for text, count in counts.items()
+            )
             if kind == "names":
                 click.echo(f"  names from: {listed or ('its list of entities' if named else 'nowhere')}")
             elif listed:
                 click.echo(f"  {kind}: {listed}")
-    click.echo(f"Entity links: {done.known_links:,} known, {done.held_out_links:,} held out.")
-    click.echo(f"Relation links: {done.known_relation_links:,} known, {done.held_out_relation_links:,} held out.")
-    if done.links_left_out:
-        listed = ", ".join(f"{count:,} {reason}" for reason, count in done.links_left_out.items())
+    click.echo(f"Entity links: {summary.known_links:,} known, {summary.held_out_links:,} held out.")
+    click.echo(f"Relation links: {summary.known_relation_links:,} known, {summary.held_out_relation_links:,} held out.")
+    if summary.links_left_out:
+        listed = ", ".join(f"{count:,} {reason}" for reason, count in summary.links_left_out.items())
         click.echo(f"Rows that are no known links: {listed}.")
-    if done.skipped:
-        click.echo(f"Skipped {done.skipped:,} malformed line{'s' * (done.skipped > 1)}.")
+    if summary.skipped:
+        click.echo(f"Skipped {printing.counted(summary.skipped, 'malformed line')}.")
 
 
 @click.command()

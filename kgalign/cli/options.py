@@ -12,12 +12,16 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 facts = click.option(
     "--facts",
     type=click.IntRange(min=0),
-    help="Most new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
+    help="The limit of new facts for a graph.  [default: 1000, or a tenth of the graph's facts if that is fewer]",
 )
 min_confidence = click.option(
-    "--min-confidence", type=click.FloatRange(0, 1), help="For the joint method.  [default: 0.5]"
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    help="The lowest confidence to take, of a joint run.  [default: 0.5]",
 )
-encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of the files that are read.")
+encoding = click.option(
+    "--encoding", default="utf-8", show_default=True, help="The encoding of the files that are read."
+)
 text_model = click.option(
     "--text-model",
     metavar="NAME",
@@ -26,7 +30,7 @@ text_model = click.option(
 
 
 def assignments(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    """The callback of an option that is given as KEY=VALUE, once for each key."""
+    """Parse an option that is given as KEY=VALUE, once for each key."""
     found = lists(context, option, values)
     if repeated := [key for key, own in found.items() if len(own) > 1]:
         raise click.BadParameter(f"{repeated[0]!r} is given twice")
@@ -34,7 +38,7 @@ def assignments(context: click.Context, option: click.Parameter, values: tuple[s
 
 
 def lists(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
-    """The callback of KEY=VALUE where a key may come again."""
+    """Parse an option that is given as KEY=VALUE, where a key may come again."""
     found: dict[str, list[str]] = {}
     for text in values:
         key, equals, value = text.partition("=")
@@ -45,12 +49,12 @@ def lists(context: click.Context, option: click.Parameter, values: tuple[str, ..
 
 
 def given(**values: object) -> dict[str, object]:
-    """Without the options that were left out, whose defaults the settings hold."""
+    """Return the options that the user gave. The settings hold the defaults of the others."""
     return {name: value for name, value in values.items() if value is not None}
 
 
 def files(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
-    """The callback of GRAPH=FILE."""
+    """Parse an option that is given as GRAPH=FILE."""
     found = assignments(context, option, values)
     if missing := [key for key, file in found.items() if not file]:
         raise click.BadParameter(f"no file follows {missing[0]}=")
@@ -58,5 +62,11 @@ def files(context: click.Context, option: click.Parameter, values: tuple[str, ..
 
 
 def pair_files(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[tuple[str, str], Path]:
-    """The callback of A,B=FILE."""
-    return {key.partition(",")[::2]: file for key, file in files(context, option, values).items()}
+    """Parse an option that is given as A,B=FILE."""
+    return {graph_pair(key): file for key, file in files(context, option, values).items()}
+
+
+def graph_pair(text: str) -> tuple[str, str]:
+    """Return the names of the two graphs in A,B."""
+    first, _, second = text.partition(",")
+    return first, second

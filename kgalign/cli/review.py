@@ -1,6 +1,7 @@
-"""kgalign review."""
+"""The command `review`, and its dialogue in the terminal."""
 
 import sys
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,107 +14,130 @@ from kgalign.cli.options import PATH
 if TYPE_CHECKING:
     from kgalign.api.review import Decision, Review
 
-TWO: dict[str, Any] = {"nargs": 2, "metavar": "ENTITY OTHER"}
-KEYS: dict[str, "Decision"] = {"a": "accept", "r": "reject"}
-NEXT = "`kgalign train` learns from them."
+TWO_ENTITIES: dict[str, Any] = {"nargs": 2, "metavar": "ENTITY OTHER"}
+DECISION_KEYS: dict[str, "Decision"] = {"a": "accept", "r": "reject"}
+SKIP_KEY = "s"
+UNDO_KEY = "u"
+QUIT_KEY = "q"
+NEXT_STEP = "`kgalign train` learns from them."
 
 
 @click.command()
 @options.dataset
 @click.option("--output", type=PATH, help="Write the cases to a new .xlsx, .csv or .tsv file.")
 @click.option("--apply", type=PATH, help="Store the decisions in such a file.")
-@click.option("--accept", **TWO, help="Accept one link. Name its entities as for explain.")
-@click.option("--reject", **TWO, help="Reject one, even a known link.")
-@click.option("--forget", **TWO, help="Take back the decision about one.")
+@click.option("--accept", **TWO_ENTITIES, help="Accept one link. Name its entities as for explain.")
+@click.option("--reject", **TWO_ENTITIES, help="Reject one, even a known link.")
+@click.option("--forget", **TWO_ENTITIES, help="Take back the decision about one.")
 @click.option("--list", "listed", is_flag=True, help="Show all decisions, and why any is suspended.")
-@click.option("--limit", type=click.IntRange(min=1), default=300, show_default=True, help="Of cases.")
+@click.option("--limit", type=click.IntRange(min=1), default=300, show_default=True, help="The number of cases.")
 @click.option("--by", metavar="NAME", help="Who decides.  [default: your login name]")
 @options.run
 @options.encoding
-def review(dataset: str, limit: int, by: str | None, run: str | None, encoding: str, **modes: Any) -> None:
+def review(
+    dataset: str,
+    output: Path | None,
+    apply: Path | None,
+    accept: tuple[str, str] | None,
+    reject: tuple[str, str] | None,
+    forget: tuple[str, str] | None,
+    listed: bool,
+    limit: int,
+    by: str | None,
+    run: str | None,
+    encoding: str,
+) -> None:
     """Accept or reject links, those that look most informative first.
 
     Decisions are stored in Neo4j at once. The next training takes accepted links as known, and no rejected link is
     proposed again.
     """
-    if len(chosen := [mode for mode, value in modes.items() if value]) > 1:
+    if sum(map(bool, (output, apply, accept, reject, forget, listed))) > 1:
         raise click.UsageError("give one of --output, --apply, --accept, --reject, --forget and --list")
-    mode = next(iter(chosen), None)
     with kgalign.review(dataset, by=by) as session:
-        if mode not in ("listed", "output"):
+        if not (listed or output):
             click.echo(f"Writing to Neo4j at {session.server}", err=True)
-        match mode:
-            case "listed":
-                printing.frame(session.decisions())
-            case "output":
-                count = session.save(path := modes[mode], limit, run)
-                click.echo(
-                    f"Wrote {count:,} cases to {path}. Put accept or reject in its first column, then --apply it."
-                )
-            case "apply":
-                _apply(session, modes[mode], encoding)
-            case "accept" | "reject":
-                entity, other = modes[mode]
-                click.echo(f"{mode.capitalize()}ed {printing.cell(session.decide(entity, other, mode))}.")
-            case "forget":
-                session.forget(*modes[mode])
-                click.echo("Took the decision back.")
-            case _:
-                _converse(session, session.cases(limit, run).to_dict("records"))
+        if listed:
+            printing.frame(session.decisions())
+        elif output:
+            count = session.save(output, limit, run)
+            click.echo(f"Wrote {count:,} cases to {output}. Put accept or reject in its first column, then --apply it.")
+        elif apply:
+            _apply(session, apply, encoding)
+        elif accept:
+            link = session.decide(*accept, "accept")
+            click.echo(f"Accepted {printing.cell(link)}.")
+        elif reject:
+            link = session.decide(*reject, "reject")
+            click.echo(f"Rejected {printing.cell(link)}.")
+        elif forget:
+            session.forget(*forget)
+            click.echo("Took the decision back.")
+        else:
+            _ask_about(session, session.cases(limit, run).to_dict("records"))
 
 
 def _apply(session: "Review", file: Path, encoding: str) -> None:
     counts = session.apply(file, encoding)
-    found = f"{file} accepts {counts['accept']:,} links and rejects {counts['reject']:,}."
-    click.echo(f"{found} Stored {counts['new']:,} new decisions{f'; {NEXT}' if counts['new'] else '.'}")
+    ending = f"; {NEXT_STEP}" if counts["new"] else "."
+    click.echo(
+        f"{file} accepts {counts['accept']:,} links and rejects {counts['reject']:,}. "
+        f"Stored {counts['new']:,} new decisions{ending}"
+    )
 
 
-def _converse(session: "Review", cases: list[dict[str, Any]]) -> None:
+def _ask_about(session: "Review", cases: list[dict[str, Any]]) -> None:
+    """Show the cases one by one, and store each answer at once."""
     if not cases:
         click.echo("No link is left to review.")
         return
-    keys: list[str] = []  # one for each case so far
-    shown = None
+    answers: list[str] = []  # This has the key that was pressed for each case so far.
+    last_shown = None
     while True:
-        if shown != len(keys) < len(cases):
-            _show(cases[len(keys)], f"{len(keys) + 1} of {len(cases):,}")
-        shown = len(keys)
-        key = _key("[a]ccept, [r]eject, [s]kip, [u]ndo, [q]uit: " if len(keys) < len(cases) else "[u]ndo, [q]uit: ")
+        position = len(answers)
+        has_case = position < len(cases)
+        if has_case and position != last_shown:
+            _print_case(cases[position], f"{position + 1} of {len(cases):,}")
+        last_shown = position
+        key = _read_key("[a]ccept, [r]eject, [s]kip, [u]ndo, [q]uit: " if has_case else "[u]ndo, [q]uit: ")
+        if key == QUIT_KEY:
+            break
         try:
-            if key == "q":
-                break
-            if key == "u" and keys:
-                if keys[-1] in KEYS:
-                    session.forget(*_ends(cases[len(keys) - 1]))
-                keys.pop()
-            elif key in (*KEYS, "s") and len(keys) < len(cases):
-                if key in KEYS:
-                    session.decide(*_ends(cases[len(keys)]), decision=KEYS[key])
-                keys.append(key)
+            if key == UNDO_KEY and answers:
+                if answers[-1] in DECISION_KEYS:
+                    session.forget(*_ends(cases[position - 1]))
+                answers.pop()
+            elif key == SKIP_KEY and has_case:
+                answers.append(key)
+            elif key in DECISION_KEYS and has_case:
+                session.decide(*_ends(cases[position]), DECISION_KEYS[key])
+                answers.append(key)
         except kgalign.KgalignError as error:
             click.secho(printing.cell(error), fg="red")
-    counts = f"Accepted {keys.count('a'):,} links and rejected {keys.count('r'):,}"
-    click.echo(f"\n{counts}; {NEXT}" if set(keys) & set(KEYS) else f"\n{counts}.")
+    decisions = [DECISION_KEYS[key] for key in answers if key in DECISION_KEYS]
+    ending = f"; {NEXT_STEP}" if decisions else "."
+    click.echo(f"\nAccepted {decisions.count('accept'):,} links and rejected {decisions.count('reject'):,}{ending}")
 
 
 def _ends(case: dict[str, Any]) -> tuple[str, str]:
     return f"{case['graph']}:{case['id']}", f"{case['other_graph']}:{case['other_id']}"
 
 
-def _show(case: dict[str, Any], place: str) -> None:
+def _print_case(case: dict[str, Any], place: str) -> None:
     measure = "confidence" if "confidence" in case else "score"
     click.secho(f"\nCase {place}: {measure} {case[measure]:.2f} ({case['evidence']})", bold=True)
-    sides = [case["name"], *case["about"]], [case["other_name"], *case["other_about"]]
-    rows = ([side[n] if n < len(side) else "" for side in sides] for n in range(max(map(len, sides))))
-    printing.table(_ends(case), (row for row in rows if any(row)))
+    left = [case["name"], *case["about"]]
+    right = [case["other_name"], *case["other_about"]]
+    printing.table(_ends(case), [row for row in zip_longest(left, right, fillvalue="") if any(row)])
 
 
-def _key(prompt: str) -> str:
-    """One key press, or from a pipe the first letter of a line. The end of input quits."""
+def _read_key(prompt: str) -> str:
+    """Return one key press, or from a pipe the first letter of a line. The end of input quits."""
     click.echo(prompt, nl=False)
     try:
-        key = (click.getchar() if sys.stdin.isatty() else input().strip()[:1]).lower()
+        key = click.getchar() if sys.stdin.isatty() else input().strip()[:1]
     except (EOFError, KeyboardInterrupt):
-        key = "q"
+        key = QUIT_KEY
+    key = key.lower()
     click.echo(printing.cell(key))
     return key

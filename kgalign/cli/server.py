@@ -1,4 +1,4 @@
-"""kgalign db and kgalign browse: the local Neo4j server, and Browser."""
+"""The commands `db`, which controls the local Neo4j server, and `browse`."""
 
 import json
 import webbrowser
@@ -7,14 +7,14 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import click
 
-from kgalign.graphdb.server import named_server
+from kgalign.graphdb.server import Server, named_server
 from kgalign.store.files import shipped
 
 if TYPE_CHECKING:
     from kgalign.graphdb.local import Running
 
 
-def show(running: "Running") -> None:
+def print_addresses(running: "Running") -> None:
     click.echo(f"Browser:  {running.browser}")
     click.echo(f"Bolt:     {running.server.uri}")
     click.echo(f"Log in as {running.server.username}, with the password in {running.password_file}")
@@ -32,7 +32,7 @@ def start() -> None:
     """Start the server, fetching Neo4j first if need be."""
     from kgalign.graphdb.local import LocalServer
 
-    show(LocalServer().start())
+    print_addresses(LocalServer().start())
 
 
 @db.command()
@@ -49,7 +49,7 @@ def status() -> None:
     from kgalign.graphdb.local import LocalServer
 
     if running := LocalServer().status():
-        show(running)
+        print_addresses(running)
     else:
         click.echo("Neo4j is not running; start it with `kgalign db start`.")
 
@@ -61,25 +61,35 @@ def browse(dataset: str | None, no_open: bool) -> None:
     """Open Neo4j Browser, and say how to log in and load the style."""
     from kgalign.graphdb.local import LocalServer
 
-    if server := named_server():
-        parts = urlsplit(server.uri)
-        host = parts.netloc.removesuffix(f":{parts.port}")
-        page = f"https://{host}:7473/browser/" if "+s" in parts.scheme else f"http://{host}:7474/browser/"
-        password = "in NEO4J_PASSWORD"
+    server = named_server()
+    if server:
+        page = _usual_browser_page(server)
+        password_place = "NEO4J_PASSWORD"
         click.echo("This address assumes Neo4j's usual port. Any Browser can connect to your server.", err=True)
     else:
         running = LocalServer().start()
-        server, page, password = running.server, running.browser, f"in {running.password_file}"
+        server = running.server
+        page = running.browser
+        password_place = str(running.password_file)
+    parameters = f"{{dataset: {json.dumps(dataset or 'DATASET', ensure_ascii=False)}}}"
     fields = {"dbms": server.uri.replace("://", f"://{quote(server.username)}@", 1)}
-    fields |= {"db": server.database} if server.database else {}
-    setting = f"{{dataset: {json.dumps(dataset or 'DATASET', ensure_ascii=False)}}}"
-    fields |= {"cmd": "params", "arg": setting} if dataset else {}
+    if server.database:
+        fields["db"] = server.database
+    if dataset:
+        fields |= {"cmd": "params", "arg": parameters}
     address = f"{page}?{urlencode(fields, quote_via=quote)}"
+
+    statements = shipped("cypher")
     click.echo(f"Browser: {address}")
-    click.echo(f"1. Log in as {server.username}, with the password {password}")
-    click.echo(
-        f"2. Drag {shipped('cypher') / 'style.grass'} onto its window, to colour the graphs and the predictions."
-    )
-    click.echo(f"3. Run  :params {setting}  and then any file of {shipped('cypher') / 'explore'}")
+    click.echo(f"1. Log in as {server.username}, with the password in {password_place}")
+    click.echo(f"2. Drag {statements / 'style.grass'} onto its window, to colour the graphs and the predictions.")
+    click.echo(f"3. Run  :params {parameters}  and then any file of {statements / 'explore'}")
     if not no_open:
         webbrowser.open(address)
+
+
+def _usual_browser_page(server: Server) -> str:
+    """Return where a server has its Browser if it uses Neo4j's default ports."""
+    parts = urlsplit(server.uri)
+    host = parts.netloc.removesuffix(f":{parts.port}")
+    return f"https://{host}:7473/browser/" if "+s" in parts.scheme else f"http://{host}:7474/browser/"

@@ -46,9 +46,19 @@ def rows_by_id(table: pd.DataFrame, wanted: pd.DataFrame) -> Rows:
     return np.asarray(wanted[["graph", "id"]].merge(rows, how="left")["row"].fillna(-1), np.int64)
 
 
+def with_row_keys(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with the column `key`, by which each row's present number is still known after sorting."""
+    return table.assign(key=np.arange(len(table)))
+
+
+def without_keys(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table as it is stored in a folder, where an entity or relation is known by graph and id alone."""
+    return table.drop(columns="key", errors="ignore")
+
+
 @dataclass(frozen=True)
 class HeldOut:
-    """The answers, for `evaluate` alone."""
+    """The facts and links that an ingest holds out. They measure a run, and no method sees them."""
 
     validation_facts: Rows = field(default_factory=lambda: no_rows(3))
     test_facts: Rows = field(default_factory=lambda: no_rows(3))
@@ -64,14 +74,24 @@ class HeldOut:
         return HeldOut(validation, test, entity_rows[self.links], relation_rows[self.relation_links])
 
 
-FACT_PROPERTIES = dict.fromkeys(["subject", "relation", "object", "edge"], "int64") | {
+# These give the columns of three tables, and their types.
+FACT_PROPERTIES = {
+    "subject": "int64",
+    "relation": "int64",
+    "object": "int64",
+    "edge": "int64",
     "attribute": "str",
     "value": "str",
 }
-OVERLAPS = dict.fromkeys(["left", "right", "shared"], "int64") | dict.fromkeys(
-    ["jaccard", "implies", "equivalence"], "float64"
-)
-VALUE_TYPES = dict.fromkeys(["graph", "of", "attribute", "type"], "str")
+OVERLAPS = {
+    "left": "int64",
+    "right": "int64",
+    "shared": "int64",
+    "jaccard": "float64",
+    "implies": "float64",
+    "equivalence": "float64",
+}
+VALUE_TYPES = {"graph": "str", "of": "str", "attribute": "str", "type": "str"}
 
 
 def empty_table(columns: dict[str, str]) -> pd.DataFrame:
@@ -95,26 +115,37 @@ class Details:
 class Dataset:
     """Graphs as ingested. Every table and array is sorted and free of repeats, so equal data is equal here."""
 
-    entities: pd.DataFrame  # graph, id, name
-    relations: pd.DataFrame  # graph, id, name
+    entities: pd.DataFrame
+    """The columns `graph`, `id` and `name`."""
+    relations: pd.DataFrame
+    """The same columns for relations."""
     facts: Rows
-    attributes: pd.DataFrame  # entity, attribute, value
+    attributes: pd.DataFrame
+    """The columns `entity`, `attribute` and `value`."""
     links: Rows
     relation_links: Rows
     held_out: HeldOut = field(default_factory=HeldOut)
-    benchmark: bool = False  # its relations' names give their links away, so methods do not see them
-    origins: dict[str, Origin] = field(default_factory=dict)  # of the graphs that were read from a user's own nodes
-    order: tuple[str, ...] = ()  # of the graphs, as the user gave them
+    benchmark: bool = False
+    """A benchmark's relations give their links away by their names, so methods do not see those."""
+    origins: dict[str, Origin] = field(default_factory=dict)
+    """For each graph that was read from a user's own nodes, how to find those again."""
+    order: tuple[str, ...] = ()
+    """The graphs' names, in the order in which the user gave them."""
     details: Details = field(default_factory=Details)
 
     def fingerprint(self) -> str:
+        """Return a digest of all that a method or an evaluation may see. Stored datasets and runs hold it."""
         digest = hashlib.sha256(bytes([self.benchmark]))
         for table in (self.entities, self.relations, self.attributes):
             for column in table:
                 cells = table[column].astype(str).tolist()
-                digest.update(np.array([len(cells), *map(len, cells)], "<i8").tobytes() + "".join(cells).encode())
-        for rows in (self.facts, self.links, self.relation_links, *vars(self.held_out).values()):
-            digest.update(len(rows).to_bytes(8) + rows.astype("<i8").tobytes())
+                digest.update(np.array([len(cells), *map(len, cells)], "<i8").tobytes())
+                digest.update("".join(cells).encode())
+        held_out = self.held_out
+        answers = (held_out.validation_facts, held_out.test_facts, held_out.links, held_out.relation_links)
+        for rows in (self.facts, self.links, self.relation_links, *answers):
+            digest.update(len(rows).to_bytes(8))
+            digest.update(rows.astype("<i8").tobytes())
         for graph, origin in sorted(self.origins.items()):
             digest.update(f"{graph}\n{origin.model_dump_json()}".encode())
         return digest.hexdigest()
@@ -122,30 +153,38 @@ class Dataset:
 
 @dataclass(frozen=True)
 class TrainingGraph:
-    """All that a method may see. `key` names the node in Neo4j, and `canon` its class under the known links.
+    """All that a method may see.
 
-    Accepted links count as known. Where there are any, the columns `ingested` have the entities' classes without them,
-    and the facts that relations share without them, if any.
+    Accepted links count as known. If there are any, the entities' column `ingested` has their clusters without those,
+    and the overlaps' column `ingested` has the number of facts that two relations share without them.
     """
 
     source: Source
-    entities: pd.DataFrame  # key, graph, id, name, canon
-    relations: pd.DataFrame  # key, graph, id, name, canon
+    entities: pd.DataFrame
+    """The columns `graph`, `id`, `name` and `canon`, which labels the entity's cluster under the known links."""
+    relations: pd.DataFrame
+    """The same columns for relations."""
     facts: Rows
-    attributes: pd.DataFrame  # entity, attribute, value
+    attributes: pd.DataFrame
+    """The columns `entity`, `attribute` and `value`."""
     overlaps: pd.DataFrame = field(default_factory=lambda: empty_table(OVERLAPS))
-    # left, right, shared, jaccard, implies, equivalence; each pair in both directions
-    rejected: Rows = field(default_factory=lambda: no_rows(2))  # pairs of entities, the lower row first
+    """The columns OVERLAPS, with each pair of relations in both directions."""
+    rejected: Rows = field(default_factory=lambda: no_rows(2))
+    """The pairs of entities that must not be linked, each with its lower row first."""
 
     def nameless(self) -> "TrainingGraph":
-        entities, relations = self.entities.assign(name=""), self.relations.assign(name="")
-        values = self.attributes[~self.attributes["attribute"].isin(NAMES)]
-        return replace(self, entities=entities, relations=relations, attributes=values)
+        """Return the graph without any name of an entity or a relation."""
+        return replace(
+            self,
+            entities=self.entities.assign(name=""),
+            relations=self.relations.assign(name=""),
+            attributes=self.attributes[~self.attributes["attribute"].isin(NAMES)],
+        )
 
     def named_as(self, given: "TrainingGraph") -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The entities and the relations, with the names that they have in `given`."""
-        entities, relations = (
-            table.assign(name=named["name"].take(rows_by_id(named, table)).to_numpy())
-            for table, named in ((self.entities, given.entities), (self.relations, given.relations))
-        )
-        return entities, relations
+        """Return this graph's entities and its relations, with the names that they have in `given`."""
+        return _with_names(self.entities, given.entities), _with_names(self.relations, given.relations)
+
+
+def _with_names(table: pd.DataFrame, named: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(name=named["name"].take(rows_by_id(named, table)).to_numpy())

@@ -18,7 +18,8 @@ class ServerError(KgalignError):
     """Neo4j cannot be started or reached, or refused a statement."""
 
 
-def check_format(found: object, known: int, what: str) -> None:
-    """Refuse stored data that a later release wrote."""
-    if found not in range(1, known + 1):
-        raise KgalignError(f"{what} has format {found}, and this kgalign reads format {known}; upgrade kgalign")
+def check_format(found: object, latest: int, what: str) -> None:
+    """Refuse stored data that a later release wrote. This one reads every format from 1 to `latest`."""
+    if found not in range(1, latest + 1):
+        known = "format 1" if latest == 1 else f"formats 1 to {latest}"
+        raise KgalignError(f"{what} has format {found}, and this kgalign reads {known}; upgrade kgalign")

@@ -1,4 +1,4 @@
-"""Progress: lines go to the `kgalign` logger, bars to stderr where that is a terminal."""
+"""Reporting progress. Lines go to the `kgalign` logger, and bars to stderr if that is a terminal."""
 
 import logging
 import sys
@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 
 def track(items: Sequence[T], description: str) -> Iterable[T]:
+    """Return the items, which show a progress bar while they are iterated over."""
     if not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
         return items
     from rich import console, progress

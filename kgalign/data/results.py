@@ -1,40 +1,51 @@
-"""What the steps of the pipeline return."""
+"""The types that the public functions return, and that carry predictions to them."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from kgalign.data.dataset import Dataset
+from kgalign.data.dataset import Dataset, Rows
 from kgalign.data.vocabulary import TYPE, captions, ending, is_blank
 
 Figures = dict[str, Any]
-COMMONEST = 8
+MAX_COMMONEST = 8  # An ingest's summary lists this many relations, attributes and types of each graph.
 
 
 class Reading(NamedTuple):
     """How one source was understood."""
 
     source: str
-    kind: str  # such as "entities", "triples", "edges" or "RDF"
-    notes: tuple[str, ...] = ()  # such as "id from sku"
+    kind: str
+    """What it holds, such as "entities", "triples", "edges" or "RDF"."""
+    notes: tuple[str, ...] = ()
+    """The choices that were made, such as "id from sku"."""
 
 
 @dataclass(frozen=True)
 class Ingested:
-    changed: bool  # False where the dataset already held this data, and in a dry run
-    graphs: pd.DataFrame  # graph, entities, named, relations, facts, attributes, held-out facts
-    commonest: dict[str, dict[str, dict[str, int]]]  # for each graph: sources of names, relations, attributes, types
-    skipped: int  # malformed lines
+    """The summary of an ingest."""
+
+    changed: bool
+    """This is false if the dataset already held this data, and in a dry run."""
+    graphs: pd.DataFrame
+    """For each `graph`, its counts: `entities`, `named`, `relations`, `facts`, `attributes` and `held-out facts`."""
+    commonest: dict[str, dict[str, dict[str, int]]]
+    """For each graph, the commonest sources of `names`, `relations`, `attributes` and `types`, with their counts."""
+    skipped: int
+    """The number of malformed lines that were skipped."""
     known_links: int
     held_out_links: int
     known_relation_links: int
     held_out_relation_links: int
-    readings: dict[str, list[Reading]]  # for each graph
-    links_left_out: dict[str, int]  # rows of links files, by why they do not count
-    mostly_nameless: dict[str, int]  # the entities with no name, of each graph in which they are the majority
+    readings: dict[str, list[Reading]]
+    """For each graph, how each of its sources was understood."""
+    links_left_out: dict[str, int]
+    """How many rows of links files do not count as known links, for each reason."""
+    mostly_nameless: dict[str, int]
+    """For each graph in which most entities have no name, the number of those."""
 
     @classmethod
     def of(
@@ -45,42 +56,70 @@ class Ingested:
         skipped: int,
         readings: dict[str, list[Reading]],
         links_left_out: dict[str, int],
-    ) -> "Ingested":
-        graphs, held_out = dataset.entities["graph"], dataset.held_out
-        counted = {
-            "entities": graphs,
-            "named": graphs[dataset.entities["name"] != ""],
-            "relations": dataset.relations["graph"],
-            "facts": graphs.take(dataset.facts[:, 0]),
-            "attributes": graphs.take(dataset.attributes["entity"]),
-            "held-out facts": graphs.take(np.concatenate([held_out.validation_facts, held_out.test_facts])[:, 0]),
-        }
-        table = pd.DataFrame({name: own.value_counts() for name, own in counted.items()}).fillna(0).astype(int)
-        counts = len(dataset.links), len(held_out.links), len(dataset.relation_links), len(held_out.relation_links)
-        commonest = {graph: {"names": own} | _commonest(dataset, graph) for graph, own in name_sources.items()}
-        table = table.sort_index().reset_index(names="graph")
-        linkable = dataset.entities[~is_blank(dataset.entities["id"])]
-        nameless = (linkable["name"] == "").groupby(linkable["graph"])
-        mostly_nameless = nameless.sum()[nameless.mean() > 0.5].to_dict()
-        return cls(changed, table, commonest, skipped, *counts, readings, links_left_out, mostly_nameless)
+    ) -> Self:
+        return cls(
+            changed=changed,
+            graphs=_graph_sizes(dataset),
+            commonest={graph: {"names": own} | _commonest(dataset, graph) for graph, own in name_sources.items()},
+            skipped=skipped,
+            known_links=len(dataset.links),
+            held_out_links=len(dataset.held_out.links),
+            known_relation_links=len(dataset.relation_links),
+            held_out_relation_links=len(dataset.held_out.relation_links),
+            readings=readings,
+            links_left_out=links_left_out,
+            mostly_nameless=_mostly_nameless(dataset.entities),
+        )
+
+
+def counts_by_graph(graph_columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """Count how often each graph occurs in each series. The result is indexed by graph, with a column for each."""
+    counts = pd.DataFrame({name: graphs.value_counts() for name, graphs in graph_columns.items()})
+    return counts.fillna(0).astype(int)
+
+
+def _graph_sizes(dataset: Dataset) -> pd.DataFrame:
+    graphs = dataset.entities["graph"]
+    held_out_facts = np.concatenate([dataset.held_out.validation_facts, dataset.held_out.test_facts])
+    graph_columns = {
+        "entities": graphs,
+        "named": graphs[dataset.entities["name"] != ""],
+        "relations": dataset.relations["graph"],
+        "facts": graphs.take(dataset.facts[:, 0]),
+        "attributes": graphs.take(dataset.attributes["entity"]),
+        "held-out facts": graphs.take(held_out_facts[:, 0]),
+    }
+    return counts_by_graph(graph_columns).sort_index().reset_index(names="graph")
 
 
 def _commonest(dataset: Dataset, graph: str) -> dict[str, dict[str, int]]:
-    own = (dataset.entities["graph"] == graph).to_numpy()
-    values = dataset.attributes[own[dataset.attributes["entity"]]]
-    counted = {
-        "relations": captions(dataset.relations).take(dataset.facts[own[dataset.facts[:, 0]], 1]),
-        "attributes": values["attribute"][values["attribute"] != TYPE],
-        "types": values["value"][values["attribute"] == TYPE],
-    }
-    counts = {kind: cells.value_counts().head(COMMONEST) for kind, cells in counted.items()}
+    in_graph = (dataset.entities["graph"] == graph).to_numpy()
+    facts = dataset.facts[in_graph[dataset.facts[:, 0]]]
+    values = dataset.attributes[in_graph[dataset.attributes["entity"]]]
+    is_type = values["attribute"] == TYPE
     return {
-        kind: top.groupby(ending(top.index.to_series()), sort=False).sum().to_dict() for kind, top in counts.items()
+        "relations": _top_counts(captions(dataset.relations).take(facts[:, 1])),
+        "attributes": _top_counts(values["attribute"][~is_type]),
+        "types": _top_counts(values["value"][is_type]),
     }
+
+
+def _top_counts(texts: pd.Series) -> dict[str, int]:
+    """Return the commonest texts with their counts. An IRI is shortened to its last part."""
+    top = texts.value_counts().head(MAX_COMMONEST)
+    return dict(top.groupby(ending(top.index.to_series()), sort=False).sum().to_dict())
+
+
+def _mostly_nameless(entities: pd.DataFrame) -> dict[str, int]:
+    linkable = entities[~is_blank(entities["id"])]
+    nameless = (linkable["name"] == "").groupby(linkable["graph"])
+    return dict(nameless.sum()[nameless.mean() > 0.5].to_dict())
 
 
 @dataclass(frozen=True)
 class Trained:
+    """A run that training has saved."""
+
     id: str
     folder: Path
     figures: Figures
@@ -88,45 +127,57 @@ class Trained:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Edges between a run's rows: `start`, `end`, `score`, `confidence` or None, `rank`, and for facts `relation`."""
+    """The edges that a run predicts, each from the row `start` to the row `end` of the run's tables.
+
+    Links and facts have a `score`, a `confidence` or None, and a `rank`. Facts also have a `relation`.
+    Implications have a `score`, the `converse` score, and the number of facts that are `shared`.
+    """
 
     entity_links: pd.DataFrame
     relation_links: pd.DataFrame
     facts: pd.DataFrame
-    implications: pd.DataFrame  # start, end, score, converse, shared
+    implications: pd.DataFrame
 
-    def keyed(self, entities: pd.DataFrame, relations: pd.DataFrame) -> "Predictions":
-        """With Neo4j's keys in place of the rows."""
-
-        def ends(table: pd.DataFrame, of: pd.DataFrame, *columns: str) -> pd.DataFrame:
-            return table.assign(**{name: of["key"].to_numpy()[table[name]] for name in columns or ("start", "end")})
-
+    def renumbered(self, entity_numbers: Rows, relation_numbers: Rows) -> "Predictions":
+        """Return the same edges with each entity's and each relation's row replaced by its new number."""
+        facts = self.facts.assign(relation=relation_numbers[self.facts["relation"]])
         return Predictions(
-            ends(self.entity_links, entities),
-            ends(self.relation_links, relations),
-            ends(ends(self.facts, entities), relations, "relation"),
-            ends(self.implications, relations),
+            _with_ends_renumbered(self.entity_links, entity_numbers),
+            _with_ends_renumbered(self.relation_links, relation_numbers),
+            _with_ends_renumbered(facts, entity_numbers),
+            _with_ends_renumbered(self.implications, relation_numbers),
         )
+
+
+def _with_ends_renumbered(edges: pd.DataFrame, numbers: Rows) -> pd.DataFrame:
+    return edges.assign(start=numbers[edges["start"]], end=numbers[edges["end"]])
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """The evidence for and against one link or fact."""
+
     claim: str
     verdict: str
     confidence: float | None
-    sections: dict[str, pd.DataFrame]  # the evidence, under headings; none is empty
+    sections: dict[str, pd.DataFrame]
+    """Tables of evidence under their headings. None of them is empty."""
 
     @classmethod
-    def of(cls, claim: str, verdict: str, confidence: float | None, sections: dict[str, pd.DataFrame]) -> "Explanation":
+    def of(cls, claim: str, verdict: str, confidence: float | None, sections: dict[str, pd.DataFrame]) -> Self:
+        """Build an explanation from those of the sections that have any rows."""
         filled = {title: table.reset_index(drop=True) for title, table in sections.items() if len(table)}
         return cls(claim, verdict, confidence, filled)
 
 
 @dataclass(frozen=True)
 class Written:
+    """How many edges of each kind a writeback wrote, and from which run."""
+
     run: str
     entity_links: int
     relation_links: int
     facts: int
     implications: int
-    own_nodes: int  # edges between the user's own nodes
+    own_nodes: int
+    """The number of edges between the user's own nodes."""

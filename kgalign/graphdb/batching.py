@@ -10,11 +10,11 @@ from kgalign.data.progress import track
 from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.retries import TooLarge
 
-BATCH = 20_000  # rows, nodes or edges in a transaction
-CHARACTERS_PER_ROW = 400  # a row with more text than this counts as several
-FACTS_PER_ROW = 10  # a read gathers this many facts in the memory that a write takes for one row
-UNBOUNDED = 10**15  # rows, which no transaction reaches
-REGROWTH = 8  # a batch that had to shrink doubles again after this many have fitted
+BATCH = 20_000  # A transaction handles this many rows, nodes or edges.
+CHARACTERS_PER_ROW = 400  # A row with more text than this counts as several.
+FACTS_PER_ROW = 10  # A read gathers this many facts in the memory that a write takes for one row.
+UNBOUNDED = 10**15  # No transaction reaches this many rows.
+REGROWTH = 8  # A batch that had to shrink doubles again after this many have fitted.
 
 Records = list[neo4j.Record]
 Result = TypeVar("Result")
@@ -54,7 +54,9 @@ def read_in_batches(
     database: Database, name: str, total: int, parameters: Callable[[int, int], dict[str, Any]]
 ) -> Records:
     """Run a statement with the `parameters` of each range of `total` items. It may gather `$limit` facts at a time."""
-    records, size, low = Records(), BatchSize(), 0
+    records = Records()
+    size = BatchSize()
+    low = 0
 
     def attempt(rows: int) -> int:
         records.extend(database.read(name, limit=FACTS_PER_ROW * rows, **parameters(low, low + rows)))
@@ -81,14 +83,16 @@ class Writer:
         """Run a statement that takes its rows as one list for each column, which is cheap to send."""
         arrays = {column: np.asarray(cells) for column, cells in columns.items()}
         total = min(map(len, arrays.values()))
-        records, size, low = Records(), BatchSize(), 0
+        records = Records()
+        size = BatchSize()
+        low = 0
 
         def attempt(rows: int) -> int:
             weights = np.cumsum(_weights([array[low : low + rows] for array in arrays.values()]))
             count = max(1, int(np.searchsorted(weights, rows, "right")))
             self._spend(weights[count - 1])
             part = {column: array[low : low + count].tolist() for column, array in arrays.items()}
-            records.extend(self.write(name, **part, **constants))
+            records.extend(self.write(name, **part | constants))
             return count
 
         for mark in track(range(0, total, BATCH), title):

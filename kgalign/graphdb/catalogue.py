@@ -9,7 +9,7 @@ from kgalign.graphdb import headers, journal, switch
 from kgalign.graphdb.batching import Writer
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import FORMAT, Header, incoming, outgoing
-from kgalign.store.run import delete_runs
+from kgalign.store.run_deletion import delete_runs
 
 
 def finish_pending(database: Database, name: str) -> Header | None:
@@ -81,7 +81,10 @@ def sweep(database: Database, name: str) -> None:
 
 
 def _delete_unused(database: Database, name: str) -> None:
-    """A header goes last, so that the deletion can be taken up again. Only it tells which runs were the dataset's."""
+    """Delete what is staged or outgoing under this name.
+
+    A header goes last, so that the deletion can be taken up again. Only it tells which runs were the dataset's.
+    """
     present = headers.read(database, name)
     # A replace passes its uid on, and the runs with it.
     kept_uid = present.uid if present and present.in_use else None

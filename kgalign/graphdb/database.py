@@ -34,7 +34,7 @@ class Transaction:
 
 
 class Database:
-    """Transient errors are retried. A transaction that runs out of memory raises TooLarge instead."""
+    """A connection that retries transient errors. A transaction that runs out of memory raises TooLarge instead."""
 
     def __init__(self, server: Server, driver: neo4j.Driver) -> None:
         self.server = server
@@ -58,7 +58,7 @@ class Database:
         lock = self._lock
         work_id = uuid.uuid4().hex
         results: list[Result] = []
-        in_doubt = False  # whether a commit got no answer, and no fence has told since what became of it
+        in_doubt = False  # This is true from a commit that got no answer until a fence tells what became of it.
 
         def attempt() -> Result:
             nonlocal in_doubt
@@ -100,7 +100,7 @@ class Database:
                 self._lock = outer
 
     def _ensure_schema(self) -> None:
-        """Each file of `cypher/schema` makes the constraint of its own name."""
+        """Make the constraints that are missing. Each file of `cypher/schema` makes the one of its own name."""
         wanted = {path.stem for path in (shipped("cypher") / "schema").glob("*.cypher")}
         for name in sorted(wanted - {record["name"] for record in self.read("common/constraints")}):
             # Two first commands at once make the same constraint, and the server turns one of them away.
@@ -129,13 +129,13 @@ class Database:
 
 @contextmanager
 def connect(server: Server) -> Iterator[Database]:
-    """Within the block, the driver's errors become ServerErrors."""
+    """Connect to a server. Within the block, the driver's errors become ServerErrors."""
     with opened_driver(server) as driver:
         yield Database(server, driver)
 
 
 def _plain(value: Any) -> Any:
-    """Nodes and edges as maps of their properties, and a path as the list of its nodes and edges."""
+    """Return a value with nodes and edges as maps of their properties, and a path as a list of those."""
     if isinstance(value, neo4j.graph.Path):
         steps = (element for step in zip(value.relationships, value.nodes[1:], strict=True) for element in step)
         return _plain([value.start_node, *steps])

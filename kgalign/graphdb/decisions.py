@@ -12,6 +12,7 @@ from kgalign.data.progress import log
 from kgalign.graphdb.batching import SingleTransaction, Writer
 from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.headers import Header, require_unchanged
+from kgalign.match.resolver import Resolver
 from kgalign.reviews.decisions import ACCEPT, COLUMNS, REJECT, DecisionState, evaluate_decisions
 
 TEXTS = [*COLUMNS, "pair", "lost", "other_lost"]
@@ -27,6 +28,7 @@ class Contradiction(KgalignError):
 
 
 def read(database: Database, name: str) -> pd.DataFrame:
+    """Return a dataset's decisions, the oldest first, as `evaluate_decisions` takes them."""
     return database.reading(lambda transaction: _read(transaction, name))
 
 
@@ -36,10 +38,11 @@ def warn_of_suspended(decided: DecisionState) -> None:
 
 
 def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.DataFrame) -> int:
-    """Store all of `new`, which has COLUMNS but for `at`, or none. Returns how many were not there already."""
+    """Store all of `new`, which has COLUMNS but for `at`, or none. Return how many were not there already."""
     new = new.assign(pair=pair_keys(new))
-    if (mixed := new.drop_duplicates(["pair", "decision"]).duplicated("pair")).any():
-        raise Contradiction(mixed.idxmax(), "this link is both accepted and rejected")
+    is_mixed = new.drop_duplicates(["pair", "decision"]).duplicated("pair")
+    if is_mixed.any():
+        raise Contradiction(is_mixed.idxmax(), "this link is both accepted and rejected")
     with database.exclusively(header.name):
         require_unchanged(database, header)
         return database.atomically(lambda transaction: _record(database, transaction, header.name, entities, new))
@@ -87,7 +90,7 @@ def _forget(
 
 
 def _warn_if_any_stopped_counting(counted: pd.DataFrame, decided: DecisionState) -> None:
-    """A known link that is restored suspends the acceptances that took its place."""
+    """Warn if a decision that `counted` is now suspended, as an acceptance is once a known link is restored."""
     suspended = decided.decisions[decided.decisions["suspended"] != ""]
     if suspended["pair"].isin(counted["pair"]).any():
         warn_of_suspended(decided)
@@ -114,39 +117,42 @@ def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionSt
 
 
 def _clear(writer: Writer, name: str) -> list[int]:
-    """Undo what decisions did to the edges and classes. Returns the keys at the ends of the links that are restored."""
+    """Undo what decisions did to the edges and clusters. Return the keys at the ends of the links that are restored."""
     writer.exhaust("review/clear", dataset=name)
     keys = [key for ends in writer.write("review/displaced", dataset=name) for key in ends]
     if keys:
-        # The classes go first, since only the displaced links tell that any may have been split.
+        # The clusters go first, since only the displaced links tell that any may have been split.
         writer.exhaust("review/rejoin", dataset=name)
         writer.exhaust("review/restore", dataset=name)
     return keys
 
 
 def _overrule(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionState) -> None:
-    """Set aside the known links that are rejected, and give the parts of each class a `canon` of their own."""
-    keys, rejected = entities["key"].to_numpy(), decided.active(REJECT)
+    """Set aside the known links that are rejected, and give the parts of each cluster a `canon` of their own."""
+    keys = entities["key"].to_numpy()
+    rejected = decided.active(REJECT)
     ends = {"start": keys[rejected["x"]], "end": keys[rejected["y"]]}
     writer.write_rows("review/overrule", ends, "Decisions", dataset=name)
-    before, after = (
-        pd.Series(keys).groupby(labels).transform("min").to_numpy()
-        for labels in (unreviewed_clusters(entities), decided.known)
-    )
+    before = pd.Series(keys).groupby(unreviewed_clusters(entities)).transform("min").to_numpy()
+    after = pd.Series(keys).groupby(decided.known).transform("min").to_numpy()
     parted = {"key": keys[before != after], "canon": after[before != after]}
     writer.write_rows("review/split", parted, "Decisions", dataset=name)
 
 
 def _ruled_out(decided: DecisionState, entities: pd.DataFrame, restored: list[int]) -> list[dict[str, object]]:
     """Return the parameter of review/supersede. A known link may be back for the entities with `restored` keys."""
-    labels, keys = decided.classes, entities["key"].to_numpy()
-    joined = np.isin(labels, np.r_[labels[decided.active(ACCEPT)["x"]], labels[np.isin(keys, restored)]])
-    graphs = entities["graph"][joined].groupby(labels[joined]).agg(list)
-    found: list[dict[str, object]] = [
-        {"key": int(key), "graphs": graphs[label], "rejected": []}
-        for key, label in zip(keys[joined], labels[joined], strict=True)
-    ]
-    return found + [{"key": x, "graphs": [], "rejected": [y]} for x, y in keys[decided.rejected].tolist()]
+    labels = decided.clusters
+    keys = entities["key"].to_numpy()
+    changed_clusters = np.r_[labels[decided.active(ACCEPT)["x"]], labels[np.isin(keys, restored)]]
+    rows = np.flatnonzero(np.isin(labels, changed_clusters))
+    ruled_out: list[dict[str, object]] = []
+    if len(rows):
+        graph_numbers, graph_names = entities["graph"].take(rows).factorize()
+        has_room = Resolver(graph_numbers, labels[rows]).unmatched
+        names = graph_names.to_numpy(object)
+        for key, room in zip(keys[rows].tolist(), has_room, strict=True):
+            ruled_out.append({"key": key, "graphs": names[~room].tolist(), "rejected": []})
+    return ruled_out + [{"key": x, "graphs": [], "rejected": [y]} for x, y in keys[decided.rejected].tolist()]
 
 
 def _read(transaction: Transaction, name: str) -> pd.DataFrame:
@@ -159,23 +165,28 @@ def _read(transaction: Transaction, name: str) -> pd.DataFrame:
 
 
 def _with_known_links(transaction: Transaction, name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Add the column `known_links`, which `standing` needs for a rejection of two entities that the ingest joined."""
-    rejections = table[table["decision"] == REJECT]
-    labels, links = {}, defaultdict(list)
-    if len(rejections):
-        records = transaction.run("review/classes", dataset=name, ids=[*rejections["id"], *rejections["other_id"]])
-        labels = {(graph, key): label for graph, key, label in records}
-    contested = {}
-    for number, graph, key, other_graph, other_key in rejections[
-        ["graph", "id", "other_graph", "other_id"]
-    ].itertuples():
-        if (graph, key) in labels and labels[graph, key] == labels.get((other_graph, other_key)):
-            contested[number] = labels[graph, key]
+    """Add the column `known_links`, which `evaluate_decisions` needs where a rejection lies in an ingested cluster."""
+    contested = _contested_clusters(transaction, name, table[table["decision"] == REJECT])
+    links = defaultdict(list)
     if contested:
         for label, *link in transaction.run("review/known_links", dataset=name, labels=list(contested.values())):
             links[label].append(tuple(link))
     cells = [links[contested.get(number)] for number in table.index]
     return table.assign(known_links=pd.Series(cells, table.index, object))
+
+
+def _contested_clusters(transaction: Transaction, name: str, rejections: pd.DataFrame) -> dict[int, int]:
+    """Return the label of the ingested cluster of each rejection whose two entities are in one."""
+    if rejections.empty:
+        return {}
+    records = transaction.run("review/clusters", dataset=name, ids=[*rejections["id"], *rejections["other_id"]])
+    labels = {(graph, entity_id): label for graph, entity_id, label in records}
+    contested = {}
+    for row in rejections.itertuples():
+        label = labels.get((row.graph, row.id))
+        if label is not None and label == labels.get((row.other_graph, row.other_id)):
+            contested[row.Index] = label
+    return contested
 
 
 def pair_keys(table: pd.DataFrame) -> list[str]:

@@ -11,11 +11,11 @@ from kgalign.graphdb.database import Database
 from kgalign.graphdb.statements import statement
 from kgalign.store.files import shipped
 
-ATTEMPTS = 5  # of a query, while datasets keep changing under it
+ATTEMPTS = 5  # A query is run this many times at most while datasets keep changing under it.
 
 
 def named_queries() -> pd.DataFrame:
-    """Each `query`, its `parameters`, and what it `finds`."""
+    """Return the name of each `query`, its `parameters`, and what it `finds`."""
     names = sorted(path.stem for path in (shipped("cypher") / "explore").glob("*.cypher"))
     texts = [statement(f"explore/{name}") for name in names]
     parameters = [list(dict.fromkeys(re.findall(r"\$(\w+)", text))) for text in texts]
@@ -24,17 +24,20 @@ def named_queries() -> pd.DataFrame:
 
 
 def is_name(text: str) -> bool:
-    """No statement that returns anything is one word."""
+    """Return whether a text is a query's name. No statement that returns anything is one word."""
     return bool(re.fullmatch(r"[a-z][\w-]*", text))
 
 
 def prepared(database: Database, name: str, given: dict[str, object]) -> tuple[str, dict[str, object]]:
-    """The statement and its parameters. Where the server has one dataset, that need not be named."""
+    """Return a named query's statement and parameters. Where the server has one dataset, that need not be named."""
     known = named_queries().set_index("query")["parameters"]
-    if (name := name.lower().replace("-", "_")) not in known:
+    name = name.lower().replace("-", "_")
+    if name not in known:
         raise KgalignError(f"no query is named {name!r}; there are {', '.join(known.index)}")
-    if "dataset" not in given and len(datasets := catalogue.listing(database)) == 1:
-        given = {"dataset": datasets[0][0].name} | given
+    if "dataset" not in given:
+        names = [header.name for header, _ in catalogue.listing(database)]
+        if len(names) == 1:
+            given = {"dataset": names[0]} | given
     if set(given) != set(known[name]):
         raise KgalignError(f"{name} takes {' '.join(f'--param {key}=…' for key in known[name])}")
     graphs = catalogue.require(database, str(given["dataset"])).graphs

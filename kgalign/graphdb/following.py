@@ -17,7 +17,8 @@ MOVED = [prefix + column for prefix in ("", "other_") for column in ("id", "name
 
 def trace(database: Database, earlier: Header, dataset: Dataset) -> pd.DataFrame:
     """Return the decisions that change when `dataset` replaces the stored data. This writes nothing."""
-    if (stored := decisions.read(database, earlier.name)).empty:
+    stored = decisions.read(database, earlier.name)
+    if stored.empty:
         return pd.DataFrame()
     new = Contents(dataset.entities, dataset.relations, dataset.facts, dataset.attributes)
     found = traced(stored, reading.contents(database, earlier), new)
@@ -42,7 +43,7 @@ def move(writer: Writer, name: str, changes: pd.DataFrame) -> None:
 
 
 def _unique_pairs(table: pd.DataFrame) -> pd.Series:
-    """Where several decisions name the same ids, the latest that is not lost gets the plain key."""
+    """Return a unique key for each decision. Of several on the same ids, the latest that is not lost gets no suffix."""
     pairs = pd.Series(decisions.pair_keys(table), table.index, "str")
     is_found = (table["lost"] == "") & (table["other_lost"] == "")
     by_precedence = pairs.take(np.argsort(is_found.to_numpy(), kind="stable")[::-1])

@@ -10,7 +10,7 @@ from kgalign.data.source import Source
 from kgalign.graphdb.database import Database
 
 FORMAT = 1
-COLOURS = [f"KgaGraph{number}" for number in range(1, 9)]  # the labels in cypher/style.grass
+COLOURS = [f"KgaGraph{number}" for number in range(1, 9)]  # cypher/style.grass colours these labels.
 ORIGINS = TypeAdapter(dict[str, Origin])
 
 
@@ -22,15 +22,19 @@ class Header(BaseModel):
     fingerprint: str
     format: int = FORMAT
     state: Literal["incoming", "ready", "switching", "outgoing"] = "incoming"
-    steps: list[str] | None = None  # what is left to do of a switch that is committed
+    steps: list[str] | None = None
+    """What is left to do of a switch that is committed."""
     benchmark: bool
     graphs: list[str]
     entities: int
     relations: int
     facts: int
-    nodes: str = "{}"  # `origins` as JSON, since a property cannot hold a map
-    value_types: str = "[]"  # the rows of Details.value_types as JSON
-    details: str | None = None  # a digest of the Details, if they are stored
+    nodes: str = "{}"
+    """The `origins` as JSON, since a property cannot hold a map."""
+    value_types: str = "[]"
+    """The rows of `Details.value_types` as JSON."""
+    details: str | None = None
+    """A digest of the Details, if they are stored."""
 
     @property
     def origins(self) -> dict[str, Origin]:
@@ -69,6 +73,7 @@ def read(database: Database, dataset: str) -> Header | None:
 
 def require_unchanged(database: Database, header: Header) -> None:
     """Raise an error if the ingested data is no longer that of `header`. A writeback does not change it."""
-    now, progress = read(database, header.name), {"state", "steps"}
+    now = read(database, header.name)
+    progress = {"state", "steps"}
     if not (now and now.in_use and now.model_dump(exclude=progress) == header.model_dump(exclude=progress)):
         raise KgalignError(f"the dataset {header.name!r} was replaced or dropped meanwhile; try again")

@@ -19,7 +19,7 @@ from kgalign.graphdb.overlaps import measured_overlaps
 
 
 def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool) -> bool:
-    """Return whether anything changed."""
+    """Store a dataset under this name, and return whether anything changed."""
     header = _header(name, dataset)
     entities = _keyed(dataset.entities, dataset.links)
     with database.exclusively(name):
@@ -105,8 +105,9 @@ def _write(database: Database, staging: str, header: Header, dataset: Dataset, k
         return made
 
     writer.write("ingest/dataset", dataset=staging, header=header.model_dump())
-    held_out, relations = dataset.held_out, _keyed(dataset.relations, dataset.relation_links)
-    # A class has one entity of a graph at most, so a relation's signature has a pair for each fact (AlignKGC, eq. 3).
+    held_out = dataset.held_out
+    relations = _keyed(dataset.relations, dataset.relation_links)
+    # No known link joins two entities of a graph, so a relation's signature has a pair for each fact (AlignKGC, eq. 3).
     relations["size"] = np.bincount(dataset.facts[:, 1], minlength=len(relations))
     entities = nodes("entities", keyed_entities, dataset.links, held_out.links)
     nodes("relations", relations, dataset.relation_links, held_out.relation_links)
@@ -121,5 +122,6 @@ def _write(database: Database, staging: str, header: Header, dataset: Dataset, k
     write("attributes", dict(details.as_lists(dataset.attributes, ["entity"])))
     details.write_properties(writer, staging, details.property_lists(dataset.details))
     log.info("Computing the relations' overlaps")
-    keys, labels = keyed_entities["key"].to_numpy(), keyed_entities["canon"].to_numpy()
+    keys = keyed_entities["key"].to_numpy()
+    labels = keyed_entities["canon"].to_numpy()
     write("overlaps", dict(measured_overlaps(database, staging, keys, labels, {})))

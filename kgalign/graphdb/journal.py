@@ -13,7 +13,7 @@ from kgalign.graphdb.batching import Writer
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import incoming
 
-PIECE = 50_000  # bytes
+PIECE_BYTES = 50_000
 
 Tables = dict[str, pd.DataFrame]
 
@@ -21,9 +21,9 @@ Tables = dict[str, pd.DataFrame]
 def save(writer: Writer, name: str, tables: Tables) -> None:
     files = {table: rows.to_parquet(index=False, compression="zstd") for table, rows in tables.items()}
     pieces = [
-        (table, offset, file[offset : offset + PIECE])
+        (table, offset, file[offset : offset + PIECE_BYTES])
         for table, file in files.items()
-        for offset in range(0, len(file), PIECE)
+        for offset in range(0, len(file), PIECE_BYTES)
     ]
     columns = dict(pd.DataFrame(pieces, columns=["table", "offset", "data"]))
     writer.write_rows("journal/save", columns, "Staging", dataset=incoming(name))

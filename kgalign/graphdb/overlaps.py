@@ -1,4 +1,4 @@
-"""Measuring in Cypher how far two relations overlap, by the pairs of entity classes that they share."""
+"""Measuring in Cypher how far two relations overlap, by the pairs of entity clusters that they share."""
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ def measured_overlaps(
 ) -> pd.DataFrame:
     """Return the columns OVERLAPS for the relations of two graphs that have any pair in common.
 
-    `labels` are the classes of the entities with these `keys`. `changed` gives the label, by key as text, of each
-    entity whose class is not the ingested one.
+    `labels` are the clusters of the entities with these `keys`. `changed` gives the label, by key as text, of each
+    entity whose cluster is not the ingested one.
     """
     counts = _shared_pairs(database, dataset, keys, labels, changed)
 
@@ -34,7 +34,7 @@ def _shared_pairs(database: Database, dataset: str, keys: Rows, labels: Rows, ch
     members = as_lists(entities[entities.duplicated("label", keep=False)], ["label"])["key"].tolist()
 
     def parameters(low: int, high: int) -> dict[str, object]:
-        return {"dataset": dataset, "members": members[low:high], "classes": changed}
+        return {"dataset": dataset, "members": members[low:high], "clusters": changed}
 
     records = read_in_batches(database, "read/shared_pairs", len(members), parameters)
     counts = pd.DataFrame(map(tuple, records), columns=["left", "right", "shared"], dtype=np.int64)

@@ -1,4 +1,7 @@
-"""A dataset out of Neo4j: what a method may see and, apart from that, the answers.
+"""Reading a dataset out of Neo4j: what a method may see and, apart from that, the held-out answers.
+
+`training_graph` and `contents` refer to entities and relations by the rows of their own tables. The other functions
+refer to them by key, and `keys.KeyMap` turns that into a run's rows.
 
 Readers take no lock, so that they work on a read-only database. They check after each read that the dataset is still
 the one that they began on.
@@ -19,6 +22,7 @@ from kgalign.data.dataset import (
     TrainingGraph,
     no_rows,
     unreviewed_clusters,
+    with_row_keys,
 )
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
@@ -27,7 +31,7 @@ from kgalign.graphdb.batching import Records, read_over_keys
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header, require_unchanged
 from kgalign.graphdb.overlaps import measured_overlaps
-from kgalign.reviews.decisions import ACCEPT, REJECT, evaluate_decisions
+from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.traits import Contents
 
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str", "canon": "int64"}
@@ -35,53 +39,61 @@ ATTRIBUTES = {"entity": "int64", "attribute": "str", "value": "str"}
 
 
 def training_graph(database: Database, header: Header) -> TrainingGraph:
-    given, relations = entities(database, header), _table(database, header, "relations", NODES)
-    facts, values = _facts(database, header), attributes(database, header)
-    if (len(given), len(relations), len(facts)) != (header.entities, header.relations, header.facts):
+    """Return all that a method may see of a dataset, with its decisions applied."""
+    stored = contents(database, header)
+    sizes = (len(stored.entities), len(stored.relations), len(stored.facts))
+    if sizes != (header.entities, header.relations, header.facts):
         raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
-    decided = evaluate_decisions(decisions.read(database, header.name), given)
-    overlaps = _table(database, header, "overlaps", OVERLAPS)
-    if decided.overrules(given):
-        overlaps = _overlaps_anew(database, header, given, decided.known)
-    if len(decided.active(ACCEPT)):
-        before = overlaps.set_index(["left", "right"])["shared"].rename("ingested")
-        overlaps = _overlaps_anew(database, header, given, decided.classes)
-        overlaps = overlaps.join(before, on=["left", "right"])
-    if decided.overrules(given) or len(decided.active(ACCEPT)):
-        given = decided.applied(given)
+    decided = evaluate_decisions(decisions.read(database, header.name), stored.entities)
+    overlaps = _overlaps(database, header, stored.entities, decided)
     require_unchanged(database, header)
     if len(decided.decisions):
-        counts = (f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT))
+        counts = [f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT)]
         log.info("Links from reviews: %s accepted, %s rejected", *counts)
         decisions.warn_of_suspended(decided)
-    if header.benchmark:
-        relations["name"] = ""
-    return TrainingGraph(header.source, given, relations, facts, values, overlaps, decided.rejected)
+
+    entity_table = stored.entities
+    if decided.overrules(entity_table) or len(decided.active(ACCEPT)):
+        entity_table = decided.applied(entity_table)
+    relation_table = stored.relations.assign(name="") if header.benchmark else stored.relations
+    relation_rows = rows_by_key(relation_table["key"].to_numpy())
+    return TrainingGraph(
+        header.source,
+        with_row_keys(entity_table),
+        with_row_keys(relation_table),
+        stored.facts,
+        stored.attributes,
+        overlaps.assign(left=relation_rows[overlaps["left"]], right=relation_rows[overlaps["right"]]),
+        decided.rejected,
+    )
+
+
+def contents(database: Database, header: Header) -> Contents:
+    """Return the entities with their values and facts, less the facts of any node that was deleted by hand."""
+    entity_table = entities(database, header)
+    relation_table = relations(database, header)
+    entity_keys = pd.Index(entity_table["key"])
+    relation_keys = pd.Index(relation_table["key"])
+    s, r, o = _rows(_read(database, header, "read/facts"), 3).T
+    facts = np.column_stack([entity_keys.get_indexer(s), relation_keys.get_indexer(r), entity_keys.get_indexer(o)])
+    values = attributes(database, header)
+    values["entity"] = entity_keys.get_indexer(values["entity"])
+    return Contents(entity_table, relation_table, facts[(facts >= 0).all(1)], values)
 
 
 def entities(database: Database, header: Header) -> pd.DataFrame:
+    """Return the columns NODES of all entities, in the order of their keys. `canon` ignores the decisions."""
     parts = [pd.DataFrame(record.data()).astype(NODES) for record in _read(database, header, "read/entities")]
     return pd.concat(parts).sort_values("key", ignore_index=True)
 
 
-def contents(database: Database, header: Header) -> Contents:
-    """Return the entities with their values and facts. Unlike training, this does without nodes deleted by hand."""
-    given, relations = entities(database, header), _table(database, header, "relations", NODES)
-    entity_rows, relation_rows = pd.Index(given["key"]), pd.Index(relations["key"])
-    keys = zip((entity_rows, relation_rows, entity_rows), _facts(database, header).T, strict=True)
-    facts = np.column_stack([rows.get_indexer(pd.Index(column)) for rows, column in keys])
-    values = attributes(database, header)
-    values["entity"] = entity_rows.get_indexer(pd.Index(values["entity"]))
-    return Contents(given, relations, facts[(facts >= 0).all(1)], values)
-
-
-def relation_names(database: Database, header: Header) -> pd.Series:
-    """By key. People see them, also where methods may not."""
-    return _table(database, header, "relations", NODES)["name"]
+def relations(database: Database, header: Header) -> pd.DataFrame:
+    """Return the columns NODES of all relations, in the order of their keys."""
+    return _table(database, header, "relations", NODES)
 
 
 def attributes(database: Database, header: Header, keys: Rows | None = None) -> pd.DataFrame:
-    """Of all entities, or of those with these keys."""
+    """Return the columns ATTRIBUTES for the entities with these keys, or for all."""
     if keys is None:
         return _table(database, header, "attributes", ATTRIBUTES)
     return _table(database, header, "values", ATTRIBUTES, keys=np.unique(keys).tolist())
@@ -95,28 +107,6 @@ def details(database: Database, header: Header) -> Details:
     return Details(properties.sort_values(list(FACT_PROPERTIES), ignore_index=True), types)
 
 
-def written_confidences(database: Database, header: Header, run: str, s: int, r: int, o: int) -> list[float | None]:
-    """One, if this fact was written back from this run."""
-    records = database.read("read/predicted_fact", dataset=header.name, run=run, subject=s, relation=r, object=o)
-    return [record["confidence"] for record in records]
-
-
-def _table(
-    database: Database, header: Header, statement: str, types: dict[str, str], **parameters: object
-) -> pd.DataFrame:
-    records = database.read(f"read/{statement}", dataset=header.name, **parameters)
-    require_unchanged(database, header)
-    found = pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
-    return found.sort_values(list(types)[:2], ignore_index=True)
-
-
-def _overlaps_anew(database: Database, header: Header, given: pd.DataFrame, labels: Rows) -> pd.DataFrame:
-    """Return the overlaps with these `labels` as the entities' classes."""
-    changed = np.isin(labels, labels[labels != unreviewed_clusters(given)])
-    classes = dict(zip(map(str, given["key"][changed]), labels[changed].tolist(), strict=True))
-    return measured_overlaps(database, header.name, given["key"].to_numpy(), labels, classes)
-
-
 def held_out(database: Database, header: Header) -> HeldOut:
     return HeldOut(
         _rows(_read(database, header, "read/held_out_facts", fold="validation"), 3),
@@ -124,6 +114,48 @@ def held_out(database: Database, header: Header) -> HeldOut:
         _rows(_read(database, header, "read/held_out_links"), 2),
         _rows(_read(database, header, "read/held_out_relation_links", total=header.relations), 2),
     )
+
+
+def rows_by_key(keys: Rows) -> Rows:
+    """Given the key of each row, return an array that has the row of each key."""
+    rows = np.full(keys.max(initial=-1) + 1, -1)
+    rows[keys] = np.arange(len(keys))
+    return rows
+
+
+def table_of(records: Records, types: dict[str, str]) -> pd.DataFrame:
+    """Return records as a table with these columns and types."""
+    return pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
+
+
+def _overlaps(database: Database, header: Header, entity_table: pd.DataFrame, decided: DecisionState) -> pd.DataFrame:
+    """Return the relations' overlaps under the decisions. The stored ones serve if no decision changes a cluster."""
+    if decided.overrules(entity_table):
+        ingested = _measured_overlaps(database, header, entity_table, decided.known)
+    else:
+        ingested = _table(database, header, "overlaps", OVERLAPS)
+    if decided.active(ACCEPT).empty:
+        return ingested
+    shared_without_reviews = ingested.set_index(["left", "right"])["shared"].rename("ingested")
+    overlaps = _measured_overlaps(database, header, entity_table, decided.clusters)
+    return overlaps.join(shared_without_reviews, on=["left", "right"])
+
+
+def _measured_overlaps(database: Database, header: Header, entity_table: pd.DataFrame, labels: Rows) -> pd.DataFrame:
+    """Return the overlaps with these `labels` as the entities' clusters."""
+    keys = entity_table["key"].to_numpy()
+    is_changed = np.isin(labels, labels[labels != unreviewed_clusters(entity_table)])
+    changed = dict(zip(map(str, keys[is_changed]), labels[is_changed].tolist(), strict=True))
+    return measured_overlaps(database, header.name, keys, labels, changed)
+
+
+def _table(
+    database: Database, header: Header, statement: str, types: dict[str, str], **parameters: object
+) -> pd.DataFrame:
+    """Return the rows of a statement, sorted by their first two columns."""
+    records = database.read(f"read/{statement}", dataset=header.name, **parameters)
+    require_unchanged(database, header)
+    return table_of(records, types).sort_values(list(types)[:2], ignore_index=True)
 
 
 def _read(
@@ -136,10 +168,7 @@ def _read(
     return records
 
 
-def _facts(database: Database, header: Header) -> Rows:
-    return _rows(_read(database, header, "read/facts"), 3)
-
-
 def _rows(records: Records, width: int) -> Rows:
-    """Each record has one list for each column."""
-    return np.concatenate([no_rows(width), *(np.array(list(lists), np.int64).T for lists in records)])
+    """Join records that have one list for each column into one array, shape (rows, width)."""
+    parts = [np.array(list(lists), np.int64).T for lists in records]
+    return np.concatenate([no_rows(width), *parts])

@@ -29,8 +29,10 @@ class Server:
 
 
 def named_server() -> Server | None:
-    """The server that the environment names, if any."""
-    if not (uri := os.environ.get("NEO4J_URI")):
+    """Return the server that the environment names, if any."""
+    uri = os.environ.get("NEO4J_URI")
+    if not uri:
         return None
-    username, database = os.environ.get("NEO4J_USERNAME") or "neo4j", os.environ.get("NEO4J_DATABASE") or None
+    username = os.environ.get("NEO4J_USERNAME") or "neo4j"
+    database = os.environ.get("NEO4J_DATABASE") or None
     return Server(uri, username, os.environ.get("NEO4J_PASSWORD"), database)

@@ -11,9 +11,9 @@ from kgalign.data.nodes import Nodes
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.property_values import typed_texts
 from kgalign.graphdb.statements import statement
+from kgalign.text.value_types import MAX_LIST_ITEMS
 
 OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Journal|Graph\d)")
-MAX_FLOATS = 16  # A longer list of floats is an embedding, and no value to compare.
 
 
 def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
@@ -21,9 +21,11 @@ def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
     if wrong := [label for label in labels if OWN_LABELS.fullmatch(label) or not label]:
         raise KgalignError(f"{wrong[0]!r} is no label of your own nodes")
     labels = sorted(set(labels))
-    labelled, node_properties, edge_rows = [], [], []
+    labelled = []
+    node_properties = []
+    edge_rows = []
     for number, chosen in enumerate(labels):
-        parameters = {"earlier": labels[:number], "max_floats": MAX_FLOATS}
+        parameters = {"earlier": labels[:number], "max_floats": MAX_LIST_ITEMS}
         for node, own_labels, properties in _read_label(database, "nodes", chosen, **parameters):
             labelled += [(node, chosen, label) for label in own_labels]
             node_properties += _property_rows(node, properties)

@@ -22,7 +22,7 @@ from kgalign.graphdb.journal import Tables
 from kgalign.graphdb.retries import TooLarge
 from kgalign.reviews.decisions import DecisionState
 
-ONE_TRANSACTION = 20_000  # the most nodes and edges that a switch changes in a single transaction
+ONE_TRANSACTION = 20_000  # A switch changes at most this many nodes and edges in a single transaction.
 PREDICTIONS = ("entity_links", "relation_links", "facts", "implications")
 
 
@@ -32,9 +32,12 @@ class Switch:
 
     header: Header
     tables: Tables = field(default_factory=dict)
-    entities: pd.DataFrame | None = None  # those of the new state; they are read if they are not given
-    decided: DecisionState | None = None  # the decisions as they stand afterwards
-    own_edges: int = 0  # how many were put between a user's own nodes
+    entities: pd.DataFrame | None = None
+    """The stored entities of the new state. They are read if they are not given."""
+    decided: DecisionState | None = None
+    """The decisions as they stand afterwards."""
+    own_edges: int = 0
+    """The number of edges that were put between a user's own nodes."""
 
 
 def publish(database: Database, header: Header) -> None:
@@ -77,8 +80,7 @@ def write_back(
     def commit(transaction: Transaction) -> None:
         transaction.run("writeback/run", dataset=header.name, properties=run)
 
-    steps = ["label graphs", "write predictions", *_own_edges_of(header), "show decisions"]
-    tables = {kind: table.assign(run=run["id"]) for kind, table in tables.items()}
+    steps = ["write predictions", *_own_edges_of(header), "show decisions"]
     return _perform(database, Switch(_switching(header, steps), tables, entities), commit)
 
 
@@ -127,7 +129,7 @@ def _own_edges_of(header: Header) -> list[str]:
 
 
 def _perform(database: Database, switch: Switch, commit: Callable[[Transaction], None], moved: int = 0) -> Switch:
-    """`moved` is the number of nodes that the steps will move."""
+    """Commit a switch and carry it out. `moved` is the number of nodes that its steps will move."""
     header = switch.header
 
     def begin(transaction: Transaction) -> None:
@@ -156,7 +158,8 @@ def _perform(database: Database, switch: Switch, commit: Callable[[Transaction],
 
 
 def _carry_out_in_batches(database: Database, switch: Switch) -> None:
-    writer, name = Writer(database), switch.header.name
+    writer = Writer(database)
+    name = switch.header.name
     try:
         _carry_out(writer, switch)
     except TooLarge as error:
@@ -233,20 +236,29 @@ def _write_details(writer: Writer, switch: Switch) -> None:
     details.write_properties(writer, switch.header.name, switch.tables["fact_properties"])
 
 
+def _written_run(writer: Writer, header: Header) -> str:
+    """Return the id of the run that is being written back, which the switch's commit has stored."""
+    (record,) = writer.write("writeback/run_id", dataset=header.name)
+    return str(record["id"])
+
+
 def _write_predictions(writer: Writer, switch: Switch) -> None:
     header = switch.header
     writer.exhaust_over_keys("writeback/clear_entities", header.entities, dataset=header.name)
     writer.exhaust_over_keys("writeback/clear_relations", header.relations, dataset=header.name)
+    run_id = _written_run(writer, header)
     for kind in PREDICTIONS:
         title = kind.replace("_", " ").capitalize()
-        writer.write_rows(f"writeback/{kind}", dict(switch.tables[kind]), title, dataset=header.name)
+        writer.write_rows(f"writeback/{kind}", dict(switch.tables[kind]), title, dataset=header.name, run=run_id)
 
 
 def _write_own_edges(writer: Writer, switch: Switch) -> None:
     """Remove the dataset's edges between a user's own nodes, and write those of the switch, if it has any."""
     user_nodes.clear_edges(writer, switch.header)
     if switch.header.in_use and "own_links" in switch.tables:
-        switch.own_edges = user_nodes.write_edges(writer, switch.header, _entities(writer, switch), switch.tables)
+        entities = _entities(writer, switch)
+        run_id = _written_run(writer, switch.header)
+        switch.own_edges = user_nodes.write_edges(writer, switch.header, entities, switch.tables, run_id)
 
 
 # Headers store these names, so a name must keep its meaning.

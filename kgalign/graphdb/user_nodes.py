@@ -10,20 +10,24 @@ from kgalign.graphdb.headers import Header
 from kgalign.graphdb.journal import Tables
 from kgalign.graphdb.source_nodes import read_keys
 from kgalign.reviews.decisions import ACCEPT, DecisionState
-from kgalign.store.run import Run
 
 STATEMENTS = {"own_links": "source/links", "own_accepted_links": "source/links", "own_facts": "source/facts"}
 
 
-def edge_tables(run: Run, predictions: Predictions, decided: DecisionState) -> Tables:
-    """Return the predicted and the accepted links, and the predicted facts, between the keys of entities."""
-    accepted, keys = decided.active(ACCEPT), run.entities["key"].to_numpy()
+def edge_tables(
+    predictions: Predictions, decided: DecisionState, entities: pd.DataFrame, relation_ids: pd.Series
+) -> Tables:
+    """Return the predicted and the accepted links, and the predicted facts, between the keys of entities.
+
+    `predictions` and `relation_ids` are by key already, and `decided` is by the rows of the stored `entities`.
+    """
+    accepted = decided.active(ACCEPT)
+    keys = entities["key"].to_numpy()
     ends = {"start": keys[accepted["x"]], "end": keys[accepted["y"]], "evidence": "accepted by " + accepted["by"]}
-    names = run.relations.set_index("key")["id"]
     return {
         "own_links": predictions.entity_links,
         "own_accepted_links": pd.DataFrame(ends).assign(score=1.0, confidence=1.0, rank=1),
-        "own_facts": predictions.facts.assign(name=predictions.facts["relation"].map(names)),
+        "own_facts": predictions.facts.assign(name=predictions.facts["relation"].map(relation_ids)),
     }
 
 
@@ -37,24 +41,25 @@ def clear_edges(writer: Writer, header: Header) -> None:
     writer.write_rows("source/clear", {"edges": edges}, "Earlier edges between your nodes", owner=header.uid)
 
 
-def write_edges(writer: Writer, header: Header, entities: pd.DataFrame, tables: Tables) -> int:
-    """Write those of `edge_tables` whose two entities came from nodes. Returns how many there are."""
+def write_edges(writer: Writer, header: Header, entities: pd.DataFrame, tables: Tables, run_id: str) -> int:
+    """Write those of `edge_tables` whose two entities came from nodes, and return how many there are."""
     entities = entities[entities["graph"].isin(header.origins)]
     nodes = entities.merge(_present(writer.database, header), on=["graph", "id"]).set_index("key")["node"]
     if gone := len(entities) - len(nodes):
         log.warning("%s entities have lost their node, or no longer have a key of their own there", f"{gone:,}")
+    constants = {"dataset": header.name, "owner": header.uid, "run": run_id}
     written = 0
     for kind, statement in STATEMENTS.items():
         table = tables[kind]
         table = table.assign(start=table["start"].map(nodes), end=table["end"].map(nodes))
         table = table.dropna(subset=["start", "end"])
-        writer.write_rows(statement, dict(table), "Edges between your nodes", dataset=header.name, owner=header.uid)
+        writer.write_rows(statement, dict(table), "Edges between your nodes", **constants)
         written += len(table)
     return written
 
 
 def _present(database: Database, header: Header) -> pd.DataFrame:
-    """Element ids may be reused after a deletion, so nodes are found anew by their keys."""
+    """Return `graph`, `id` and `node` of the user's nodes as they are now. Neo4j may have reused their element ids."""
     rows = [
         (graph, origin.entity_id(label, value), node)
         for graph, origin in header.origins.items()

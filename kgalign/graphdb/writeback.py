@@ -7,13 +7,15 @@ from kgalign.data.progress import log
 from kgalign.data.results import Predictions
 from kgalign.graphdb import catalogue, decisions, switch, user_nodes
 from kgalign.graphdb.database import Database
+from kgalign.graphdb.headers import Header
+from kgalign.graphdb.keys import KeyMap
 from kgalign.reviews.decisions import evaluate_decisions
 from kgalign.store.run import Run
 
 
 def store_predictions(database: Database, name: str, run: Run, predictions: Predictions, own_nodes: bool) -> int:
-    """Put these predictions in the place of the last ones. Returns the number of edges between the `own_nodes`."""
-    manifest, predictions = run.manifest, predictions.keyed(run.entities, run.relations)
+    """Put these predictions in the place of the last ones. Return the number of edges between the `own_nodes`."""
+    manifest = run.manifest
     properties = {
         "id": manifest.id,
         "method": manifest.settings.method,
@@ -26,13 +28,20 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
         if own_nodes and not header.origins:
             raise KgalignError(f"no graph of {name!r} was read from nodes of yours; leave out --own-nodes")
         catalogue.sweep(database, name)
-        if header.origins and not own_nodes and (earlier := user_nodes.written_edges(database, header)):
-            log.warning(
-                "Removing the last writeback's %s edges between your nodes; --own-nodes renews them",
-                f"{len(earlier):,}",
-            )
-        tables = dict(vars(predictions))
+        if header.origins and not own_nodes:
+            _warn_of_edges_between_own_nodes(database, header)
+        key_map = KeyMap(database, header, run.entities, run.relations)
+        keyed = predictions.renumbered(key_map.entity_keys, key_map.relation_keys)
+        tables = dict(vars(keyed))
+        entities = key_map.stored_entities
         if own_nodes:
-            decided = evaluate_decisions(decisions.read(database, name), run.entities)
-            tables |= user_nodes.edge_tables(run, predictions, decided)
-        return switch.write_back(database, header, run.entities, properties, tables).own_edges
+            decided = evaluate_decisions(decisions.read(database, name), entities)
+            relation_ids = run.relations["id"].set_axis(key_map.relation_keys)
+            tables |= user_nodes.edge_tables(keyed, decided, entities, relation_ids)
+        return switch.write_back(database, header, entities, properties, tables).own_edges
+
+
+def _warn_of_edges_between_own_nodes(database: Database, header: Header) -> None:
+    count = len(user_nodes.written_edges(database, header))
+    if count:
+        log.warning("Removing the last writeback's %s edges between your nodes; --own-nodes renews them", f"{count:,}")

@@ -1,4 +1,4 @@
-"""Any tool's links against a reference."""
+"""Scoring any tool's links against a reference."""
 
 import pandas as pd
 
@@ -6,79 +6,107 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.metrics import rank_figures
 from kgalign.data.results import Figures
 
-ENDS, SIDES = ["subject", "object"], ["graph", "other_graph"]
-TURNED = {"subject": "object", "object": "subject", "graph": "other_graph", "other_graph": "graph"}
+ENDS = ["subject", "object"]
+GRAPHS = ["graph", "other_graph"]
+LINK = [*GRAPHS, *ENDS]
+REVERSED = {"subject": "object", "object": "subject", "graph": "other_graph", "other_graph": "graph"}
 
 
-def score_links(predicted: pd.DataFrame, reference: pd.DataFrame, least: float | None) -> Figures:
-    """Both are as `readers.scored` gives them. With `least`, only links of that confidence or score are claimed."""
+def score_links(predicted: pd.DataFrame, reference: pd.DataFrame, min_confidence: float | None) -> Figures:
+    """Return precision, recall and F1, and figures of rank if some entity has several scored candidates.
+
+    Both tables have the columns LINK, a `confidence` or score, and whether the row is `claimed` to be a link.
+    With `min_confidence`, the predictions that reach it count as claimed instead.
+    """
     reference = reference[reference["claimed"]]
     if reference.empty:
         raise KgalignError("the reference holds no links")
-    if least is not None and predicted["confidence"].isna().all():
+    if min_confidence is not None and predicted["confidence"].isna().all():
         raise KgalignError("the predictions have no confidences for --min-confidence to go by")
-    key, (predicted, reference) = [*SIDES, *ENDS], _comparable(predicted, reference)
-    reference = reference[key].drop_duplicates()
-    ranked = predicted.sort_values("confidence", ascending=False, kind="stable")
-    ranked = ranked.merge(reference.assign(right=True), how="left").assign(right=lambda table: table["right"].notna())
-    claimed = ranked[ranked["claimed"] if least is None else ranked["confidence"] >= least].drop_duplicates(key)
-    covered = [
-        claimed[[*SIDES, end]].merge(reference[[*SIDES, end]].drop_duplicates(), how="left", indicator=True)
-        for end in ENDS
-    ]
-    judged = int(((covered[0]["_merge"] == "both") | (covered[1]["_merge"] == "both")).sum())
+    predicted, reference = _comparable(predicted, reference)
+    reference = reference[LINK].drop_duplicates()
+    ranked = predicted.sort_values("confidence", ascending=False, kind="stable", ignore_index=True)
+    ranked["right"] = _is_in(ranked, reference, LINK)
+    is_claimed = ranked["claimed"] if min_confidence is None else ranked["confidence"] >= min_confidence
+    claimed = ranked[is_claimed].drop_duplicates(LINK)
+
     right = int(claimed["right"].sum())
+    is_covered = _is_in(claimed, reference, [*GRAPHS, "subject"]) | _is_in(claimed, reference, [*GRAPHS, "object"])
     shares = {
         "precision": right / max(len(claimed), 1),
         "recall": right / len(reference),
         "f1": 2 * right / (len(claimed) + len(reference)),
-        "precision_where_covered": right / max(judged, 1),
+        "precision_where_covered": right / max(int(is_covered.sum()), 1),
     }
-    figures = {"predicted": len(claimed), "reference": len(reference), "right": right}
-    figures_in_percent = {name: round(100 * share, 2) for name, share in shares.items()}
-    return figures | figures_in_percent | _ranking(ranked.drop_duplicates(key), reference)
+    counts = {"predicted": len(claimed), "reference": len(reference), "right": right}
+    percentages = {name: round(100 * share, 2) for name, share in shares.items()}
+    return counts | percentages | _ranking(ranked.drop_duplicates(LINK), reference)
+
+
+def _is_in(links: pd.DataFrame, reference: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """Return whether the reference has a row that equals each link in these columns."""
+    joined = links[columns].merge(reference[columns].drop_duplicates(), how="left", indicator=True)
+    return (joined["_merge"] == "both").set_axis(links.index)
 
 
 def _ranking(ranked: pd.DataFrame, reference: pd.DataFrame) -> Figures:
-    """Each of the reference's subjects is a query. Ties count against."""
-    query = [*SIDES, "subject"]
+    """Return the figures of rank, with each of the reference's subjects as a query. A tie counts against the answer."""
+    query = [*GRAPHS, "subject"]
     if ranked["confidence"].isna().any() or not ranked.duplicated(query).any():
         return {}
     ranked = ranked.assign(rank=ranked.groupby(query)["confidence"].rank(method="max", ascending=False))
     best = ranked[ranked["right"]].groupby(query, as_index=False)["rank"].min()
-    return {
-        "ranking": rank_figures(reference[query].drop_duplicates().merge(best, how="left")["rank"].fillna(float("inf")))
-    }
+    ranks = reference[query].drop_duplicates().merge(best, how="left")["rank"]
+    return {"ranking": rank_figures(ranks.fillna(float("inf")))}
 
 
 def _comparable(predicted: pd.DataFrame, reference: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The predictions for the reference's pairs of graphs, in its direction."""
-    own, theirs = (set(table[SIDES].to_numpy().ravel()) - {""} for table in (predicted, reference))
-    if theirs and (theirs <= own or (own and own <= theirs)):
-        reference = _forwards(reference, reference)
-        return _forwards(predicted, reference).merge(reference[SIDES].drop_duplicates()), reference
-    if len(own) > 2 or len(theirs) > 2:
-        listed = ", ".join(sorted(own if len(own) > 2 else theirs))
-        raise KgalignError(
-            f"one file has links among {listed}; name two of these in the other's header, or export a --pair"
-        )
-    predicted, reference = (
-        _forwards(table, table).assign(graph="", other_graph="") for table in (predicted, reference)
-    )
-    turned = predicted.rename(columns=TURNED)
-    # A link may run either way, unless the two graphs use the same ids. Then the whole file runs one way.
-    if set(reference["subject"]).isdisjoint(reference["object"]) or not len(predicted):
-        back = sum(turned[end].map(set(reference[end]).__contains__).astype(int) for end in ENDS)
-        forth = sum(predicted[end].map(set(reference[end]).__contains__).astype(int) for end in ENDS)
-        return pd.concat([predicted[forth >= back], turned[forth < back]]), reference
-    return max(predicted, turned, key=lambda table: len(table[ENDS].merge(reference[ENDS]))), reference
+    """Return the predictions for the reference's pairs of graphs, and the reference, all in one direction."""
+    predicted_graphs = _graph_names(predicted)
+    reference_graphs = _graph_names(reference)
+    are_nested = reference_graphs <= predicted_graphs or predicted_graphs <= reference_graphs
+    if predicted_graphs and reference_graphs and are_nested:
+        reference = _directed_like(reference, reference)
+        return _directed_like(predicted, reference).merge(reference[GRAPHS].drop_duplicates()), reference
+
+    for graphs in (predicted_graphs, reference_graphs):
+        if len(graphs) > 2:
+            listed = ", ".join(sorted(graphs))
+            raise KgalignError(
+                f"one file has links among {listed}; name two of these in the other's header, or export a --pair"
+            )
+    predicted = _directed_like(predicted, predicted).assign(graph="", other_graph="")
+    reference = _directed_like(reference, reference).assign(graph="", other_graph="")
+    return _directed_by_ids(predicted, reference), reference
 
 
-def _forwards(table: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    """Each two graphs in the order in which `model` first has them."""
-    first: dict[frozenset[str], tuple[str, ...]] = {}
-    for pair in model[SIDES].drop_duplicates().itertuples(index=False, name=None):
-        first.setdefault(frozenset(pair), pair)
-    backwards = {pair[::-1] for pair in first.values() if pair[0] != pair[1]}
-    turn = pd.Series([pair in backwards for pair in table[SIDES].itertuples(index=False, name=None)], table.index, bool)
-    return pd.concat([table[~turn], table[turn].rename(columns=TURNED)])
+def _graph_names(links: pd.DataFrame) -> set[str]:
+    return set(links[GRAPHS].to_numpy().ravel()) - {""}
+
+
+def _directed_by_ids(predicted: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """Turn the predictions the way in which their ids fit the reference best, where the graphs' names do not tell.
+
+    Each link may run either way, unless the two graphs use the same ids. Then the whole file runs one way.
+    """
+    backwards = predicted.rename(columns=REVERSED)
+    graphs_share_ids = not set(reference["subject"]).isdisjoint(reference["object"])
+    if graphs_share_ids and len(predicted):
+        return max(predicted, backwards, key=lambda links: len(links[ENDS].merge(reference[ENDS])))
+
+    def fitting_ends(links: pd.DataFrame) -> pd.Series:
+        return _is_in(links, reference, ["subject"]).astype(int) + _is_in(links, reference, ["object"])
+
+    is_backwards = fitting_ends(backwards) > fitting_ends(predicted)
+    return pd.concat([predicted[~is_backwards], backwards[is_backwards]])
+
+
+def _directed_like(links: pd.DataFrame, example: pd.DataFrame) -> pd.DataFrame:
+    """Return the links with each two graphs in the order in which `example` first has them."""
+    first_orders: dict[frozenset[str], tuple[str, ...]] = {}
+    for pair in example[GRAPHS].drop_duplicates().itertuples(index=False, name=None):
+        first_orders.setdefault(frozenset(pair), pair)
+    wrong_orders = {pair[::-1] for pair in first_orders.values() if pair[0] != pair[1]}
+    pairs = links[GRAPHS].itertuples(index=False, name=None)
+    is_backwards = pd.Series([pair in wrong_orders for pair in pairs], links.index, bool)
+    return pd.concat([links[~is_backwards], links[is_backwards].rename(columns=REVERSED)])

@@ -1,84 +1,111 @@
-"""The links to put to a person, those whose answer would teach the next training most first."""
+"""The links to put to a reviewer, ordered by how much the next training would gain from each answer."""
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import Reals, group_maxima, nonzeros, sparse_matrix
+from kgalign.data.arrays import Mask, Reals, nonzeros, sparse_matrix
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import NAMES, ending, is_blank
-from kgalign.match.resolver import LINK_THRESHOLD
-from kgalign.reviews import summaries as brief
+from kgalign.match.pairs import Pairs
+from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 from kgalign.reviews.decisions import pair_table
 from kgalign.reviews.run_index import RunIndex
+from kgalign.reviews.summaries import link_summaries
 
-SHOWN = 6  # values, and facts, of an entity
-LONGEST = 120  # characters of one
-OWN_WORTH = 0.3  # of settling a link itself, where helping one neighbour in need is worth up to 1
+MAX_VALUES_SHOWN = 12  # A case shows this many values of each entity.
+MAX_FACTS_SHOWN = 6  # It shows this many of its facts.
+MAX_LINE_LENGTH = 120  # Each of those is cut to this many characters.
+MAX_FACTS_COMPARED = 200  # This many facts of the other entity are searched for those that both have.
+OWN_GAIN = 0.3  # Deciding a link gains this much in itself, where helping one unmatched neighbour gains up to 1.
+MAX_ASSUMED_PROBABILITY = 0.99  # This is assumed for the best link of a run that has no confidences.
 
 
-def ranked(view: RunIndex) -> pd.DataFrame:
-    """`x`, `y` and `value` of each open link that is the first choice of one of its ends.
+def rank_cases(index: RunIndex) -> pd.DataFrame:
+    """Return `x`, `y` and `strength` of each undecided link that is the first choice of one of its ends, best first.
 
-    An answer is worth more the less it could be foreseen, and the more neighbours it helps that lack a sure partner.
-    A yes gives them something to build on and a no does not, so the likelier links count for more.
+    An answer gains more the less it could be foreseen, and the more neighbours it helps that lack a sure partner.
+    An acceptance gives them something to build on and a rejection does not, so the more probable links count for more.
     """
-    entities = view.run.entities
-    graphs, known, blank = pd.factorize(entities["graph"])[0], entities["canon"].to_numpy(), is_blank(entities["id"])
-    count, (x, y, value) = graphs.max() + 1, nonzeros(sp.triu(view.links["entity"]))
-    certain = known[x] == known[y]
-    chance = value if view.rated else np.where(certain, 1, LINK_THRESHOLD + 0.49 * pd.Series(value).rank(pct=True))
-    seats = np.stack([x * count + graphs[y], y * count + graphs[x]])
-    taken = group_maxima(seats.ravel(), np.tile(chance, 2), len(graphs) * count)
-    kept = (
-        ~certain
-        & (chance >= view.run.manifest.settings.matching.min_link_evidence)
-        & (taken[seats] == chance).any(0)
-        & ~blank.to_numpy()[[x, y]].any(0)
-    )
-    reach = _reach(view, 1 - taken.reshape(-1, count)).ravel()
-    worth = chance**2 * (1 - chance) * (OWN_WORTH + np.sqrt(reach[seats].prod(0)))
-    likely = connected_clusters(len(graphs), np.column_stack([x, y])[chance >= LINK_THRESHOLD])
-    order = np.flatnonzero(kept)[np.argsort(-worth[kept], kind="stable")]
-    # One answer about an entity often settles its other links, so those wait.
-    order = order[np.argsort(_repeats(likely[x[order]], likely[y[order]]), kind="stable")]
-    return pd.DataFrame({"x": x[order], "y": y[order], "value": value[order].astype(float).round(4)})
+    entities = index.run.entities
+    resolver = Resolver(pd.factorize(entities["graph"])[0], entities["canon"].to_numpy())
+    x, y, strengths = nonzeros(sp.triu(index.links["entity"]))
+    pairs = Pairs(x, y, resolver.graphs)
+    is_known = resolver.known[x] == resolver.known[y]
+    probabilities = strengths if index.has_confidences else _assumed_probabilities(strengths, is_known)
+
+    is_first_choice = (pairs.query_maxima(probabilities) == probabilities).any(0)
+    is_possible = probabilities >= index.settings.matching.min_link_evidence
+    has_blank_end = is_blank(entities["id"]).to_numpy()[[x, y]].any(0)
+    cases = np.flatnonzero(~is_known & is_first_choice & is_possible & ~has_blank_end)
+
+    need = 1 - resolver.saturation(pairs.links(probabilities, 0))
+    neighbours_need = _neighbours_need(index.run.facts, need).ravel()[pairs.queries]
+    gains = probabilities**2 * (1 - probabilities) * (OWN_GAIN + np.sqrt(neighbours_need.prod(0)))
+    cases = cases[np.argsort(-gains[cases], kind="stable")]
+
+    # One answer about a cluster often decides its other links, so those wait.
+    clusters = connected_clusters(len(entities), np.column_stack([x, y])[probabilities >= LINK_THRESHOLD])
+    cases = cases[np.argsort(_are_repeats(clusters[x[cases]], clusters[y[cases]]), kind="stable")]
+    return pd.DataFrame({"x": x[cases], "y": y[cases], "strength": strengths[cases].astype(float).round(4)})
 
 
-def _repeats(x: Rows, y: Rows) -> Rows:
-    """1 for each pair with an end that an earlier pair has, unless that one is a repeat itself."""
-    seen, found = set[int](), []
+def _assumed_probabilities(scores: Reals, is_known: Mask) -> Reals:
+    """Spread the links of a run with no confidences evenly above the link threshold, in the order of their scores."""
+    percentiles = pd.Series(scores).rank(pct=True).to_numpy()
+    return np.where(is_known, 1, LINK_THRESHOLD + (MAX_ASSUMED_PROBABILITY - LINK_THRESHOLD) * percentiles)
+
+
+def _neighbours_need(facts: Rows, need: Reals) -> Reals:
+    """Sum up how much each entity's neighbours `need` a partner in each graph. Both have the shape (entities, graphs).
+
+    A neighbour with many other neighbours counts less.
+    """
+    subjects, _, objects = facts.T
+    adjacency = sparse_matrix(np.r_[subjects, objects], np.r_[objects, subjects], 1, (len(need), len(need))).sign()
+    degrees = np.diff(adjacency.indptr).clip(1)
+    return np.asarray(adjacency @ (need / np.sqrt(degrees)[:, None]))
+
+
+def _are_repeats(x: Rows, y: Rows) -> Mask:
+    """Return whether each pair shares an end with an earlier pair that is no repeat itself."""
+    seen: set[int] = set()
+    repeats = []
     for pair in zip(x.tolist(), y.tolist(), strict=True):
-        found.append(not seen.isdisjoint(pair))
-        if not found[-1]:
+        is_repeat = not seen.isdisjoint(pair)
+        if not is_repeat:
             seen.update(pair)
-    return np.array(found, np.int64)
+        repeats.append(is_repeat)
+    return np.array(repeats, bool)
 
 
-def _reach(view: RunIndex, need: Reals) -> Reals:
-    """(entities, graphs): the neighbours' `need` of a partner there. One with many other neighbours counts less."""
-    s, _, o = view.run.facts.T
-    ties = sparse_matrix(np.r_[s, o], np.r_[o, s], 1, (len(need), len(need))).sign()
-    return np.asarray(ties @ (need / np.sqrt(np.diff(ties.indptr).clip(1))[:, None]))
+def describe_cases(index: RunIndex, cases: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
+    """Return ranked cases with the names, evidence, values and facts that a reviewer needs.
 
-
-def described(view: RunIndex, cases: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    """Ranked `cases` as a person needs them. `attributes` are those of their entities, by key."""
-    x, y, keys = cases["x"].to_numpy(), cases["y"].to_numpy(), view.run.entities["key"].to_numpy()
+    `attributes` must hold those of the cases' entities.
+    """
+    x, y = cases[["x", "y"]].to_numpy().T
     labels = ending(attributes["attribute"]).mask(attributes["attribute"].isin(NAMES), "also named")
     values = (labels + ": " + attributes["value"]).groupby(attributes["entity"]).agg(list)
 
-    def about(own: int, other: int) -> list[str]:
-        """Facts that the other entity shares come first."""
-        theirs = {partner for row in view.edge_rows(other)[:200, 1] for partner in view.partners("entity", row)}
-        edges = sorted(view.edges(own), key=lambda edge: edge.other not in theirs)
-        lines = [*values.get(keys[own], [])[: 2 * SHOWN], *map(view.step, edges[:SHOWN])]
-        return [" ".join(line[:LONGEST].split()) for line in lines]
+    def about(entity: int, other: int) -> list[str]:
+        lines = values.get(entity, [])[:MAX_VALUES_SHOWN] + _fact_lines(index, entity, other)
+        return [" ".join(line[:MAX_LINE_LENGTH].split()) for line in lines]
 
-    return pair_table(view.run.entities, x, y).assign(
-        **{view.measure: cases["value"].to_numpy()},
-        evidence=brief.of_links(view.run, "entity", x, y),
+    table = pair_table(index.run.entities, x, y)
+    table[index.strength_name] = cases["strength"].to_numpy()
+    return table.assign(
+        evidence=link_summaries(index.run, "entity", x, y),
         about=list(map(about, x, y)),
         other_about=list(map(about, y, x)),
     )
+
+
+def _fact_lines(index: RunIndex, entity: int, other: int) -> list[str]:
+    """Return some of an entity's facts as text. Those that the other entity shares come first."""
+    shared: set[int] = set()
+    for neighbour in index.edge_rows(other)[:MAX_FACTS_COMPARED, 1]:
+        shared.update(index.possible_partners("entity", neighbour))
+    edges = sorted(index.edges(entity), key=lambda edge: edge.neighbour not in shared)
+    return [index.step(edge) for edge in edges[:MAX_FACTS_SHOWN]]

@@ -7,90 +7,125 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from kgalign.data.dataset import Rows
 from kgalign.data.results import Explanation
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.reviews.run_index import Edge, RunIndex
 
-MOST_PATHS = 200
+MAX_PATHS = 200
+MIN_STRONG_RULE = 0.5  # A summary cites a statement alone if its rule has this confidence.
 
 
 class Statement(NamedTuple):
-    """An edge between the fact's two ends, or between their partners in one other graph."""
+    """An edge between the fact's two ends, or between their partners in another graph."""
 
     graph: str
     subject: int
     edge: Edge
-    trust: float  # in its role to imply the fact's
-    links: tuple[float, float]  # of the subjects, and of the objects
+    rule_confidence: float
+    """The confidence of the rule that such an edge implies the fact."""
+    subject_link: float
+    """The strength of the link between the two subjects, or 1 if they are one entity."""
+    object_link: float
+
+    def text(self, index: RunIndex) -> str:
+        return f"{index.caption(self.subject)} {index.step(self.edge)}"
 
 
-def statements(view: RunIndex, s: int, r: int, o: int) -> list[Statement]:
-    """The strongest first. These are what the rules of `joint` fire on."""
-    subjects, objects = ({end: 1.0} | view.partners("entity", end) for end in (s, o))
-    found = []
-    for subject, chance in subjects.items():
-        own = view.edge_rows(subject)
-        for edge in map(Edge._make, own[np.isin(own[:, 1], list(objects))].tolist()):
-            if (subject, edge) != (s, (2 * r, o)):
-                trust = view.trust.get((2 * r, edge.role), 0.0)
-                found.append(
-                    Statement(view.graphs["entity"][subject], subject, edge, trust, (chance, objects[edge.other]))
-                )
-    return sorted(found, key=lambda one: -one.trust * one.links[0] * one.links[1])
+def explain_fact(index: RunIndex, s: int, r: int, o: int, is_written: bool, confidence: float | None) -> Explanation:
+    """Explain the fact (s, r, o). If it `is_written` back, `confidence` is the one that it has in Neo4j."""
+    graph = index.graphs["entity"][s]
+    edges = index.edge_rows(s)
+    objects = edges[edges[:, 0] == 2 * r, 1].tolist()
+    stated = _statement_table(index, _statements(index, s, r, o))
+    paths = pd.DataFrame({"path": list(islice(_paths(index, s, o), MAX_PATHS))})
 
-
-def paths(view: RunIndex, s: int, o: int) -> Iterator[str]:
-    """Of two steps in the merged graph, those through the least connected entities first."""
-    classes = view.run.tensors.get("entity_classes", view.run.entities["canon"].to_numpy())
-    ends = []
-    for end in (s, o):
-        members = [end, *(row for row in view.partners("entity", end) if classes[row] == classes[end])]
-        edges = np.concatenate([view.edge_rows(row) for row in members])
-        ends.append(edges[~np.isin(classes[edges[:, 1]], classes[[s, o]])])
-    _, i, j = np.intersect1d(*(classes[edges[:, 1]] for edges in ends), return_indices=True)
-    for n in np.argsort(view.degrees[ends[0][i, 1]], kind="stable"):
-        (role, between), (back, _) = ends[0][i[n]], ends[1][j[n]]
-        yield f"{view.caption(s)} {view.step(Edge(role, between))} {view.step(Edge(back ^ 1, o))}"
-
-
-def explain_fact(view: RunIndex, s: int, r: int, o: int, written: bool, confidence: float | None) -> Explanation:
-    """A fact that was `written` back has its `confidence` from there."""
-    graph, own = view.graphs["entity"][s], view.edge_rows(s)
-    objects = own[own[:, 0] == 2 * r, 1].tolist()
     if o in objects:
         verdict = f"Stated by {graph}."
-    elif written:
+    elif is_written:
         verdict = "Predicted." if confidence is None else f"Predicted, with the confidence {confidence:.2f}."
     else:
         verdict = "Neither stated nor written back from this run; `kgalign predict` ranks any object."
-    if not view.rated:
-        verdict += f" The method {view.run.manifest.settings.method} ranks by learned vectors; the rest is context."
-    rows = [
-        (one.graph, f"{view.caption(one.subject)} {view.step(one.edge)}", one.trust, *one.links)
-        for one in statements(view, s, r, o)
-    ]
-    stated = pd.DataFrame(rows, columns=["graph", "fact", "implies this one", "subjects' link", "objects' link"])
-    stated = stated if "rules" in view.run.evidence else stated.drop(columns="implies this one")
-    through = pd.DataFrame({"path": list(islice(paths(view, s, o), MOST_PATHS))})
-    if stated.empty and through.empty and o not in objects:
+    if not index.has_confidences:
+        verdict += f" The method {index.settings.method} ranks by learned vectors; the rest is context."
+    if stated.empty and paths.empty and o not in objects:
         verdict += " No fact or short path joins the two, so only embeddings, counts and names can speak for it."
+
+    in_own_graph = stated["graph"] == graph
     sections = {
-        "Other graphs state": stated[stated["graph"] != graph],
-        f"{graph} itself states": stated[stated["graph"] == graph].iloc[:, 1:-2],
-        "Paths between the two": through,
-        "Other objects that it has": pd.DataFrame({"object": [view.caption(row) for row in objects if row != o]}),
+        "Other graphs state": stated[~in_own_graph],
+        f"{graph} itself states": stated[in_own_graph].drop(columns=["graph", "subjects' link", "objects' link"]),
+        "Paths between the two": paths,
+        "Other objects that it has": pd.DataFrame({"object": [index.caption(row) for row in objects if row != o]}),
     }
-    claim = f"{view.title('entity', s)} {view.arrow(2 * r)} {view.title('entity', o)}"
+    claim = f"{index.title('entity', s)} {index.arrow(2 * r)} {index.title('entity', o)}"
     return Explanation.of(claim, verdict, confidence, sections)
 
 
-def brief(view: RunIndex, s: int, r: int, o: int) -> str:
-    found, graph = statements(view, s, r, o), view.graphs["entity"][s]
-    best = next((one for one in found if min(one.links) >= LINK_THRESHOLD or not view.rated), None)
-    path = next(paths(view, s, o), None) if not best or best.trust < LINK_THRESHOLD else None
-    parts = [f"path {path}"] if path else []
+def fact_summary(index: RunIndex, s: int, r: int, o: int) -> str:
+    """Return the best evidence for the fact (s, r, o) in one line."""
+    statements = _statements(index, s, r, o)
+    best = next((statement for statement in statements if _has_linked_ends(index, statement)), None)
+    parts = []
     if best:
-        others = {one.graph for one in found if one.trust >= LINK_THRESHOLD} - {best.graph, graph}
-        also = f" (also {', '.join(sorted(others))})" if others else ""
-        parts.insert(0, f"{best.graph} states {view.caption(best.subject)} {view.step(best.edge)}{also}")
+        agreeing = {statement.graph for statement in statements if statement.rule_confidence >= MIN_STRONG_RULE}
+        agreeing -= {best.graph, index.graphs["entity"][s]}
+        also = f" (also {', '.join(sorted(agreeing))})" if agreeing else ""
+        parts.append(f"{best.graph} states {best.text(index)}{also}")
+    if not best or best.rule_confidence < MIN_STRONG_RULE:
+        parts += [f"path {path}" for path in islice(_paths(index, s, o), 1)]
     return "; ".join(parts) or "embeddings; no fact or short path joins the two"
+
+
+def _has_linked_ends(index: RunIndex, statement: Statement) -> bool:
+    return not index.has_confidences or min(statement.subject_link, statement.object_link) >= LINK_THRESHOLD
+
+
+def _statements(index: RunIndex, s: int, r: int, o: int) -> list[Statement]:
+    """Return the edges from which the rules of `joint` infer the fact (s, r, o), the strongest first."""
+    subjects = {s: 1.0} | index.possible_partners("entity", s)
+    objects = {o: 1.0} | index.possible_partners("entity", o)
+    statements = []
+    for subject, subject_link in subjects.items():
+        graph = index.graphs["entity"][subject]
+        edges = index.edge_rows(subject)
+        for edge in map(Edge._make, edges[np.isin(edges[:, 1], list(objects))].tolist()):
+            if subject == s and edge == Edge(2 * r, o):
+                continue
+            confidence = index.rule_confidence(2 * r, edge.role)
+            statements.append(Statement(graph, subject, edge, confidence, subject_link, objects[edge.neighbour]))
+    return sorted(statements, key=lambda each: -each.rule_confidence * each.subject_link * each.object_link)
+
+
+def _statement_table(index: RunIndex, statements: list[Statement]) -> pd.DataFrame:
+    rows = [
+        (
+            statement.graph,
+            statement.text(index),
+            statement.rule_confidence,
+            statement.subject_link,
+            statement.object_link,
+        )
+        for statement in statements
+    ]
+    table = pd.DataFrame(rows, columns=["graph", "fact", "implies this one", "subjects' link", "objects' link"])
+    return table if "rules" in index.run.evidence else table.drop(columns="implies this one")
+
+
+def _paths(index: RunIndex, s: int, o: int) -> Iterator[str]:
+    """Yield the paths of two steps from s to o in the merged graph, those through entities of low degree first."""
+    clusters = index.run.tensors.get("entity_classes", index.run.entities["canon"].to_numpy())
+
+    def outward_edges(end: int) -> Rows:
+        partners = [row for row in index.possible_partners("entity", end) if clusters[row] == clusters[end]]
+        edges = np.concatenate([index.edge_rows(row) for row in (end, *partners)])
+        return edges[~np.isin(clusters[edges[:, 1]], clusters[[s, o]])]
+
+    from_subject = outward_edges(s)
+    from_object = outward_edges(o)
+    _, i, j = np.intersect1d(clusters[from_subject[:, 1]], clusters[from_object[:, 1]], return_indices=True)
+    for position in np.argsort(index.degrees[from_subject[i, 1]], kind="stable"):
+        first_step = Edge(*from_subject[i[position]])
+        # Flipping a role's lowest bit reverses its direction.
+        second_step = Edge(from_object[j[position], 0] ^ 1, o)
+        yield f"{index.caption(s)} {index.step(first_step)} {index.step(second_step)}"

@@ -1,6 +1,7 @@
-"""The evidence for one link."""
+"""The evidence for and against one link between the rows x and y."""
 
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,154 +11,196 @@ from kgalign.data.results import Explanation
 from kgalign.data.vocabulary import NAMES, TYPE, ending
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.reviews.decisions import DecisionState
+from kgalign.reviews.lookup import may_be_linked
 from kgalign.reviews.run_index import RunIndex
 
 Sections = dict[str, pd.DataFrame]
-WEIGHTS = "What the method weighed, in log-odds over an average also-ran"
+WEIGHTS = "What the method weighed, in log-odds over an average non-match"
+KNOWN_VERDICT = "Known from the ingest."
 
 
 def explain_entity_link(
-    view: RunIndex, decided: DecisionState, attributes: pd.DataFrame, x: int, y: int
+    index: RunIndex, decided: DecisionState, attributes: pd.DataFrame, x: int, y: int
 ) -> Explanation:
-    """`attributes` are those of the two, by key."""
-    sides = [str(graph) for graph in view.graphs["entity"][[x, y]]]
-    through, elsewhere = _third_graphs(view, x, y)
-    values = _values(view, x, y)
+    """Explain the link between two entities. `attributes` must hold those of both."""
+    values = _compared_values(index, x, y)
     sections = {
-        "Names and types": _names(view, attributes, (x, y), sides),
-        "Matching neighbours": _neighbours(view, x, y, sides),
-        "Matching relations": _relations(view, x, y, sides),
+        "Names and types": _names_and_types(index, attributes, x, y),
+        "Matching neighbours": _matching_neighbours(index, x, y),
+        "Matching relations": _matching_relations(index, x, y),
         "Matching values": values[values["log-odds"] > 0],
-        "Both are linked to": through,
+        "Both are linked to": _common_partners(index, x, y),
         "Against: values that differ": values[values["log-odds"] < 0],
-        "Against: neighbours whose partner has no fact with the other": _missing(view, x, y),
-        "Against: linked to different entities": elsewhere,
+        "Against: neighbours whose partner has no fact with the other": _unshared_neighbours(index, x, y),
+        "Against: linked to different entities": _conflicting_partners(index, x, y),
     }
-    return _explanation(view, "entity", x, y, _decision(view, decided, x, y), sections)
+    return _explanation(index, "entity", x, y, _decided_verdict(index, decided, x, y), sections)
 
 
-def explain_relation_link(view: RunIndex, x: int, y: int) -> Explanation:
-    facts, graph = view.run.facts, view.graphs["relation"][y]
-    own, others = (facts[facts[:, 1] == relation][:, ::2].tolist() for relation in (x, y))
-    theirs, shared, missed = set(map(tuple, others)), list[tuple[str, str]](), list[tuple[str, str]]()
-    for s, o in own:
-        ends = [next(iter(view.partners("entity", end, graph, LINK_THRESHOLD)), None) for end in (s, o)]
-        if None not in ends:
-            (shared if tuple(ends) in theirs else missed).append((view.caption(s), view.caption(o)))
+def explain_relation_link(index: RunIndex, x: int, y: int) -> Explanation:
+    """Explain the link between two relations by those facts of x whose ends have partners in the graph of y."""
+    facts = index.run.facts
+    graph = index.graphs["relation"][y]
+    ends_of_y = set(map(tuple, facts[facts[:, 1] == y][:, ::2].tolist()))
+    shared = []
+    lacking = []
+    for s, _, o in facts[facts[:, 1] == x].tolist():
+        counterparts = set(product(index.partners("entity", s, graph), index.partners("entity", o, graph)))
+        if counterparts & ends_of_y:
+            shared.append((index.caption(s), index.caption(o)))
+        elif counterparts:
+            lacking.append((index.caption(s), index.caption(o)))
+    columns = ["subject", "object"]
     sections = {
-        "Facts that both state": pd.DataFrame(shared, columns=["subject", "object"]),
-        f"Against: facts that {graph} lacks, though it has both ends": pd.DataFrame(
-            missed, columns=["subject", "object"]
-        ),
+        "Facts that both state": pd.DataFrame(shared, columns=columns),
+        f"Against: facts that {graph} lacks, though it has both ends": pd.DataFrame(lacking, columns=columns),
     }
-    canon = view.run.relations["canon"]
-    return _explanation(view, "relation", x, y, "Known from the ingest." * bool(canon[x] == canon[y]), sections)
+    clusters = index.run.relations["canon"]
+    return _explanation(index, "relation", x, y, KNOWN_VERDICT if clusters[x] == clusters[y] else None, sections)
 
 
-def _explanation(view: RunIndex, kind: str, x: int, y: int, settled: str, sections: Sections) -> Explanation:
-    value = view.candidates(kind, x).get(y)
-    if settled:
-        verdict = settled
-    elif not view.rated:
-        verdict = "Not predicted." if value is None else f"Predicted, with the score {value:.2f}."
-        verdict += f" The method {view.run.manifest.settings.method} ranks by learned vectors; the rest is context."
-    elif value is None:
-        verdict = "Not predicted: nothing made this pair a candidate, or a known link rules it out."
-    else:
-        verdict = f"{'Predicted' if value >= LINK_THRESHOLD else 'Not predicted'}, with the confidence {value:.2f}."
-    if view.rated and kind not in view.run.evidence:
+def _explanation(index: RunIndex, kind: str, x: int, y: int, verdict: str | None, sections: Sections) -> Explanation:
+    """Add what explanations of both kinds have. With no `verdict` from the ingest or a review, give the run's."""
+    strength = index.candidates(kind, x).get(y)
+    verdict = verdict or _predicted_verdict(index, strength)
+    if index.has_confidences and kind not in index.run.evidence:
         verdict += " This run keeps no weights; train again to see them."
-    claim = f"{view.title(kind, x)} = {view.title(kind, y)}"
-    sections = {WEIGHTS: _weights(view, kind, x, y)} | sections | {"Runner-up": _rivals(view, kind, x, y)}
-    return Explanation.of(claim, verdict, (value or 0.0) if view.rated else None, sections)
+    claim = f"{index.title(kind, x)} = {index.title(kind, y)}"
+    confidence = (strength or 0.0) if index.has_confidences else None
+    sections = {WEIGHTS: _weights(index, kind, x, y), **sections, "Runner-up": _runners_up(index, kind, x, y)}
+    return Explanation.of(claim, verdict, confidence, sections)
 
 
-def _decision(view: RunIndex, decided: DecisionState, x: int, y: int) -> str:
-    table, known = decided.decisions, ingested_clusters(view.run.entities)
-    own = table[(table["suspended"] == "") & table[["x", "y"]].isin([x, y]).all(axis=1)]
-    for decision, by, at in own[["decision", "by", "at"]].to_numpy():
-        return f"{decision.capitalize()}ed by {by} at {at}."
-    if known[x] == known[y]:
-        return "Known from the ingest."
-    if decided.classes[x] == decided.classes[y]:
+def _predicted_verdict(index: RunIndex, strength: float | None) -> str:
+    if not index.has_confidences:
+        outcome = "Not predicted." if strength is None else f"Predicted, with the score {strength:.2f}."
+        return f"{outcome} The method {index.settings.method} ranks by learned vectors; the rest is context."
+    if strength is None:
+        return "Not predicted: nothing made this pair a candidate, or a known link rules it out."
+    outcome = "Predicted" if strength >= LINK_THRESHOLD else "Not predicted"
+    return f"{outcome}, with the confidence {strength:.2f}."
+
+
+def _decided_verdict(index: RunIndex, decided: DecisionState, x: int, y: int) -> str | None:
+    """Return what the ingest or a review says about a link, if either says anything."""
+    decisions = decided.decisions
+    about_pair = decisions[(decisions["suspended"] == "") & decisions[["x", "y"]].isin([x, y]).all(axis=1)]
+    if len(about_pair):
+        decision = about_pair.iloc[0]
+        return f"{decision['decision'].capitalize()}ed by {decision['by']} at {decision['at']}."
+    ingested = ingested_clusters(index.run.entities)
+    if ingested[x] == ingested[y]:
+        return KNOWN_VERDICT
+    if decided.clusters[x] == decided.clusters[y]:
         return "Follows from accepted links."
-    return "Ruled out by a rejected link." * bool((decided.rejected == sorted((x, y))).all(1).any())
+    if (decided.rejected == sorted((x, y))).all(1).any():
+        return "Ruled out by a rejected link."
+    return None
 
 
-def _of_pair(table: pd.DataFrame, x: int, y: int) -> pd.DataFrame:
-    return table[(table["x"] == min(x, y)) & (table["y"] == max(x, y))].drop(columns=["x", "y"])
+def _graph_names(index: RunIndex, x: int, y: int) -> list[str]:
+    return [str(graph) for graph in index.graphs["entity"][[x, y]]]
 
 
-def _weights(view: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
-    own = _of_pair(view.run.evidence.get(kind, pd.DataFrame(columns=["x", "y"])), x, y).astype(float).round(2)
-    return own.melt(var_name="evidence", value_name="log-odds").sort_values("log-odds", ascending=False)
+def _rows_of_pair(evidence: pd.DataFrame, x: int, y: int) -> pd.DataFrame:
+    return evidence[(evidence["x"] == min(x, y)) & (evidence["y"] == max(x, y))].drop(columns=["x", "y"])
 
 
-def _rivals(view: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
+def _weights(index: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
+    evidence = index.run.evidence.get(kind, pd.DataFrame(columns=["x", "y"]))
+    weights = _rows_of_pair(evidence, x, y).astype(float).round(2)
+    return weights.melt(var_name="evidence", value_name="log-odds").sort_values("log-odds", ascending=False)
+
+
+def _runners_up(index: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
+    """Return each end's best other candidate in the graph of the other end."""
     rows = []
-    for own, other in ((x, y), (y, x)):
-        rivals = view.candidates(kind, own, view.graphs[kind][other])
-        rivals.pop(other, None)
-        rows += [(view.title(kind, own), view.title(kind, rival), rivals[rival]) for rival in list(rivals)[:1]]
-    return pd.DataFrame(rows, columns=["for", "candidate", view.measure])
+    for end, other in ((x, y), (y, x)):
+        candidates = index.candidates(kind, end, index.graphs[kind][other])
+        candidates.pop(other, None)
+        if candidates:
+            best = next(iter(candidates))
+            rows.append((index.title(kind, end), index.title(kind, best), candidates[best]))
+    return pd.DataFrame(rows, columns=["for", "candidate", index.strength_name])
 
 
-def _names(view: RunIndex, attributes: pd.DataFrame, ends: tuple[int, int], sides: list[str]) -> pd.DataFrame:
+def _names_and_types(index: RunIndex, attributes: pd.DataFrame, x: int, y: int) -> pd.DataFrame:
     rows = []
-    for side, (key, name) in zip(sides, view.run.entities[["key", "name"]].take(ends).to_numpy(), strict=True):
-        own = attributes[attributes["entity"] == key]
-        names = filter(None, [name, *own["value"][own["attribute"].isin(NAMES)]])
-        rows.append((side, "; ".join(names), "; ".join(ending(own["value"][own["attribute"] == TYPE]))))
+    for entity, graph in zip((x, y), _graph_names(index, x, y), strict=True):
+        own = attributes[attributes["entity"] == entity]
+        names = [index.run.entities["name"].iat[entity], *own["value"][own["attribute"].isin(NAMES)]]
+        types = ending(own["value"][own["attribute"] == TYPE])
+        rows.append((graph, "; ".join(filter(None, names)), "; ".join(types)))
     table = pd.DataFrame(rows, columns=["graph", "names", "types"])
     table = table.loc[:, (table != "").any()]
-    return table if table.shape[1] > 1 else table[:0]
+    return table if len(table.columns) > 1 else table.head(0)
 
 
-def _neighbours(view: RunIndex, x: int, y: int, sides: list[str]) -> pd.DataFrame:
-    """For each two linked neighbours, the two facts whose relations agree best."""
-    theirs, best = defaultdict(list), dict[tuple[int, int], tuple[float, str, str, float]]()
-    for edge in view.edges(y):
-        theirs[edge.other].append(edge)
-    for edge, partner, value in view.neighbours_partners(x, sides[1]):
-        for other in theirs.get(partner, ()):
-            row = view.trust.get((edge.role, other.role), 0), view.step(edge), view.step(other), value
-            best[edge.other, partner] = max(row, best.get((edge.other, partner), row))
-    return pd.DataFrame([row[1:] for row in best.values()], columns=[*sides, "their link"])
+def _matching_neighbours(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    """Return, for each two neighbours that may be the same, the two facts whose relations agree best."""
+    graphs = _graph_names(index, x, y)
+    edges_of_y = defaultdict(list)
+    for edge in index.edges(y):
+        edges_of_y[edge.neighbour].append(edge)
+    best: dict[tuple[int, int], tuple[float, str, str, float]] = {}
+    for edge, partner, strength in index.neighbours_partners(x, graphs[1], linked_only=False):
+        neighbours = (edge.neighbour, partner)
+        for other in edges_of_y.get(partner, ()):
+            row = (index.rule_confidence(edge.role, other.role), index.step(edge), index.step(other), strength)
+            best[neighbours] = max(row, best.get(neighbours, row))
+    return pd.DataFrame([row[1:] for row in best.values()], columns=[*graphs, "their link"])
 
 
-def _missing(view: RunIndex, x: int, y: int) -> pd.DataFrame:
-    rows, graphs = [], view.graphs["entity"]
-    for own, other in ((x, y), (y, x)):
-        theirs = set(view.edge_rows(other)[:, 1].tolist())
-        for edge, partner, _ in view.neighbours_partners(own, graphs[other], LINK_THRESHOLD):
-            if partner not in theirs:
-                rows.append((graphs[own], view.step(edge), view.caption(partner)))
+def _unshared_neighbours(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    graphs = index.graphs["entity"]
+    rows = []
+    for end, other in ((x, y), (y, x)):
+        neighbours_of_other = set(index.edge_rows(other)[:, 1].tolist())
+        for edge, partner, _ in index.neighbours_partners(end, graphs[other], linked_only=True):
+            if partner not in neighbours_of_other:
+                rows.append((graphs[end], index.step(edge), index.caption(partner)))
     return pd.DataFrame(rows, columns=["graph", "fact", "partner"])
 
 
-def _relations(view: RunIndex, x: int, y: int, sides: list[str]) -> pd.DataFrame:
-    own, theirs = (np.unique(view.edge_rows(end)[:, 0]).tolist() for end in (x, y))
-    rows = [
-        (view.arrow(role), view.arrow(2 * partner + role % 2), value)
-        for role in own
-        for partner, value in view.partners("relation", role // 2, sides[1], LINK_THRESHOLD).items()
-        if 2 * partner + role % 2 in theirs
-    ]
-    return pd.DataFrame(rows, columns=[*sides, "their link"])
+def _matching_relations(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    graphs = _graph_names(index, x, y)
+    roles_of_y = set(index.edge_rows(y)[:, 0].tolist())
+    rows = []
+    for role in np.unique(index.edge_rows(x)[:, 0]).tolist():
+        relation, direction = divmod(role, 2)
+        for partner, strength in index.partners("relation", relation, graphs[1]).items():
+            other_role = 2 * partner + direction
+            if other_role in roles_of_y:
+                rows.append((index.arrow(role), index.arrow(other_role), strength))
+    return pd.DataFrame(rows, columns=[*graphs, "their link"])
 
 
-def _values(view: RunIndex, x: int, y: int) -> pd.DataFrame:
-    if "values" not in view.run.evidence:
+def _compared_values(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    if "values" not in index.run.evidence:
         return pd.DataFrame({"log-odds": []})
-    own, (first, second) = _of_pair(view.run.evidence["values"], x, y), view.graphs["entity"][sorted((x, y))]
-    cells = {first: own["field"] + ": " + own["value"], second: own["other field"] + ": " + own["other value"]}
-    return pd.DataFrame(cells)[view.graphs["entity"][[x, y]]].assign(**{"log-odds": own["weight"]})
+    compared = _rows_of_pair(index.run.evidence["values"], x, y)
+    of_lower_row = compared["field"] + ": " + compared["value"]
+    of_higher_row = compared["other field"] + ": " + compared["other value"]
+    cells = [of_lower_row, of_higher_row] if x < y else [of_higher_row, of_lower_row]
+    return pd.concat([*cells, compared["weight"]], axis=1).set_axis([*_graph_names(index, x, y), "log-odds"], axis=1)
 
 
-def _third_graphs(view: RunIndex, x: int, y: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    graphs = view.graphs["entity"]
-    left, right = ({graphs[row]: row for row in view.partners("entity", end, None, LINK_THRESHOLD)} for end in (x, y))
-    both = [(left[graph], right[graph]) for graph in sorted(left.keys() & right.keys())]
-    same = [view.title("entity", a) for a, b in both if a == b]
-    other = [(view.title("entity", a), view.title("entity", b)) for a, b in both if a != b]
-    return pd.DataFrame({"entity": same}), pd.DataFrame(other, columns=graphs[[x, y]])
+def _partners_by_graph(index: RunIndex, entity: int) -> list[int]:
+    return sorted(index.partners("entity", entity), key=index.graphs["entity"].__getitem__)
+
+
+def _common_partners(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    partners_of_y = index.partners("entity", y)
+    common = [partner for partner in _partners_by_graph(index, x) if partner in partners_of_y]
+    return pd.DataFrame({"entity": [index.title("entity", partner) for partner in common]})
+
+
+def _conflicting_partners(index: RunIndex, x: int, y: int) -> pd.DataFrame:
+    """Return the pairs of a partner of x and a partner of y that cannot be the same."""
+    graphs = index.graphs["entity"]
+    rows = [
+        (index.title("entity", first), index.title("entity", second))
+        for first, second in product(_partners_by_graph(index, x), _partners_by_graph(index, y))
+        if first != second and not may_be_linked(graphs[first], graphs[second])
+    ]
+    return pd.DataFrame(rows, columns=_graph_names(index, x, y))

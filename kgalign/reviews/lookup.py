@@ -1,6 +1,7 @@
-"""Entities and relations by what a user types: an id or a name, with or without GRAPH: before it."""
+"""Finding entities and relations by what a user types: an id or a name, with or without GRAPH: before it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -8,95 +9,138 @@ import pandas as pd
 
 from kgalign.data.errors import KgalignError
 from kgalign.data.vocabulary import ending
-from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.resolver import Clustering
 from kgalign.reviews.run_index import RunIndex
 
-LISTED = 6
+MAX_LISTED = 6  # An error lists this many of the things that a text may mean.
+MAX_SUGGESTIONS = 3  # For a text that means nothing, it suggests this many names.
+MIN_SUGGESTED_SIMILARITY = 0.6
 
 
-def matches(table: pd.DataFrame, text: str) -> list[int]:
-    """Rows by id or name as typed. Failing that in any letter case, and then by the last part of an IRI."""
-    text = text.strip()
-    readings = [(table, text)]
-    for graph in table["graph"].unique():
-        if text.startswith(f"{graph}:"):
-            readings.insert(0, (table[table["graph"] == graph], text[len(graph) + 1 :].strip()))
-    for part, wanted in (reading for reading in readings if reading[1]):
+def find_rows(table: pd.DataFrame, text: str) -> list[int]:
+    """Return the rows with this id or name. Failing that, try any letter case, and then the last part of an IRI."""
+    searches = _searches(table, text.strip())
+    for part, wanted in searches:
+        has_id = part["id"] == wanted
         # With its graph, an id names one row, whatever others are called.
-        if part is not table and (part["id"] == wanted).any():
-            return list(part.index[part["id"] == wanted])
-        if (found := (part["id"] == wanted) | (part["name"] == wanted)).any():
+        if part is not table and has_id.any():
+            return list(part.index[has_id])
+        found = has_id | (part["name"] == wanted)
+        if found.any():
             return list(part.index[found])
-    for part, wanted in (reading for reading in readings if reading[1]):
+    for part, wanted in searches:
         folded = _folded(pd.Series([wanted], dtype="str"))[0]
-        if (found := _folded(part["name"]) == folded).any() or (found := _folded(ending(part["id"])) == folded).any():
+        found = _folded(part["name"]) == folded
+        if not found.any():
+            found = _folded(ending(part["id"])) == folded
+        if found.any():
             return list(part.index[found])
     return []
+
+
+def _searches(table: pd.DataFrame, text: str) -> list[tuple[pd.DataFrame, str]]:
+    """Return the ways to read a text, each as the rows to search and what to look for. Those with a graph go first."""
+    searches = [(table, text)]
+    for graph in table["graph"].unique():
+        prefix = f"{graph}:"
+        if text.startswith(prefix):
+            searches.insert(0, (table[table["graph"] == graph], text.removeprefix(prefix).strip()))
+    return [(part, wanted) for part, wanted in searches if wanted]
 
 
 def _folded(texts: pd.Series) -> pd.Series:
     return texts.str.normalize("NFC").str.lower()
 
 
-def required(table: pd.DataFrame, text: str, kind: str = "entity") -> list[int]:
-    if found := matches(table, text):
-        return found
+def require_rows(table: pd.DataFrame, text: str, kind: str) -> list[int]:
+    """Return what `find_rows` finds, or raise an error that suggests similar names."""
+    if rows := find_rows(table, text):
+        return rows
     from rapidfuzz import process, utils
     from rapidfuzz.distance import Indel
 
-    names, scorer = table["name"].tolist(), Indel.normalized_similarity
-    near = process.extract(text, names, scorer=scorer, processor=utils.default_process, limit=3, score_cutoff=0.6)
-    hint = f"; the nearest are {_listed(table, ([row] for *_, row in near))}" if near else ""
+    nearest = process.extract(
+        text,
+        table["name"].tolist(),
+        scorer=Indel.normalized_similarity,
+        processor=utils.default_process,
+        limit=MAX_SUGGESTIONS,
+        score_cutoff=MIN_SUGGESTED_SIMILARITY,
+    )
+    hint = f"; the nearest are {_listed(table, [[row] for _, _, row in nearest])}" if nearest else ""
     raise KgalignError(f"no {kind} has the id or name {text!r}{hint}")
 
 
+@cache
+def may_be_linked(graph: str, other_graph: str) -> bool:
+    """Return whether the resolver lets a row of one graph be the same as a different row of the other."""
+    return Clustering([graph, other_graph], labels=[0, 1]).conflict(0, 1) is None
+
+
 def link_ends(table: pd.DataFrame, first: str, second: str, kind: str = "entity") -> tuple[int, int]:
-    graphs, left, right = table["graph"], required(table, first, kind), required(table, second, kind)
-    found: dict[frozenset[int], tuple[int, int]] = {}
-    for x, y in product(left, right):
-        if graphs[x] != graphs[y]:
-            found.setdefault(frozenset((x, y)), (x, y))
-            if len(found) > LISTED:
+    """Return the one pair of rows that these two texts can mean as a link."""
+    graphs = table["graph"]
+    first_rows = require_rows(table, first, kind)
+    second_rows = require_rows(table, second, kind)
+    pairs: dict[frozenset[int], tuple[int, int]] = {}
+    for x, y in product(first_rows, second_rows):
+        if x != y and may_be_linked(graphs[x], graphs[y]):
+            pairs.setdefault(frozenset((x, y)), (x, y))
+            if len(pairs) > MAX_LISTED:
                 break
-    if not found:
-        raise KgalignError(f"{first!r} and {second!r} are both of {graphs[left[0]]}, and a link joins two graphs")
-    x, y = only(table, list(found.values()))
-    return x, y
+    if not pairs:
+        raise KgalignError(f"{first!r} and {second!r} are both of {graphs[first_rows[0]]}, and a link joins two graphs")
+    _require_one(table, list(pairs.values()))
+    return next(iter(pairs.values()))
 
 
-def pairs(view: RunIndex, kind: str, texts: Sequence[str]) -> list[tuple[int, int]]:
-    """The link between two, or the best link of one in each other graph."""
-    table = view.tables[kind]
+def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[tuple[int, int]]:
+    """Return the link that two texts name. For one text, return its links, and its best candidate in each graph."""
+    table = index.tables[kind]
     if len(texts) == 2:
         return [link_ends(table, texts[0], texts[1], kind)]
-    first, *others = required(table, texts[0], kind)
+    row, *namesakes = require_rows(table, texts[0], kind)
+    partners = index.partners(kind, row)
     # Namesakes that are linked to each other are one thing.
-    linked = view.partners(kind, first, None, LINK_THRESHOLD).keys() >= set(others)
-    (row,) = [first] if linked else only(table, [[row] for row in (first, *others)])
-    best = {view.graphs[kind][other]: other for other in reversed(view.candidates(kind, row))}
-    if not best:
-        raise KgalignError(f"the run has no candidate for {view.title(kind, row)}; name one to compare it with")
-    return [(row, other) for _, other in sorted(best.items())]
+    if not partners.keys() >= set(namesakes):
+        _require_one(table, [[each] for each in (row, *namesakes)])
+    graphs = index.graphs[kind]
+    best_by_graph = {graphs[other]: other for other in reversed(index.candidates(kind, row))}
+    if not best_by_graph:
+        raise KgalignError(f"the run has no candidate for {index.title(kind, row)}; name one to compare it with")
+    others = dict.fromkeys([*best_by_graph.values(), *partners])
+    return [(row, other) for other in sorted(others, key=graphs.__getitem__)]
 
 
 def fact_rows(entities: pd.DataFrame, relations: pd.DataFrame, texts: Sequence[str]) -> tuple[int, int, int]:
-    parts = list(zip((entities, relations, entities), texts, ("entity", "relation", "entity"), strict=True))
-    found = [table["graph"].take(required(table, text, kind)) for table, text, kind in parts]
-    if not (graphs := sorted(set(found[0]).intersection(*found[1:]))):
+    """Return the rows of the subject, relation and object that three texts name in one graph."""
+    subjects = entities["graph"].take(require_rows(entities, texts[0], "entity"))
+    predicates = relations["graph"].take(require_rows(relations, texts[1], "relation"))
+    objects = entities["graph"].take(require_rows(entities, texts[2], "entity"))
+    common_graphs = set(subjects) & set(predicates) & set(objects)
+    if not common_graphs:
         raise KgalignError("the subject, relation and object of a fact must be of one graph")
-    subjects, between, objects = (own.index[own.isin(graphs)] for own in found)
-    (s,) = only(entities, [[row] for row in subjects])
-    (r,), (o,) = only(relations, [[row] for row in between]), only(entities, [[row] for row in objects])
-    return s, r, o
+
+    def only_row(table: pd.DataFrame, graph_by_row: pd.Series) -> int:
+        rows = graph_by_row.index[graph_by_row.isin(common_graphs)]
+        _require_one(table, [[row] for row in rows])
+        return int(rows[0])
+
+    return only_row(entities, subjects), only_row(relations, predicates), only_row(entities, objects)
 
 
-def only(table: pd.DataFrame, readings: Sequence[Sequence[int]]) -> Sequence[int]:
-    if len(readings) > 1:
-        listed = _listed(table, readings[:LISTED]) + ", …" * (len(readings) > LISTED)
+def _require_one(table: pd.DataFrame, meanings: Sequence[Sequence[int]]) -> None:
+    """Raise an error if a text has several meanings, each of which is one row or a pair of rows."""
+    if len(meanings) > 1:
+        listed = _listed(table, meanings[:MAX_LISTED])
+        if len(meanings) > MAX_LISTED:
+            listed += ", …"
         raise KgalignError(f"that could be {listed}; name one as GRAPH:ID")
-    return readings[0]
 
 
-def _listed(table: pd.DataFrame, readings: Iterable[Sequence[int]]) -> str:
-    rows = (table[["graph", "id", "name"]].take(np.array(reading)).to_numpy() for reading in readings)
-    return ", ".join(" with ".join(f"{graph}:{key} {name!r}" for graph, key, name in own) for own in rows)
+def _listed(table: pd.DataFrame, meanings: Sequence[Sequence[int]]) -> str:
+    texts = []
+    for rows in meanings:
+        cells = table[["graph", "id", "name"]].take(np.array(rows)).to_numpy()
+        texts.append(" with ".join(f"{graph}:{entity_id} {name!r}" for graph, entity_id, name in cells))
+    return ", ".join(texts)

@@ -1,4 +1,4 @@
-"""Known links that reviewers have rejected, and the classes that the other known links make."""
+"""Known links that reviewers have rejected, and the clusters that the other known links make."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,20 +7,22 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from kgalign.data.arrays import pair_codes
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import NO_PAIRS, Rows
 
 
 @dataclass(frozen=True)
 class KnownLinks:
-    """The classes as ingested, with all links of those classes in which a rejection lies."""
+    """The clusters as ingested, with all links of those clusters in which a rejection lies."""
 
     labels: Rows
-    links: Rows  # pairs of rows, the lower one first
+    links: Rows
+    """The links as pairs of rows, each with its lower row first."""
 
     @classmethod
     def of(cls, labels: Rows, entities: pd.DataFrame, named: Iterable[tuple[str, str, str, str]]) -> "KnownLinks":
-        """Each of the `named` links is the graph and id of one entity, and then those of the other."""
+        """Find the rows of the `named` links. Each is the graph and id of one entity, and then those of the other."""
         ends = [end for link in sorted(set(named)) for end in (link[:2], link[2:])]
         if not ends:
             return cls(labels, NO_PAIRS)
@@ -28,9 +30,8 @@ class KnownLinks:
         return cls(labels, np.unique(np.sort(rows.reshape(-1, 2)), axis=0).astype(np.int64))
 
     def without(self, pairs: Rows) -> "KnownLinks":
-        """Return these links less any among `pairs`. If a class splits, each is labelled by its lowest row."""
-        pairs = np.sort(pairs)
-        is_cut = np.isin(self.links[:, 0] << 32 | self.links[:, 1], pairs[:, 0] << 32 | pairs[:, 1])
+        """Return these links less any among `pairs`. If a cluster splits, each is labelled by its lowest row."""
+        is_cut = np.isin(pair_codes(*self.links.T), pair_codes(*np.sort(pairs).T))
         if not is_cut.any():
             return self
         _, first, numbers = np.unique(self.labels, return_index=True, return_inverse=True)
@@ -40,7 +41,8 @@ class KnownLinks:
 
     def chain(self, x: int, y: int) -> list[int]:
         """Return the rows along a shortest chain of links from x to y, or none if there is no such chain."""
-        from scipy.sparse.csgraph import breadth_first_order  # slow to load, and seldom needed
+        # This module is slow to load, and seldom needed.
+        from scipy.sparse.csgraph import breadth_first_order
 
         own = self.links[self.labels[self.links[:, 0]] == self.labels[x]]
         rows = np.unique(np.r_[own.ravel(), x, y])

@@ -12,91 +12,128 @@ import scipy.sparse as sp
 from kgalign.data.arrays import Sparse, nonzeros, same_cluster_matrix, symmetric_matrix
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import captions, ending
+from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.store.run import Run
-
-FAINT = 0.05
 
 
 class Edge(NamedTuple):
-    """A fact as seen from one of its ends. The role is 2r from the subject, and 2r + 1 from the object."""
+    """A fact as seen from one of its ends. For the relation r, the role is 2r at the subject, and else 2r + 1."""
 
     role: int
-    other: int
+    neighbour: int
 
 
-def title(graph: str, key: str, name: str) -> str:
-    return f"{name} ({graph}:{key})" if name else f"{graph}:{key}"
+def title(graph: str, entity_id: str, name: str) -> str:
+    """Return how an entity or a relation is shown to a user: its name, if it has one, and its graph and id."""
+    return f"{name} ({graph}:{entity_id})" if name else f"{graph}:{entity_id}"
 
 
 class RunIndex:
-    """A `joint` run holds its links. For any other, `found` has those of each kind, as `start`, `end` and `score`."""
+    """An index of a run. Wherever a method takes a `kind`, that is "entity" or "relation".
 
-    def __init__(self, run: Run, found: Mapping[str, pd.DataFrame]) -> None:
-        self.run, self.rated = run, run.manifest.settings.method == "joint"
-        self.measure = "confidence" if self.rated else "score"
+    A link's strength is its confidence, or its score in a run that has no confidences. Such a run does not store its
+    links, so `predicted` must give those of each kind, with the columns `start`, `end` and `score`.
+    """
+
+    def __init__(self, run: Run, predicted: Mapping[str, pd.DataFrame]) -> None:
+        self.run = run
+        self.settings = run.manifest.settings
+        self.has_confidences = run.manifest.has_confidences
+        self.strength_name = "confidence" if self.has_confidences else "score"
         self.tables = {"entity": run.entities, "relation": run.relations}
         self.graphs = {kind: table["graph"].to_numpy(object) for kind, table in self.tables.items()}
-        self.links: dict[str, Sparse] = {}
-        for kind, table in self.tables.items():
-            if self.rated:
-                x, y = run.tensors[f"{kind}_links"].T
-                self.links[kind] = symmetric_matrix(x, y, run.tensors[f"{kind}_confidences"], len(table))
-            else:
-                x, y, score = (found[kind][name].to_numpy() for name in ("start", "end", "score"))
-                self.links[kind] = sp.csr_array(
-                    symmetric_matrix(x, y, score, len(table)) + same_cluster_matrix(table["canon"].to_numpy())
-                )
+        self.links = {kind: self._link_matrix(kind, predicted) for kind in self.tables}
         self._entity_captions = captions(run.entities).to_numpy(object)
-        self.relation_captions = ending(captions(run.relations)).to_numpy(object)
-        s, r, o = run.facts.T
-        order = np.argsort(owners := np.r_[s, o], kind="stable")
-        self._edges: Rows = np.column_stack([np.r_[2 * r, 2 * r + 1], np.r_[o, s]])[order]
+        self._relation_captions = ending(captions(run.relations)).to_numpy(object)
+
+        subjects, relations, objects = run.facts.T
+        owners = np.r_[subjects, objects]
+        edges = np.column_stack([np.r_[2 * relations, 2 * relations + 1], np.r_[objects, subjects]])
+        self._edges: Rows = edges[np.argsort(owners, kind="stable")]
         self.degrees = np.bincount(owners, minlength=len(run.entities))
-        self._ends = np.cumsum(self.degrees)
+        self._edge_ends = np.cumsum(self.degrees)
+
+    def _link_matrix(self, kind: str, predicted: Mapping[str, pd.DataFrame]) -> Sparse:
+        """Return a symmetric matrix of the links' strengths, with 1 for a known link."""
+        table = self.tables[kind]
+        if self.has_confidences:
+            x, y = self.run.tensors[f"{kind}_links"].T
+            return symmetric_matrix(x, y, self.run.tensors[f"{kind}_confidences"], len(table))
+        links = predicted[kind]
+        scores = symmetric_matrix(links["start"].to_numpy(), links["end"].to_numpy(), links["score"], len(table))
+        return sp.csr_array(scores + same_cluster_matrix(table["canon"].to_numpy()))
 
     @cached_property
-    def trust(self) -> dict[tuple[int, int], float]:
-        """For two roles, how far the run trusts an edge in the second to imply one in the first."""
-        rules = self.run.evidence.get("rules", pd.DataFrame(columns=["head", "body", "trust"]))
-        return dict(zip(zip(rules["head"].tolist(), rules["body"].tolist(), strict=True), rules["trust"], strict=True))
+    def _rule_confidences(self) -> dict[tuple[int, int], float]:
+        rules = self.run.evidence.get("rules")
+        if rules is None:
+            return {}
+        roles = zip(rules["head"].tolist(), rules["body"].tolist(), strict=True)
+        return dict(zip(roles, rules["trust"], strict=True))
+
+    def rule_confidence(self, head: int, body: int) -> float:
+        """Return the confidence of the rule that an edge in the role `body` implies one in the role `head`."""
+        return self._rule_confidences.get((head, body), 0.0)
 
     def edge_rows(self, entity: int) -> Rows:
-        return self._edges[self._ends[entity] - self.degrees[entity] : self._ends[entity]]
+        """Return the role and the neighbour of each of an entity's edges, shape (edges, 2)."""
+        end = self._edge_ends[entity]
+        return self._edges[end - self.degrees[entity] : end]
 
     def edges(self, entity: int) -> list[Edge]:
-        """Those to the least connected neighbours first: they say most."""
-        own = self.edge_rows(entity)
-        return list(map(Edge._make, own[np.argsort(self.degrees[own[:, 1]], kind="stable")].tolist()))
+        """Return an entity's edges. Those to neighbours of low degree come first, since they say most about it."""
+        rows = self.edge_rows(entity)
+        order = np.argsort(self.degrees[rows[:, 1]], kind="stable")
+        return list(map(Edge._make, rows[order].tolist()))
 
-    def candidates(self, kind: str, row: int, graph: str | None = None, least: float = -np.inf) -> dict[int, float]:
-        """In one other graph or in all, the best first."""
-        links, graphs = self.links[kind], self.graphs[kind]
+    def candidates(self, kind: str, row: int, graph: str | None = None, threshold: float = -np.inf) -> dict[int, float]:
+        """Return a row's candidates in one graph or in all, with their strengths, the best first."""
+        links = self.links[kind]
         span = slice(links.indptr[row], links.indptr[row + 1])
-        kept = links.data[span] >= least
+        kept = links.data[span] >= threshold
         found = zip(links.indices[span][kept].tolist(), links.data[span][kept].tolist(), strict=True)
-        return dict(sorted((one for one in found if graph in (None, graphs[one[0]])), key=itemgetter(1), reverse=True))
+        wanted = [(other, strength) for other, strength in found if graph in (None, self.graphs[kind][other])]
+        return dict(sorted(wanted, key=itemgetter(1), reverse=True))
 
-    def partners(self, kind: str, row: int, graph: str | None = None, least: float = FAINT) -> dict[int, float]:
-        """The candidates that count as evidence for others."""
-        return self.candidates(kind, row, graph, least if self.rated else -np.inf)
+    def possible_partners(self, kind: str, row: int, graph: str | None = None) -> dict[int, float]:
+        """Return those of a row's candidates that are probable enough to be evidence for other links and facts."""
+        return self.candidates(kind, row, graph, self._threshold(linked_only=False))
 
-    def neighbours_partners(self, entity: int, graph: str, least: float = FAINT) -> list[tuple[Edge, int, float]]:
-        """Each edge with each of its far end's `partners` in a graph, and that link. One look-up serves a hub."""
+    def partners(self, kind: str, row: int, graph: str | None = None) -> dict[int, float]:
+        """Return those of a row's candidates that it is linked to."""
+        return self.candidates(kind, row, graph, self._threshold(linked_only=True))
+
+    def neighbours_partners(self, entity: int, graph: str, linked_only: bool) -> list[tuple[Edge, int, float]]:
+        """Return each edge of an entity with each possible partner of its neighbour in a graph, and that strength.
+
+        All neighbours are looked up at once, since a hub has very many.
+        """
         edges = self.edges(entity)
-        row, other, value = nonzeros(self.links["entity"][np.array([edge.other for edge in edges], np.int64)])
-        kept = np.flatnonzero((value >= least) | (not self.rated))
-        kept = kept[self.graphs["entity"][other[kept]] == graph]
-        return list(zip((edges[n] for n in row[kept]), other[kept].tolist(), value[kept].tolist(), strict=True))
+        neighbours = np.array([edge.neighbour for edge in edges], np.int64)
+        positions, partners, strengths = nonzeros(self.links["entity"][neighbours])
+        kept = np.flatnonzero(strengths >= self._threshold(linked_only))
+        kept = kept[self.graphs["entity"][partners[kept]] == graph]
+        kept_edges = [edges[position] for position in positions[kept]]
+        return list(zip(kept_edges, partners[kept].tolist(), strengths[kept].tolist(), strict=True))
+
+    def _threshold(self, linked_only: bool) -> float:
+        # A run with no confidences has only the candidates that it links.
+        if not self.has_confidences:
+            return -np.inf
+        return LINK_THRESHOLD if linked_only else self.settings.matching.min_link_evidence
 
     def caption(self, entity: int) -> str:
         return str(self._entity_captions[entity])
 
     def title(self, kind: str, row: int) -> str:
-        return title(*(self.tables[kind][column].iat[row] for column in ("graph", "id", "name")))
+        table = self.tables[kind]
+        return title(table["graph"].iat[row], table["id"].iat[row], table["name"].iat[row])
 
     def arrow(self, role: int) -> str:
-        relation = self.relation_captions[role // 2]
+        """Return a role as text, such as `-maker->` or `<-maker-`."""
+        relation = self._relation_captions[role // 2]
         return f"<-{relation}-" if role % 2 else f"-{relation}->"
 
     def step(self, edge: Edge) -> str:
-        return f"{self.arrow(edge.role)} {self.caption(edge.other)}"
+        """Return an edge as text, such as `-maker-> Lumo`."""
+        return f"{self.arrow(edge.role)} {self.caption(edge.neighbour)}"

@@ -1,50 +1,52 @@
 """Evidence in one line, for an edge in Browser or a cell of a table."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from kgalign.data.dataset import Rows
 from kgalign.data.results import Predictions
-from kgalign.reviews import explain_facts as facts
+from kgalign.reviews.explain_facts import fact_summary
 from kgalign.reviews.run_index import RunIndex
 from kgalign.store.run import Run
 
-NOTABLE = 0.5  # log-odds
+MIN_LISTED_WEIGHT = 0.5  # A summary leaves out evidence that moves the log-odds by less.
 
 
-def of_links(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
-    """The kinds of evidence that weigh most, each with its log-odds."""
+def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
+    """Return, for each link of entities or of relations, the kinds of evidence that weigh most, with their log-odds."""
     if kind not in run.evidence:
         return [f"best match by the method {run.manifest.settings.method}"] * len(x)
-    asked = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
-    weights = asked.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
+    pairs = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
+    weights = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
     names = weights.columns.tolist()
-
-    def line(row: list[float]) -> str:
-        if np.isnan(row).any():
-            return "follows from other links"
-        ranked = sorted(zip(row, names, strict=True), reverse=True)
-        listed = (f"{name} {weight:+.1f}" for weight, name in ranked if abs(weight) >= NOTABLE)
-        return ", ".join(listed) or "no strong evidence"
-
-    return list(map(line, weights.to_numpy().tolist()))
+    return [_weights_summary(names, row) for row in weights.to_numpy().tolist()]
 
 
-def with_evidence(view: RunIndex, found: Predictions) -> Predictions:
-    def links(kind: str, table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(evidence=of_links(view.run, kind, table["start"].to_numpy(), table["end"].to_numpy()))
+def _weights_summary(names: list[str], weights: list[float]) -> str:
+    if np.isnan(weights).any():
+        return "follows from other links"
+    ranked = sorted(zip(weights, names, strict=True), reverse=True)
+    listed = [f"{name} {weight:+.1f}" for weight, name in ranked if abs(weight) >= MIN_LISTED_WEIGHT]
+    return ", ".join(listed) or "no strong evidence"
 
-    stated = [facts.brief(view, *fact) for fact in found.facts[["start", "relation", "end"]].to_numpy().tolist()]
-    shares = zip(found.implications["shared"], found.implications["score"], strict=True)
-    implied = [
-        f"{shared:,} of its {shared / score:,.0f} comparable facts are the other's too" for shared, score in shares
+
+def links_with_evidence(run: Run, kind: str, links: pd.DataFrame) -> pd.DataFrame:
+    """Return links from `start` to `end` with the column `evidence` added."""
+    return links.assign(evidence=link_summaries(run, kind, links["start"].to_numpy(), links["end"].to_numpy()))
+
+
+def with_evidence(run: Run, predictions: Predictions) -> Predictions:
+    """Return a run's predictions with the column `evidence` added to each table."""
+    index = RunIndex(run, {"entity": predictions.entity_links, "relation": predictions.relation_links})
+    facts = predictions.facts[["start", "relation", "end"]].to_numpy().tolist()
+    implications = predictions.implications
+    implication_summaries = [
+        f"{shared:,} of its {shared / score:,.0f} comparable facts are the other's too"
+        for shared, score in zip(implications["shared"], implications["score"], strict=True)
     ]
-    return replace(
-        found,
-        entity_links=links("entity", found.entity_links),
-        relation_links=links("relation", found.relation_links),
-        facts=found.facts.assign(evidence=stated),
-        implications=found.implications.assign(evidence=implied),
+    return Predictions(
+        links_with_evidence(run, "entity", predictions.entity_links),
+        links_with_evidence(run, "relation", predictions.relation_links),
+        predictions.facts.assign(evidence=[fact_summary(index, *fact) for fact in facts]),
+        implications.assign(evidence=implication_summaries),
     )

@@ -138,7 +138,7 @@ class _Tracer:
         return frozenset(trait for trait in traits if field_of(trait) in self._shared_fields and not rests_on_id(trait))
 
     def _nearest_rows(self, graph: _Graph, traits: Traits) -> tuple[float, list[int]]:
-        return _least((len(traits ^ self._compared(graph, row)), row) for row in graph.candidates(traits))
+        return _closest((len(traits ^ self._compared(graph, row)), row) for row in graph.candidates(traits))
 
     def _matches(self, row: int, key: str) -> tuple[list[int], bool]:
         """Return the nearest new rows that no other old entity is nearer to, and whether another is just as near."""
@@ -146,16 +146,17 @@ class _Tracer:
         candidates = {*self._nearest(self.new, traits)[1], self.new.rows.get(key, -1)} - {-1}
         if row < len(self.old.names) and self.old.names[row]:
             candidates = {other for other in candidates if self.new.names[other] == self.old.names[row]}
-        unclaimed, contested = [], set()
+        unclaimed = []
+        contested = set()
         for candidate in candidates:
             theirs = self._compared(self.new, candidate)
             distance = len(traits ^ theirs)
-            least, rivals = self._nearest(self.old, theirs)
-            if traits & theirs and distance <= least:
+            min_distance, rivals = self._nearest(self.old, theirs)
+            if traits & theirs and distance <= min_distance:
                 unclaimed.append((distance, candidate))
-                if distance == least and rivals != [row]:
+                if distance == min_distance and rivals != [row]:
                     contested.add(candidate)
-        matches = _least(unclaimed)[1]
+        matches = _closest(unclaimed)[1]
         return matches, not contested.isdisjoint(matches)
 
     def _is_alike(self, row: int, match: int, same_id: bool) -> bool:
@@ -214,8 +215,8 @@ def _at_least(weight: float, bound: float) -> bool:
     return weight >= bound or math.isclose(weight, bound)
 
 
-def _least(distances: Iterable[tuple[int, int]]) -> tuple[float, list[int]]:
-    """Return the least distance among pairs of a distance and a row, and the rows that have it."""
+def _closest(distances: Iterable[tuple[int, int]]) -> tuple[float, list[int]]:
+    """Return the smallest distance among pairs of a distance and a row, and the rows that have it."""
     pairs = list(distances)
-    least = min((distance for distance, _ in pairs), default=math.inf)
-    return least, [row for distance, row in pairs if distance == least]
+    min_distance = min((distance for distance, _ in pairs), default=math.inf)
+    return min_distance, [row for distance, row in pairs if distance == min_distance]

@@ -14,17 +14,17 @@ from kgalign.data.vocabulary import captions
 
 VALUE_BITS = 40  # The field's digest lies above these bits.
 NAME_FIELD = 0
-MAX_VALUES = 20  # of one field of an entity, so that a hub stays small
+MAX_VALUES = 20  # Only this many values of one field of an entity count, so that a hub stays small.
 
 
 @dataclass(frozen=True)
 class Contents:
-    """One version of a dataset. Facts and attributes name entities and relations by their rows."""
+    """One version of a dataset. Its tables have the columns of a Dataset's, and refer to each other by row."""
 
-    entities: pd.DataFrame  # graph, id, name
-    relations: pd.DataFrame  # id
+    entities: pd.DataFrame
+    relations: pd.DataFrame
     facts: Rows
-    attributes: pd.DataFrame  # entity, attribute, value
+    attributes: pd.DataFrame
 
 
 def field_of(trait: int) -> int:
@@ -38,7 +38,8 @@ def rests_on_id(trait: int) -> bool:
 
 def traits_of(contents: Contents) -> pd.DataFrame:
     """Return a table of `entity` and `trait`, with a row for each trait of each entity."""
-    entities, attributes = contents.entities, contents.attributes
+    entities = contents.entities
+    attributes = contents.attributes
     nameless = (entities["name"] == "").to_numpy()
     caption_digests = _digests(captions(entities))
     named = np.flatnonzero(~nameless)

@@ -8,7 +8,8 @@ from typing import Self
 from kgalign.data.errors import KgalignError
 from kgalign.data.source import Source
 from kgalign.store import files
-from kgalign.store import run as runs
+from kgalign.store.run import Run, runs_folder
+from kgalign.store.run_deletion import delete_with_checkpoints
 
 
 class Claim:
@@ -25,26 +26,28 @@ class Claim:
         self._saved_elsewhere = False
 
     def stake(self, source: Source) -> None:
-        """Call this before the dataset is last seen to exist, so that no drop goes unnoticed."""
+        """Claim a run of this dataset. Call this before the dataset is last seen to exist, or a drop may be missed."""
         # A home that cannot be written to gets no run and no checkpoint either.
         with suppress(OSError):
-            file = files.home() / runs.CLAIMS / f"{source.uid}-{token_hex(4)}"
+            file = files.home() / files.CLAIMS / f"{source.uid}-{token_hex(4)}"
             file.parent.mkdir(mode=0o700, exist_ok=True)
             file.touch()
-            self._source, self._file = source, file
+            self._source = source
+            self._file = file
 
     def require_standing(self) -> None:
+        """Raise an error if the dataset has been dropped since the claim was staked."""
         if self._source and not self._file.exists():
             raise KgalignError(f"the dataset {self._source.name!r} was dropped during the training; no run is kept")
 
-    def save(self, run: runs.Run, output: Path | None) -> Path:
+    def save(self, run: Run, output: Path | None) -> Path:
         """Save the run in `output` or else at home, and return its folder."""
         self.require_standing()
         if output is not None:
             run.save(output)
             self._saved_elsewhere = True
             return output
-        folder = runs.runs_folder(run.manifest.source) / run.manifest.id
+        folder = runs_folder(run.manifest.source) / run.manifest.id
         files.make_private_folder(folder.parent)
         run.save(folder)
         self._saved_at_home.append(folder)
@@ -59,7 +62,7 @@ class Claim:
         try:
             self._file.unlink()
         except FileNotFoundError:
-            runs.delete_with_checkpoints(self._source, self._saved_at_home)
+            delete_with_checkpoints(self._source, self._saved_at_home)
             if not self._saved_elsewhere:
                 # Whatever else has failed meanwhile, the drop is the cause to report.
                 self.require_standing()

@@ -1,22 +1,32 @@
-"""An export: a TrainingGraph as a folder, from which training runs with no database."""
+"""An export: a TrainingGraph as a folder, from which training runs with no database.
+
+Its other tables refer only to the rows of its own tables of entities and relations, which name each by graph and id.
+"""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from kgalign.data.dataset import TrainingGraph
+from kgalign.data.dataset import NO_PAIRS, TrainingGraph, with_row_keys, without_keys
 from kgalign.data.source import Source
-from kgalign.store.manifests import StoredFolder, damage_reported, require_sound_facts, write_manifest
+from kgalign.store import migrations, soundness
+from kgalign.store.manifests import StoredFolder, damage_reported, write_manifest
 
-FORMAT = 1
-MANIFEST, REJECTED = "export.json", "rejected.parquet"
-TABLES = ("entities", "relations", "attributes", "overlaps")
+FORMAT = 2
+MANIFEST = "export.json"
+ENTITIES = "entities.parquet"
+RELATIONS = "relations.parquet"
+FACTS = "facts.parquet"
+ATTRIBUTES = "attributes.parquet"
+OVERLAPS = "overlaps.parquet"
+REJECTED = "rejected.parquet"
 FACT_COLUMNS = ["subject", "relation", "object"]
 
 
 class Manifest(BaseModel):
+    """The content of `export.json`."""
+
     format: int = FORMAT
     source: Source
 
@@ -26,37 +36,38 @@ def is_export(path: Path) -> bool:
 
 
 def exported_source(folder: Path) -> Source:
+    """Return the dataset that an export was made from."""
     return StoredFolder(folder / MANIFEST, Manifest, FORMAT).manifest.source
 
 
 def write_export(graph: TrainingGraph, folder: Path) -> None:
     folder.mkdir()
-    for name in TABLES:
-        getattr(graph, name).to_parquet(folder / f"{name}.parquet")
-    pd.DataFrame(graph.facts, columns=FACT_COLUMNS).to_parquet(folder / "facts.parquet")
+    without_keys(graph.entities).to_parquet(folder / ENTITIES)
+    without_keys(graph.relations).to_parquet(folder / RELATIONS)
+    pd.DataFrame(graph.facts, columns=FACT_COLUMNS).to_parquet(folder / FACTS)
+    graph.attributes.to_parquet(folder / ATTRIBUTES)
+    graph.overlaps.to_parquet(folder / OVERLAPS)
     if len(graph.rejected):
         pd.DataFrame(graph.rejected, columns=["x", "y"]).to_parquet(folder / REJECTED)
     write_manifest(folder / MANIFEST, Manifest(source=graph.source))
 
 
 def read_export(folder: Path) -> TrainingGraph:
+    """Read an export of any format up to FORMAT, and check it against its checksums."""
     stored = StoredFolder(folder / MANIFEST, Manifest, FORMAT)
     with damage_reported(folder):
-        tables = {name: stored.table(f"{name}.parquet") for name in TABLES}
-        if REJECTED in stored.tables():
-            tables["rejected"] = stored.table(REJECTED).to_numpy()
-        facts = stored.table("facts.parquet")[FACT_COLUMNS].to_numpy()
-        graph = TrainingGraph(stored.manifest.source, facts=facts, **tables)
+        entities = stored.table(ENTITIES)
+        relations = stored.table(RELATIONS)
+        facts = stored.table(FACTS)[FACT_COLUMNS].to_numpy()
+        attributes = stored.table(ATTRIBUTES)
         if not stored.checksums:
-            _refuse_plain_damage(graph)
-    return graph
-
-
-def _refuse_plain_damage(graph: TrainingGraph) -> None:
-    """Raise a ValueError for what no sound export holds. It stands in where an export has no checksums."""
-    for name, table in (("entities", graph.entities), ("relations", graph.relations)):
-        if not np.array_equal(table["key"], np.arange(len(table))):
-            raise ValueError(f"{name}.parquet has lost or changed rows")
-    require_sound_facts(graph.facts, len(graph.entities), len(graph.relations))
-    if not graph.attributes["entity"].isin(graph.entities["key"]).all():
-        raise ValueError("its attributes do not fit its entities")
+            soundness.check_export(entities, relations, facts, attributes)
+        return TrainingGraph(
+            stored.manifest.source,
+            with_row_keys(migrations.upgraded_table(entities, stored.format)),
+            with_row_keys(migrations.upgraded_table(relations, stored.format)),
+            facts,
+            attributes,
+            stored.table(OVERLAPS),
+            stored.table(REJECTED).to_numpy() if REJECTED in stored.tables() else NO_PAIRS,
+        )

@@ -12,9 +12,13 @@ import platformdirs
 from kgalign.data.errors import KgalignError
 from kgalign.store import drafts
 
-RUNS, DRAFTS = "runs", "kgalign-drafts"  # in the home
-ENCODED_NAMES = "names.sqlite"  # in the cache
-UID = "[0-9a-f]" * 32  # a glob for the folder of a dataset's runs
+# These three folders lie in the home.
+RUNS = "runs"
+DRAFTS = "kgalign-drafts"
+CLAIMS = "kgalign-trainings"
+
+ENCODED_NAMES = "names.sqlite"  # This file lies in the cache.
+UID_GLOB = "[0-9a-f]" * 32  # This matches the folder of any dataset's runs.
 
 
 def home() -> Path:
@@ -26,7 +30,7 @@ def home() -> Path:
 
 
 def tidy_home() -> None:
-    """Delete abandoned drafts, and close the runs and encoded names that others can read."""
+    """Delete abandoned drafts, and close the runs and encoded names that others can read. A command does this once."""
     folder = home()
     _restrict_runs(folder / RUNS)
     restrict(_location("KGALIGN_CACHE", _default_cache()) / ENCODED_NAMES)
@@ -36,11 +40,15 @@ def tidy_home() -> None:
 def _restrict_runs(runs: Path) -> None:
     """Close each dataset's folder of runs, and `runs` itself unless it holds something of the user's too."""
     with suppress(OSError):
-        own = [folder for folder in runs.glob(UID) if any(folder.glob("*/run.json")) or any(folder.glob("checkpoints"))]
+        own = [folder for folder in runs.glob(UID_GLOB) if _holds_runs(folder)]
         for folder in own:
             restrict(folder)
         if own and not runs.is_symlink() and len(own) == len(list(runs.iterdir())):
             restrict(runs)
+
+
+def _holds_runs(folder: Path) -> bool:
+    return any(folder.glob("*/run.json")) or any(folder.glob("checkpoints"))
 
 
 def cache() -> Path:
@@ -82,7 +90,7 @@ def restrict(path: Path) -> None:
 
 
 def shipped(folder: str) -> Path:
-    """`cypher/` or `loaders/`: beside the package in a checkout, inside it in a wheel."""
+    """Return the path of `cypher` or `loaders`, which lie beside the package in a checkout and inside it in a wheel."""
     package = Path(__file__).parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
@@ -93,7 +101,7 @@ def file_checksum(path: Path) -> str:
 
 
 def is_explicit_path(given: str | Path) -> bool:
-    """Whether an argument that could also be a name is written so that it can only be a path, as in `./NAME`."""
+    """Return whether an argument is written so that it can only be a path and not a name, as `./NAME` is."""
     if isinstance(given, Path):
         return True
     text = given.replace(os.sep, "/")
@@ -116,7 +124,6 @@ def atomically(target: Path, private: bool = False) -> Iterator[Path]:
 
     Only the owner can read a `private` one. A file or an empty folder that is replaced keeps its mode.
     """
-    tidy_home()
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafts.scratch_folder(target.parent, home() / DRAFTS) as scratch:

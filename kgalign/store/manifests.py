@@ -5,7 +5,7 @@ Reading one gives a clear error if it is damaged, or if a later release wrote it
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,12 +15,13 @@ import pyarrow as pa
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from kgalign.data.dataset import Rows
 from kgalign.data.errors import KgalignError, check_format
 from kgalign.store.files import file_checksum
 
 M = TypeVar("M", bound=BaseModel)
-CHECKSUMS, OWN_CHECKSUM = "checksums", "sha256"  # keys of a manifest: for the other files, and for the manifest itself
+Upgrade = Callable[[dict[str, Any], int], dict[str, Any]]
+CHECKSUMS = "checksums"  # Under this key, a manifest lists the checksums of the other files.
+OWN_CHECKSUM = "sha256"  # Under this key, it has its own.
 
 
 class DamageError(KgalignError):
@@ -29,6 +30,7 @@ class DamageError(KgalignError):
 
 @contextmanager
 def damage_reported(folder: Path) -> Iterator[None]:
+    """Turn any failure to read the folder within the block into a KgalignError of one line."""
     try:
         yield
     except PermissionError as error:
@@ -52,24 +54,36 @@ def _content_checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
-class StoredFolder(Generic[M]):
-    """A folder whose manifest is sound. `checksums` is empty if it was stored without any."""
+def _read_json(manifest_path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(manifest_path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{manifest_path.name} is not JSON") from error
+    if not isinstance(content, dict) or "format" not in content:
+        raise ValueError(f"{manifest_path.name} is not one that kgalign wrote")
+    return content
 
-    def __init__(self, manifest_path: Path, model: type[M], known_format: int) -> None:
+
+class StoredFolder(Generic[M]):
+    """A folder whose manifest is sound.
+
+    `manifest` has the latest format, to which `upgrade` brings its content, and `format` is that of the files.
+    `checksums` is empty if the folder was stored without any, as only format 1 may be.
+    """
+
+    def __init__(self, manifest_path: Path, model: type[M], latest_format: int, upgrade: Upgrade | None = None) -> None:
         self.folder = manifest_path.parent
         with damage_reported(self.folder):
-            try:
-                content = json.loads(manifest_path.read_bytes())
-            except ValueError as error:
-                raise ValueError(f"{manifest_path.name} is not JSON") from error
-            if not isinstance(content, dict) or "format" not in content:
-                raise ValueError(f"{manifest_path.name} is not one that kgalign wrote")
-            check_format(content["format"], known_format, str(self.folder))
-            has_checksums = CHECKSUMS in content or OWN_CHECKSUM in content
+            content = _read_json(manifest_path)
+            check_format(content["format"], latest_format, str(self.folder))
+            self.format: int = content["format"]
+            has_checksums = self.format > 1 or CHECKSUMS in content or OWN_CHECKSUM in content
             if has_checksums and content.get(OWN_CHECKSUM) != _content_checksum(content):
                 raise ValueError(f"{manifest_path.name} does not match its checksum")
             self.checksums: dict[str, str] = content.get(CHECKSUMS, {})
-            self.manifest = model.model_validate(content)
+            if upgrade:
+                content = upgrade(content, self.format)
+            self.manifest = model.model_validate(content | {"format": latest_format})
 
     def tables(self) -> list[str]:
         """Return the names of the Parquet files that the folder should hold."""
@@ -86,10 +100,3 @@ class StoredFolder(Generic[M]):
         with damage_reported(self.folder):
             if self.checksums.get(name) != checksum:
                 raise ValueError(f"{name} does not match its checksum")
-
-
-def require_sound_facts(facts: Rows, entities: int, relations: int) -> None:
-    """Raise a ValueError if facts refer to rows that do not exist, or are zeroed: no fact is stored twice."""
-    outside = (facts < 0) | (facts >= [entities, relations, entities])
-    if outside.any() or (~facts.any(axis=1)).sum() > 1:
-        raise ValueError("its facts do not fit its entities and relations")

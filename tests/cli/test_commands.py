@@ -11,9 +11,21 @@ from helpers import SMALL_MODEL, TINY, write_files
 from terminal import kgalign, succeeds
 
 from kgalign import Settings
+from kgalign.api.results import LINK_FORMATS
 from kgalign.cli import main
+from kgalign.graphdb.local import LocalServer
+from kgalign.store.run import read_manifest
 
 ROOT = Path(__file__).parents[2]
+# This runs each of its arguments as a command, and then prints the names of all modules that are loaded.
+IMPORTS = """
+import sys
+from kgalign.cli import main
+
+for line in sys.argv[1:]:
+    main(line.split(), standalone_mode=False)
+print(*sys.modules)
+"""
 
 
 def test_help_imports_no_heavy_library():
@@ -21,6 +33,43 @@ def test_help_imports_no_heavy_library():
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "writeback" in done.stdout
     assert not re.search(r"\| +(torch|pandas|neo4j|numpy)$", done.stderr, re.MULTILINE)
+
+
+def test_reading_the_links_of_a_joint_run_imports_no_torch(shop, tmp_path):
+    lines = [f"export {shop} --format {kind} --output links.{kind}" for kind in LINK_FORMATS]
+    lines += [
+        f"export {shop} --format tsv --relations --min-confidence 0.2 --output relations.tsv",
+        f"review {shop} --reject a6 b6",
+        f"review {shop} --output cases.csv",
+        f"explain {shop} a5",
+        f"explain {shop} a5 like a6",
+        f"explain {shop} like",
+    ]
+    done = subprocess.run([sys.executable, "-c", IMPORTS, *lines], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Wrote") == len(LINK_FORMATS) + 2
+    modules = done.stdout.splitlines()[-1].split()
+    assert "kgalign.results.links" in modules
+    assert not {"torch", "kgalign.complete.reranker"} & set(modules)
+
+
+def test_a_command_that_needs_no_database_starts_none(folder, monkeypatch):
+    monkeypatch.setattr(LocalServer, "start", lambda self: pytest.fail("a server was started"))
+    monkeypatch.chdir(ROOT / "tests" / "stored" / "0.4.0-released")
+    succeeds("query")
+    succeeds(f"ingest {folder} --name x --dry-run")
+    succeeds("evaluate --predictions run-soft.links.parquet --reference run.links.parquet")
+    succeeds("predict ./export --run run --queries queries.tsv")
+
+
+def test_a_dotted_setting_reaches_its_group_and_is_saved_with_the_run(tmp_path):
+    export = ROOT / "tests" / "stored" / "0.4.0-released" / "export"
+    settings = "--set dimensions=4 --set max_epochs=1 --set matching.blocking.nearest=8"
+    succeeds(f"train {export} --no-text {settings} --output {tmp_path / 'run'}")
+    saved = read_manifest(tmp_path / "run").settings.matching
+    assert (
+        saved.blocking == Settings().matching.blocking.model_copy(update={"nearest": 8}) != Settings().matching.blocking
+    )
 
 
 def test_the_commands_go_from_files_to_edges(named, server, name, tmp_path, monkeypatch):
@@ -73,6 +122,10 @@ def test_a_piped_query_has_one_line_for_each_row(named):
         ("train x --method best", "method: Input should be 'mono'"),
         ("train x --set without=feedback,luck", "without: Input should be 'teaching'"),
         ("train x --set epocs=3", "epocs"),
+        ("train x --set matching.blocking.nearst=8", "matching.blocking.nearst: "),
+        ("train x --set matching.blocking.nearest=many", "matching.blocking.nearest: Input should be a valid integer"),
+        ("train x --set matching.min_link_evidence=2", "matching.min_link_evidence: Input should be less than"),
+        ("train x --set matching=8 --set matching.max_rounds=2", "matching.max_rounds: matching is set as a whole"),
         ("query 'RETURN'", "Invalid input"),
     ],
 )

@@ -7,7 +7,7 @@ from helpers import QUICK
 from registers import people
 
 import kgalign
-from kgalign.api.opening import Opened
+from kgalign.api.dataset import OpenDataset
 from kgalign.graphdb.property_values import typed_texts
 from kgalign.graphdb.source_nodes import read_keys, read_nodes
 
@@ -64,15 +64,15 @@ def test_a_link_that_is_rejected_during_a_writeback_gets_no_edge(server, cypher,
     kgalign.train(name, QUICK, server=server)
     kgalign.writeback(name, own_nodes=True, server=server)
     (ours, theirs), *rest = sorted(cypher(COPIES, mark=mark, name=name))
-    predictions = Opened.predictions
+    predictions = OpenDataset.predictions
 
     def overtaken(*arguments):
-        monkeypatch.setattr(Opened, "predictions", predictions)
+        monkeypatch.setattr(OpenDataset, "predictions", predictions)
         with kgalign.review(name, server=server) as review:
             review.decide(f"a:{ours}", f"b:{theirs}", "reject")
         return predictions(*arguments)
 
-    monkeypatch.setattr(Opened, "predictions", overtaken)
+    monkeypatch.setattr(OpenDataset, "predictions", overtaken)
     written = kgalign.writeback(name, own_nodes=True, server=server)
     assert (sorted(cypher(COPIES, mark=mark, name=name)), written.entity_links) == (rest, len(rest))
 

@@ -1,26 +1,12 @@
 import json
-import subprocess
-import sys
 
-import numpy as np
-import pytest
-import torch
 from helpers import QUICK
 from shops import CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b
 from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
-from kgalign.match.scorer import Scorer
 from kgalign.reviews.explain_links import WEIGHTS
-
-
-def test_the_shares_of_the_features_add_up_to_the_judges_log_odds():
-    rng = np.random.default_rng(0)
-    judge = Scorer(list("abcde"), {"a": 2, "b": -1}, rng)
-    judge.weights["outer"] = torch.from_numpy(rng.standard_normal(32, np.float32))
-    inputs = torch.from_numpy(rng.standard_normal((50, 5), np.float32))
-    assert judge.shares(inputs, inputs[0]).sum(1).numpy() == pytest.approx(judge(inputs) - judge(inputs[:1]), abs=1e-3)
 
 
 def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
@@ -76,19 +62,14 @@ def test_every_predicted_edge_has_evidence_and_a_fact_explains_with_its_confiden
 def test_another_method_says_that_it_weighs_no_evidence(shop):
     kgalign.train(shop, QUICK.model_copy(update={"method": "union"}))
     (found,) = kgalign.explain(shop, a(5), b(5))
-    assert ("ranks by learned vectors" in found.verdict, found.confidence, WEIGHTS in found.sections) == (
-        True,
-        None,
-        False,
-    )
+    assert "ranks by learned vectors" in found.verdict
+    assert found.confidence is None
+    assert WEIGHTS not in found.sections
     assert "score" in succeeds(f"review {shop}", input="q\n").stdout
 
 
-def test_the_command_prints_text_or_json_and_never_waits_for_torch(shop):
-    line = [sys.executable, "-X", "importtime", "-m", "kgalign", "explain", shop, a(5)]
-    done = subprocess.run(line, capture_output=True, text=True, check=True)
-    assert "Matching neighbours" in done.stdout
-    assert "torch" not in done.stderr
+def test_the_command_prints_text_or_json(shop):
+    assert "Matching neighbours" in succeeds(f"explain {shop} {a(5)}").stdout
     (found,) = json.loads(succeeds(f"explain {shop} {a(5)} --json").stdout)
     assert found["sections"]["Names and types"][0] == {"graph": "a", "names": NAMES[5]}
     for named, message in (

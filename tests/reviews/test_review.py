@@ -18,7 +18,8 @@ from kgalign import KgalignError
 from kgalign.data.arrays import nonzeros, symmetric_matrix
 from kgalign.data.clusters import connected_clusters
 from kgalign.match.resolver import Resolver
-from kgalign.reviews.decisions import apply_decisions, evaluate_decisions, pair_table
+from kgalign.reviews.decisions import evaluate_decisions, pair_table
+from kgalign.reviews.reviewed_run import apply_decisions
 from kgalign.store.export import read_export
 from kgalign.store.run import Run, load_run
 
@@ -72,7 +73,7 @@ def test_a_rejection_that_is_forgotten_after_training_no_longer_hides_its_pair(s
     assert b(5) in partners(shop, 5, tmp_path)
 
 
-def test_a_review_leaves_the_order_of_the_rows_and_so_the_slices_as_they_were(shop, shop_run):
+def test_a_review_leaves_the_order_of_the_rows_and_so_the_holdouts_as_they_were(shop, shop_run):
     decide(shop, 6, 6, "accept")
     after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
     assert after.entities["id"].equals(load_run(shop_run[1]).entities["id"])
@@ -212,13 +213,15 @@ PAIRS = st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda pair: pa
     st.dictionaries(PAIRS, st.floats(0.3, 0.99), max_size=40),
     st.dictionaries(PAIRS, st.booleans(), min_size=1, max_size=6),
 )
-def test_no_chain_of_links_defies_a_decision(chances, choices):
+def test_no_chain_of_links_defies_a_decision(probabilities, choices):
     graphs = np.arange(12) // 3
     entities = pd.DataFrame(
         {"graph": graphs.astype(str), "id": np.arange(12).astype(str), "name": "", "canon": range(12)}
     )
-    x, y = np.array([*chances], np.int64).reshape(-1, 2).T
-    x, y, found = nonzeros(Resolver(graphs, np.arange(12)).confidences(symmetric_matrix(x, y, [*chances.values()], 12)))
+    x, y = np.array([*probabilities], np.int64).reshape(-1, 2).T
+    x, y, found = nonzeros(
+        Resolver(graphs, np.arange(12)).confidences(symmetric_matrix(x, y, [*probabilities.values()], 12))
+    )
     tensors = {"entity_links": np.c_[x, y][x < y], "entity_confidences": found[x < y]}
     table = pair_table(entities, *np.array([*choices]).T)
     decided = evaluate_decisions(table.assign(decision=np.where([*choices.values()], "accept", "reject")), entities)

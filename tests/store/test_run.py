@@ -11,7 +11,9 @@ from kgalign import KgalignError, Settings
 from kgalign.data.source import Source
 from kgalign.store import run as runs
 from kgalign.store.export import read_export, write_export
-from kgalign.store.run import Manifest, Run, delete_runs, find_run, list_runs, load_run, runs_folder
+from kgalign.store.run import Manifest, Run, load_run, runs_folder
+from kgalign.store.run_deletion import delete_runs
+from kgalign.store.run_lookup import find_run, list_runs
 
 SOURCE = Source(name="d", uid="abc", fingerprint="now")
 STORED = Path(__file__).parents[1] / "stored" / "0.4.0"
@@ -60,8 +62,8 @@ def test_a_newer_or_damaged_run_is_refused_by_name():
     (folder / "tensors.safetensors").write_bytes(b"cut")
     with pytest.raises(KgalignError, match=f"{folder.name} is damaged"):
         load_run(folder)
-    (folder / "run.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(KgalignError, match=f"{folder.name} has format 2"):
+    (folder / "run.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(KgalignError, match=f"{folder.name} has format 3, and this kgalign reads formats 1 to 2"):
         load_run(folder)
 
 
@@ -104,7 +106,7 @@ def test_only_a_large_run_opens_without_reading_its_vectors(monkeypatch):
     zero_tensors(folder, "entity_vectors")
     with pytest.raises(KgalignError, match="entity_vectors does not match its checksum"):
         load_run(folder, vectors=False)
-    monkeypatch.setattr(runs, "LARGE", 0)
+    monkeypatch.setattr(runs, "MIN_SKIPPED_BYTES", 0)
     assert list(load_run(folder, vectors=False).tensors) == ["spaces"]
     zero_tensors(folder, "spaces")
     with pytest.raises(KgalignError, match="spaces does not match its checksum"):

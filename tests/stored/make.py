@@ -1,7 +1,11 @@
-"""Keep what the installed release stores, for later ones to open: python tests/stored/make.py NEW_FOLDER"""
+"""Keep what the installed release stores, for later releases to open.
+
+    python tests/stored/make.py NEW_FOLDER [NAME=SETTINGS ...]
+
+Each further argument adds the run `run-NAME`, with its settings given as JSON. The run `run` is written back.
+"""
 
 import json
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -16,26 +20,43 @@ import kgalign
 NAME = "stored"
 NODES = "MATCH (n {dataset: $name}) RETURN elementId(n), labels(n), properties(n)"
 EDGES = "MATCH (x {dataset: $name})-[p]->(y) RETURN elementId(x), type(p), elementId(y), properties(p)"
-
-folder = Path(sys.argv[1])
-with tempfile.TemporaryDirectory() as files:
-    kgalign.ingest(write_files(Path(files), shops()), name=NAME, split=kgalign.Split(known_links=0.8))
-if hasattr(kgalign, "review"):
-    with kgalign.review(NAME, by="test") as review:
-        review.decide(a(20), b(20), "reject")
-        review.decide(a(21), b(21), "accept")
-kgalign.export(NAME, folder / "export")
-(folder / "export" / "graph.dgl").unlink(missing_ok=True)
-shutil.copytree(kgalign.train(NAME, kgalign.Settings(text_model=SMALL_MODEL, dimensions=4)).folder, folder / "run")
-kgalign.writeback(NAME)
-rows = [("entity", "a", a(n), "b") for n in (5, 6, 21)] + [
+QUERIES = [
+    *(("entity", "a", a(n), "b") for n in (5, 6, 21)),
     ("object", "b", b(12), "maker"),
     ("relation", "a", "like", "b"),
 ]
-write_files(folder, {"queries.tsv": tsv("task graph id argument", rows)})
-kgalign.predict(NAME, folder / "queries.tsv", top=1).to_json(folder / "answers.json", orient="records")
-dump = {
-    kind: kgalign.query(text, {"name": NAME}).to_numpy().tolist() for kind, text in (("nodes", NODES), ("edges", EDGES))
-}
-(folder / "database.json").write_text(json.dumps(dump, default=str), "utf-8")
-kgalign.drop(NAME)
+
+
+def decide(number, decision):
+    with kgalign.review(NAME, by="test") as review:
+        review.decide(a(number), b(number), decision)
+
+
+def main(folder, settings_by_run):
+    with tempfile.TemporaryDirectory() as files:
+        kgalign.ingest(write_files(Path(files), shops()), name=NAME, split=kgalign.Split(known_links=0.8))
+    decide(20, "reject")
+    decide(21, "accept")
+    kgalign.export(NAME, folder / "export")
+    (folder / "export" / "graph.dgl").unlink(missing_ok=True)
+    for run, settings in settings_by_run.items():
+        kgalign.train(NAME, kgalign.Settings(dimensions=4, **settings), output=folder / run)
+
+    # No run has learned from this decision.
+    decide(22, "reject")
+    for run in settings_by_run:
+        kgalign.export_links(NAME, folder / f"{run}.links.parquet", "parquet", run=folder / run)
+    kgalign.writeback(NAME, run=folder / "run")
+    write_files(folder, {"queries.tsv": tsv("task graph id argument", QUERIES)})
+    answers = kgalign.predict(NAME, folder / "queries.tsv", top=1, run=folder / "run")
+    answers.to_json(folder / "answers.json", orient="records")
+    statements = {"nodes": NODES, "edges": EDGES}
+    dump = {kind: kgalign.query(text, {"name": NAME}).to_numpy().tolist() for kind, text in statements.items()}
+    (folder / "database.json").write_text(json.dumps(dump, default=str), "utf-8")
+    kgalign.drop(NAME)
+
+
+if __name__ == "__main__":
+    further = dict(argument.split("=", 1) for argument in sys.argv[2:])
+    runs = {"run": {"text_model": SMALL_MODEL}} | {f"run-{name}": json.loads(text) for name, text in further.items()}
+    main(Path(sys.argv[1]), runs)

@@ -1,7 +1,6 @@
 """One HTML page about a run. The template escapes all text, and the page may load nothing."""
 
 from itertools import combinations
-from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
@@ -10,90 +9,109 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kgalign.data.dataset import HeldOut
-from kgalign.data.results import Predictions
+from kgalign.data.results import Predictions, counts_by_graph
 from kgalign.data.vocabulary import captions, ending
 from kgalign.results.report import quality
+from kgalign.results.report.charts import Chart
 from kgalign.reviews.decisions import REJECT, DecisionState
 from kgalign.reviews.link_table import ACCEPTED, KNOWN, PREDICTED, link_rows, named_links
-from kgalign.store.files import atomically
 from kgalign.store.run import Run
 
-SAMPLES, MAPPED = 1500, 14  # of links and of facts; links between the relations of two graphs
+MAX_SAMPLES = 1500  # The page lists this many links, and this many facts.
+MAX_MAPPED = 14  # It draws this many links between the relations of two graphs.
+GRAPH_PAIR = ["graph", "other_graph"]
 
 
-def save_report(
-    dataset: str, run: Run, decided: DecisionState, found: Predictions, held_out: HeldOut, graphs: list[str], path: Path
-) -> None:
-    rated = run.manifest.settings.method == "joint"
-    measure = "confidence" if rated else "score"
-    links = named_links(run.entities, link_rows(run.entities, found.entity_links, decided), graphs)
-    spreads = {
-        "Entity links": (quality.first_choices(run) if rated else found.entity_links, "Each entity's first choice."),
-        "Relation links": (found.relation_links, "Those that are predicted."),
-        "New facts": (found.facts, "Those that are predicted."),
-    }
-    values = {title: table[measure].dropna().to_numpy(float) for title, (table, _) in spreads.items()}
-    checks = quality.checks(run, held_out) if rated else {}
-    relations = _relation_links(run, found, graphs)
+def render_report(
+    dataset: str, run: Run, decided: DecisionState, predictions: Predictions, held_out: HeldOut, graphs: list[str]
+) -> str:
+    """Return the page. The predictions must have their evidence."""
+    has_confidences = run.manifest.has_confidences
+    measure = "confidence" if has_confidences else "score"
+    links = named_links(run.entities, link_rows(run.entities, predictions.entity_links, decided), graphs)
+    relation_links = _relation_links(run, predictions, graphs)
+    bins = quality.calibration_bins(run, held_out) if has_confidences else {}
     environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
-    page = environment.get_template("page.html").render(
+    return environment.get_template("page.html").render(
         dataset=dataset,
         manifest=run.manifest,
         measure=measure,
         nonce=token_urlsafe(),
-        graphs=_graphs(run, found, graphs),
-        pairs=_pairs(run, decided, links, relations, graphs),
-        spreads=[quality.spread(title, own, measure, spreads[title][1]) for title, own in values.items() if len(own)],
-        trust=quality.trust(checks) if checks else [],
-        links_checked=bool(set(checks) - {quality.SLICES["object"]}),
-        training=quality.training(run.manifest.figures),
-        maps={pair: _map(own) for pair, own in relations.groupby(["graph", "other_graph"])},
-        links=_sampled(links[links["status"] == PREDICTED]),
-        facts=_sampled(_facts(run, found)),
+        graphs=_graph_sizes(run, predictions, graphs),
+        pairs=_link_counts(run, decided, links, relation_links, graphs),
+        histograms=_histograms(run, predictions, measure),
+        calibration=quality.calibration_charts(bins) if bins else [],
+        links_checked=bool(bins.keys() - {quality.HOLDOUT_NAMES["object"]}),
+        training=quality.training_charts(run.manifest.figures),
+        maps={pair: _relation_map(own) for pair, own in relation_links.groupby(GRAPH_PAIR)},
+        links=_sample(links[links["status"] == PREDICTED]),
+        facts=_sample(_named_facts(run, predictions.facts)),
     )
-    with atomically(path) as draft:
-        draft.write_text(page, "utf-8")
 
 
-def _graphs(run: Run, found: Predictions, graphs: list[str]) -> pd.DataFrame:
-    own = run.entities["graph"]
-    counted = {
-        "entities": own,
+def _graph_sizes(run: Run, predictions: Predictions, graphs: list[str]) -> pd.DataFrame:
+    entity_graphs = run.entities["graph"]
+    graph_columns = {
+        "entities": entity_graphs,
         "relations": run.relations["graph"],
-        "facts": own.take(run.facts[:, 0]),
-        "new facts": own.take(found.facts["start"]),
+        "facts": entity_graphs.take(run.facts[:, 0]),
+        "new facts": entity_graphs.take(predictions.facts["start"]),
     }
-    table = pd.DataFrame({name: cells.value_counts() for name, cells in counted.items()})
-    return table.reindex(graphs).fillna(0).astype(int).reset_index(names="graph")
+    return counts_by_graph(graph_columns).reindex(graphs, fill_value=0).reset_index(names="graph")
 
 
-def _pairs(
-    run: Run, decided: DecisionState, links: pd.DataFrame, relations: pd.DataFrame, graphs: list[str]
+def _link_counts(
+    run: Run, decided: DecisionState, links: pd.DataFrame, relation_links: pd.DataFrame, graphs: list[str]
 ) -> pd.DataFrame:
-    sides, sizes, rows = ["graph", "other_graph"], run.entities["graph"].value_counts(), []
-    counts, of_relations = links.value_counts([*sides, "status"]), relations.value_counts(sides)
-    rejected = [set(pair) for pair in decided.active(REJECT)[sides].to_numpy()]
+    """Return a row for each two graphs, with the number of their links of each kind."""
+    sizes = run.entities["graph"].value_counts()
+    link_counts = links.value_counts([*GRAPH_PAIR, "status"])
+    relation_counts = relation_links.value_counts(GRAPH_PAIR)
+    rejections = [set(pair) for pair in decided.active(REJECT)[GRAPH_PAIR].to_numpy()]
+    rows = []
     for a, b in combinations(graphs, 2):
-        own = {status: counts.get((a, b, status), 0) for status in (KNOWN, ACCEPTED, PREDICTED)}
-        shares = " / ".join(f"{sum(own.values()) / sizes[graph]:.0%}" for graph in (a, b))
-        more = {"rejected": rejected.count({a, b}), "entities linked": shares}
-        rows.append({"graphs": f"{a} – {b}"} | own | more | {"relation links": of_relations.get((a, b), 0)})
+        by_status = {status: link_counts.get((a, b, status), 0) for status in (KNOWN, ACCEPTED, PREDICTED)}
+        total = sum(by_status.values())
+        row = {
+            "graphs": f"{a} – {b}",
+            **by_status,
+            "rejected": rejections.count({a, b}),
+            "entities linked": f"{total / sizes[a]:.0%} / {total / sizes[b]:.0%}",
+            "relation links": relation_counts.get((a, b), 0),
+        }
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _relation_links(run: Run, found: Predictions, graphs: list[str]) -> pd.DataFrame:
-    """By caption, with the `size` of the smaller relation."""
+def _histograms(run: Run, predictions: Predictions, measure: str) -> list[Chart]:
+    entity_links = quality.first_choices(run) if run.manifest.has_confidences else predictions.entity_links
+    charts = []
+    for title, table, note in (
+        ("Entity links", entity_links, "Each entity's first choice is counted."),
+        ("Relation links", predictions.relation_links, "The predicted ones are counted."),
+        ("New facts", predictions.facts, "The predicted ones are counted."),
+    ):
+        values = table[measure].dropna().to_numpy(float)
+        if len(values):
+            charts.append(quality.histogram(title, values, measure, note))
+    return charts
+
+
+def _relation_links(run: Run, predictions: Predictions, graphs: list[str]) -> pd.DataFrame:
+    """Return all links between relations, with short captions as names and the `size` of the smaller relation."""
     relations = run.relations.assign(name=ending(captions(run.relations)))
-    rows, sizes = link_rows(relations, found.relation_links), np.bincount(run.facts[:, 1], minlength=len(relations))
-    return named_links(relations, rows.assign(size=sizes[rows[["start", "end"]].to_numpy()].min(1)), graphs)
+    links = link_rows(relations, predictions.relation_links)
+    sizes = np.bincount(run.facts[:, 1], minlength=len(relations))
+    links["size"] = sizes[links[["start", "end"]].to_numpy()].min(1)
+    return named_links(relations, links, graphs)
 
 
-def _map(links: pd.DataFrame) -> dict[str, Any]:
-    return {"count": len(links), "rows": links.nlargest(MAPPED, "size").to_dict("records")}
+def _relation_map(links: pd.DataFrame) -> dict[str, Any]:
+    return {"count": len(links), "rows": links.nlargest(MAX_MAPPED, "size").to_dict("records")}
 
 
-def _facts(run: Run, found: Predictions) -> pd.DataFrame:
-    names, facts = captions(run.entities).array, found.facts
+def _named_facts(run: Run, facts: pd.DataFrame) -> pd.DataFrame:
+    names = captions(run.entities).array
     return facts.assign(
         graph=run.entities["graph"].array.take(facts["start"]),
         subject=names.take(facts["start"]),
@@ -102,8 +120,8 @@ def _facts(run: Run, found: Predictions) -> pd.DataFrame:
     )
 
 
-def _sampled(table: pd.DataFrame) -> dict[str, Any]:
-    """Evenly from the best to the worst."""
-    rows = np.linspace(0, len(table) - 1, min(len(table), SAMPLES)).round().astype(int)
+def _sample(table: pd.DataFrame) -> dict[str, Any]:
+    """Return the `count` of a table's rows, and some `rows` that are spread evenly from the best to the worst."""
+    positions = np.linspace(0, len(table) - 1, min(len(table), MAX_SAMPLES)).round().astype(int)
     ranked = table.sort_values("score", ascending=False, kind="stable").astype({"confidence": float})
-    return {"count": len(table), "rows": ranked.take(rows).to_dict("records")}
+    return {"count": len(table), "rows": ranked.take(positions).to_dict("records")}

@@ -1,84 +1,119 @@
-"""The report's plots: how the confidences spread, how true they are, and how the training went."""
+"""The report's plots: how the confidences are distributed, how well they are calibrated, and how training went."""
 
 import numpy as np
 import pandas as pd
 
+from kgalign.data.arrays import group_ranks
 from kgalign.data.clusters import extended_clusters
-from kgalign.data.dataset import HeldOut
+from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.metrics import BINS, reliability_bins
 from kgalign.data.results import Figures
+from kgalign.match.pairs import Pairs
+from kgalign.match.resolver import Resolver
 from kgalign.results.report.charts import Axis, Chart, Series
 from kgalign.store.run import Run
 
-FEWEST = 3  # answers in a bin that is drawn
-CONFIDENCE = Axis.over("confidence", 0, 1)
-SLICES = {"entity": "known links that training set aside", "object": "facts that training set aside"}
+HISTOGRAM_BINS = 20
+MIN_ANSWERS = 3  # A point that rests on fewer answers is not drawn.
+CONFIDENCE_AXIS = Axis.over("confidence", 0, 1)
+HOLDOUT_NAMES = {"entity": "known links in training's holdout", "object": "facts in training's holdout"}
+# Each curve has its name in a run's figures, a title, the unit of its steps, and a note.
+CURVES = [
+    ("losses", "Loss", "epoch", "This is the embeddings' mean loss for one fact."),
+    ("validation_mrr", "Validation MRR", "validated epoch", "It is measured on the facts in training's holdout."),
+    ("links_by_round", "Expected links", "round", "Early rounds also find the known links in training's holdout."),
+]
 
 
-def spread(title: str, values: np.ndarray, measure: str, note: str) -> Chart:
-    across = CONFIDENCE if measure == "confidence" else Axis.over(measure, values.min(), values.max())
-    counts, edges = np.histogram(values, 20, (across.ticks[0], across.ticks[-1]))
-    return Chart(title, note, across, Axis.over("count", 0, counts.max(), 1), [Series("", edges[:-1], counts, "bars")])
+def histogram(title: str, values: np.ndarray, measure: str, note: str) -> Chart:
+    x_axis = CONFIDENCE_AXIS if measure == "confidence" else Axis.over(measure, values.min(), values.max())
+    counts, edges = np.histogram(values, HISTOGRAM_BINS, (x_axis.ticks[0], x_axis.ticks[-1]))
+    y_axis = Axis.over("count", 0, counts.max(), min_step=1)
+    return Chart(title, note, x_axis, y_axis, [Series("", edges[:-1], counts, "bars")])
 
 
 def first_choices(run: Run) -> pd.DataFrame:
-    """`x`, `y` and `confidence` of each open link that is the best of one of its ends."""
-    (x, y), known = run.tensors["entity_links"].T, run.entities["canon"].to_numpy()
-    links = pd.DataFrame({"x": x, "y": y, "confidence": run.tensors["entity_confidences"]})[known[x] != known[y]]
-    links, graphs = links.sort_values("confidence", ascending=False), pd.factorize(run.entities["graph"])[0]
-    seats = (pd.DataFrame({"row": links[a], "graph": graphs[links[b]]}) for a, b in ("xy", "yx"))
-    own, other = (seat.duplicated() for seat in seats)
-    return links[~own | ~other]
+    """Return `x`, `y` and `confidence` of each link that is not known, and is the best of one of its ends."""
+    x, y = run.tensors["entity_links"].T.astype(np.int64)
+    known = run.entities["canon"].to_numpy()
+    is_open = known[x] != known[y]
+    pairs = Pairs(x, y, _graph_numbers(run)).where(is_open)
+    confidences = run.tensors["entity_confidences"][is_open]
+    is_first = (group_ranks(pairs.queries[0], confidences) == 0) | (group_ranks(pairs.queries[1], confidences) == 0)
+    return pd.DataFrame({"x": pairs.x, "y": pairs.y, "confidence": confidences})[is_first]
 
 
-def checks(run: Run, held_out: HeldOut) -> dict[str, Figures]:
-    """Binned answers, by what they were checked on. Held-out links take the place of those set aside."""
-    found = {SLICES[task]: bins for task, bins in run.manifest.figures.get("reliability", {}).items() if task in SLICES}
-    if not len(held_out.links):
-        return found
-    links, known = first_choices(run), run.entities["canon"].to_numpy()
-    rows = run.entities["key"].to_numpy().argsort()[held_out.links]
-    true, graphs = extended_clusters(known, rows), pd.factorize(run.entities["graph"])[0]
-    has = np.zeros((len(known), graphs.max() + 1), bool)
-    has[true, graphs] = True
-    # A link can be judged only if one of its ends has a true partner in the other's graph.
-    links = links[has[true[links["x"]], graphs[links["y"]]] | has[true[links["y"]], graphs[links["x"]]]]
-    bins = reliability_bins(links["confidence"].to_numpy(), true[links["x"]] == true[links["y"]], np.ones(len(links)))
-    return {"held-out links": bins} | {name: own for name, own in found.items() if name != SLICES["entity"]}
+def calibration_bins(run: Run, held_out: HeldOut) -> dict[str, Figures]:
+    """Return the answers binned by confidence, under the name of what they were checked on.
+
+    The links that the ingest held out take the place of those in training's own holdout.
+    """
+    by_task = dict(run.manifest.figures.get("reliability", {}))
+    bins = {}
+    if len(held_out.links):
+        bins["held-out links"] = _held_out_bins(run, held_out.links)
+        by_task.pop("entity", None)
+    return bins | {HOLDOUT_NAMES[task]: own for task, own in by_task.items() if task in HOLDOUT_NAMES}
 
 
-def trust(found: dict[str, Figures]) -> list[Chart]:
-    """The reliability plot, and precision against threshold."""
-    reliability, precision = [Series("", [0, 1], [0, 1], "guide")], []
-    for name, bins in found.items():
-        weight, confidence, right = (np.array(bins[part]) for part in ("weight", "confidence", "right"))
-        label, kept = f"{name} ({weight.sum():,.0f})", weight >= FEWEST
-        reliability.append(Series(label, confidence[kept] / weight[kept], right[kept] / weight[kept]))
-        above, right_above = (part[::-1].cumsum()[::-1] for part in (weight, right))
-        kept = above >= FEWEST
-        precision.append(Series(label, (np.arange(BINS) / BINS)[kept], right_above[kept] / above[kept]))
+def _held_out_bins(run: Run, held_out_links: Rows) -> Figures:
+    true_clusters = extended_clusters(run.entities["canon"].to_numpy(), held_out_links)
+    graphs = _graph_numbers(run)
+    has_room = Resolver(graphs, true_clusters).unmatched
+    links = first_choices(run)
+    x, y = links[["x", "y"]].to_numpy().T
+    is_right = true_clusters[x] == true_clusters[y]
+    # Another link is surely wrong only if the true links leave one of its ends no room for it.
+    is_checked = is_right | ~(has_room[x, graphs[y]] & has_room[y, graphs[x]])
+    confidences = links["confidence"].to_numpy()[is_checked]
+    return reliability_bins(confidences, is_right[is_checked], np.ones(len(confidences)))
+
+
+def _graph_numbers(run: Run) -> Rows:
+    return np.asarray(pd.factorize(run.entities["graph"])[0])
+
+
+def calibration_charts(bins_by_name: dict[str, Figures]) -> list[Chart]:
+    """Return the reliability diagram, and the plot of precision against threshold."""
+    reliability = [Series("", [0, 1], [0, 1], "guide")]
+    precision = []
+    for name, bins in bins_by_name.items():
+        weights = np.array(bins["weight"])
+        right = np.array(bins["right"])
+        label = f"{name} ({weights.sum():,.0f})"
+        drawn = weights >= MIN_ANSWERS
+        mean_confidences = np.array(bins["confidence"])[drawn] / weights[drawn]
+        reliability.append(Series(label, mean_confidences, right[drawn] / weights[drawn]))
+
+        weights_above = weights[::-1].cumsum()[::-1]
+        right_above = right[::-1].cumsum()[::-1]
+        drawn = weights_above >= MIN_ANSWERS
+        thresholds = np.arange(BINS) / BINS
+        precision.append(Series(label, thresholds[drawn], right_above[drawn] / weights_above[drawn]))
     lowest = min((min(series.y, default=1) for series in precision), default=0)
-    notes = "On the diagonal, a confidence is the share that is right.", "Of first choices at or above the threshold."
-    return [
-        Chart("Reliability", notes[0], CONFIDENCE, Axis.over("share right", 0, 1), reliability),
-        Chart("Precision against threshold", notes[1], CONFIDENCE, Axis.over("precision", lowest, 1), precision),
-    ]
-
-
-def training(figures: Figures) -> list[Chart]:
-    curves = [
-        ("Loss", "epoch", figures.get("losses"), "Of the embeddings, for one fact."),
-        ("Validation MRR", "validated epoch", figures.get("validation_mrr"), "On facts that training set aside."),
-        ("Expected links", "round", figures.get("links_by_round"), "Early rounds also find the links set aside."),
-    ]
     return [
         Chart(
-            title,
-            note,
-            Axis.over(unit, 1, len(y), 1),
-            Axis.over("", min(y), max(y)),
-            [Series("", range(1, len(y) + 1), y)],
-        )
-        for title, unit, y, note in curves
-        if y
+            "Reliability",
+            "On the diagonal, a confidence is the share that is right.",
+            CONFIDENCE_AXIS,
+            Axis.over("share right", 0, 1),
+            reliability,
+        ),
+        Chart(
+            "Precision against threshold",
+            "The first choices at or above the threshold are counted.",
+            CONFIDENCE_AXIS,
+            Axis.over("precision", lowest, 1),
+            precision,
+        ),
     ]
+
+
+def training_charts(figures: Figures) -> list[Chart]:
+    charts = []
+    for name, title, unit, note in CURVES:
+        if values := figures.get(name):
+            x_axis = Axis.over(unit, 1, len(values), min_step=1)
+            y_axis = Axis.over("", min(values), max(values))
+            charts.append(Chart(title, note, x_axis, y_axis, [Series("", range(1, len(values) + 1), values)]))
+    return charts

@@ -1,4 +1,4 @@
-"""The commands that look into Neo4j, and clear it."""
+"""The commands that list, query and drop datasets."""
 
 import click
 
@@ -13,7 +13,9 @@ def list_datasets() -> None:
     datasets, runs = kgalign.datasets()
     if datasets.empty:
         click.echo("There are no datasets; make one with `kgalign ingest`.")
-    for table in (datasets.assign(graphs=datasets["graphs"].map(", ".join)), runs.replace({True: "yes", False: "no"})):
+    datasets = datasets.assign(graphs=datasets["graphs"].map(", ".join))
+    runs = runs.replace({True: "yes", False: "no"})
+    for table in (datasets, runs):
         if len(table):
             printing.table(table.columns, table.itertuples(index=False))
             click.echo()
@@ -25,7 +27,7 @@ def list_datasets() -> None:
 def query(cypher: str | None, param: dict[str, str]) -> None:
     """Run a read-only Cypher statement, or one of kgalign's own by name.
 
-    Prints a table, or TSV with a header when piped. With no argument, it lists the names.
+    It prints a table, or TSV with a header when piped. With no argument, it lists the names.
     """
     if cypher is None:
         named = kgalign.named_queries()
@@ -41,11 +43,9 @@ def drop(dataset: str, yes: bool) -> None:
     """Delete a dataset, its predictions, its runs and its review decisions."""
     if not yes:
         count = kgalign.drop(dataset, dry_run=True)
-        question = f"Delete {dataset}, its predictions, its runs and {_decisions(count)}?"
+        question = f"Delete {dataset}, its predictions, its runs and {printing.counted(count, 'review decision')}?"
         click.confirm(question, abort=True, err=True)
     count = kgalign.drop(dataset)
-    click.echo(f"Dropped {dataset}, with {_decisions(count)}." if count else f"Dropped {dataset}.")
-
-
-def _decisions(count: int) -> str:
-    return f"{count:,} review decision{'s' * (count != 1)}"
+    click.echo(
+        f"Dropped {dataset}, with {printing.counted(count, 'review decision')}." if count else f"Dropped {dataset}."
+    )

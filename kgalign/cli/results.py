@@ -1,4 +1,4 @@
-"""The commands that write results to files."""
+"""The commands that take a run's results away: into Neo4j, or into files."""
 
 from pathlib import Path
 
@@ -8,12 +8,31 @@ import kgalign
 from kgalign.cli import options
 from kgalign.cli.options import PATH
 
-TABLES = ["tsv", "parquet"]
+TABLE_FORMATS = ["tsv", "parquet"]
+EXPORT_FORMATS = [*TABLE_FORMATS, "sssom", "oaei", "ttl", "lexicon", "dgl"]
 
 
 @click.command()
 @options.dataset
-@click.option("--format", "kind", type=click.Choice([*TABLES, "sssom", "oaei", "ttl", "lexicon", "dgl"]), required=True)
+@options.run
+@options.facts
+@options.min_confidence
+@click.option("--own-nodes", is_flag=True, help="Also put the edges between your nodes that the graphs were read from.")
+def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: float | None, own_nodes: bool) -> None:
+    """Write a run's links, new facts and implications as scored edges.
+
+    They replace what the last writeback wrote.
+    """
+    done = kgalign.writeback(dataset, run=run, facts=facts, min_confidence=min_confidence, own_nodes=own_nodes)
+    counts = f"{done.entity_links:,} entity links, {done.relation_links:,} relation links and {done.facts:,} new facts"
+    click.echo(f"Wrote {counts} from the run {done.run}, with {done.implications:,} implications between relations.")
+    if own_nodes:
+        click.echo(f"Put {done.own_nodes:,} edges between your own nodes.")
+
+
+@click.command()
+@options.dataset
+@click.option("--format", "kind", type=click.Choice(EXPORT_FORMATS), required=True)
 @click.option("--output", type=PATH, required=True, help="A new folder for dgl, and else a new file.")
 @click.option("--pair", metavar="A,B", help="Only the links between these graphs. oaei needs it where there are more.")
 @click.option("--relations", is_flag=True, help="The links between relations, and not those between entities.")
@@ -30,7 +49,7 @@ def export(
 ) -> None:
     """Write the links, a run's induced lexicon, or a folder that trains with no database (dgl)."""
     if kind not in ("lexicon", "dgl"):
-        graphs = pair.partition(",")[::2] if pair else None
+        graphs = options.graph_pair(pair) if pair else None
         count = kgalign.export_links(
             dataset, output, kind, pair=graphs, relations=relations, min_confidence=min_confidence, run=run
         )
@@ -38,7 +57,8 @@ def export(
     elif pair or relations or min_confidence is not None:
         raise click.UsageError(f"--pair, --relations and --min-confidence are for links, and not for --format {kind}")
     elif kind == "lexicon":
-        click.echo(f"Wrote {kgalign.export_lexicon(dataset, output, run=run):,} translations to {output}.", err=True)
+        count = kgalign.export_lexicon(dataset, output, run=run)
+        click.echo(f"Wrote {count:,} translations to {output}.", err=True)
     elif run:
         raise click.BadParameter("a dgl export holds the dataset, and no run", param_hint="--run")
     else:
@@ -49,7 +69,7 @@ def export(
 @click.command()
 @options.dataset
 @click.option("--output", type=PATH, required=True, help="A new folder.")
-@click.option("--format", "kind", type=click.Choice(TABLES), default="tsv", show_default=True)
+@click.option("--format", "kind", type=click.Choice(TABLE_FORMATS), default="tsv", show_default=True)
 @options.facts
 @options.min_confidence
 @options.run
@@ -58,9 +78,11 @@ def merge(
 ) -> None:
     """Write the graphs as one, with a crosswalk from the old ids and a list of conflicts."""
     merged = kgalign.merge(dataset, output, kind, facts=facts, min_confidence=min_confidence, run=run)
-    sources, new = (merged.crosswalk["kind"] == "entity").sum(), (merged.facts["status"] == "predicted").sum()
+    sources = (merged.crosswalk["kind"] == "entity").sum()
+    predicted = (merged.facts["status"] == "predicted").sum()
+    stated = len(merged.facts) - predicted
     click.echo(f"Merged {sources:,} entities into {len(merged.entities):,}, in {output}.")
-    click.echo(f"Facts: {len(merged.facts) - new:,} stated, {new:,} predicted. Conflicts: {len(merged.conflicts):,}.")
+    click.echo(f"Facts: {stated:,} stated, {predicted:,} predicted. Conflicts: {len(merged.conflicts):,}.")
 
 
 @click.command()

@@ -1,0 +1,2 @@
+MATCH (run:KgaRun {dataset: $dataset})
+RETURN run.id AS id

@@ -1,0 +1,127 @@
+"""A dataset, opened with one of its runs and with its decisions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.api.connection import connect_to_write
+from kgalign.data.dataset import HeldOut, Rows
+from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
+from kgalign.data.results import Predictions, Written
+from kgalign.graphdb import catalogue, decisions
+from kgalign.graphdb.database import Database, connect
+from kgalign.graphdb.keys import KeyMap
+from kgalign.graphdb.server import Server
+from kgalign.graphdb.writeback import store_predictions
+from kgalign.results.links import predicted_links
+from kgalign.reviews.decisions import COLUMNS, DecisionState, evaluate_decisions
+from kgalign.reviews.link_table import link_rows, named_links
+from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.reviews.run_index import RunIndex
+from kgalign.reviews.summaries import links_with_evidence, with_evidence
+from kgalign.store.run import Run
+from kgalign.store.run_lookup import find_run
+
+
+class OpenDataset:
+    """A dataset's run and decisions as they were when it was opened. Every row number in it is one of the run's.
+
+    It keeps no connection, so it needs no closing. A method that reads from Neo4j or writes to it connects for that
+    long, and fails if the data has been replaced meanwhile. Of a `joint` run, only `predictions` and `write_back`
+    need torch.
+    """
+
+    def __init__(self, name: str, server: Server, run: str | Path | None = None, vectors: bool = True) -> None:
+        """Open the run with this id or in this folder, or the latest. Without `vectors`, it cannot predict facts."""
+        self.name = name
+        self.server = server
+        self._wanted_run = run
+        self._vectors = vectors
+        with connect(server) as database:
+            self.header = catalogue.require(database, name)
+            self.trained_run = find_run(self.header.source, run, vectors)
+            self._decisions = decisions.read(database, name)
+            self._relations = self.trained_run.relations
+            # A benchmark's runs lack the relations' names, which give its answers away. Users may see them.
+            if self.header.benchmark:
+                self._relations = self._relations.assign(name=self._key_map(database).relation_names())
+
+    @cached_property
+    def decided(self) -> DecisionState:
+        return evaluate_decisions(self._decisions, self.trained_run.entities)
+
+    @cached_property
+    def run(self) -> Run:
+        """The run as the decisions leave it. `trained_run` is as its training saved it."""
+        return apply_decisions(replace(self.trained_run, relations=self._relations), self.decided)
+
+    @cached_property
+    def index(self) -> RunIndex:
+        """The run's facts and links, for explaining and reviewing them."""
+        return RunIndex(self.run, {} if self.run.manifest.has_confidences else predicted_links(self.run))
+
+    def links(self, kind: str, graphs: list[str], min_confidence: float | None = None) -> pd.DataFrame:
+        """Return the known, accepted and predicted links of the kind "entity" or "relation", among these graphs."""
+        _check_confidence(min_confidence)
+        predicted = links_with_evidence(self.run, kind, predicted_links(self.run, min_confidence)[kind])
+        if kind == "relation":
+            return named_links(self.run.relations, link_rows(self.run.relations, predicted), graphs)
+        return named_links(self.run.entities, link_rows(self.run.entities, predicted, self.decided), graphs)
+
+    def predictions(self, facts: int | None, min_confidence: float | None, new_to_all: bool = False) -> Predictions:
+        """Return the run's links, facts and implications, each with the evidence that explains it."""
+        if facts is not None and facts < 0:
+            raise KgalignError("facts must be 0 or more")
+        _check_confidence(min_confidence)
+        from kgalign.results.predictions import propose
+
+        return with_evidence(self.run, propose(self.run, facts, min_confidence, new_to_all))
+
+    @contextmanager
+    def reader(self) -> Iterator[KeyMap]:
+        """Connect, to read what only Neo4j holds in the run's rows."""
+        with connect(self.server) as database:
+            yield self._key_map(database)
+
+    def attributes(self, rows: Rows) -> pd.DataFrame:
+        """Read `entity`, `attribute` and `value` for the entities in these rows."""
+        with self.reader() as reader:
+            return reader.attributes(rows)
+
+    def held_out(self) -> HeldOut:
+        """Read the facts and links that the ingest held out."""
+        with self.reader() as reader:
+            return reader.held_out()
+
+    def write_back(self, facts: int | None, min_confidence: float | None, own_nodes: bool) -> Written:
+        """Replace the predicted edges in Neo4j with the run's, under the decisions as they are by then."""
+        # The predictions take long, so other writers are kept out only afterwards.
+        dataset = self
+        predictions = dataset.predictions(facts, min_confidence)
+        with connect_to_write(self.server) as database, database.exclusively(self.name):
+            if not decisions.read(database, self.name)[COLUMNS].equals(self._decisions[COLUMNS]):
+                log.info("The decisions have changed meanwhile, so the predictions are worked out again")
+                dataset = OpenDataset(self.name, self.server, self._wanted_run, self._vectors)
+                predictions = dataset.predictions(facts, min_confidence)
+            own_edges = store_predictions(database, self.name, dataset.run, predictions, own_nodes)
+        return Written(
+            run=dataset.run.manifest.id,
+            entity_links=len(predictions.entity_links),
+            relation_links=len(predictions.relation_links),
+            facts=len(predictions.facts),
+            implications=len(predictions.implications),
+            own_nodes=own_edges,
+        )
+
+    def _key_map(self, database: Database) -> KeyMap:
+        return KeyMap(database, self.header, self.trained_run.entities, self.trained_run.relations)
+
+
+def _check_confidence(min_confidence: float | None) -> None:
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise KgalignError("min_confidence must lie between 0 and 1")

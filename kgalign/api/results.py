@@ -1,0 +1,121 @@
+"""Taking a run's results away: edges in Neo4j, links for other tools, the merged graph, and a report."""
+
+from itertools import permutations
+from pathlib import Path
+
+from kgalign.api.arguments import AnyPath
+from kgalign.api.connection import choose_server
+from kgalign.api.dataset import OpenDataset
+from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
+from kgalign.data.results import Written
+from kgalign.graphdb.server import Server
+from kgalign.io.links.formats.oaei import save_alignment
+from kgalign.io.links.formats.rdf import save_turtle
+from kgalign.io.links.formats.sssom import save_sssom
+from kgalign.io.tables.formats import save_table
+from kgalign.results.merge import Merged, merge_graphs
+from kgalign.store import files
+
+TABLE_FORMATS = ("tsv", "parquet")
+LINK_FORMATS = (*TABLE_FORMATS, "sssom", "oaei", "ttl")
+
+
+def writeback(
+    dataset: str,
+    *,
+    facts: int | None = None,
+    min_confidence: float | None = None,
+    own_nodes: bool = False,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> Written:
+    """Replace the dataset's predicted edges with a run's links, implications and best new facts.
+
+    A graph gets at most `facts` new facts: by default 1,000, or a tenth of its number of facts if that is fewer.
+    `min_confidence` is for a run that has confidences, and is 0.5 by default.
+    `own_nodes` also puts the edges between the nodes that the graphs were read from.
+    """
+    return OpenDataset(dataset, choose_server(server), run).write_back(facts, min_confidence, own_nodes)
+
+
+def export_links(
+    dataset: str,
+    output: AnyPath,
+    format: str = "tsv",
+    *,
+    pair: tuple[str, str] | None = None,
+    relations: bool = False,
+    min_confidence: float | None = None,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> int:
+    """Write the known, accepted and predicted links of entities, or of `relations`, to a new file. Return how many."""
+    _check_format(format, LINK_FORMATS)
+    path = Path(output)
+    files.require_new_file(path)
+    opened = OpenDataset(dataset, choose_server(server), run, vectors=False)
+    graphs = list(pair or opened.header.graphs)
+    if pair or format == "oaei":
+        _check_pair(graphs, opened.header.graphs)
+    kind = "relation" if relations else "entity"
+    links = opened.links(kind, graphs, min_confidence)
+    if format == "oaei":
+        save_alignment(links, path)
+    elif format == "sssom":
+        save_sssom(links, path, dataset, opened.run.manifest.id, kind)
+    elif format == "ttl":
+        save_turtle(links, path, dataset, kind)
+    else:
+        save_table(links, path, format)
+    return len(links)
+
+
+def merge(
+    dataset: str,
+    output: AnyPath,
+    format: str = "tsv",
+    *,
+    facts: int | None = None,
+    min_confidence: float | None = None,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> Merged:
+    """Write the graphs as one to a new folder. `facts` and `min_confidence` mean what they do for `writeback`."""
+    _check_format(format, TABLE_FORMATS)
+    files.require_vacant(Path(output))
+    opened = OpenDataset(dataset, choose_server(server), run)
+    with opened.reader() as reader:
+        attributes = reader.attributes()
+        held_out = reader.held_out()
+    if held_out_facts := len(held_out.validation_facts) + len(held_out.test_facts):
+        log.warning("The %s facts that the ingest held out are not merged", f"{held_out_facts:,}")
+    predictions = opened.predictions(facts, min_confidence, new_to_all=True)
+    merged = merge_graphs(opened.run, predictions, attributes, opened.header.graphs)
+    with files.atomically(Path(output)) as draft:
+        for name, table in vars(merged).items():
+            save_table(table, draft / f"{name}.{format}", format)
+    return merged
+
+
+def report(dataset: str, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None) -> None:
+    """Write what a run found to a new HTML file, which needs no other file."""
+    from kgalign.results.report import render_report
+
+    files.require_new_file(Path(output))
+    opened = OpenDataset(dataset, choose_server(server), run)
+    held_out = opened.held_out()
+    predictions = opened.predictions(facts=None, min_confidence=None)
+    page = render_report(dataset, opened.run, opened.decided, predictions, held_out, opened.header.graphs)
+    with files.atomically(Path(output)) as draft:
+        draft.write_text(page, "utf-8")
+
+
+def _check_format(format: str, known: tuple[str, ...]) -> None:
+    if format not in known:
+        raise KgalignError(f"the format is {format!r}, expected one of {', '.join(known)}")
+
+
+def _check_pair(chosen: list[str], graphs: list[str]) -> None:
+    if chosen not in map(list, permutations(graphs, 2)):
+        raise KgalignError(f"an alignment is of two graphs; name two of {', '.join(graphs)} with --pair A,B")

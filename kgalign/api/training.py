@@ -1,0 +1,132 @@
+"""Training a run, here or on another machine by way of an export."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from kgalign.api.arguments import AnyPath, dataset_or_export
+from kgalign.data.dataset import TrainingGraph
+from kgalign.data.progress import log
+from kgalign.data.results import Trained
+from kgalign.data.settings import Settings
+from kgalign.graphdb.server import Server
+from kgalign.io.corpora.loading import TextFiles, read_texts
+from kgalign.store import files
+from kgalign.store.claim import Claim
+from kgalign.store.export import read_export, write_export
+from kgalign.store.run import CHECKPOINTS, runs_folder
+from kgalign.training.capacity import Size, require_room
+
+Key = TypeVar("Key")
+
+
+def train(
+    dataset: AnyPath,
+    settings: Settings | None = None,
+    *,
+    corpus: Mapping[str, AnyPath] | None = None,
+    lexicon: Mapping[tuple[str, str], AnyPath] | None = None,
+    word_vectors: Mapping[str, AnyPath] | None = None,
+    encoding: str = "utf-8",
+    output: AnyPath | None = None,
+    server: Server | None = None,
+) -> Trained:
+    """Train on a dataset, or on an export's folder with no database. The run is saved in the home, or in `output`.
+
+    A Path or `./NAME` always means a folder, and `dataset:NAME` a dataset.
+    `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
+    An interrupted training resumes. Under torchrun, rank 0 saves the run, and every rank returns it.
+    """
+    settings = settings or Settings()
+    text_files = TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
+    text_files.check(settings)
+    work = partial(
+        _train,
+        dataset,
+        settings,
+        text_files=text_files if settings.reads_text and corpus else None,
+        encoding=encoding,
+        output=None if output is None else Path(output),
+        server=server,
+    )
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return work()
+    from kgalign.compute.distributed import led
+
+    return led(work, settings.device)
+
+
+def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> None:
+    """Write all that a method may see to a new folder: as Parquet, and as a DGL graph where DGL is installed."""
+    from kgalign.api.connection import choose_server
+    from kgalign.graphdb import catalogue, reading
+    from kgalign.graphdb.database import connect
+
+    files.require_vacant(Path(output))
+    with connect(choose_server(server)) as database:
+        graph = reading.training_graph(database, catalogue.require(database, dataset))
+    from kgalign.compute.graph import HAS_DGL, save_dgl
+
+    with files.atomically(Path(output), private=True) as draft:
+        write_export(graph, draft)
+        if HAS_DGL:
+            save_dgl(graph, draft / "graph.dgl")
+        else:
+            log.warning("DGL is not installed, so the export has no graph.dgl; `train` does not need it")
+
+
+def _paths(given: Mapping[Key, AnyPath] | None) -> dict[Key, Path]:
+    return {key: Path(file) for key, file in (given or {}).items()}
+
+
+def _train(
+    dataset: AnyPath,
+    settings: Settings,
+    text_files: TextFiles | None,
+    encoding: str,
+    output: Path | None,
+    server: Server | None,
+) -> Trained:
+    if output is not None:
+        files.require_vacant(output)
+    with Claim() as claim:
+        source = dataset_or_export(dataset, server)
+        if isinstance(source, Path):
+            graph = _read_from_export(source, settings, output, claim)
+        else:
+            graph = _read_from_neo4j(source, settings, output, claim, server)
+        texts = read_texts(text_files, graph.entities, encoding) if text_files else None
+
+        # Bad input has been refused by now, without a wait for torch to load.
+        from kgalign.training import methods
+        from kgalign.training.resuming import checkpoint_in
+
+        with checkpoint_in(runs_folder(graph.source) / CHECKPOINTS, graph, texts, settings, claim) as checkpoint:
+            run = methods.train(graph, texts, settings, checkpoint)
+            folder = claim.save(run, output)
+    return Trained(run.manifest.id, folder, run.manifest.figures)
+
+
+def _read_from_export(folder: Path, settings: Settings, output: Path | None, claim: Claim) -> TrainingGraph:
+    graph = read_export(folder)
+    # From one folder to another, a training does not depend on the dataset.
+    if output is None:
+        claim.stake(graph.source)
+    require_room(Size.of(graph), settings, output or files.home())
+    return graph
+
+
+def _read_from_neo4j(
+    name: str, settings: Settings, output: Path | None, claim: Claim, server: Server | None
+) -> TrainingGraph:
+    from kgalign.api.connection import choose_server
+    from kgalign.graphdb import catalogue, reading, sizes
+    from kgalign.graphdb.database import connect
+
+    with connect(choose_server(server)) as database:
+        header = catalogue.require(database, name)
+        claim.stake(header.source)
+        require_room(sizes.size(database, header), settings, output or files.home())
+        return reading.training_graph(database, header)

@@ -1,0 +1,52 @@
+"""The command `train`."""
+
+import os
+from pathlib import Path
+
+import click
+
+import kgalign
+from kgalign.cli import options
+from kgalign.cli.options import PATH, files, pair_files
+
+
+@click.command()
+@options.dataset
+@click.option(
+    "--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]"
+)
+@click.option("--no-text", "text", flag_value=False, default=None, help="Ignore names, and for jeans any corpus.")
+@options.text_model
+@click.option(
+    "--fine-tune", flag_value=True, default=None, help="Tune the text model, mBERT by default, on known links."
+)
+@click.option("--preset", metavar="NAME", help="paper: the hyperparameters that AlignKGC's authors give.")
+@click.option("--corpus", metavar="GRAPH=FILE", multiple=True, callback=files, help="Text about a graph, for jeans.")
+@click.option("--lexicon", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Words and their translations.")
+@click.option("--word-vectors", metavar="GRAPH=FILE", multiple=True, callback=files, help="In word2vec's text format.")
+@options.encoding
+@click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda where there is one]")
+@click.option("--seed", type=int, help="[default: 0]")
+@click.option("--set", "others", metavar="KEY=VALUE", multiple=True, callback=options.assignments, help="A setting.")
+@click.option("--output", type=PATH, help="A new folder for the run, to carry it to another machine.")
+def train(
+    dataset: str,
+    others: dict[str, str],
+    corpus: dict[str, Path],
+    lexicon: dict[tuple[str, str], Path],
+    word_vectors: dict[str, Path],
+    encoding: str,
+    output: Path | None,
+    **chosen: object,
+) -> None:
+    """Train a method and save the run.
+
+    DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
+    either, write dataset:NAME or ./NAME.
+    """
+    settings = kgalign.Settings.checked(**others | options.given(**chosen))
+    run = kgalign.train(
+        dataset, settings, corpus=corpus, lexicon=lexicon, word_vectors=word_vectors, encoding=encoding, output=output
+    )
+    if os.environ.get("RANK", "0") == "0":
+        click.echo(f"Saved the run {run.id} in {run.folder}")

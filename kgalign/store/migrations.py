@@ -1,0 +1,32 @@
+"""Reading the runs and exports of earlier formats. They are upgraded in memory, and their files never change.
+
+Format 1 differs from format 2 in these ways:
+
+- Its tables of entities and relations have the column `key`, each row's key in Neo4j.
+- A run's setting `without` may name "feedback", which is no longer a part of any method.
+- A run has no settings `matching` and `completion`. It was trained with their defaults.
+- A run keeps no matcher, so it has its answers and cannot match new records.
+- It may have no checksums. `soundness` checks such a folder.
+"""
+
+from typing import Any
+
+import pandas as pd
+
+from kgalign.data.dataset import without_keys
+
+REMOVED_PARTS = ("feedback",)
+
+
+def upgraded_run_manifest(content: dict[str, Any], stored_format: int) -> dict[str, Any]:
+    """Return the content of a `run.json` as the present format has it."""
+    if stored_format > 1:
+        return content
+    settings = dict(content["settings"])
+    settings["without"] = [part for part in settings.get("without", []) if part not in REMOVED_PARTS]
+    return content | {"settings": settings}
+
+
+def upgraded_table(table: pd.DataFrame, stored_format: int) -> pd.DataFrame:
+    """Return a table of entities or relations as the present format has it. Arrays refer to its rows in any format."""
+    return table if stored_format > 1 else without_keys(table)

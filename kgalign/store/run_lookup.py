@@ -1,0 +1,92 @@
+"""Finding a dataset's runs: all of them, the latest, or the one that a user names."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
+from kgalign.data.source import Source
+from kgalign.store.manifests import DamageError
+from kgalign.store.run import ID_PATTERN, ID_TIME_FORMAT, MANIFEST, Manifest, Run, load_run, read_manifest, runs_folder
+
+
+def find_run(source: Source, wanted: str | Path | None, vectors: bool = True) -> Run:
+    """Load the run with this id or in this folder, or else the latest one that was trained on the present data."""
+    try:
+        folder = _latest(source) if wanted is None else _named(source, wanted)
+        run = load_run(folder, vectors)
+    except DamageError as error:
+        raise DamageError(f"{error}; train again, or name another run with --run") from error
+    run.manifest.check_trained_on(source)
+    return run
+
+
+def list_runs(source: Source) -> list[Manifest]:
+    """Return the manifests of a dataset's runs, the oldest first, and warn of each that cannot be read."""
+    manifests, errors = _read_manifests(source)
+    _warn_of(errors)
+    return sorted(manifests.values(), key=lambda manifest: manifest.created)
+
+
+def run_folders(source: Source) -> list[Path]:
+    """Return the folders of a dataset's runs. One that has lost its manifest is still known by its name."""
+    folders = sorted(path for path in runs_folder(source).glob("*") if path.is_dir())
+    return [folder for folder in folders if ID_PATTERN.fullmatch(folder.name) or (folder / MANIFEST).exists()]
+
+
+def _named(source: Source, wanted: str | Path) -> Path:
+    given = Path(wanted)
+    is_folder = (given / MANIFEST).is_file()
+    at_home = next((folder for folder in run_folders(source) if folder.name == wanted), None)
+    if at_home and is_folder and not at_home.samefile(given):
+        raise KgalignError(
+            f"{wanted!r} is both a run of {source.name!r} and a folder here; "
+            f"write ./{wanted} for the folder, or {at_home} for the other"
+        )
+    if not at_home and not is_folder:
+        raise KgalignError(f"{str(wanted)!r} is neither a run of {source.name!r} nor a run's folder")
+    return at_home or given
+
+
+def _latest(source: Source) -> Path:
+    """Return the latest run's folder. An older run never stands in for it, as that would overwrite better results."""
+    manifests, errors = _read_manifests(source)
+    if not manifests and not errors:
+        raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
+    if not manifests:
+        raise next(iter(errors.values()))
+
+    def preference(folder: Path) -> tuple[bool, datetime]:
+        return manifests[folder].source.fingerprint == source.fingerprint, manifests[folder].created
+
+    latest = max(manifests, key=preference)
+    for folder, error in errors.items():
+        if _when_saved(folder) >= _when_saved(latest):
+            raise error
+    _warn_of(errors)
+    return latest
+
+
+def _when_saved(folder: Path) -> tuple[str, float]:
+    """Order runs without their manifests: by the second in the id, then by the time of the oldest file."""
+    written = min(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+    named = ID_PATTERN.fullmatch(folder.name)
+    second = named[1] if named else f"{datetime.fromtimestamp(written, UTC):{ID_TIME_FORMAT}}"
+    return second, written
+
+
+def _read_manifests(source: Source) -> tuple[dict[Path, Manifest], dict[Path, KgalignError]]:
+    """Return the manifest of each run's folder and, apart from those, the error of each that cannot be read."""
+    manifests = {}
+    errors = {}
+    for folder in run_folders(source):
+        try:
+            manifests[folder] = read_manifest(folder)
+        except KgalignError as error:
+            errors[folder] = error
+    return manifests, errors
+
+
+def _warn_of(errors: dict[Path, KgalignError]) -> None:
+    for error in errors.values():
+        log.warning("Passing over a run: %s", error)
