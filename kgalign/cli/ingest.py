@@ -33,7 +33,7 @@ MAX_LISTED_LENGTH = 60  # The summary cuts the name of a relation, attribute or 
     metavar=COLUMN,
     multiple=True,
     callback=lists,
-    help="The column of names; repeat it for a name in parts.",
+    help="The column of names, or of a part of them.",
 )
 @click.option(
     "--edge-columns",

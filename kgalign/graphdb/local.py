@@ -20,7 +20,7 @@ from kgalign.store import files
 
 HOST = "127.0.0.1"
 MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
-WAIT = 300  # seconds; recovery after a crash can be slow
+WAIT = 300  # A start may take this many seconds, since recovery after a crash can be slow.
 
 # Without the advertised addresses, Browser would go to port 7687, which may be someone else's server.
 # Browser loads analytics scripts before it has read client.allow_telemetry, so the policy keeps it to this server.
@@ -90,7 +90,7 @@ class LocalServer:
             return self._addresses()
 
     def stop(self) -> bool:
-        """Whether there was a server to stop."""
+        """Stop the server, and return whether it was running."""
         with self._lock():
             if not (process := self._process()):
                 return False
@@ -108,7 +108,7 @@ class LocalServer:
         return FileLock(self.folder / "lock")
 
     def _process(self) -> psutil.Process | None:
-        """The recorded process, if it is still this folder's server: its id may since have gone to another program."""
+        """Return the recorded process if it is still this folder's server. Another program may have its id by now."""
         with suppress(FileNotFoundError, ValueError, psutil.Error):
             process = psutil.Process(int(self._pid_file.read_text()))
             if self._home_option in process.cmdline():
@@ -173,7 +173,7 @@ def _listening(port: int) -> bool:
 
 
 def _free_ports(preferred: list[int]) -> list[int]:
-    """The last start's ports where they are still free, so that bookmarks keep working; else any free ones."""
+    """Return the last start's ports where they are still free, so that bookmarks keep working, and else free ones."""
     ports = []
     with ExitStack() as held:
         for port in preferred:

@@ -18,8 +18,8 @@ from kgalign.data.progress import log
 from kgalign.graphdb.retries import FAILURES, retrying
 from kgalign.graphdb.statements import statement
 
-HEARTBEAT = 5.0  # seconds between two signs of life on the lock's connection
-NOTICE = 3.0  # seconds of waiting after which the user is told why
+HEARTBEAT = 5.0  # This many seconds lie between two signs of life on the lock's connection.
+NOTICE = 3.0  # After this many seconds of waiting, the user is told why.
 
 
 class WriteLock:

@@ -13,8 +13,9 @@ from neo4j import exceptions
 
 from kgalign.data.errors import ServerError
 
-PATIENCE = 30.0  # seconds from the first failure, as in the driver
-FIRST_DELAY, LONGEST_DELAY = 0.1, 4.0  # seconds
+PATIENCE = 30.0  # Retries end this many seconds after the first failure, as in the driver.
+FIRST_DELAY_SECONDS = 0.1
+MAX_DELAY_SECONDS = 4.0
 MEMORY_CODES = (
     "MemoryPoolOutOfMemoryError",
     "TransactionMemoryLimit",
@@ -38,7 +39,8 @@ def retrying(
     A commit that got no answer may have taken effect, so it is attempted again only if it is `repeatable`. While
     that is still `in_doubt`, a lack of memory is transient too, since TooLarge would have the caller write it again.
     """
-    delay, deadline = FIRST_DELAY, None
+    delay = FIRST_DELAY_SECONDS
+    deadline = None
     while True:
         try:
             return attempt()
@@ -53,4 +55,4 @@ def retrying(
                 raise
         # Two transactions that deadlocked should not come back in step.
         time.sleep(delay * random.uniform(0.8, 1.2))
-        delay = min(2 * delay, LONGEST_DELAY)
+        delay = min(2 * delay, MAX_DELAY_SECONDS)

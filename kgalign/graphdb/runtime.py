@@ -15,13 +15,13 @@ from kgalign.data.progress import log
 from kgalign.graphdb.server import VERSION
 from kgalign.store import files
 
-PINS = Path(__file__).with_name("jars.sha256")  # written by .ci/pin_jars.py
+PINS = Path(__file__).with_name("jars.sha256")  # .ci/pin_jars.py writes this file.
 OLDEST_JAVA = 17
 FETCHED_JAVA = "temurin-jre:21"
 
 
 def java() -> Path:
-    """The machine's Java if it is new enough, and a fetched one otherwise."""
+    """Return the machine's Java if it is new enough, and a fetched one otherwise."""
     home = os.environ.get("JAVA_HOME")
     for found in (home and shutil.which("java", path=Path(home) / "bin"), shutil.which("java")):
         if found and java_version(Path(found)) >= OLDEST_JAVA:
@@ -36,7 +36,7 @@ def java() -> Path:
 
 
 def java_version(program: Path) -> int:
-    """The major version; 1 for Java 8 and older, and 0 for a program that does not tell."""
+    """Return Java's major version. That is 1 for Java 8 and older, and 0 for a program that does not tell."""
     banner = subprocess.run([program, "-version"], capture_output=True, text=True, errors="replace").stderr
     match = re.search(r'version "(\d+)', banner)
     return int(match[1]) if match else 0
@@ -67,7 +67,8 @@ def pinned_jars() -> list[Jar]:
 
 def jars() -> Path:
     """Return the folder that holds Neo4j and Browser. Each jar is checked, and fetched if it is missing or differs."""
-    folder, pinned = files.cache() / f"neo4j-{VERSION}", pinned_jars()
+    folder = files.cache() / f"neo4j-{VERSION}"
+    pinned = pinned_jars()
     with FileLock(f"{folder}.lock"):
         present = {path.name for path in folder.glob("*.[jJ][aA][rR]")}
         if foreign := present - {jar.file_name for jar in pinned}:
