@@ -7,17 +7,17 @@ kgalign scores each fact against 2,000 shared negatives in both directions; PyKE
 
 import sys
 import time
+import timeit
 from pathlib import Path
 from statistics import median
 
 import torch
 from pykeen.models import ComplEx
 from pykeen.training import SLCWATrainingLoop
-from pykeen.triples import CoreTriplesFactory
 
-from benchmarks.race import union_graph
+from benchmarks.race import pykeen_triples, union_graph
 from kgalign.complete.embeddings import Embeddings
-from kgalign.compute.graph import Tensors
+from kgalign.compute.graph import KnowledgeGraph
 from kgalign.compute.hardware import product_dtype
 from kgalign.data.settings import Settings
 
@@ -25,23 +25,16 @@ SETTINGS = Settings(method="union")
 PYKEEN_NEGATIVES = 50
 
 
-def ours(graph: Tensors, dtype: torch.dtype) -> float:
-    embeddings, seconds = Embeddings(graph, SETTINGS, torch.Generator().manual_seed(0)), []
+def ours(graph: KnowledgeGraph, dtype: torch.dtype) -> float:
+    """Return the median seconds of three epochs, with the large products in `dtype`."""
+    embeddings = Embeddings(graph, SETTINGS)
     embeddings.dtype = dtype
-    for _ in range(3):
-        start = time.monotonic()
-        embeddings.epoch(graph.facts, [], "")
-        seconds.append(time.monotonic() - start)
-    return median(seconds)
+    return median(timeit.repeat(lambda: embeddings.epoch(graph, [], ""), number=1, repeat=3))
 
 
-def pykeen(graph: Tensors) -> float:
-    s, r, o = graph.facts.T
-    triples = CoreTriplesFactory.create(
-        torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1),
-        num_entities=int(graph.entity_class.max()) + 1,
-        num_relations=int(graph.relation_class.max()) + 1,
-    )
+def pykeen(graph: KnowledgeGraph) -> float:
+    """Return the seconds of one of PyKEEN's epochs."""
+    triples = pykeen_triples(graph, has_inverses=False)
     model = ComplEx(triples_factory=triples, embedding_dim=SETTINGS.dimensions, random_seed=0)
     loop = SLCWATrainingLoop(
         model=model,

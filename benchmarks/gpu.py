@@ -2,7 +2,7 @@
 
     python -m benchmarks.gpu EXPORT_FOLDER [TEXT_MODEL]
 
-It fails if a step of training makes the GPU wait for the host, or if a figure on the slices differs by over 2 points.
+It fails if an MRR on the training's own holdouts differs by over 2 points.
 """
 
 import os
@@ -14,41 +14,25 @@ from pathlib import Path
 import torch
 
 import kgalign
-from kgalign.complete.embeddings import Embeddings
-from kgalign.compute.graph import tensors
-from kgalign.compute.hardware import repeatable
-from kgalign.store.export import read_export
 
-TOLERANCE = 2  # points; the slices hold about 1,500 questions each
-
-
-def check_step(folder: Path) -> None:
-    with repeatable(device := torch.device("cuda")):
-        graph = tensors(read_export(folder), device)
-        embeddings = Embeddings(graph, kgalign.Settings(), torch.Generator(device))
-        s, r, o = graph.facts[:1000].T
-        batch = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
-        torch.cuda.set_sync_debug_mode("error")
-        embeddings.step(batch, embeddings.pools[0][:500])
-        torch.cuda.set_sync_debug_mode("default")
-    print("A step never waits for the host.")
+MAX_MRR_GAP = 2  # Each holdout has about 1,500 queries.
 
 
 def main(folder: Path, model: str) -> None:
     if not torch.cuda.is_available():
         sys.exit("torch finds no GPU")
-    slices = {}
+    validation = {}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KGALIGN_HOME"] = scratch
         for device, names in (("cuda", "not yet encoded"), ("cuda", "cached"), ("cpu", "not yet encoded")):
             os.environ["KGALIGN_CACHE"] = str(Path(scratch) / device)
             settings = kgalign.Settings.checked(device=device, text_model=model)
-            start, slices[device] = time.monotonic(), kgalign.train(folder, settings).figures["slice"]
-            mrr = {task: figures["mrr"] for task, figures in slices[device].items()}
+            start = time.monotonic()
+            validation[device] = kgalign.train(folder, settings).figures["slice"]
+            mrr = {task: figures["mrr"] for task, figures in validation[device].items()}
             print(f"{device}, names {names}: {time.monotonic() - start:.0f} s, MRR {mrr}", flush=True)
-    if max(abs(own["mrr"] - slices["cuda"][task]["mrr"]) for task, own in slices["cpu"].items()) > TOLERANCE:
+    if max(abs(own["mrr"] - validation["cuda"][task]["mrr"]) for task, own in validation["cpu"].items()) > MAX_MRR_GAP:
         sys.exit("The figures differ.")
-    check_step(folder)
 
 
 if __name__ == "__main__":

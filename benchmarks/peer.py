@@ -20,8 +20,9 @@ from kgalign.graphdb.local import LocalServer
 
 
 def measure(*lines: list[object], environment: dict[str, str]) -> tuple[float, float]:
-    """The seconds that some Python commands take together, and the GB that the largest does."""
-    start, peak = time.monotonic(), 0
+    """Return the seconds that some Python commands take together, and the peak GB of the largest."""
+    start = time.monotonic()
+    peak = 0
     for line in lines:
         with subprocess.Popen([sys.executable, *map(str, line)], env=environment, stdout=sys.stderr) as process:
             _, status, usage = os.wait4(process.pid, 0)
@@ -32,9 +33,10 @@ def measure(*lines: list[object], environment: dict[str, str]) -> tuple[float, f
 
 
 def main(folder: Path, peer: Path) -> None:
-    server, name = LocalServer().start().server, f"benchmark-{token_hex(4)}"
+    server = LocalServer().start().server
+    name = f"benchmark-{token_hex(4)}"
     kgalign.ingest(folder / "task", name=name, server=server)
-    asking: list[object] = ["--queries", folder / "queries.tsv", "--top", 100, "--output", folder / "kgalign.tsv"]
+    options: list[object] = ["--queries", folder / "queries.tsv", "--top", 100, "--output", folder / "kgalign.tsv"]
     named = {f"NEO4J_{key.upper()}": value for key, value in vars(server).items() if value}
     try:
         with tempfile.TemporaryDirectory() as cache:
@@ -43,7 +45,7 @@ def main(folder: Path, peer: Path) -> None:
                 theirs = measure([peer, folder, "--labse", Path(cache) / "peer.pt"], environment=environment)
                 ours = measure(
                     ["-m", "kgalign", "train", name],
-                    ["-m", "kgalign", "predict", name, *asking],
+                    ["-m", "kgalign", "predict", name, *options],
                     environment=environment,
                 )
                 print(

@@ -26,101 +26,124 @@ from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
 from kgalign.complete.embeddings import Embeddings
-from kgalign.complete.ranker import FactRanker, KnownAnswers
-from kgalign.compute.graph import Tensors, graph_numbers
+from kgalign.complete.queries import KnownAnswers
+from kgalign.complete.ranker import FactRanker
+from kgalign.compute.graph import KnowledgeGraph
 from kgalign.data.clusters import connected_clusters
+from kgalign.data.dataset import graph_numbers
+from kgalign.data.metrics import mean_reciprocal_rank
 from kgalign.data.settings import Settings, Split
 from kgalign.data.splits import hold_out
 from kgalign.io.assemble import assemble
 from kgalign.io.folders.any_layout import read_folder
 
-GOAL, SAMPLE = 35, 3000
-SHARE, SOONEST = 0.04, 0.2  # of the time so far, and seconds, between two checks
+GOAL_MRR = 35
+SAMPLE_FACTS = 3000
+CHECK_SHARE = 0.04  # The MRR is checked whenever the time so far has grown by this share.
+MIN_CHECK_SECONDS = 0.2
 QUICKEST = {"negatives": 250, "batch_size": 250}
-Scorer = Callable[[Tensor, Tensor], float]  # from the classes' vectors to the mean MRR of the graphs
+Validation = Callable[[Tensor, Tensor], float]
+"""It takes the vectors of the clusters of entities and of relations, and returns the mean MRR of the graphs."""
 
 
-def union_graph(folder: Path) -> tuple[Tensors, Scorer]:
+def union_graph(folder: Path) -> tuple[KnowledgeGraph, Validation]:
     dataset = hold_out(assemble(read_folder(folder, "utf-8")), Split())
-    entities, relations, held_out = dataset.entities, dataset.relations, dataset.held_out
+    held_out = dataset.held_out
 
-    def numbered(table: pd.DataFrame, links: np.ndarray) -> tuple[Tensor, Tensor]:
-        return graph_numbers(table, entities), torch.tensor(pd.factorize(connected_clusters(len(table), links))[0])
+    def node_data(table: pd.DataFrame, links: np.ndarray) -> dict[str, Tensor]:
+        clusters, _ = pd.factorize(connected_clusters(len(table), links))
+        return {"graph": torch.tensor(graph_numbers(table, dataset.entities)), "canon": torch.tensor(clusters)}
 
-    graph = Tensors(
-        torch.tensor(dataset.facts), *numbered(entities, dataset.links), *numbered(relations, dataset.relation_links)
+    graph = KnowledgeGraph.from_facts(
+        torch.tensor(dataset.facts),
+        node_data(dataset.entities, dataset.links),
+        node_data(dataset.relations, dataset.relation_links),
     )
-    true = KnownAnswers(torch.tensor(np.concatenate([dataset.facts, held_out.validation_facts, held_out.test_facts])))
-    asked = torch.tensor(np.random.default_rng(0).permutation(held_out.validation_facts)[:SAMPLE])
+    known = KnownAnswers(torch.tensor(np.concatenate([dataset.facts, held_out.validation_facts, held_out.test_facts])))
+    sample = torch.tensor(np.random.default_rng(0).permutation(held_out.validation_facts)[:SAMPLE_FACTS])
 
-    def score(of_entities: Tensor, of_relations: Tensor) -> float:
-        completer = FactRanker(of_entities[graph.entity_class], of_relations[graph.relation_class], graph.entity_graph)
-        reciprocals = pd.Series(100 / completer.ranks(asked, true).numpy())
-        return float(reciprocals.groupby(graph.entity_graph[asked[:, 0]].numpy()).mean().mean())
+    def validate(entities: Tensor, relations: Tensor) -> float:
+        ranker = FactRanker(entities[graph.entity_clusters], relations[graph.relation_clusters], graph.entity_graphs)
+        ranks = pd.Series(ranker.ranks(sample, known).numpy())
+        return float(ranks.groupby(graph.entity_graphs[sample[:, 0]].numpy()).apply(mean_reciprocal_rank).mean())
 
-    return graph, score
+    return graph, validate
+
+
+def pykeen_triples(graph: KnowledgeGraph, has_inverses: bool) -> Any:
+    """Return the facts of the union graph as PyKEEN takes them."""
+    return CoreTriplesFactory.create(
+        graph.clustered_facts(),
+        num_entities=int(graph.entity_clusters.max()) + 1,
+        num_relations=int(graph.relation_clusters.max()) + 1,
+        create_inverse_triples=has_inverses,
+    )
 
 
 class Finished(Exception):
-    pass
+    """The training has reached the goal or the time limit."""
 
 
-class Lap:
-    """Scores a runner whenever its time has grown by a share, with the clock stopped, and ends it at goal or limit."""
+class Stopwatch:
+    """This times a training, and stands still while the training is validated."""
 
     def __init__(self, limit: float = math.inf) -> None:
-        self.limit, self.seconds, self.mrr, self._since = limit, 0.0, 0.0, time.monotonic()
+        self.limit = limit
+        self.seconds = 0.0
+        self.mrr = 0.0
+        self._since = time.monotonic()
 
-    def check(self, score: Callable[[], float]) -> None:
-        if (more := time.monotonic() - self._since) < max(SOONEST, SHARE * self.seconds):
+    def check(self, validate: Callable[[], float]) -> None:
+        """Validate if that is due, and raise Finished at the goal or the limit."""
+        elapsed = time.monotonic() - self._since
+        if elapsed < max(MIN_CHECK_SECONDS, CHECK_SHARE * self.seconds):
             return
-        self.seconds, self.mrr = self.seconds + more, score()
-        if self.mrr >= GOAL or self.seconds >= self.limit:
+        self.seconds += elapsed
+        self.mrr = validate()
+        if self.mrr >= GOAL_MRR or self.seconds >= self.limit:
             raise Finished
         self._since = time.monotonic()
 
 
-def ours(graph: Tensors, score: Scorer, settings: Settings) -> float:
-    lap = Lap()
+def ours(graph: KnowledgeGraph, validate: Validation, settings: Settings) -> float:
+    watch = Stopwatch()
 
     class Checked(Embeddings):
-        def step(self, batch: Tensor, negatives: Tensor) -> Tensor:
-            lap.check(lambda: score(self.entities.vectors, self.relations.vectors))
-            return super().step(batch, negatives)
+        def step(self, facts: Tensor, negatives: Tensor) -> Tensor:
+            watch.check(lambda: validate(self.entities.vectors, self.relations.vectors))
+            return super().step(facts, negatives)
 
-    embeddings = Checked(graph, settings, torch.Generator().manual_seed(0))
+    embeddings = Checked(graph, settings)
     with suppress(Finished):
         while True:
-            embeddings.epoch(graph.facts, [], "")
+            embeddings.epoch(graph, [], "")
     step, products = _step_seconds(Embeddings(graph, settings, embeddings.generator))
     sizes = f"{settings.negatives} negatives for {settings.batch_size} facts"
-    print(f"kgalign, {sizes}: MRR {lap.mrr:.1f} after {lap.seconds:.1f} s")
+    print(f"kgalign, {sizes}: MRR {watch.mrr:.1f} after {watch.seconds:.1f} s")
     print(f"  a step takes {1000 * step:.1f} ms, and its bare products {1000 * products:.1f}: {products / step:.0%}")
-    return lap.seconds
+    return watch.seconds
 
 
 def _step_seconds(embeddings: Embeddings) -> tuple[float, float]:
-    settings, graph = embeddings.settings, embeddings.graph
-    s, r, o = graph.facts[embeddings.shuffled(len(graph.facts))[: settings.batch_size]].T
-    batch = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
-    sizes = 2 * len(batch), settings.negatives
-    queries, rivals = (torch.randn(size, 2 * settings.dimensions, dtype=embeddings.dtype) for size in sizes)
+    """Return the seconds of a step of training, and of its three large matrix products alone."""
+    settings = embeddings.settings
+    graph = embeddings.graph
+    batch = graph.clustered_facts()[embeddings.permutation(graph.fact_count)[: settings.batch_size]]
+    queries = torch.randn(2 * len(batch), 2 * settings.dimensions, dtype=embeddings.dtype)
+    negatives = torch.randn(settings.negatives, 2 * settings.dimensions, dtype=embeddings.dtype)
 
     def products() -> object:
-        scores = queries @ rivals.T
-        return scores @ rivals, scores.T @ queries
+        scores = queries @ negatives.T
+        return scores @ negatives, scores.T @ queries
 
     def median(work: Callable[[], object]) -> float:
         return float(np.median(timeit.repeat(work, number=1, repeat=21)))
 
-    return median(lambda: embeddings.step(batch, embeddings.pools[1][: settings.negatives])), median(products)
+    return median(lambda: embeddings.step(batch, embeddings.rows_by_graph[1][: settings.negatives])), median(products)
 
 
-def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namespace) -> Lap:
-    s, r, o = graph.facts.T
-    rows = torch.stack([graph.entity_class[s], graph.relation_class[r], graph.entity_class[o]], 1)
-    counts = {"num_entities": int(graph.entity_class.max()) + 1, "num_relations": int(graph.relation_class.max()) + 1}
-    triples = CoreTriplesFactory.create(rows, **counts, create_inverse_triples=True)
+def pykeen(graph: KnowledgeGraph, validate: Validation, limit: float, options: argparse.Namespace) -> Stopwatch:
+    triples = pykeen_triples(graph, has_inverses=True)
     small = {f"{kind}_initializer": lambda x: torch.nn.init.normal_(x, std=1e-3) for kind in ("entity", "relation")}
     penalty = {"regularizer": "powersum", "regularizer_kwargs": {"p": 3, "weight": options.weight}}
     model = ComplEx(
@@ -131,19 +154,19 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
         **small,
         **penalty,
     )
-    lap = Lap(limit)
+    watch = Stopwatch(limit)
 
-    def scored() -> float:
-        model.eval()  # so that the regulariser does not count this look
+    def validate_model() -> float:
+        model.eval()  # This keeps the regulariser from counting the lookup.
         tables = [own[0]().detach() for own in (model.entity_representations, model.relation_representations)]
         model.train()
         entities, relations = (torch.cat([table.real, table.imag], 1) for table in tables)
         # PyKEEN keeps a relation's inverse in the next row.
-        return score(entities, relations.view(counts["num_relations"], -1))
+        return validate(entities, relations.view(len(graph.relation_clusters.unique()), -1))
 
     class Check(TrainingCallback):  # type: ignore[misc]
         def post_batch(self, epoch: int, batch: Any, **_: Any) -> None:
-            lap.check(scored)
+            watch.check(validate_model)
 
     sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": options.negatives, "corruption_scheme": ("tail",)}}
     loop = (partial(SLCWATrainingLoop, **sampling) if options.negatives else LCWATrainingLoop)(
@@ -154,15 +177,15 @@ def pykeen(graph: Tensors, score: Scorer, limit: float, options: argparse.Namesp
     )
     with suppress(Finished):
         loop.train(triples, 10**6, options.batch, use_tqdm=False, pin_memory=False, callbacks=Check())
-    print(f"PyKEEN: MRR {lap.mrr:.1f} after {lap.seconds:.0f} s")
-    return lap
+    print(f"PyKEEN: MRR {watch.mrr:.1f} after {watch.seconds:.0f} s")
+    return watch
 
 
 def main(options: argparse.Namespace) -> None:
-    graph, score = union_graph(options.folder)
-    seconds = [ours(graph, score, Settings.checked(method="union", **own)) for own in ({}, QUICKEST)]
-    theirs = pykeen(graph, score, options.limit * seconds[0], options)
-    bound = "" if theirs.mrr >= GOAL else "over "
+    graph, validate = union_graph(options.folder)
+    seconds = [ours(graph, validate, Settings.checked(method="union", **own)) for own in ({}, QUICKEST)]
+    theirs = pykeen(graph, validate, options.limit * seconds[0], options)
+    bound = "" if theirs.mrr >= GOAL_MRR else "over "
     usual, tuned = (f"{bound}{theirs.seconds / own:.1f}" for own in seconds)
     print(f"kgalign is {usual} times as fast by default, and {tuned} at its quickest setting")
 

@@ -16,17 +16,21 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from benchmarks.generate import Sizes, generate
-from kgalign.compute.search import indexed, product_blocks, top_k
+from kgalign.compute.products import product_blocks
+from kgalign.compute.search import nearest_by_index, top_k
 from kgalign.data.parameters.matching import TranslationParameters
+from kgalign.data.parameters.search import SearchParameters
 from kgalign.store.run import load_run
-from kgalign.text import ngrams as texts
+from kgalign.text import ngrams
 
-NEAREST, SAMPLE = 5, 10_000
+NEAREST = 5
+SAMPLE = 10_000
 
 
 def of_run(folder: Path) -> list[Tensor]:
     run = load_run(folder)
-    vectors, graphs = torch.from_numpy(run.tensors["name_vectors"]).float(), run.entities["graph"]
+    vectors = torch.from_numpy(run.tensors["name_vectors"]).float()
+    graphs = run.entities["graph"]
     return [vectors[(graphs == graph).to_numpy(copy=True)] for graph in graphs.value_counts().index[:2]]
 
 
@@ -34,7 +38,7 @@ def generated(size: int) -> list[Tensor]:
     with tempfile.TemporaryDirectory() as scratch:
         generate(Path(scratch), Sizes(entities=size, facts=size // 10))
         tables = (pd.read_csv(path, sep="\t", keep_default_na=False) for path in Path(scratch).glob("*/entities.tsv"))
-        spelling = texts.spelling_vectors(name for table in tables for name in table["name"])
+        spelling = ngrams.spelling_vectors(name for table in tables for name in table["name"])
     directions = np.random.default_rng(0).standard_normal(
         (spelling.shape[1], TranslationParameters().dimensions), np.float32
     )
@@ -45,10 +49,12 @@ def main(candidates: Tensor, queries: Tensor) -> None:
     sample = torch.randperm(len(queries), generator=torch.Generator().manual_seed(0))[:SAMPLE]
     start = time.monotonic()
     exact = torch.cat([top_k(block, NEAREST).scores for block in product_blocks(queries[sample], candidates)])
-    middle, found = time.monotonic(), indexed(queries, candidates, NEAREST).scores[sample]
-    whole, index = (middle - start) * len(queries) / len(sample), time.monotonic() - middle
+    whole = (time.monotonic() - start) * len(queries) / len(sample)
+    start = time.monotonic()
+    found = nearest_by_index(queries, candidates, NEAREST, SearchParameters()).scores[sample]
+    index = time.monotonic() - start
     print(f"{len(queries)} by {len(candidates)}: exact {whole:.1f} s, scaled up from the sample; index {index:.1f} s")
-    # By score, since namesakes tie.
+    # Recall goes by the scores, since equal names tie.
     first, rest = ((found[:, :k] >= exact[:, k - 1, None] - 1e-4).float() for k in (1, NEAREST))
     print(f"Recall of the nearest {first.mean():.1%}, and of the nearest {NEAREST} {rest.mean():.1%}")
     close = exact[:, 0] >= exact[:, 0].median()

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from helpers import training_graph, write_files
 
-from kgalign.data.dataset import Dataset, no_rows
+from kgalign.data.dataset import Dataset, no_rows, rows_by_id
 from kgalign.io.corpora.loading import TextFiles
-from kgalign.results.rankers import from_run
+from kgalign.results.rankers import Rankers
+from kgalign.training import methods
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -16,27 +17,31 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 @dataclass
 class World:
     dataset: Dataset
-    thing: np.ndarray  # which of the world's things each entity is
-    facts: np.ndarray  # all true facts, between things
+    thing: np.ndarray  # This says which of the world's things each entity is.
+    facts: np.ndarray  # These are all true facts, between things.
 
     @property
     def graph(self):
         return training_graph(self.dataset)
 
     def things(self, run):
-        return self.thing[run.entities["key"].to_numpy()]
+        """Return the thing that each of the run's entities stands for."""
+        return self.thing[rows_by_id(self.dataset.entities, run.entities)]
 
     def tops(self, run):
-        """Each entity's best candidate in each other graph: `confidence`, whether `right`, and whether one exists."""
-        model, things, found = from_run(run), self.things(run), []
-        ranker = model.aligners["entity"]
-        for a in model.graphs:
-            for b in set(model.graphs) - {a}:
-                candidates = model.members("entity", b)
-                for rows, scores in ranker.scores(model.members("entity", a), candidates):
-                    best, own = scores.max(1), things[rows.numpy()]
+        """Return each entity's best candidate in each other graph: `confidence`, whether `right`, and if `matched`."""
+        rankers = Rankers(run)
+        ranker = rankers.links("entity")
+        things = self.things(run)
+        found = []
+        for a in rankers.graph_names:
+            for b in set(rankers.graph_names) - {a}:
+                candidates = rankers.members("entity", b)
+                for rows, scores in ranker.scores(rankers.members("entity", a), candidates):
+                    best = scores.max(1)
+                    own = things[rows.numpy()]
                     columns = {
-                        "confidence": model.confidences("entity", best.values).numpy(),
+                        "confidence": ranker.confidences(best.values).numpy(),
                         "right": own == things[candidates[best.indices].numpy()],
                         "matched": np.isin(own, things[candidates.numpy()]),
                     }
@@ -44,9 +49,14 @@ class World:
         return pd.concat(found).query("confidence < 1")
 
 
+def train(graph, settings, corpus=None, checkpoint=None):
+    return methods.train(graph, corpus, settings, checkpoint)
+
+
 def world(size=300, graphs=2, known=0.3, names=False, values=False, held=0.8, stated=0.7, degree=4, seed=0):
     """Each graph holds `held` of the things and states `stated` of their facts. Names and values have typing errors."""
-    rng, labels = np.random.default_rng(seed), [f"g{n}" for n in range(graphs)]
+    rng = np.random.default_rng(seed)
+    labels = [f"g{n}" for n in range(graphs)]
     popular = rng.permutation(1 / np.arange(5, size + 5))
     count = degree * size
     s, r, o = (
@@ -61,7 +71,9 @@ def world(size=300, graphs=2, known=0.3, names=False, values=False, held=0.8, st
         place = rng.integers(8)
         return words[thing][:place] + rng.choice(list("aeiou")) + words[thing][place + 1 :]
 
-    rows, things, facts = np.full((graphs, size), -1), [], []
+    rows = np.full((graphs, size), -1)
+    things = []
+    facts = []
     for number in range(graphs):
         own = rng.permutation(size)[: int(held * size)]
         rows[number, own] = len(things) + np.arange(len(own))
@@ -82,11 +94,12 @@ def world(size=300, graphs=2, known=0.3, names=False, values=False, held=0.8, st
 
 
 def write_texts(world, folder, uses=40, words=90, translated=60, marked=False):
-    """A corpus for each of two graphs, in two made-up languages, and a lexicon of the first `translated` words.
+    """Write a corpus for each of two graphs, in made-up languages, and a lexicon of the first `translated` words.
 
     Every thing and every word has a few words that it is seen with. Word n is `g0wn` in one, and `g1wn` in the other.
     """
-    rng, entities = np.random.default_rng(1), world.dataset.entities
+    rng = np.random.default_rng(1)
+    entities = world.dataset.entities
     company = rng.integers(translated, size=(world.thing.max() + 1 + words, 4))
     files = {"lexicon.txt": "".join(f"g0w{n} g1w{n}\n" for n in range(translated))}
     for graph, own in entities.groupby("graph"):

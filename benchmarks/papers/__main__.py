@@ -27,11 +27,13 @@ ROOT = Path(__file__).parents[2]
 def main(data: Path, names: list[str], work: Path, page: Path) -> None:
     plan = experiments()
     for pattern in names:
-        if not (picked := [name for name in plan if fnmatch(name, pattern)]):
+        picked = [name for name in plan if fnmatch(name, pattern)]
+        if not picked:
             sys.exit(f"{pattern} is none of {', '.join(plan)}")
         for name in picked:
             run_once(name, plan[name], data, work)
-    done = {name: json.loads(path.read_text("utf-8")) for name in plan if (path := work / f"{name}.json").exists()}
+    paths = {name: work / f"{name}.json" for name in plan}
+    done = {name: json.loads(path.read_text("utf-8")) for name, path in paths.items() if path.exists()}
     log.info("%d of %d experiments are done", len(done), len(plan))
     write_page(page, done)
 

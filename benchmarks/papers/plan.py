@@ -9,10 +9,11 @@ from kgalign.data.settings import JeansPart, Settings, Split
 PAIRS = ("fr_en", "ja_en", "zh_en")
 OPENEA = "openea/D_Y_15K_V1"
 SEEDS = (0, 1, 2)
-ENTITY_SHARES, RELATION_SHARES = (0.1, 0.3, 0.6), (0.0, 0.5, 1.0)
+ENTITY_SHARES = (0.1, 0.3, 0.6)
+RELATION_SHARES = (0.0, 0.5, 1.0)
 JEANS_PARTS = get_args(JeansPart)
 
-# The rows of Table 2.
+# These are the rows of Table 2.
 METHODS: dict[str, dict[str, Any]] = {
     "mono": {"method": "mono"},
     "union": {"method": "union"},
@@ -28,11 +29,11 @@ METHODS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Experiment:
-    folder: str  # under the data folder
+    folder: str  # This lies under the data folder.
     settings: Settings
     split: Split = field(default_factory=Split)
-    corpus: bool = False  # with the French and English text, and their lexicon
-    probes: tuple[str, ...] = ()  # what to measure besides `evaluate`
+    corpus: bool = False  # This adds the French and English text, and their lexicon.
+    probes: tuple[str, ...] = ()  # These are measured besides `evaluate`.
 
 
 def swept(entities: float, relations: float) -> str:

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure
 from .plan import ENTITY_SHARES, RELATION_SHARES, swept
 from .tables import Results
 
-SIZE = (9, 3.4)  # inches
+SIZE_INCHES = (9, 3.4)
 
 
 def sweep(results: Results) -> Figure:
-    figure, known = Figure(SIZE, layout="constrained"), [100 * share for share in ENTITY_SHARES]
+    figure = Figure(SIZE_INCHES, layout="constrained")
+    known = [100 * share for share in ENTITY_SHARES]
     panels = ("Fact H@1", "object", "mean"), ("Entity H@1", "entity", "all")
     for axes, (title, task, group) in zip(figure.subplots(1, 2), panels, strict=True):
         for relations in RELATION_SHARES:
@@ -23,7 +24,8 @@ def sweep(results: Results) -> Figure:
 
 
 def matching(results: Results) -> Figure:
-    figure, found = Figure(SIZE, layout="constrained"), results["dbp5l-soft-no-text"]["matching"]
+    figure = Figure(SIZE_INCHES, layout="constrained")
+    found = results["dbp5l-soft-no-text"]["matching"]
     panels = ("The authors' gate", "authors"), ("Our fitted gate", "fitted")
     for axes, (title, gate) in zip(figure.subplots(1, 2), panels, strict=True):
         axes.axline((0, 0), slope=1, color="grey", linewidth=0.8)

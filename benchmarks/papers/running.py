@@ -24,7 +24,7 @@ from .probes import PROBES, Trial
 
 
 def run_once(name: str, experiment: Experiment, data: Path, work: Path) -> None:
-    """Unless its result is in `work`, or another process is at it."""
+    """Run an experiment, unless its result is in `work`, or another process is at it."""
     result = work / f"{name}.json"
     try:
         with FileLock(work / f"{name}.lock", blocking=False):
@@ -38,7 +38,8 @@ def run_once(name: str, experiment: Experiment, data: Path, work: Path) -> None:
 
 
 def measure(experiment: Experiment, data: Path) -> Figures:
-    server, dataset = LocalServer().start().server, f"benchmark-{token_hex(4)}"
+    server = LocalServer().start().server
+    dataset = f"benchmark-{token_hex(4)}"
     texts: dict[str, Any] = {}
     if experiment.corpus:
         texts["corpus"] = {"left": data / "text/fr.txt", "right": data / "text/en.txt"}
@@ -46,7 +47,8 @@ def measure(experiment: Experiment, data: Path) -> Figures:
     kgalign.ingest(data / experiment.folder, name=dataset, split=experiment.split, server=server)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            start, folder = time.monotonic(), Path(scratch) / "run"
+            start = time.monotonic()
+            folder = Path(scratch) / "run"
             kgalign.train(dataset, experiment.settings, output=folder, server=server, **texts)
             figures: Figures = {"seconds": round(time.monotonic() - start), "threads": torch.get_num_threads()}
             figures |= kgalign.evaluate(dataset, run=folder, detailed=True, server=server)

@@ -12,7 +12,7 @@ from kgalign.data.results import Figures
 from .plan import ENTITY_SHARES, JEANS_PARTS, METHODS, PAIRS, RELATION_SHARES, SEEDS, seeded, swept
 
 Results = Mapping[str, Figures]
-Rows = Iterator[list[str]]  # the header first
+Rows = Iterator[list[str]]  # The header comes first.
 
 PUBLISHED = tomllib.loads((Path(__file__).parent / "published.toml").read_text("utf-8"))
 GRAPHS = ("el", "en", "es", "fr", "ja")
@@ -45,7 +45,8 @@ def facts(part: str, results: Results) -> Rows:
 
     yield [f"{part.capitalize()} facts", *(f"MRR {graph}" for graph in GRAPHS), "Mean H@1", "H@10", "MRR"]
     for method in METHODS:
-        groups = (results[f"dbp5l-{method}"]["object"][graph + f", {part}" * (part != "all")] for graph in GRAPHS)
+        suffix = "" if part == "all" else f", {part}"
+        groups = (results[f"dbp5l-{method}"]["object"][graph + suffix] for graph in GRAPHS)
         ours = summary([[group["hits1"], group["hits10"], group["mrr"]] for group in groups])
         yield [label(method), *cells(ours, summary(PUBLISHED["facts"][part].get(method, [])))]
 
@@ -106,9 +107,12 @@ def pairs(results: Results) -> Rows:
     ]
     for pair in (*PAIRS, "openea"):
         for method in ("union", "soft", "soft-relation-names" if pair in PAIRS else "jeans", "joint"):
-            found, named = results[f"{pair}-{method}"], pair in PAIRS
+            found = results[f"{pair}-{method}"]
+            named = pair in PAIRS
             ours = [found["object"][graph]["mrr"] for graph in ("left", "right")]
-            ours += hits(found["entity"], "all", "names differ" * named) + hits(found.get("relation", {}), *KINDS)
+            ours += hits(found["entity"], "all")
+            ours += hits(found["entity"], "names differ") if named else [None]
+            ours += hits(found.get("relation", {}), *KINDS)
             titles = pair.replace("_", "–") if named else "D–Y", label(method).replace("-relation-names`", "`, named")
             yield [*titles, *cells(ours, PUBLISHED["pairs"].get(f"{pair}-{method}", []))]
 
@@ -144,9 +148,10 @@ def jeans(results: Results) -> Rows:
     yield ["`without`", "Entity H@1", "H@10", "H@1 among test entities", "Translations", "right"]
     for part in ("", *JEANS_PARTS):
         name = f"jeans-without-{part}" if part else "jeans"
-        found, words = results[name]["entity"], results[name]["lexicon"]
+        found = results[name]["entity"]
+        words = results[name]["lexicon"]
         among = cells(hits(found, "among held-out entities"), [PUBLISHED["jeans"][name]])
-        lexicon = [f"{words['induced']:,}", f"{words['right']} of {words['judged']}"] if words else ["", ""]
+        lexicon = [f"{words['induced']:,}", f"{words['right']} of {words['tested']}"] if words else ["", ""]
         ours = cells([found["all"]["hits1"], found["all"]["hits10"]])
         yield [f"`{part}`" if part else "", *ours, *among, *lexicon]
 

@@ -1,66 +1,111 @@
-"""The training loop: epochs until a validation slice stops improving, then two more with the slice put back."""
+"""The epochs of ComplEx: first until the validation MRR levels off, then a few more with no facts held out."""
 
 import math
 import time
-from collections.abc import Sequence
-from functools import partial
 
-from torch import Tensor
-
-from kgalign.complete.embeddings import Embeddings
-from kgalign.complete.ranker import FactRanker, KnownAnswers
-from kgalign.complete.table import Pull, Table
-from kgalign.compute import distributed as team
+from kgalign.complete.embeddings import AlignmentLosses, Embeddings, EmbeddingsState
+from kgalign.complete.queries import KnownAnswers
+from kgalign.complete.ranker import FactRanker
+from kgalign.complete.shared_epoch import lead_epoch
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import to_array
 from kgalign.data.errors import KgalignError
+from kgalign.data.metrics import mean_reciprocal_rank
 from kgalign.data.progress import log
 from kgalign.data.results import Figures
 from kgalign.data.settings import Settings
+from kgalign.store.state import State
 
-Terms = Sequence[tuple[Table, Pull]]
 
-SLICE_SHARE, SLICE_MOST = 0.1, 3000
-MIN_GAIN = 0.2  # points of MRR
-MIN_EPOCHS = 6  # the vectors start near zero, and the first epochs can look like a plateau
-FINAL_EPOCHS = 2
+class EpochsState(State):
+    embeddings: EmbeddingsState
+    losses: list[float]
+    validation_mrr: list[float]
+    final_epochs_done: int
 
 
 class Epochs:
-    """A run's epochs, and the MRR of the `validation` facts after those that decide when to stop."""
+    """This runs single epochs, records their figures, and says when there have been enough."""
 
-    def __init__(self, validation: Tensor, true: Tensor) -> None:
-        """No other of the `true` facts counts against one."""
-        self.validation, self.answers, self.losses, self.curve = (
-            validation,
-            KnownAnswers(true),
-            list[float](),
-            list[float](),
-        )
+    def __init__(self, validation: KnowledgeGraph, known: KnowledgeGraph, settings: Settings) -> None:
+        """The `validation` facts decide when to stop. No other `known` fact counts against one in its ranking."""
+        self._validation = validation.facts
+        self._known_answers = KnownAnswers(known.facts)
+        self._settings = settings
+        self._parameters = settings.completion.epochs
+        self._losses: list[float] = []
+        self._validation_mrr: list[float] = []
+        self._final_epochs_done = 0
 
-    def run(self, embeddings: Embeddings, facts: Tensor, terms: Terms = (), validated: bool = False) -> None:
-        if not len(facts):
-            return
-        start, title = time.monotonic(), f"Epoch {len(self.losses) + 1}"
-        self.losses.append(team.together(partial(embeddings.epoch, facts, terms, title)))
-        if not math.isfinite(self.losses[-1]):
-            raise KgalignError("training diverged; lower the learning_rate")
-        line = f"{title}: {time.monotonic() - start:.1f} s, loss {self.losses[-1]:.3f}"
-        if validated and len(self.validation):
-            vectors = embeddings.entity_vectors(), embeddings.relation_vectors()
-            ranks = FactRanker(*vectors, embeddings.graph.entity_graph).ranks(self.validation, self.answers)
-            self.curve.append(100 * float(ranks.reciprocal().mean()))
-            line += f", validation MRR {self.curve[-1]:.1f}"
-        log.info("%s", line)
+    @property
+    def next_number(self) -> int:
+        """The number of the next epoch, from 1."""
+        return len(self._losses) + 1
 
-    def are_enough(self, settings: Settings) -> bool:
-        if not len(self.validation):
-            return len(self.losses) >= MIN_EPOCHS
-        level = len(self.losses) >= MIN_EPOCHS and has_levelled(self.curve, settings.patience)
-        return level or len(self.losses) >= settings.max_epochs
+    def have_converged(self) -> bool:
+        """Say whether it is time to put the held-out facts back."""
+        has_enough = len(self._losses) >= self._parameters.min_epochs
+        if not len(self._validation):
+            return has_enough
+        is_level = has_levelled_off(self._validation_mrr, self._settings.patience, self._parameters.min_gain)
+        return (has_enough and is_level) or len(self._losses) >= self._settings.max_epochs
+
+    def are_finished(self) -> bool:
+        """Say whether all final epochs have run."""
+        return self._final_epochs_done >= self._parameters.final_epochs
+
+    def run_validated(self, embeddings: Embeddings, graph: KnowledgeGraph, alignment: AlignmentLosses = ()) -> None:
+        """Train for an epoch on a graph that lacks the validation facts, and then rank those."""
+        report = self._train(embeddings, graph, alignment)
+        if len(self._validation):
+            ranker = FactRanker(embeddings.entity_vectors(), embeddings.relation_vectors(), graph.entity_graphs)
+            ranks = ranker.ranks(self._validation, self._known_answers)
+            self._validation_mrr.append(mean_reciprocal_rank(to_array(ranks)))
+            report += f", validation MRR {self._validation_mrr[-1]:.1f}"
+        log.info("%s", report)
+
+    def run_final(self, embeddings: Embeddings, graph: KnowledgeGraph, alignment: AlignmentLosses = ()) -> None:
+        """Train for an epoch on a graph with all facts."""
+        report = self._train(embeddings, graph, alignment)
+        self._final_epochs_done += 1
+        log.info("%s", report)
 
     def figures(self) -> Figures:
-        return {"losses": self.losses, "validation_facts": len(self.validation), "validation_mrr": self.curve}
+        return {
+            "losses": self._losses,
+            "validation_facts": len(self._validation),
+            "validation_mrr": self._validation_mrr,
+        }
+
+    def state(self, embeddings: Embeddings) -> EpochsState:
+        return EpochsState(
+            embeddings=embeddings.state(),
+            losses=self._losses,
+            validation_mrr=self._validation_mrr,
+            final_epochs_done=self._final_epochs_done,
+        )
+
+    def restore(self, state: EpochsState, embeddings: Embeddings) -> None:
+        embeddings.restore(state.embeddings)
+        self._losses = list(state.losses)
+        self._validation_mrr = list(state.validation_mrr)
+        self._final_epochs_done = state.final_epochs_done
+
+    def _train(self, embeddings: Embeddings, graph: KnowledgeGraph, alignment: AlignmentLosses) -> str:
+        """Run one epoch, and return a line that reports it."""
+        started = time.monotonic()
+        title = f"Epoch {self.next_number}"
+        loss = lead_epoch(embeddings, graph, alignment, title)
+        require_finite(loss)
+        self._losses.append(loss)
+        return f"{title}: {time.monotonic() - started:.1f} s, loss {loss:.3f}"
 
 
-def has_levelled(curve: list[float], patience: int) -> bool:
-    """Whether the last `patience` epochs gained next to nothing on the best before them."""
-    return len(curve) > patience and max(curve[-patience:]) < max(curve[:-patience]) + MIN_GAIN
+def has_levelled_off(curve: list[float], patience: int, min_gain: float) -> bool:
+    """Say whether the last `patience` values have gained less than `min_gain` on the best before them."""
+    return len(curve) > patience and max(curve[-patience:]) < max(curve[:-patience]) + min_gain
+
+
+def require_finite(loss: float) -> None:
+    if not math.isfinite(loss):
+        raise KgalignError("training diverged; lower the learning_rate")

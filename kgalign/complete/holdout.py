@@ -3,21 +3,32 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import torch
 
-from kgalign.data.dataset import Rows
-
-SHARE, MOST, VALIDATION_SHARE = 0.1, 6000, 0.25
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.data.parameters.completion import HoldoutParameters
 
 
 class FactHoldout(NamedTuple):
-    visible: Rows
-    training: Rows
+    """Each field is a subgraph with all the nodes."""
+
+    visible: KnowledgeGraph
+    training: KnowledgeGraph
     """The hidden facts that train the reranker."""
-    validation: Rows
-    """The hidden facts that measure it."""
+    stopping: KnowledgeGraph
+    """Those of them that also decide when ComplEx stops."""
+    validation: KnowledgeGraph
+    """The hidden facts that measure the reranker."""
 
     @classmethod
-    def draw(cls, facts: Rows, rng: np.random.Generator) -> Self:
-        size = min(MOST, int(SHARE * len(facts)))
-        validation, training, visible = np.split(rng.permutation(facts), [int(VALIDATION_SHARE * size), size])
-        return cls(visible, training, validation)
+    def draw(cls, graph: KnowledgeGraph, parameters: HoldoutParameters, rng: np.random.Generator) -> Self:
+        hidden_count = min(parameters.max_facts, int(parameters.share * graph.fact_count))
+        validation_count = int(parameters.validation_share * hidden_count)
+        edges = torch.from_numpy(rng.permutation(graph.fact_count))
+        validation, training, visible = edges.tensor_split([validation_count, hidden_count])
+        return cls(
+            visible=graph.with_edges(visible),
+            training=graph.with_edges(training),
+            stopping=graph.with_edges(training[: parameters.max_stopping_facts]),
+            validation=graph.with_edges(validation),
+        )

@@ -1,53 +1,51 @@
-"""ComplEx on the merged graph, whose classes change as the alignment does."""
+"""The merged graph, whose clusters change as the links do, and carrying embeddings over to the new clusters."""
 
-from dataclasses import replace
-
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from kgalign.complete.embeddings import Embeddings
 from kgalign.complete.table import Table
-from kgalign.compute.graph import Tensors
-from kgalign.data.clusters import merged_facts
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import to_array
 from kgalign.data.dataset import Rows
-from kgalign.data.settings import Settings
 
-BLOCK = 2**14
+BLOCK_ROWS = 2**14
 
 
-def merged(
-    known: Tensors,
-    facts: Rows,
-    entity_classes: Rows,
-    relation_classes: Rows,
-    settings: Settings,
-    earlier: Embeddings | None,
-) -> Embeddings:
-    """Embeddings for `facts` with each merged fact once. They go on from where the `earlier` ones are."""
-    device = known.facts.device
-    once = ~pd.DataFrame(merged_facts(facts, entity_classes, relation_classes)).duplicated().to_numpy()
-    kept, entities, relations = (
-        torch.tensor(rows, device=device) for rows in (facts[once], entity_classes, relation_classes)
-    )
-    graph = replace(known, facts=kept, entity_class=entities, relation_class=relations)
-    if earlier is None:
-        return Embeddings(graph, settings, torch.Generator(device).manual_seed(settings.seed))
-    embeddings, before = Embeddings(graph, settings, earlier.generator), earlier.graph
-    _carry(earlier.entities, before.entity_class, embeddings.entities, entities, known.facts[:, ::2].flatten())
-    _carry(earlier.relations, before.relation_class, embeddings.relations, relations, known.facts[:, 1])
+def merged_graph(graph: KnowledgeGraph, entity_clusters: Rows, relation_clusters: Rows) -> KnowledgeGraph:
+    """Return the graph with these clusters. Of the facts that they make equal, only the first keeps its edge."""
+    clustered = graph.with_clusters(torch.tensor(entity_clusters), torch.tensor(relation_clusters))
+    is_repeat = pd.DataFrame(to_array(clustered.clustered_facts())).duplicated()
+    return clustered.with_edges(torch.from_numpy(np.flatnonzero(~is_repeat)))
+
+
+def carried_over(earlier: Embeddings, graph: KnowledgeGraph, facts: Tensor) -> Embeddings:
+    """Return embeddings for the clusters of `graph` that go on from the `earlier` ones.
+
+    An entity or relation counts in its cluster by how many of the `facts` (n, 3) it has.
+    """
+    embeddings = Embeddings(graph, earlier.settings, earlier.generator)
+    smoothing = earlier.settings.completion.epochs.merge_smoothing
+    entity_weights = torch.bincount(facts[:, ::2].flatten(), minlength=graph.entity_count) + smoothing
+    relation_weights = torch.bincount(facts[:, 1], minlength=graph.relation_count) + smoothing
+    before = earlier.graph
+    _carry(earlier.entities, before.entity_clusters, embeddings.entities, graph.entity_clusters, entity_weights)
+    _carry(earlier.relations, before.relation_clusters, embeddings.relations, graph.relation_clusters, relation_weights)
     return embeddings
 
 
-def _carry(old: Table, old_classes: Tensor, new: Table, new_classes: Tensor, uses: Tensor) -> None:
-    """A new class starts at the mean of its members' vectors, with each member's share of what Adagrad has seen."""
-    weights = torch.bincount(uses, minlength=len(old_classes)) + 0.01
-
-    def shares(classes: Tensor) -> Tensor:
-        return (weights / weights.new_zeros(len(weights)).index_add_(0, classes, weights)[classes])[:, None]
-
+def _carry(old: Table, old_clusters: Tensor, new: Table, new_clusters: Tensor, weights: Tensor) -> None:
+    """Start each new cluster at the mean of its members' vectors, with each member's share of Adagrad's sums."""
+    old_shares = _shares_of_cluster(weights, old_clusters)
+    new_shares = _shares_of_cluster(weights, new_clusters)
     new.vectors.zero_()
-    columns = old_classes, new_classes, shares(old_classes), shares(new_classes)
-    for before, after, of_old, of_new in zip(*(column.split(BLOCK) for column in columns), strict=True):
-        new.vectors.index_add_(0, after, old.vectors[before].mul_(of_new))
-        new.squares.index_add_(0, after, old.squares[before].mul_(of_old))
+    for start in range(0, len(weights), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        new.vectors.index_add_(0, new_clusters[block], old.vectors[old_clusters[block]].mul_(new_shares[block, None]))
+        new.squares.index_add_(0, new_clusters[block], old.squares[old_clusters[block]].mul_(old_shares[block, None]))
+
+
+def _shares_of_cluster(weights: Tensor, clusters: Tensor) -> Tensor:
+    return weights / torch.zeros_like(weights).index_add_(0, clusters, weights)[clusters]

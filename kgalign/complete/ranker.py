@@ -6,62 +6,54 @@ import torch
 from torch import Tensor
 
 from kgalign.complete.complex import product
-from kgalign.compute.search import reproducible_products, sorted_tensor_join
-
-OBJECT, SUBJECT = 0, 1
+from kgalign.complete.queries import KnownAnswers, object_queries, query_roles
+from kgalign.compute.products import reproducible_products
+from kgalign.data.metrics import pessimistic_ranks
 
 
 class FactRanker:
-    """A question is a row (entity, relation, OBJECT or SUBJECT): the end that is given, and which end is wanted."""
+    """This ranks candidates by ComplEx alone."""
 
     def __init__(self, entities: Tensor, relations: Tensor, graphs: Tensor) -> None:
-        self.entities, self.relations, self.graphs = entities, relations, graphs
+        """`entities` and `relations` hold a row of vectors for each, and `graphs` the number of each entity's graph."""
+        self.entities = entities
+        self.relations = relations
+        self.graphs = graphs
 
-    def scores(self, questions: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Blocks of `questions` (n, 3), each with log Pr(candidate | question) over `candidates` (m,), as in eq. 2."""
-        for block, scores in reproducible_products(questions, self._queries, self.entities[candidates]):
+    def scores(self, queries: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield blocks of `queries` (n, 3), each with log Pr(candidate | query) over `candidates` (m,), as in eq. 2."""
+        for block, scores in reproducible_products(queries, self.query_vectors, self.entities[candidates]):
             yield block, scores.log_softmax(1)
 
-    def ranks(self, facts: Tensor, true: "KnownAnswers") -> Tensor:
-        """(n,) the rank of each fact's object in its graph, less the other `true` objects. Ties count against."""
-        ranks = torch.zeros(len(facts), dtype=torch.long, device=facts.device)
-        for graph in self.graphs[facts[:, 0]].unique():
-            own, candidates = self.graphs[facts[:, 0]] == graph, (self.graphs == graph).nonzero()[:, 0]
-            questions, found = fact_queries(facts[own])[: int(own.sum())], []
-            for block, scores in self.scores(questions, candidates):
-                right = scores.gather(1, torch.searchsorted(candidates, block[:, 3:].contiguous()))
-                found.append(1 + (true.struck_from(scores, block, candidates) >= right).count_nonzero(1))
-            ranks[own] = torch.cat(found)
+    def confidences(self, scores: Tensor) -> Tensor:
+        """Return the probability that a candidate with each score is right, or NaN if the scores do not say."""
+        return torch.full_like(scores, torch.nan)
+
+    def ranks(self, facts: Tensor, known: KnownAnswers) -> Tensor:
+        """Return the filtered rank of each fact's object among the entities of its graph, shape (facts,)."""
+        queries, answers = object_queries(facts)
+        ranks = torch.zeros_like(answers)
+        for is_own, candidates in self.by_graph(queries):
+            columns = torch.searchsorted(candidates, answers[is_own])
+            found = []
+            done = 0
+            for block, scores in self.scores(queries[is_own], candidates):
+                answer_cells = torch.arange(len(block), device=facts.device), columns[done : done + len(block)]
+                answer_scores = scores[answer_cells]
+                known.filter(scores, block, candidates)
+                scores[answer_cells] = answer_scores
+                found.append(pessimistic_ranks(scores, answer_scores))
+                done += len(block)
+            ranks[is_own] = torch.cat(found)
         return ranks
 
-    def _queries(self, questions: Tensor) -> Tensor:
-        relations = self.relations.view(-1, self.entities.shape[1]).index_select(
-            0, 2 * questions[:, 1] + questions[:, 2]
-        )
-        return product(self.entities.index_select(0, questions[:, 0]), relations)
+    def by_graph(self, queries: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield, for each graph that has queries, a mask of those queries and the rows of its entities."""
+        query_graphs = self.graphs[queries[:, 0]]
+        for graph in query_graphs.unique():
+            yield query_graphs == graph, (self.graphs == graph).nonzero()[:, 0]
 
-
-def fact_queries(facts: Tensor) -> Tensor:
-    """(2n, 4): each fact's question for its object, then each one's for its subject, with the answer as a column."""
-    s, r, o = facts.T
-    ends = [(s, OBJECT, o), (o, SUBJECT, s)]
-    return torch.cat([torch.stack([given, r, torch.full_like(r, end), answer], 1) for given, end, answer in ends])
-
-
-class KnownAnswers:
-    """What some facts answer to any question."""
-
-    def __init__(self, facts: Tensor) -> None:
-        questions = fact_queries(facts)
-        self._codes, order = _codes(questions).sort()
-        self._answers = questions[order, 3]
-
-    def struck_from(self, scores: Tensor, questions: Tensor, candidates: Tensor) -> Tensor:
-        """`scores` (n, m), changed in place to -inf wherever a candidate is among the question's answers."""
-        rows, found = sorted_tensor_join(_codes(questions), self._codes)
-        scores[rows, torch.searchsorted(candidates, self._answers[found])] = -torch.inf
-        return scores
-
-
-def _codes(questions: Tensor) -> Tensor:
-    return (questions[:, 0] << 32) + (questions[:, 1] << 1) + questions[:, 2]
+    def query_vectors(self, queries: Tensor) -> Tensor:
+        """Return a vector for each query, whose dot product with an entity's vector scores that entity."""
+        by_role = self.relations.view(-1, self.entities.shape[1])
+        return product(self.entities.index_select(0, queries[:, 0]), by_role.index_select(0, query_roles(queries)))

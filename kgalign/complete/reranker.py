@@ -1,122 +1,104 @@
-"""The second look at a fact's best candidates: ComplEx's score beside what the graphs state outright."""
+"""The reranker scores a query's best candidates again, by ComplEx's score and by what the graphs state outright."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kgalign.complete.context import Context
-from kgalign.complete.ranker import FactRanker, KnownAnswers, fact_queries
-from kgalign.complete.rules import Rules
-from kgalign.compute.search import top_k
-from kgalign.data.arrays import group_ranks, group_sums, nonzeros, values_at
+from kgalign.complete.queries import both_queries, object_queries, query_roles
+from kgalign.complete.ranker import FactRanker
+from kgalign.complete.shortlist import MAIN_RULE_FEATURES, MIN_LOG_PROBABILITY, Shortlist, Shortlister
+from kgalign.data.arrays import group_sums
 from kgalign.data.dataset import Rows
-from kgalign.data.parameters.completion import CompletionParameters
+from kgalign.data.parameters.completion import CompletionParameters, RerankerParameters
 from kgalign.data.results import Figures
-from kgalign.match.scorer import Examples, Features, Scorer
-
-BY_MODEL, BY_RULES = 24, 12  # candidates for each question
-GUESS = {"bias": 2, "log chance": 5, "stated elsewhere": 4, "stated here": 4, "itself": -5}
-STEPS = 600
-FLOOR = -80  # of a log chance, where nothing is left to sum
-
-
-class Shortlist(NamedTuple):
-    questions: Tensor
-    scores: Tensor  # (questions, candidates) ComplEx's log chances among the candidates that are not stated
-    question: Rows  # of each listed pair
-    place: Rows  # among the candidates
-    features: Features
+from kgalign.match.scorer import BIAS, MAX_LOGIT, Examples, Scorer
 
 
 class Reranker(FactRanker):
-    """Scores are log confidences. An answer that is stated has -inf.
+    """Its scores are log confidences, and an answer that is already stated has -inf.
 
-    The judge learns from questions that lack an answer, and gives odds against "one that is not listed". That share
-    goes to the unlisted candidates by ComplEx's scores. A question that has answers may also be complete.
+    The scorer gives each listed candidate's odds against an answer that is not listed. The probability of that goes to
+    the unlisted candidates, in proportion to ComplEx's. A query that has answers may also have no further one.
     """
 
-    def __init__(
-        self,
-        base: FactRanker,
-        rules: Rules,
-        context: Context,
-        parameters: CompletionParameters,
-        judge: Scorer | None = None,
-    ) -> None:
-        super().__init__(base.entities, base.relations, base.graphs)
-        self.rules, self.context, self.judge = rules, context, judge
-        self.parameters = parameters
-        self.stated = KnownAnswers(torch.tensor(rules.network.facts))
+    def __init__(self, shortlister: Shortlister, scorer: Scorer) -> None:
+        embeddings = shortlister.embeddings
+        super().__init__(embeddings.entities, embeddings.relations, embeddings.graphs)
+        self.shortlister = shortlister
+        self.scorer = scorer
 
-    def scores(self, questions: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        for block, scores, question, place, features in self._shortlists(questions, candidates):
-            assert self.judge
-            # In double precision, so that a row's result does not depend on the rows beside it.
-            logits = self.judge.logits(self.judge.inputs(features), torch.float64).clip(max=40)
-            complete = self.context.odds_complete(block[:, 0].numpy(), (2 * block[:, 1] + block[:, 2]).numpy())
-            total = np.log1p(group_sums(question, np.exp(logits), len(block)) + complete)
-            scores[question, place] = -torch.inf
-            scores -= scores.logsumexp(1, keepdim=True).clamp_min(FLOOR) + torch.from_numpy(total).float()[:, None]
-            scores[question, place] = torch.from_numpy(logits - total[question]).float()
-            yield block, scores
+    @classmethod
+    def fit(
+        cls, shortlister: Shortlister, facts: Tensor, parameters: CompletionParameters, rng: np.random.Generator
+    ) -> Self:
+        """Train a reranker on `facts` (n, 3) that the shortlister's embeddings, rules and counts have never seen."""
+        queries, answers = both_queries(facts)
+        initial = Scorer.initial(_initial_weights(shortlister, queries, parameters.reranker), parameters.scorer, rng)
+        examples = cls(shortlister, initial)._examples(queries, answers)
+        return cls(shortlister, initial.fit(examples, initial, parameters.reranker.steps, parameters.scorer))
 
-    def learn(self, taught: Rows, checked: Rows, rng: np.random.Generator) -> Figures:
-        """Teach the judge, and return its figures on the objects of `checked`. Nothing here may have seen either."""
-        lesson = self._lesson(fact_queries(torch.tensor(taught)), rng)
-        assert self.judge
-        self.judge = self.judge.fit(lesson, self.judge, STEPS, self.parameters.scorer)
-        return (
-            self.judge.evaluate(self._lesson(fact_queries(torch.tensor(checked))[: len(checked)], rng))
-            if len(checked)
-            else {}
+    def evaluate(self, facts: Tensor) -> Figures:
+        """Return the scorer's figures on the objects of `facts` (n, 3) that nothing here has seen, if there are any."""
+        return self.scorer.evaluate(self._examples(*object_queries(facts))) if len(facts) else {}
+
+    def scores(self, queries: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield blocks of `queries` (n, 3), each with the log confidences of `candidates` (m,)."""
+        for shortlist in self.shortlister.shortlists(queries, candidates):
+            yield shortlist.queries, self._log_confidences(shortlist)
+
+    def confidences(self, scores: Tensor) -> Tensor:
+        return scores.exp()
+
+    def _log_confidences(self, shortlist: Shortlist) -> Tensor:
+        queries, scores, rows, columns, features = shortlist
+        # Double precision keeps a row's result from depending on the rows beside it.
+        logits = self.scorer.logits(self.scorer.inputs(features), torch.float64).clip(max=MAX_LOGIT)
+        listed_odds = group_sums(rows, np.exp(logits), len(queries))
+        complete_odds = self.shortlister.counts.odds_of_completeness(
+            queries[:, 0].numpy(), query_roles(queries).numpy()
         )
+        log_totals = np.log1p(listed_odds + complete_odds)
 
-    def _lesson(self, questions: Tensor, rng: np.random.Generator) -> Examples:
-        parts, count = [], 0
-        graphs = self.graphs[questions[:, 0]]
-        for graph in graphs.unique():
-            candidates = (self.graphs == graph).nonzero()[:, 0]
-            for block, _, question, place, features in self._shortlists(questions[graphs == graph], candidates):
-                self.judge = self.judge or Scorer.initial(
-                    {name: GUESS.get(name, 0) for name in features}, self.parameters.scorer, rng
-                )
-                parts.append((self.judge.inputs(features), question + count, candidates[place] == block[question, 3]))
-                count += len(block)
-        inputs, numbers, right = zip(*parts, strict=True)
-        question = np.concatenate(numbers)
+        scores[rows, columns] = -torch.inf
+        log_unlisted = scores.logsumexp(1, keepdim=True).clamp_min(MIN_LOG_PROBABILITY)
+        scores -= log_unlisted + torch.from_numpy(log_totals).float()[:, None]
+        scores[rows, columns] = torch.from_numpy(logits - log_totals[rows]).float()
+        return scores
+
+    def _examples(self, queries: Tensor, answers: Tensor) -> Examples:
+        inputs: list[Tensor] = []
+        numbers: list[Rows] = []
+        listed: list[Rows] = []
+        ordered_answers: list[Rows] = []
+        count = 0
+        for is_own, candidates in self.by_graph(queries):
+            ordered_answers.append(answers[is_own].numpy())
+            for shortlist in self.shortlister.shortlists(queries[is_own], candidates):
+                inputs.append(self.scorer.inputs(shortlist.features))
+                numbers.append(count + shortlist.rows)
+                listed.append(candidates.numpy()[shortlist.columns])
+                count += len(shortlist.queries)
+        query_numbers = np.concatenate(numbers)
         return Examples(
-            torch.cat(inputs), np.zeros(len(question)), question, np.concatenate(right), np.zeros(count), np.ones(count)
+            inputs=torch.cat(inputs),
+            offsets=np.zeros(len(query_numbers)),
+            queries=query_numbers,
+            right=np.concatenate(listed) == np.concatenate(ordered_answers)[query_numbers],
+            no_match_rates=np.zeros(count),
+            weights=np.ones(count),
         )
 
-    def _shortlists(self, questions: Tensor, candidates: Tensor) -> Iterator[Shortlist]:
-        rows = candidates.numpy()
-        for block, scores in super().scores(questions, candidates):
-            entity, role = block[:, 0].numpy(), (2 * block[:, 1] + block[:, 2]).numpy()
-            unstated = self.stated.struck_from(scores, block, candidates).logsumexp(1).clamp_min(FLOOR)
-            table = scores.sub_(unstated[:, None]).numpy()
-            top = top_k(scores, BY_MODEL)
-            evidence = self.rules.evidence(entity, role, int(self.graphs[candidates[0]]))
-            q, answer, strength = nonzeros((evidence["stated elsewhere"] + evidence["stated here"]).sorted_indices())
-            place = np.searchsorted(rows, answer)
-            ruled = group_ranks(q, strength * (table[q, place] > -np.inf)) < BY_RULES
-            codes = np.union1d(np.arange(len(block))[:, None] << 32 | top.rows.numpy(), q[ruled] << 32 | place[ruled])
-            codes = codes[table[codes >> 32, codes & 0xFFFFFFFF] > -np.inf]
-            q, place = codes >> 32, codes & 0xFFFFFFFF
-            chance, answer = table[q, place], rows[place]
-            back = self._queries(torch.from_numpy(np.column_stack([answer, role[q] // 2, 1 - role[q] % 2])))
-            features = {
-                "bias": np.ones(len(q)),
-                "chance": np.exp(chance),
-                "log chance": chance.clip(-25) / 5,
-                "best log chance": top.scores[:, 0].numpy()[q].clip(-25) / 5,
-                "unstated": unstated.numpy()[q].clip(-10) / 5,
-                "place": np.log1p(group_ranks(q, chance)) / 3,
-                "asked back": torch.linalg.vecdot(back, self.entities[entity[q]]).numpy() / 10,
-            } | {name: np.log1p(values_at(found, q, answer)) for name, found in evidence.items()}
-            for name in ("stated elsewhere", "stated here"):
-                features[f"root {name}"] = np.sqrt(features[name])
-                features[f"rivals {name}"] = np.log1p(group_sums(q, features[name], len(block))[q] - features[name])
-            yield Shortlist(block, scores, q, place, features | self.context.features(entity[q], role[q], answer))
+
+def _initial_weights(shortlister: Shortlister, queries: Tensor, parameters: RerankerParameters) -> dict[str, float]:
+    """Return a first weight for every feature. The shortlist of one query shows which features there are."""
+    _, candidates = next(shortlister.embeddings.by_graph(queries[:1]))
+    shortlist = next(shortlister.shortlists(queries[:1], candidates))
+    weights = dict.fromkeys(shortlist.features, 0.0)
+    weights |= dict.fromkeys(MAIN_RULE_FEATURES, parameters.initial_rule_weight)
+    weights[BIAS] = parameters.initial_bias
+    weights["log chance"] = parameters.initial_embedding_weight
+    weights["itself"] = parameters.initial_loop_weight
+    return weights

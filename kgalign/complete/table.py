@@ -1,61 +1,87 @@
-"""An embedding table with sparse Adagrad updates."""
+"""An embedding table that is trained by sparse Adagrad."""
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adagrad import adagrad
 
-HOST = "cpu"
+from kgalign.compute.tensors import load_into, to_array
+from kgalign.store.state import State
+
+INITIAL_SQUARE = 1e-12  # Adagrad's sums start here, so that no step divides by zero.
+BLOCK_PAIRS = 1024
 
 
-class Pull(NamedTuple):
-    """The loss term Σ weight · ‖x − y‖₁ over pairs of rows: the shape of AlignKGC's eq. 5, 10, 15 and 17."""
+class AlignmentLoss(NamedTuple):
+    """The loss Σ weight · ‖x − y‖₁ over pairs of rows, which is the form of AlignKGC's eq. 5, 10, 15 and 17."""
 
-    pairs: Tensor  # (n, 2)
-    weights: Tensor  # (n,)
+    pairs: Tensor
+    """The rows x and y, shape (n, 2)."""
+    weights: Tensor
+    """The weight of each pair, shape (n,)."""
+
+
+class TableState(State):
+    vectors: np.ndarray
+    squares: np.ndarray
 
 
 class Table:
-    """One sum of squares for each number: one for each row would be smaller, and costs over ten points of MRR."""
+    """The table holds the `vectors`, and Adagrad's sums of their squared gradients, both of shape (rows, width).
 
-    def __init__(self, rows: int, width: int, rate: float, generator: torch.Generator, spread: float = 1e-3) -> None:
+    One sum for each row would take less memory, but costs over ten points of MRR.
+    """
+
+    def __init__(self, rows: int, width: int, learning_rate: float, generator: torch.Generator, spread: float) -> None:
         self.vectors = torch.randn(rows, width, generator=generator, device=generator.device).mul_(spread)
-        self.squares = torch.full_like(self.vectors, 1e-12)
-        self.rate, self._place = rate, torch.zeros(rows, dtype=torch.long, device=generator.device)
+        self.squares = torch.full_like(self.vectors, INITIAL_SQUARE)
+        self.learning_rate = learning_rate
 
-    def descend(self, rows: Tensor, gradients: Tensor) -> None:
-        """One step for `rows` (n,), which may repeat, with `gradients` (n, width)."""
-        rows, sums = self._summed(rows, gradients)
-        squares = self.squares.index_select(0, rows).addcmul_(sums, sums)
-        self.squares.index_copy_(0, rows, squares)
-        vectors = self.vectors.index_select(0, rows).addcmul_(sums, squares.rsqrt_(), value=-self.rate)
-        self.vectors.index_copy_(0, rows, vectors)
+    def state(self) -> TableState:
+        return TableState(vectors=to_array(self.vectors), squares=to_array(self.squares))
 
-    def _summed(self, rows: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
-        """Rows, each with the sum of its gradients. Finding the distinct ones would make a GPU wait for the host."""
-        if rows.device.type == HOST:
-            rows, places = rows.unique(return_inverse=True)
-            return rows, gradients.new_zeros(len(rows), gradients.shape[1]).index_add_(0, places, gradients)
-        self._place[rows] = torch.arange(len(rows), device=rows.device)
-        places = self._place[rows]
-        return rows, torch.zeros_like(gradients).index_add_(0, places, gradients).index_select(0, places)
+    def restore(self, state: TableState) -> None:
+        load_into(self.vectors, state.vectors)
+        load_into(self.squares, state.squares)
 
-    def pull(self, term: Pull, share: float) -> None:
-        """A proximal step on `share` of the term: each pair closes its gap, but never crosses over.
+    def step(self, rows: Tensor, gradients: Tensor) -> None:
+        """Take one step for `rows` (n,), which may repeat, with their `gradients` (n, width)."""
+        # This is torch's functional Adagrad. The class imports the compiler, which adds 1.7 s to a command.
+        with torch.sparse.check_sparse_tensor_invariants(enable=False):
+            adagrad(
+                [self.vectors],
+                [torch.sparse_coo_tensor(rows[None], gradients, self.vectors.shape)],
+                [self.squares],
+                [torch.zeros(())],  # This count of steps matters only with a decay.
+                has_sparse_grad=True,
+                foreach=False,
+                lr=self.learning_rate,
+                lr_decay=0,
+                weight_decay=0,
+                eps=0,
+                maximize=False,
+            )
+
+    def proximal_step(self, loss: AlignmentLoss, share: float) -> None:
+        """Take a proximal step on `share` of the loss: each pair narrows its gap, but never crosses over.
 
         A gradient step on an L1 distance would jump to and fro across zero, and fill Adagrad's sums with that noise.
         """
-        partners = torch.bincount(term.pairs.flatten(), minlength=len(self.vectors))
-        for pairs, weights in zip(term.pairs.split(1024), term.weights.split(1024), strict=True):
+        partner_counts = torch.bincount(loss.pairs.flatten(), minlength=len(self.vectors))
+        for pairs, weights in zip(loss.pairs.split(BLOCK_PAIRS), loss.weights.split(BLOCK_PAIRS), strict=True):
             x, y = pairs.T
-            x_step, y_step = self._steps(x), self._steps(y)
-            # A row with several partners divides its way among them.
-            inertia = x_step * partners[x, None] + y_step * partners[y, None]
-            limit = share * weights[:, None]
-            force = (self.vectors.index_select(0, y) - self.vectors.index_select(0, x)).div_(inertia)
-            force.clamp_(-limit, limit)
-            self.vectors.index_add_(0, x, force * x_step)
-            self.vectors.index_add_(0, y, force.mul_(-y_step))
+            x_rates = self._rates(x)
+            y_rates = self._rates(y)
+            # This gradient would just close the gap. A row with several partners divides its way among them.
+            gaps = self.vectors.index_select(0, y) - self.vectors.index_select(0, x)
+            gradients = gaps.div_(x_rates * partner_counts[x, None] + y_rates * partner_counts[y, None])
+            limits = share * weights[:, None]
+            gradients.clamp_(-limits, limits)
+            self.vectors.index_add_(0, x, gradients * x_rates)
+            self.vectors.index_add_(0, y, gradients.mul_(-y_rates))
 
-    def _steps(self, rows: Tensor) -> Tensor:
-        return self.squares.index_select(0, rows).rsqrt_().mul_(self.rate)
+    def _rates(self, rows: Tensor) -> Tensor:
+        """Return Adagrad's present learning rate for each number of these rows."""
+        return self.squares.index_select(0, rows).rsqrt_().mul_(self.learning_rate)

@@ -1,95 +1,90 @@
-"""Training by several processes that torchrun has started. Alone, each function here does next to nothing.
+"""The process group that torchrun starts. In a lone process, each function here does next to nothing.
 
-Rank 0 leads: it reads, aligns, checkpoints and saves. It hands the embeddings to the others for each epoch, in which
-each works out the gradients of its share of every batch. All then take the step that a lone process would.
+Messages between the processes are safetensors, so receiving one runs no code of its sender's.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from io import BytesIO
-from typing import Any, TypeVar
 
+import numpy as np
+import safetensors.numpy
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from kgalign.compute import state
-from kgalign.compute.hardware import choose_device, repeatable
-from kgalign.data.errors import KgalignError
+from kgalign.data.results import Trained
+from kgalign.store.state import Arrays, State
 
-T = TypeVar("T")
+LEADER = 0  # This rank sends all messages.
+TIMEOUT = timedelta(days=7)  # The other ranks wait for as long as the leader matches the entities.
+SUBJECT = "subject"  # This array of a message holds the name of its State's class.
 
 
-def led(work: Callable[[], T], device_name: str) -> T:
-    """Rank 0 does the `work`, and the others help until it hands them its result."""
-    device = choose_device(device_name)
+def led(work: Callable[[], Trained], device_name: str) -> Trained:
+    """Call `kgalign.training.torchrun.led`."""
+    trained: Trained = pkgutil.resolve_name("kgalign.training.torchrun:led")(work, device_name)
+    return trained
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[None]:
+    """Join the other processes that torchrun has started, for the time of the block."""
+    backend = "gloo"
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    # The others wait for as long as the leader aligns.
-    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=timedelta(days=7))
+        backend = "cpu:gloo,cuda:nccl"
+    dist.init_process_group(backend, timeout=TIMEOUT)
     try:
-        result: T = _lead(work) if dist.get_rank() == 0 else _follow(device)
-        return result
+        yield
     finally:
         dist.destroy_process_group()
 
 
-def _lead(work: Callable[[], T]) -> T:
-    try:
-        result = work()
-    except KgalignError:
-        with suppress(RuntimeError):
-            _send(None)
-        raise
-    _send(result)
-    return result
+def process_count() -> int:
+    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1
 
 
-def _follow(device: torch.device) -> Any:
-    with repeatable(device):
-        while True:
-            box = [b""]
-            dist.broadcast_object_list(box, 0, device=torch.device("cpu"))
-            if (message := state.read(BytesIO(box[0]), device)) is None:
-                raise KgalignError("rank 0 has stopped, and says why")
-            if not callable(message):
-                return message
-            message()
+def rank() -> int:
+    return dist.get_rank() if process_count() > 1 else LEADER
 
 
-def _send(message: object) -> None:
-    state.write(message, buffer := BytesIO())
-    dist.broadcast_object_list([buffer.getvalue()], 0, device=torch.device("cpu"))
+def send(message: State) -> None:
+    """Send a message from the leader to all other ranks, which must call `receive`."""
+    subject = np.frombuffer(type(message).__name__.encode(), np.uint8)
+    content = bytearray(safetensors.numpy.save(message.to_arrays() | {SUBJECT: subject}))
+    dist.broadcast(torch.tensor([len(content)]), LEADER)
+    dist.broadcast(torch.frombuffer(content, dtype=torch.uint8), LEADER)
 
 
-def together(task: Callable[[], T]) -> T:
-    """Have every process run `task`, each on its own copy of all that it refers to."""
-    if _size() > 1:
-        _send(task)
-    return task()
+def receive(*kinds: type[State]) -> State:
+    """Wait for the leader's next message, which must be of one of these kinds."""
+    length = torch.zeros(1, dtype=torch.long)
+    dist.broadcast(length, LEADER)
+    content = torch.empty(int(length), dtype=torch.uint8)
+    dist.broadcast(content, LEADER)
+    arrays: Arrays = safetensors.numpy.load(content.numpy().tobytes())
+    kind_by_name = {kind.__name__: kind for kind in kinds}
+    return kind_by_name[arrays[SUBJECT].tobytes().decode()].from_arrays(arrays)
 
 
-def share(count: int) -> slice:
-    """This process's part of `count` rows."""
-    rank = dist.get_rank() if _size() > 1 else 0
-    return slice(count * rank // _size(), count * (rank + 1) // _size())
+def own_rows(count: int) -> slice:
+    """Return this process's part of `count` rows."""
+    return slice(count * rank() // process_count(), count * (rank() + 1) // process_count())
 
 
 def summed(part: Tensor) -> Tensor:
-    if _size() > 1:
+    """Add every other process's tensor to `part`, in place, and return it."""
+    if process_count() > 1:
         dist.all_reduce(part)
     return part
 
 
-def joined(rows: Tensor, count: int) -> Tensor:
-    """All `count` rows, from each process's `share`."""
-    if _size() == 1:
+def gathered(rows: Tensor, count: int) -> Tensor:
+    """Return all `count` rows, given this process's `own_rows` of them."""
+    if process_count() == 1:
         return rows
     whole = rows.new_zeros(count, *rows.shape[1:])
-    whole[share(count)] = rows
+    whole[own_rows(count)] = rows
     return summed(whole)
-
-
-def _size() -> int:
-    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1

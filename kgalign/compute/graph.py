@@ -1,69 +1,127 @@
-"""The DGL graph, and the tensors that training takes from it."""
+"""The DGL graph that every method trains on."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-import pandas as pd
 import torch
 from torch import Tensor
 
-from kgalign.data import dataset
-from kgalign.data.dataset import TrainingGraph
+from kgalign.compute.plain_graph import PlainGraph
+from kgalign.data.dataset import TrainingGraph, graph_numbers
+
+if TYPE_CHECKING:
+    from dgl import DGLGraph
 
 HAS_DGL = find_spec("dgl") is not None
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
-class Tensors:
-    facts: Tensor  # (facts, 3)
-    entity_graph: Tensor  # (entities,), numbering the graphs in the order of their names
-    entity_class: Tensor  # (entities,), under the known links
-    relation_graph: Tensor  # (relations,)
-    relation_class: Tensor  # (relations,)
+class KnowledgeGraph:
+    """All of a dataset's graphs as one DGL graph, with a node for each entity and an edge for each fact.
+
+    The node data are `graph`, which numbers the graphs in the order of their names, and `canon`, the entity's cluster.
+    The edge data is `relation`. DGL's wheels are for the CPU alone, so the graph stays there, and the tensors that are
+    taken from it move to `device`.
+    """
+
+    dgl: "DGLGraph | PlainGraph"
+    relation_data: dict[str, Tensor]
+    """The `graph` and `canon` of each relation. They are no edge data, since a relation may have no facts."""
+    device: torch.device
+
+    @classmethod
+    def of(cls, tables: TrainingGraph, device: torch.device = CPU) -> Self:
+        """Build the graph, with the clusters under the known links. Nodes and edges keep the order of the tables."""
+        entity_data, relation_data = (
+            {
+                "graph": torch.tensor(graph_numbers(table, tables.entities)),
+                "canon": torch.tensor(table["canon"].to_numpy()),
+            }
+            for table in (tables.entities, tables.relations)
+        )
+        return cls.from_facts(torch.tensor(tables.facts), entity_data, relation_data, device)
+
+    @classmethod
+    def from_facts(
+        cls, facts: Tensor, entity_data: dict[str, Tensor], relation_data: dict[str, Tensor], device: torch.device = CPU
+    ) -> Self:
+        """Build the graph from `facts` (n, 3), and the `graph` and `canon` of each entity and relation."""
+        subjects, relations, objects = facts.T.contiguous()
+        size = len(entity_data["graph"])
+        graph = (
+            _import_dgl().graph((subjects, objects), num_nodes=size) if HAS_DGL else PlainGraph(subjects, objects, size)
+        )
+        graph.ndata.update(entity_data)
+        graph.edata["relation"] = relations
+        return cls(graph, relation_data, device)
+
+    @property
+    def entity_count(self) -> int:
+        return int(self.dgl.num_nodes())
+
+    @property
+    def relation_count(self) -> int:
+        return len(self.relation_data["graph"])
+
+    @property
+    def fact_count(self) -> int:
+        return int(self.dgl.num_edges())
+
+    @cached_property
+    def facts(self) -> Tensor:
+        """The subject, relation and object of each edge, shape (facts, 3)."""
+        subjects, objects = self.dgl.edges()
+        return torch.stack([subjects, self.dgl.edata["relation"], objects], 1).to(self.device)
+
+    @cached_property
+    def entity_graphs(self) -> Tensor:
+        return self._on_device(self.dgl.ndata["graph"])
+
+    @cached_property
+    def entity_clusters(self) -> Tensor:
+        return self._on_device(self.dgl.ndata["canon"])
+
+    @cached_property
+    def relation_graphs(self) -> Tensor:
+        return self._on_device(self.relation_data["graph"])
+
+    @cached_property
+    def relation_clusters(self) -> Tensor:
+        return self._on_device(self.relation_data["canon"])
+
+    def clustered_facts(self) -> Tensor:
+        """Return the facts with each entity and relation replaced by its cluster, shape (facts, 3)."""
+        subjects, relations, objects = self.facts.T
+        columns = [self.entity_clusters[subjects], self.relation_clusters[relations], self.entity_clusters[objects]]
+        return torch.stack(columns, 1)
+
+    def with_edges(self, edges: Tensor) -> Self:
+        """Return the subgraph of all nodes and of the edges with these numbers, in this order."""
+        return replace(self, dgl=self.dgl.edge_subgraph(edges.cpu(), relabel_nodes=False, store_ids=False))
+
+    def with_clusters(self, entity_clusters: Tensor, relation_clusters: Tensor) -> Self:
+        """Return the same nodes and edges with other clusters, which are numbered from 0."""
+        graph = self.dgl.local_var()
+        graph.ndata["canon"] = entity_clusters.cpu()
+        return replace(self, dgl=graph, relation_data=self.relation_data | {"canon": relation_clusters.cpu()})
+
+    def _on_device(self, values: Tensor) -> Tensor:
+        return values.to(self.device)
 
 
-def column(table: pd.DataFrame, name: str) -> Tensor:
-    return torch.tensor(table[name].to_numpy())
+def save_dgl(tables: TrainingGraph, path: Path) -> None:
+    """Write the graph as a file for `dgl.load_graphs`. This needs DGL itself."""
+    _import_dgl().save_graphs(str(path), [KnowledgeGraph.of(tables).dgl])
 
 
-def graph_numbers(table: pd.DataFrame, entities: pd.DataFrame) -> Tensor:
-    """The number of the graph of each row of `table`. Every graph has entities, so those name them all."""
-    return torch.from_numpy(dataset.graph_numbers(table, entities))
-
-
-def _dgl() -> Any:
+def _import_dgl() -> Any:
     # With no backend named, DGL writes a settings file into the user's home folder.
     os.environ["DGLBACKEND"] = "pytorch"
     import dgl
 
     return dgl
-
-
-def to_dgl(graph: TrainingGraph) -> Any:
-    """A node for each entity, with `graph` and `canon`; an edge for each fact, with `relation`."""
-    s, r, o = torch.tensor(graph.facts).T.contiguous()
-    network = _dgl().graph((s, o), num_nodes=len(graph.entities))
-    network.ndata["graph"] = graph_numbers(graph.entities, graph.entities)
-    network.ndata["canon"] = column(graph.entities, "canon")
-    network.edata["relation"] = r
-    return network
-
-
-def save_dgl(graph: TrainingGraph, path: Path) -> None:
-    _dgl().save_graphs(str(path), [to_dgl(graph)])
-
-
-def tensors(graph: TrainingGraph, device: torch.device) -> Tensors:
-    """Through DGL wherever it installs. Its wheels are for the CPU, so the tensors move and the graph stays."""
-    if HAS_DGL:
-        network = to_dgl(graph)
-        s, o = network.edges()
-        taken = torch.stack([s, network.edata["relation"], o], 1), network.ndata["graph"], network.ndata["canon"]
-    else:
-        entities = graph.entities
-        taken = torch.tensor(graph.facts), graph_numbers(entities, entities), column(entities, "canon")
-    relations = graph_numbers(graph.relations, graph.entities), column(graph.relations, "canon")
-    return Tensors(*(tensor.to(device) for tensor in (*taken, *relations)))

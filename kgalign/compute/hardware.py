@@ -11,7 +11,7 @@ from torch.nn.functional import linear
 
 from kgalign.data.errors import KgalignError
 
-_IN_USE: ContextVar[torch.device | None] = ContextVar("device", default=None)
+_TRAINING_DEVICE: ContextVar[torch.device | None] = ContextVar("device", default=None)
 
 
 def choose_device(name: str) -> torch.device:
@@ -25,7 +25,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def product_dtype(device: torch.device) -> torch.dtype:
-    """bf16 where the hardware has instructions for it. Emulated bf16 is slower than fp32."""
+    """Return bf16 where the hardware has instructions for it, and else fp32, which is faster than emulated bf16."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -34,11 +34,11 @@ def product_dtype(device: torch.device) -> torch.dtype:
 
 
 def multiplier(rows: Tensor) -> Callable[[Tensor], Tensor]:
-    """A function from vectors (n, d) to their dot products (n, m) with `rows` (m, d), in fp32.
+    """Return a function from vectors (n, d) to their dot products (n, m) with `rows` (m, d), in fp32.
 
     It multiplies on the training's device, or else on any GPU, and answers on the device of the vectors.
     """
-    device = _IN_USE.get() or choose_device("auto")
+    device = _TRAINING_DEVICE.get() or choose_device("auto")
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         rows = rows.to(device, torch.float32)
         return lambda vectors: linear(vectors.to(device, torch.float32), rows).to(vectors.device)
@@ -49,14 +49,18 @@ def multiplier(rows: Tensor) -> Callable[[Tensor], Tensor]:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """Train on `device`. CUDA adds into shared rows in any order unless told not to; the CPU's kernels are ordered."""
-    before, token = torch.are_deterministic_algorithms_enabled(), _IN_USE.set(device)
+    """Compute on `device` within the block, with the same results each time.
+
+    CUDA adds into shared rows in any order unless it is told not to. The CPU's kernels are ordered anyway.
+    """
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    token = _TRAINING_DEVICE.set(device)
     if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
     try:
         yield
     finally:
-        _IN_USE.reset(token)
+        _TRAINING_DEVICE.reset(token)
         if device.type == "cuda":
-            torch.use_deterministic_algorithms(before)
+            torch.use_deterministic_algorithms(was_deterministic)

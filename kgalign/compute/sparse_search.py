@@ -16,8 +16,8 @@ from kgalign.data.arrays import Sparse, concatenate_pairs, group_ranks, nonzeros
 from kgalign.data.dataset import Rows
 
 HAS_TOPN = find_spec("sparse_dot_topn") is not None
-BLOCK = 2_000_000  # multiplications at a time
-Narrow: TypeAlias = "sp.csr_matrix[np.float32]"  # with 32-bit indices
+BLOCK_PRODUCTS = 2_000_000  # About this many multiplications are done at a time.
+Narrow: TypeAlias = "sp.csr_matrix[np.float32]"  # Its indices have 32 bits.
 
 
 def largest_products(left: Sparse, right: Sparse, k: int, threads: int) -> tuple[Rows, Rows]:
@@ -33,7 +33,7 @@ def _block_by_block(left: Narrow, right: Narrow, k: int, threads: int) -> tuple[
     work_by_cell = np.diff(right.indptr)[left.indices]
     work_before_row = np.r_[0, np.cumsum(work_by_cell, dtype=np.int64)][left.indptr[:-1]]
     # scipy sets up arrays as long as a row for each block, which a block must be large enough to repay.
-    _, starts = np.unique(work_before_row // max(BLOCK, 8 * right.shape[1]), return_index=True)
+    _, starts = np.unique(work_before_row // max(BLOCK_PRODUCTS, 8 * right.shape[1]), return_index=True)
 
     def of_block(bounds: tuple[int, int]) -> tuple[Rows, Rows]:
         start, stop = bounds
@@ -49,12 +49,13 @@ def _narrow(table: Sparse) -> Narrow:
 
 
 def _largest_cells(table: Narrow, k: int) -> tuple[Rows, Rows]:
-    """Sort only the cells that can be among their row's k largest.
+    """Return the rows and columns of the k largest cells in each row.
 
-    Cut into k parts, a row has k cells that reach the least of the parts' maxima. Few other cells do.
+    Cut into k parts, a row has k cells that reach the lowest of the parts' maxima. Few others do, so few are sorted.
     """
     lengths = np.diff(table.indptr)
-    starts, lengths = table.indptr[:-1][lengths > 0], lengths[lengths > 0]
+    starts = table.indptr[:-1][lengths > 0]
+    lengths = lengths[lengths > 0]
     part_starts = starts[:, None] + lengths[:, None] * np.arange(k) // k
     bounds = np.maximum.reduceat(table.data, part_starts.ravel()).reshape(-1, k).min(axis=1)
     kept = np.flatnonzero(table.data >= np.repeat(bounds, lengths))

@@ -17,16 +17,22 @@ Counts: TypeAlias = "csr_array[Any, tuple[int, int]]"
 class Corpus:
     """A token is an entity or a word. Entities keep their rows, and the words follow them."""
 
-    words: pd.DataFrame  # graph, word
-    uses: Rows  # (tokens,)
-    contexts: Counts  # (tokens, tokens): how often, and how close, two stand together
-    lexicon: Rows  # (n, 2) tokens that the user gave as translations
-    vectors: dict[str, NDArray[np.float32]]  # for a graph, a pretrained vector for each of its words, or zeros
-    mentions: dict[str, dict[str, int]]  # for a graph, the counts that are reported
+    words: pd.DataFrame
+    """The `graph` and the `word` of each word token."""
+    uses: Rows
+    """How often each token occurs, shape (tokens,)."""
+    contexts: Counts
+    """How often, and how close, two tokens stand together, shape (tokens, tokens)."""
+    lexicon: Rows
+    """The pairs of tokens that the user gave as translations, shape (n, 2)."""
+    vectors: dict[str, NDArray[np.float32]]
+    """For a graph, the pretrained vector of each of its words, or zeros where a word has none."""
+    mentions: dict[str, dict[str, int]]
+    """For a graph, the counts of mentions that `evaluate` reports."""
 
-    def in_order(self, keys: Rows) -> "Corpus":
-        """With the entities in the order of `keys`."""
-        tokens = np.r_[keys, len(keys) + np.arange(len(self.words))]
+    def in_order(self, rows: Rows) -> "Corpus":
+        """Return the corpus with these `rows` of entities as its first tokens."""
+        tokens = np.r_[rows, len(rows) + np.arange(len(self.words))]
         contexts = self.contexts[tokens][:, tokens]
         contexts.sort_indices()
         return replace(self, uses=self.uses[tokens], contexts=contexts)

@@ -3,7 +3,7 @@
 Seeded initialisation, batches and ties all follow the row order, and benchmark ids often give the answer away. So rows
 are sorted by a hash of their graph, name, values and surroundings (Weisfeiler-Lehman colour refinement). Rows that even
 this cannot tell apart are ordered by a hash of graph and id together, which says nothing about any other graph.
-Reviews have no part in the order, so that a training after one sets the same slices aside, and differs only by it.
+Reviews have no part in the order, so that a training after one draws the same holdout, and differs only by it.
 """
 
 from dataclasses import replace
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from kgalign.data.dataset import Rows, TrainingGraph, unreviewed_clusters
 
 Colours = NDArray[np.uint64]
-ROUNDS = 6
+REFINEMENT_ROUNDS = 6
 
 
 def in_content_order(graph: TrainingGraph) -> TrainingGraph:
-    entity_colours, relation_colours = _colours(graph)
+    entity_colours, relation_colours = _refined_colours(graph)
     entities, entity_row = _sorted(graph.entities, entity_colours)
     relations, relation_row = _sorted(graph.relations, relation_colours)
     s, r, o = graph.facts.T
@@ -37,17 +37,19 @@ def in_content_order(graph: TrainingGraph) -> TrainingGraph:
     )
 
 
-def _colours(graph: TrainingGraph) -> tuple[Colours, Colours]:
+def _refined_colours(graph: TrainingGraph) -> tuple[Colours, Colours]:
+    """Return a hash for each entity and for each relation, which covers its surroundings."""
     s, r, o = graph.facts.T
     entities, relations = (_hash(table[["graph", "name"]]) for table in (graph.entities, graph.relations))
     if len(graph.attributes):
         values = _hash(graph.attributes[["attribute", "value"]])
         entities = _mix(entities, _sums(graph.attributes["entity"].to_numpy(), values, len(entities)))
-    for _ in range(ROUNDS):
+    for _ in range(REFINEMENT_ROUNDS):
         facts = _mix(entities[s], relations[r], entities[o])
-        size = len(entities)
-        entities = _mix(entities, _sums(s, facts, size), _sums(o, facts, size), _of_class(graph.entities, entities))
-        relations = _mix(relations, _sums(r, facts, len(relations)), _of_class(graph.relations, relations))
+        outgoing = _sums(s, facts, len(entities))
+        incoming = _sums(o, facts, len(entities))
+        entities = _mix(entities, outgoing, incoming, _cluster_sums(graph.entities, entities))
+        relations = _mix(relations, _sums(r, facts, len(relations)), _cluster_sums(graph.relations, relations))
     return entities, relations
 
 
@@ -65,13 +67,13 @@ def _sums(owners: Rows, colours: Colours, size: int) -> Colours:
     return sums
 
 
-def _of_class(table: pd.DataFrame, colours: Colours) -> Colours:
+def _cluster_sums(table: pd.DataFrame, colours: Colours) -> Colours:
     labels: Rows = pd.factorize(unreviewed_clusters(table))[0]
     return _sums(labels, colours, len(table))[labels]
 
 
 def _sorted(table: pd.DataFrame, colours: Colours) -> tuple[pd.DataFrame, Rows]:
-    """The table graph by graph, with classes numbered from 0, and the new row of each old one."""
+    """Return the table sorted by graph and colour, with clusters numbered from 0, and each old row's new row."""
     order = np.lexsort((_hash(table[["graph", "id"]]), colours, pd.factorize(table["graph"], sort=True)[0]))
     table = table.iloc[order].reset_index(drop=True)
     return table.assign(canon=pd.factorize(table["canon"])[0]), np.argsort(order)

@@ -2,102 +2,94 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, normalize
 
-from kgalign.compute.search import (
-    graph_pairs,
-    mutual_best,
-    reproducible_products,
-    row_and_column_maxima,
-    sorted_tensor_join,
-)
-from kgalign.papers.alignkgc.beliefs import Beliefs
+from kgalign.compute.products import mutual_best, reproducible_products, row_and_column_maxima
+from kgalign.compute.tensors import equal_positions
+from kgalign.papers.links import Links
+from kgalign.papers.partners import GraphPair, graph_pairs, unmatched_pairs
 
-
-def entity_profiles(vectors: Tensor, names: Tensor | None, facts: Tensor, classes: Tensor) -> Tensor:
-    """Rows whose dot product is the mean of the embeddings' cosine and the names'. No facts, no embedding."""
-    views = [normalize(vectors) * torch.isin(classes, classes[facts[:, ::2]])[:, None]]
-    return _side_by_side(views if names is None else [*views, names])
-
-
-def relation_profiles(vectors: Tensor, entities: Tensor, facts: Tensor) -> Tensor:
-    """[r, mean subject, mean object], as in AlignKGC's section 5.3. A relation with no facts has zeros."""
-    s, r, o = facts[facts[:, 1].argsort(stable=True)].T
-    sizes, units = torch.bincount(r, minlength=len(vectors)), normalize(entities)
-    ends = [normalize(embedding_bag(end, units, sizes.cumsum(0) - sizes, mode="sum")) for end in (s, o)]
-    return _side_by_side([normalize(vectors) * (sizes > 0)[:, None], *ends])
-
-
-def _side_by_side(views: list[Tensor]) -> Tensor:
-    return torch.cat([(view / len(views) ** 0.5).half() for view in views], 1)
-
-
-def _add_bonuses(products: Tensor, rows: Tensor, candidates: Tensor, bonuses: Beliefs) -> None:
-    """`candidates` are in order."""
-    pairs, strengths = bonuses.where(torch.isin(bonuses.pairs[:, 1], candidates))
-    starts, order = pairs[:, 0].sort()
-    x, found = sorted_tensor_join(rows, starts)
-    products[x, torch.searchsorted(candidates, pairs[order[found], 1])] += strengths[order[found]]
+MAX_SIMILARITY = 0.9999  # Rounding can lift a product a little over 1, and a known partner must stay first.
 
 
 @dataclass(frozen=True)
 class Aligner:
-    """Similarity is the dot product of profiles, plus any bonus, and 1 under a known link.
+    """Two rows' similarity is the dot product of their profiles, plus any bonus. It is 1 under a known link.
 
-    A candidate's score is its similarity, less the margin by which it is more similar to another row of the asking
+    A candidate's score is its similarity, less the margin by which it is more similar to another row of the query's
     graph. That ranks as CSLS with one neighbour does, and keeps a hub from being everyone's first answer.
     """
 
-    profiles: Tensor  # (n, d)
-    graphs: Tensor  # (n,)
-    classes: Tensor  # (n,) under the known links
-    best: Tensor  # (n, graphs): each row's highest similarity in each other graph
-    bonuses: Beliefs | None = None  # each pair in both directions
+    profiles: Tensor
+    """A row for each entity or relation, shape (n, d)."""
+    graphs: Tensor
+    """The number of each row's graph, shape (n,)."""
+    clusters: Tensor
+    """Each row's cluster under the known links, shape (n,)."""
+    best: Tensor
+    """Each row's highest similarity in each other graph, shape (n, graphs)."""
+    bonuses: Links | None = None
+    """What is added to the similarity of some pairs, each of which is listed in both directions."""
 
     @classmethod
     def fit(
-        cls, profiles: Tensor, graphs: Tensor, classes: Tensor, graph_count: int, bonuses: Beliefs | None = None
-    ) -> "Aligner":
-        aligner = cls(profiles, graphs, classes, torch.zeros(len(graphs), graph_count, device=graphs.device), bonuses)
+        cls, profiles: Tensor, graphs: Tensor, clusters: Tensor, graph_count: int, bonuses: Links | None = None
+    ) -> Self:
+        aligner = cls(profiles, graphs, clusters, torch.zeros(len(graphs), graph_count, device=graphs.device), bonuses)
         for a, b, left, right in graph_pairs(graphs, torch.ones_like(graphs, dtype=torch.bool)):
             blocks = (similarities for _, similarities in aligner._similarities(left, right))
             aligner.best[left, b], aligner.best[right, a] = row_and_column_maxima(blocks)
         return aligner
 
     def scores(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
-        rivals = self.best[candidates, self.graphs[rows[0]]]
+        """Yield blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
+        candidates_best = self.best[candidates, self.graphs[rows[0]]]
         for block, similarities in self._similarities(rows, candidates):
-            yield block, similarities.mul_(2).sub_(rivals)
+            yield block, similarities.mul_(2).sub_(candidates_best)
 
-    def links(self, a: int, b: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Rows of graphs a and b that are each other's best candidates, and the mean of their two scores.
+    def confidences(self, scores: Tensor) -> Tensor:
+        """Return NaN for each score, since a similarity is no probability."""
+        return torch.full_like(scores, torch.nan)
 
-        Rows that a known link already gives a partner in the other graph get none, and nor do rows with no profile.
+    def links(self, spaces: Tensor) -> Links:
+        """Return the unmatched rows that are each other's best candidates, with the mean of their two scores.
+
+        Only graphs with the same label in `spaces` (graphs,) are compared. A row with no profile gets no link.
         """
-        left, right = self._free(a, b), self._free(b, a)
-        if not len(left) or not len(right):
-            return left[:0], right[:0], torch.empty(0)
-        x, y, scores = mutual_best(scores - self.best[block, b, None] for block, scores in self.scores(left, right))
-        x, y = left[x], right[y]
-        scores += (self.best[x, b] + self.best[y, a]) / 2
-        return x[scores > 0], y[scores > 0], scores[scores > 0]
+        links = Links.none(self.graphs.device)
+        for pair in unmatched_pairs(self.graphs, self.clusters, self.profiles.any(1)):
+            if spaces[pair.left_graph] == spaces[pair.right_graph]:
+                links = links.plus(self._mutual_best(pair))
+        return links
 
-    def _free(self, own: int, other: int) -> Tensor:
-        linked = torch.isin(self.classes, self.classes[self.graphs == other])
-        return ((self.graphs == own) & ~linked & self.profiles.any(1)).nonzero()[:, 0]
+    def _mutual_best(self, pair: GraphPair) -> Links:
+        a, b, left, right = pair
+        # Less the row's own best similarity, a score is the same from either side.
+        symmetric_blocks = (scores - self.best[block, b, None] for block, scores in self.scores(left, right))
+        rows, columns, scores = mutual_best(symmetric_blocks)
+        x = left[rows]
+        y = right[columns]
+        scores += (self.best[x, b] + self.best[y, a]) / 2
+        return Links(torch.stack([x, y], 1), scores).where(scores > 0)
 
     def _similarities(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        classes, order = self.classes[candidates].sort()
-        for block, products in reproducible_products(
-            rows, lambda block: self.profiles[block], self.profiles[candidates]
-        ):
+        clusters, order = self.clusters[candidates].sort()
+        for block, products in reproducible_products(rows, self.profiles.__getitem__, self.profiles[candidates]):
             if self.bonuses:
                 _add_bonuses(products, block, candidates, self.bonuses)
-            x, y = sorted_tensor_join(self.classes[block], classes)
-            # Rounding can lift a product a little over 1, and a known partner must stay first.
-            products.clamp_(max=0.9999)[x, order[y]] = 1
+            products.clamp_(max=MAX_SIMILARITY)
+            linked, positions = equal_positions(self.clusters[block], clusters)
+            products[linked, order[positions]] = 1
             yield block, products
+
+
+def _add_bonuses(products: Tensor, rows: Tensor, candidates: Tensor, bonuses: Links) -> None:
+    """Add to `products` (n, m) the bonuses between `rows` (n,) and the sorted `candidates` (m,)."""
+    pairs, strengths = bonuses.where(torch.isin(bonuses.pairs[:, 1], candidates))
+    starts, order = pairs[:, 0].sort()
+    x, positions = equal_positions(rows, starts)
+    found = order[positions]
+    products[x, torch.searchsorted(candidates, pairs[found, 1])] += strengths[found]

@@ -1,55 +1,82 @@
 """What a run keeps to rank partners by their vectors. For relations this is AlignKGC's section 5.3 and appendix L."""
 
-from itertools import combinations
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
-from kgalign.compute.graph import Tensors
-from kgalign.papers.alignkgc.beliefs import Beliefs, best_partners
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import to_array
+from kgalign.data.parameters.alignkgc import AlignKgcParameters
+from kgalign.data.progress import log
+from kgalign.papers.alignkgc.beliefs import best_partners
 from kgalign.papers.alignkgc.signatures import overlaps
-from kgalign.papers.alignment import Aligner, relation_profiles
-
-MATCHED = 1 / 3  # the part of two relations' similarity that their matching SO pairs decide
-
-
-def compared(
-    known: Tensors, entities: Tensor, relations: Tensor, profiles: Tensor, names: Tensor | None, spaces: Tensor
-) -> dict[str, np.ndarray]:
-    """`profiles` are the entities', `names` the relations' name vectors, and `spaces` the graphs' labels."""
-    of_entities = Aligner.fit(profiles, known.entity_graph, known.entity_class, len(spaces))
-    pairs = [(a, b) for a, b in combinations(range(len(spaces)), 2) if spaces[a] == spaces[b]]
-    links = torch.cat([known.facts[:0, :2], *(torch.stack(of_entities.links(a, b)[:2], 1) for a, b in pairs)])
-    matched = _matched_shares(known, links)
-    views, bonus = relation_profiles(relations, entities, known.facts) * (1 - MATCHED) ** 0.5, MATCHED
-    if names is not None:
-        silver = best_partners(matched.where(matched.pairs[:, 0] < matched.pairs[:, 1]), known.relation_graph)
-        views, bonus = torch.cat([views, adapted_names(names, silver).half()], 1) * 0.5**0.5, bonus / 2
-    matches = Beliefs(matched.pairs, bonus * matched.strengths)
-    of_relations = Aligner.fit(views, known.relation_graph, known.relation_class, len(spaces), matches)
-    stored = {"spaces": spaces, "relation_matches": matches.pairs, "relation_bonuses": matches.strengths}
-    for kind, vectors, aligner in (("entity", entities, of_entities), ("relation", relations, of_relations)):
-        stored |= {f"{kind}_vectors": vectors, f"{kind}_profiles": aligner.profiles, f"{kind}_best": aligner.best}
-    return {name: tensor.cpu().numpy() for name, tensor in stored.items()}
+from kgalign.papers.alignment import Aligner
+from kgalign.papers.links import Links
+from kgalign.papers.profiles import adapted_names, relation_profiles
+from kgalign.store.state import Arrays
 
 
-def adapted_names(names: Tensor, silver: Beliefs) -> Tensor:
-    """Eq. 18: unit vectors in which believed pairs are closer. The directions in which they differ are shrunk.
+class Vectors(NamedTuple):
+    """What a method has learned, with a row for each entity or relation."""
 
-    Minimising the equation itself would map all names to one point.
+    entities: Tensor
+    relations: Tensor
+    entity_profiles: Tensor
+    """The rows by which entities are compared."""
+    relation_names: Tensor | None = None
+    """The text model's vectors, where the relations have names."""
+
+
+def compare_graphs(graph: KnowledgeGraph, vectors: Vectors, spaces: Tensor, parameters: AlignKgcParameters) -> Arrays:
+    """Return the tensors of a run: the vectors, the fields of both aligners, and the links that those find.
+
+    `spaces` (graphs,) gives one label to graphs whose vectors can be compared.
     """
-    names = names.float()
-    x, y = names[silver.pairs].unbind(1)
-    gaps = (x - y) * (silver.strengths.sqrt() * (x.any(1) & y.any(1)))[:, None]
-    spreads, directions = torch.linalg.eigh(gaps.T @ gaps)
-    return normalize(names @ directions * (1 + spreads).rsqrt())
+    log.info("Comparing the graphs")
+    entities = Aligner.fit(vectors.entity_profiles, graph.entity_graphs, graph.entity_clusters, len(spaces))
+    entity_links = entities.links(spaces)
+    relations = _relation_aligner(graph, vectors, entity_links, len(spaces), parameters.shared_pairs_weight)
+    assert relations.bonuses
+
+    tensors = {
+        "spaces": spaces,
+        "entity_vectors": vectors.entities,
+        "relation_vectors": vectors.relations,
+        "relation_matches": relations.bonuses.pairs,
+        "relation_bonuses": relations.bonuses.strengths,
+    }
+    for kind, aligner, links in (("entity", entities, entity_links), ("relation", relations, relations.links(spaces))):
+        tensors[f"{kind}_profiles"] = aligner.profiles
+        tensors[f"{kind}_best"] = aligner.best
+        tensors[f"{kind}_mutual_best"] = links.pairs
+        tensors[f"{kind}_mutual_best_scores"] = links.strengths
+    return {name: to_array(tensor) for name, tensor in tensors.items()}
 
 
-def _matched_shares(known: Tensors, links: Tensor) -> Beliefs:
-    """For two relations, in both directions, the share of all their SO pairs that match."""
-    given = (part.cpu().numpy() for part in (known.facts, known.entity_graph, known.entity_class, links))
-    found = torch.tensor(overlaps(*given)[["start", "end", "shared"]].to_numpy()).to(links)
-    sizes = torch.bincount(known.facts[:, 1], minlength=len(known.relation_graph))
-    return Beliefs(found[:, :2].contiguous(), 2 * found[:, 2] / sizes[found[:, :2]].sum(1))
+def _relation_aligner(
+    graph: KnowledgeGraph, vectors: Vectors, entity_links: Links, graph_count: int, overlap_weight: float
+) -> Aligner:
+    """Fit an aligner on the relations' profiles and their overlaps. Names, if any, decide half of a similarity."""
+    shares = _shared_pair_shares(graph, entity_links)
+    profiles = relation_profiles(vectors.relations, vectors.entities, graph.facts) * (1 - overlap_weight) ** 0.5
+    if vectors.relation_names is not None:
+        silver = best_partners(shares.where(shares.pairs[:, 0] < shares.pairs[:, 1]), graph.relation_graphs)
+        profiles = torch.cat([profiles, adapted_names(vectors.relation_names, silver).half()], 1) * 0.5**0.5
+        overlap_weight /= 2
+    bonuses = Links(shares.pairs, overlap_weight * shares.strengths)
+    return Aligner.fit(profiles, graph.relation_graphs, graph.relation_clusters, graph_count, bonuses)
+
+
+def _shared_pair_shares(graph: KnowledgeGraph, entity_links: Links) -> Links:
+    """Return the Dice overlap of two relations' SO pairs under the known links and these, in both directions."""
+    table = overlaps(
+        to_array(graph.facts),
+        to_array(graph.entity_graphs),
+        to_array(graph.entity_clusters),
+        to_array(entity_links.pairs),
+    )
+    pairs = torch.tensor(table[["start", "end"]].to_numpy(), device=graph.device).contiguous()
+    shared = torch.tensor(table["shared"].to_numpy(), device=graph.device)
+    sizes = torch.bincount(graph.facts[:, 1], minlength=graph.relation_count)
+    return Links(pairs, 2 * shared / sizes[pairs].sum(1))

@@ -7,49 +7,90 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from kgalign.complete.ranker import OBJECT, SUBJECT, KnownAnswers
-from kgalign.compute.graph import column
+from kgalign.complete.queries import OBJECT, SUBJECT, make_queries
 from kgalign.compute.search import top_k
+from kgalign.data.arrays import nonzeros, symmetric_matrix
+from kgalign.data.dataset import empty_table
 from kgalign.data.progress import log, track
 from kgalign.data.vocabulary import is_blank
-from kgalign.results.rankers import Model, from_run
+from kgalign.results.links import KINDS
+from kgalign.results.rankers import Rankers
 from kgalign.store.run import Run
 
 QUERY = ["task", "graph", "id", "argument"]
+# A candidate is an entity's row, or a relation's row plus the number of entities.
+CANDIDATES = {"query": "int32", "candidate": "int32", "score": "float32", "confidence": "float32"}
 
 
 def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
-    """A row for each candidate, in the order of `queries` and best first."""
-    model = from_run(run)
-    known, found, blank = KnownAnswers(model.facts), [], torch.tensor(is_blank(run.entities["id"]).to_numpy())
-    searched = queries["argument"].where(queries["task"].isin(["entity", "relation"]), queries["graph"])
-    for (task, graph, other), group in track(list(queries.groupby(["task", "graph", searched])), "Queries"):
-        if not model.comparable(graph, other):
-            log.warning("Nothing ties %s to %s in this run, so its %s answers are chance", graph, other, task)
-        candidates = model.members("relation" if task == "relation" else "entity", other)
-        if task == "entity":
-            candidates = candidates[~blank[candidates]]
+    """Return a row for each of the `top` candidates of each query, in the order of `queries` and best first."""
+    rankers = Rankers(run)
+    searched_graphs = queries["argument"].where(queries["task"].isin(KINDS), queries["graph"])
+    tables = [empty_table(CANDIDATES)]
+    for (task, graph, searched), group in track(list(queries.groupby(["task", "graph", searched_graphs])), "Queries"):
+        if not rankers.are_comparable(graph, searched):
+            log.warning("Nothing ties %s to %s in this run, so its %s answers are random", graph, searched, task)
+        candidates = _candidates(rankers, task, searched)
         if len(candidates):
-            tops = [top_k(block, top) for block in _scores(model, known, task, group, candidates)]
-            scores, places = map(torch.cat, zip(*tops, strict=True))
-            # Entities and relations in one numbering, that of `ids` below.
-            rows = (candidates[places] + (len(run.entities) if task == "relation" else 0)).int()
-            asking = torch.tensor(group.index, dtype=torch.int32)[:, None].expand_as(rows)
-            parts = asking, rows, scores, model.confidences(task, scores)
-            found.append([part[scores.isfinite()].numpy() for part in parts])
-    nothing = *np.empty((2, 0), np.int32), *np.empty((2, 0), np.float32)
-    query, candidate, score, confidence = map(np.concatenate, zip(nothing, *found, strict=True))
-    order = query.argsort(kind="stable")
+            tables.append(_best_candidates(rankers, task, group, candidates, top))
+    found = pd.concat(tables, ignore_index=True).sort_values("query", kind="stable", ignore_index=True)
+
+    # Millions of rows repeat a few texts, so those are categories.
     ids = pd.concat([run.entities["id"], run.relations["id"]]).astype("category").array
-    table = queries[QUERY].astype("category").take(query[order]).reset_index(drop=True)
-    return table.assign(candidate=ids.take(candidate[order]), score=score[order], confidence=confidence[order])
+    table = queries[QUERY].astype("category").take(found["query"]).reset_index(drop=True)
+    return table.assign(candidate=ids.take(found["candidate"]), score=found["score"], confidence=found["confidence"])
 
 
-def _scores(model: Model, known: KnownAnswers, task: str, group: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
-    rows = column(group, "row")
-    if task in model.aligners:
-        blocks = model.aligners[task].scores(rows, candidates)
-        return (model.unrejected(scores, block, candidates) if task == "entity" else scores for block, scores in blocks)
-    end = torch.full_like(rows, OBJECT if task == "object" else SUBJECT)
-    blocks = model.completer.scores(torch.stack([rows, column(group, "relation"), end], 1), candidates)
-    return (known.struck_from(scores, block, candidates) for block, scores in blocks)
+def _candidates(rankers: Rankers, task: str, graph: str) -> Tensor:
+    """Return the rows of a graph that may answer a query of this task."""
+    rows = rankers.members("relation" if task == "relation" else "entity", graph)
+    if task != "entity":
+        return rows
+    return rows[~torch.tensor(is_blank(rankers.run.entities["id"].take(rows.numpy())).to_numpy())]
+
+
+def _best_candidates(rankers: Rankers, task: str, queries: pd.DataFrame, candidates: Tensor, top: int) -> pd.DataFrame:
+    """Return a table of CANDIDATES for queries that have the same task and graphs."""
+    if task in KINDS:
+        confidences_of = rankers.links(task).confidences
+        blocks = _link_scores(rankers, task, queries, candidates)
+    else:
+        confidences_of = rankers.facts.confidences
+        blocks = _fact_scores(rankers, task, queries, candidates)
+    best = [top_k(block, top) for block in blocks]
+    scores = torch.cat([block.scores for block in best])
+    rows = candidates[torch.cat([block.rows for block in best])]
+    if task == "relation":
+        rows += len(rankers.run.entities)
+
+    table = pd.DataFrame(
+        {
+            "query": np.repeat(queries.index.to_numpy(np.int32), scores.shape[1]),
+            "candidate": rows.int().flatten().numpy(),
+            "score": scores.flatten().numpy(),
+            "confidence": confidences_of(scores).flatten().numpy(),
+        }
+    )
+    return table[np.isfinite(table["score"])]
+
+
+def _link_scores(rankers: Rankers, kind: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
+    """Yield the candidates' scores for blocks of the queries. A rejected link has -inf."""
+    run = rankers.run
+    rejected = None
+    if kind == "entity" and len(run.rejected):
+        rejected = symmetric_matrix(run.rejected[:, 0], run.rejected[:, 1], 1, len(run.entities))[:, candidates.numpy()]
+    for block, scores in rankers.links(kind).scores(torch.tensor(queries["row"].to_numpy()), candidates):
+        if rejected is not None:
+            x, y, _ = nonzeros(rejected[block.numpy()])
+            scores[x, y] = -torch.inf
+        yield scores
+
+
+def _fact_scores(rankers: Rankers, task: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
+    """Yield the candidates' scores for blocks of the queries. An answer that the graph states has -inf."""
+    entities = torch.tensor(queries["row"].to_numpy())
+    relations = torch.tensor(queries["relation"].to_numpy())
+    wanted = OBJECT if task == "object" else SUBJECT
+    for block, scores in rankers.facts.scores(make_queries(entities, relations, wanted), candidates):
+        yield rankers.stated_answers.filter(scores, block, candidates)

@@ -4,96 +4,125 @@ import numpy as np
 import pandas as pd
 import torch
 
-from kgalign.complete.ranker import KnownAnswers
+from kgalign.complete.queries import KnownAnswers
 from kgalign.data.arrays import rows_in
 from kgalign.data.clusters import extended_clusters, merged_facts
 from kgalign.data.dataset import HeldOut, Rows
-from kgalign.data.metrics import rank_figures
+from kgalign.data.metrics import pessimistic_ranks, rank_figures
 from kgalign.data.progress import track
 from kgalign.data.results import Figures
 from kgalign.papers.alignment import Aligner
 from kgalign.results.link_ranker import LinkRanker
-from kgalign.results.rankers import Model, from_run
+from kgalign.results.rankers import Rankers
 from kgalign.store.run import Run
 
-FREQUENT = 500  # facts of two linked relations together
+MIN_FREQUENT_FACTS = 500  # Two linked relations count as frequent if together they have this many facts.
 
 
 def evaluate(run: Run, held_out: HeldOut, detailed: bool = False) -> Figures:
-    """For each task that has held-out answers, the figures of each group of them. `detailed` adds finer groups."""
-    model = from_run(run)
-    validation, test, relation_links = held_out.validation_facts, held_out.test_facts, held_out.relation_links
+    """Return, for each task that has held-out answers, the figures of each group of them. `detailed` adds finer groups.
+
+    The rows of `held_out` are those of the run's own tables.
+    """
+    rankers = Rankers(run)
     figures = {
-        "object": _facts(run, model, validation, test, relation_links, detailed),
-        "entity": _entities(run, model, held_out.links, detailed),
-        "relation": _relations(run, model, relation_links, detailed),
+        "object": _fact_figures(rankers, held_out, detailed),
+        "entity": _entity_figures(rankers, held_out.links, detailed),
+        "relation": _relation_figures(rankers, held_out.relation_links, detailed),
     }
     return {task: groups for task, groups in figures.items() if groups}
 
 
-def _grouped(ranks: pd.Series, groups: object) -> Figures:
-    return {str(name): rank_figures(part) for name, part in ranks.groupby(groups)}
+def link_ranks(ranker: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
+    """Rank each link in both directions against the whole other graph, and keep each query's best answer.
+
+    The columns are the query's `row` and `graph`, the `answer` and its `other_graph`, the `rank`, and the
+    `rank among answers`, for which only the links' own ends are candidates.
+    """
+    rows, answers = np.concatenate([links, links[:, ::-1]]).T
+    graphs = ranker.graphs.numpy()
+    queries = pd.DataFrame({"row": rows, "answer": answers, "graph": graphs[rows], "other_graph": graphs[answers]})
+    queries[["rank", "rank among answers"]] = 0
+    for (_, other_graph), group in track(list(queries.groupby(["graph", "other_graph"])), "Links"):
+        candidates = (ranker.graphs == other_graph).nonzero()[:, 0]
+        columns = torch.searchsorted(candidates, torch.tensor(group["answer"].to_numpy()))
+        answer_columns = columns.unique()
+        ranks = []
+        done = 0
+        for block, scores in ranker.scores(torch.tensor(group["row"].to_numpy()), candidates):
+            answer_scores = scores[torch.arange(len(block)), columns[done : done + len(block)]]
+            among_all = pessimistic_ranks(scores, answer_scores)
+            among_answers = pessimistic_ranks(scores[:, answer_columns], answer_scores)
+            ranks.append(torch.stack([among_all, among_answers], 1))
+            done += len(block)
+        queries.loc[group.index, ["rank", "rank among answers"]] = torch.cat(ranks).numpy()
+    return queries.sort_values("rank").drop_duplicates(["row", "other_graph"], ignore_index=True)
 
 
-def _facts(run: Run, model: Model, validation: Rows, test: Rows, relation_links: Rows, detailed: bool) -> Figures:
-    if not len(test := test[~rows_in(test, run.facts)]):
+def _fact_figures(rankers: Rankers, held_out: HeldOut, detailed: bool) -> Figures:
+    run = rankers.run
+    test = held_out.test_facts[~rows_in(held_out.test_facts, run.facts)]
+    if not len(test):
         return {}
-    true = KnownAnswers(torch.tensor(np.concatenate([run.facts, validation, test])))
-    ranks = pd.Series(model.completer.ranks(torch.tensor(test), true).numpy())
-    linked = run.entities["canon"].to_numpy(), extended_clusters(run.relations["canon"].to_numpy(), relation_links)
-    own = run.entities["graph"].to_numpy()[test[:, 0]]
-    graphs = _grouped(ranks, own)
-    mean = pd.DataFrame(graphs).drop("n").mean(axis=1).round(2).to_dict()
-    seen = np.where(rows_in(merged_facts(test, *linked), merged_facts(run.facts, *linked)), "seen", "unseen")
-    return {**graphs, "mean": mean} | _grouped(ranks, seen) | (_grouped(ranks, own + ", " + seen) if detailed else {})
+    known = KnownAnswers(torch.tensor(np.concatenate([run.facts, held_out.validation_facts, test])))
+    ranks = pd.Series(rankers.facts.ranks(torch.tensor(test), known).numpy())
+    graphs = run.entities["graph"].to_numpy()[test[:, 0]]
+    figures = _by_group(ranks, graphs)
+    figures["mean"] = pd.DataFrame(figures).drop("n").mean(axis=1).round(2).to_dict()
 
-
-def _entities(run: Run, model: Model, links: Rows, detailed: bool) -> Figures:
-    # A review gives answers away.
-    known = run.entities["canon"].to_numpy()
-    reviewed = (known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, run.rejected).any(1)
-    if not len(links := links[~reviewed]):
-        return {}
-    asked = _link_ranks(model.aligners["entity"], links)
-    names, pairs = run.entities["name"].to_numpy(), _pair_names(model, asked)
-    figures = {"all": rank_figures(asked["rank"])}
-    if (differ := names[asked["row"]] != names[asked["answer"]]).any():
-        figures["names differ"] = rank_figures(asked["rank"][differ])
-    figures |= _grouped(asked["rank"], pairs)
+    # A fact is seen if another graph states it, under the known entity links and all relation links.
+    entities = run.entities["canon"].to_numpy()
+    relations = extended_clusters(run.relations["canon"].to_numpy(), held_out.relation_links)
+    is_seen = rows_in(merged_facts(test, entities, relations), merged_facts(run.facts, entities, relations))
+    kinds = np.where(is_seen, "seen", "unseen")
+    figures |= _by_group(ranks, kinds)
     if detailed:
-        figures |= _grouped(asked["rank"][differ], pairs[differ] + ", names differ")
-        figures["among held-out entities"] = rank_figures(asked["rank among asked"])
+        figures |= _by_group(ranks, graphs + ", " + kinds)
     return figures
 
 
-def _relations(run: Run, model: Model, links: Rows, detailed: bool) -> Figures:
-    sizes = np.bincount(run.facts[:, 1], minlength=len(run.relations))
-    if not len(links := links[sizes[links].all(axis=1)]):
+def _entity_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
+    run = rankers.run
+    # A review gives answers away, so the links that it touches do not count.
+    known = run.entities["canon"].to_numpy()
+    is_reviewed = (known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, run.rejected).any(1)
+    if is_reviewed.all():
         return {}
-    asked = _link_ranks(model.aligners["relation"], links)
-    frequent = sizes[asked["row"]] + sizes[asked["answer"]] >= FREQUENT
-    ranks, kinds = asked["rank"], np.where(frequent, "frequent", "rare")
-    return _grouped(ranks, kinds) | (_grouped(ranks, _pair_names(model, asked) + ", " + kinds) if detailed else {})
+    queries = link_ranks(rankers.links("entity"), links[~is_reviewed])
+    ranks = queries["rank"]
+    pairs = _graph_pair_names(rankers, queries)
+    names = run.entities["name"].to_numpy()
+    names_differ = names[queries["row"]] != names[queries["answer"]]
+
+    figures = {"all": rank_figures(ranks)}
+    if names_differ.any():
+        figures["names differ"] = rank_figures(ranks[names_differ])
+    figures |= _by_group(ranks, pairs)
+    if detailed:
+        figures |= _by_group(ranks[names_differ], pairs[names_differ] + ", names differ")
+        figures["among held-out entities"] = rank_figures(queries["rank among answers"])
+    return figures
 
 
-def _pair_names(model: Model, asked: pd.DataFrame) -> np.ndarray:
-    first, second = np.array(model.graphs, object)[np.sort(asked[["own", "other"]].to_numpy()).T]
+def _relation_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
+    sizes = np.bincount(rankers.run.facts[:, 1], minlength=len(rankers.run.relations))
+    links = links[sizes[links].all(axis=1)]
+    if not len(links):
+        return {}
+    queries = link_ranks(rankers.links("relation"), links)
+    is_frequent = sizes[queries["row"]] + sizes[queries["answer"]] >= MIN_FREQUENT_FACTS
+    kinds = np.where(is_frequent, "frequent", "rare")
+    figures = _by_group(queries["rank"], kinds)
+    if detailed:
+        figures |= _by_group(queries["rank"], _graph_pair_names(rankers, queries) + ", " + kinds)
+    return figures
+
+
+def _by_group(ranks: pd.Series, groups: np.ndarray) -> Figures:
+    return {str(name): rank_figures(part) for name, part in ranks.groupby(groups)}
+
+
+def _graph_pair_names(rankers: Rankers, queries: pd.DataFrame) -> np.ndarray:
+    """Return a name such as "en-fr" for each query's two graphs, whichever way it asks."""
+    first, second = np.array(rankers.graph_names, object)[np.sort(queries[["graph", "other_graph"]].to_numpy()).T]
     return np.asarray(first + "-" + second)
-
-
-def _link_ranks(aligner: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
-    """Each link asked in both directions, against the whole other graph: `row`, its best `answer`, and its `rank`."""
-    row, answer = np.concatenate([links, links[:, ::-1]]).T
-    graphs = aligner.graphs.numpy()
-    asked = pd.DataFrame({"row": row, "answer": answer, "own": graphs[row], "other": graphs[answer]})
-    asked[["rank", "rank among asked"]] = 0
-    for (_, other), group in track(list(asked.groupby(["own", "other"])), "Links"):
-        candidates = (aligner.graphs == other).nonzero()[:, 0]
-        places, ranks = torch.searchsorted(candidates, torch.tensor(group["answer"].to_numpy())), []
-        answers = places.unique()
-        for block, scores in aligner.scores(torch.tensor(group["row"].to_numpy()), candidates):
-            right, places = places[: len(block), None], places[len(block) :]
-            ahead = scores >= scores.gather(1, right)
-            ranks.append(torch.stack([ahead.count_nonzero(1), ahead[:, answers].count_nonzero(1)], 1))
-        asked.loc[group.index, ["rank", "rank among asked"]] = torch.cat(ranks).numpy()
-    return asked.sort_values("rank").drop_duplicates(["row", "other"], ignore_index=True)

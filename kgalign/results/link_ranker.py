@@ -1,30 +1,34 @@
-"""The ranking of candidates by their confidence."""
+"""Ranking the candidates for a link by their confidence."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from kgalign.compute.search import reproducible_products
+from kgalign.compute.products import reproducible_products
 from kgalign.data.arrays import Sparse, nonzeros
-from kgalign.data.dataset import Rows, no_rows
 
 
 @dataclass(frozen=True)
 class LinkRanker:
-    """A candidate's score is its confidence. Those that were never weighed follow, by the likeness of `profiles`."""
+    """A candidate's score is its confidence. Those that the matcher never scored follow, with scores of 0 or less."""
 
-    table: Sparse  # (n, n) confidences
-    profiles: Callable[[], Tensor]  # (n, d)
-    graphs: Tensor  # (n,)
-    classes: Tensor  # (n,) under the known links
-    apart: Rows = field(default_factory=lambda: no_rows(2))
+    links: Sparse
+    """The confidences, shape (n, n)."""
+    profiles: Tensor
+    """The rows whose similarity orders the candidates that have no confidence, shape (n, d)."""
+    graphs: Tensor
+    """The number of each row's graph, shape (n,)."""
 
     def scores(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
-        table, profiles = self.table[:, candidates.numpy()], self.profiles()
-        for block, scores in reproducible_products(rows, lambda block: profiles[block], profiles[candidates]):
-            x, y, confidence = nonzeros(table[block.numpy()])
-            scores.sub_(1).div_(2).clamp_(max=0)[x, y] = torch.from_numpy(confidence)
+        """Yield blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
+        links = self.links[:, candidates.numpy()]
+        for block, similarities in reproducible_products(rows, self.profiles.__getitem__, self.profiles[candidates]):
+            scores = similarities.sub_(1).div_(2).clamp_(max=0)
+            x, y, confidences = nonzeros(links[block.numpy()])
+            scores[x, y] = torch.from_numpy(confidences)
             yield block, scores
+
+    def confidences(self, scores: Tensor) -> Tensor:
+        return scores.clamp_min(0)

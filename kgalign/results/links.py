@@ -1,4 +1,4 @@
-"""The new links that a run predicts. Reading those of a `joint` run needs no torch."""
+"""The new links that a run predicts. Reading them needs no torch, if the run stores them."""
 
 from itertools import combinations
 
@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import Reals, nonzeros, rows_in, symmetric_matrix
+from kgalign.data.arrays import Reals, nonzeros, rows_in
 from kgalign.data.dataset import NO_PAIRS, Rows, graph_numbers
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.vocabulary import is_blank
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 from kgalign.store.run import Run
+from kgalign.training.joint.stored_links import links_from_tensors
+
+KINDS = ("entity", "relation")
 
 
 def predicted_links(run: Run, min_confidence: float | None = None) -> dict[str, pd.DataFrame]:
@@ -20,45 +23,67 @@ def predicted_links(run: Run, min_confidence: float | None = None) -> dict[str, 
     method = run.manifest.settings.method
     if min_confidence is not None and method != "joint":
         raise KgalignError(f"the run {run.manifest.id} is of the method {method}, which gives no confidences")
-    graph_pairs = _comparable_graphs(run)
+    _warn_of_incomparable_graphs(run)
     if method == "joint":
         threshold = LINK_THRESHOLD if min_confidence is None else min_confidence
-        tables = {kind: _confident_links(run, kind, threshold) for kind in ("entity", "relation")}
+        tables = {kind: _confident_links(run, kind, threshold) for kind in KINDS}
     else:
-        from kgalign.results.predictions import mutual_best_links
-
-        tables = mutual_best_links(run, graph_pairs)
+        tables = {kind: _mutual_best_links(run, kind) for kind in KINDS}
     ends = tables["entity"][["start", "end"]].to_numpy()
     has_blank_end = is_blank(run.entities["id"]).to_numpy()[ends].any(1)
     return tables | {"entity": tables["entity"][~has_blank_end & ~rows_in(np.sort(ends), run.rejected)]}
 
 
-def link_table(start: Rows, end: Rows, scores: Reals, are_confidences: bool) -> pd.DataFrame:
-    scores = scores.astype(np.float64).round(6)
-    confidences = pd.Series(scores if are_confidences else [None] * len(scores), dtype=object)
-    return pd.DataFrame({"start": start, "end": end, "score": scores, "confidence": confidences, "rank": 1})
+def _warn_of_incomparable_graphs(run: Run) -> None:
+    spaces = dict(zip(sorted(run.entities["graph"].unique()), run.tensors["spaces"], strict=True))
+    for a, b in combinations(spaces, 2):
+        if spaces[a] != spaces[b]:
+            log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
 
 
-def _comparable_graphs(run: Run) -> list[tuple[int, int]]:
-    names = sorted(run.entities["graph"].unique())
-    spaces = run.tensors["spaces"]
-    pairs = []
-    for a, b in combinations(range(len(names)), 2):
-        if spaces[a] == spaces[b]:
-            pairs.append((a, b))
-        else:
-            log.warning("Nothing ties %s to %s in this run, so no links between them are written", names[a], names[b])
-    return pairs
+def _resolver(run: Run, kind: str) -> Resolver:
+    table = run.entities if kind == "entity" else run.relations
+    rejected = run.rejected if kind == "entity" else NO_PAIRS
+    return Resolver(graph_numbers(table, run.entities), table["canon"].to_numpy(), rejected)
 
 
 def _confident_links(run: Run, kind: str, threshold: float) -> pd.DataFrame:
     """Return the new links that reach the threshold. However low that is, they never contradict each other."""
-    table = run.entities if kind == "entity" else run.relations
-    known = table["canon"].to_numpy()
-    x, y = run.tensors[f"{kind}_links"].T
-    confidences = symmetric_matrix(x, y, run.tensors[f"{kind}_confidences"], len(table))
-    resolver = Resolver(graph_numbers(table, run.entities), known, run.rejected if kind == "entity" else NO_PAIRS)
+    resolver = _resolver(run, kind)
+    known = resolver.known
+    confidences = links_from_tensors(kind, run.tensors, len(known))
     clusters = resolver.clusters(confidences, min(threshold, LINK_THRESHOLD))
     x, y, values = nonzeros(sp.triu(confidences))
     kept = (clusters[x] == clusters[y]) & (known[x] != known[y]) & (values >= threshold)
-    return link_table(x[kept], y[kept], values[kept], are_confidences=True)
+    table = _link_table(x[kept], y[kept], values[kept])
+    return table.assign(confidence=table["score"].astype(object))
+
+
+def _mutual_best_links(run: Run, kind: str) -> pd.DataFrame:
+    """Return the links of one of the papers' methods, except those for which links accepted since leave no room."""
+    if f"{kind}_mutual_best" in run.tensors:
+        pairs = run.tensors[f"{kind}_mutual_best"]
+        scores = run.tensors[f"{kind}_mutual_best_scores"]
+    else:
+        pairs, scores = _computed_mutual_best(run, kind)
+    x, y = pairs.T
+    resolver = _resolver(run, kind)
+    kept = resolver.unmatched[x, resolver.graphs[y]] & resolver.unmatched[y, resolver.graphs[x]]
+    return _link_table(x[kept], y[kept], scores[kept])
+
+
+def _computed_mutual_best(run: Run, kind: str) -> tuple[Rows, Reals]:
+    """Find the links of a run of format 1, which stores only the vectors. This needs torch."""
+    import torch
+
+    from kgalign.results.rankers import Rankers
+
+    pairs, scores = Rankers(run).aligner(kind).links(torch.from_numpy(run.tensors["spaces"]))
+    return pairs.numpy(), scores.numpy()
+
+
+def _link_table(start: Rows, end: Rows, scores: Reals) -> pd.DataFrame:
+    """Return a table of links that have no confidences."""
+    confidences = pd.Series([None] * len(scores), dtype=object)
+    scores = scores.astype(np.float64).round(6)
+    return pd.DataFrame({"start": start, "end": end, "score": scores, "confidence": confidences, "rank": 1})

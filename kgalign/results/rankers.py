@@ -1,101 +1,105 @@
-"""A trained model: the tensors of a run, and the rankers that they make."""
+"""The rankers of a run's links and facts. Each is built when it is first used."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from kgalign.complete.queries import KnownAnswers
 from kgalign.complete.ranker import FactRanker
 from kgalign.complete.reranker import Reranker
-from kgalign.compute.graph import column, graph_numbers
-from kgalign.data.arrays import Sparse, nonzeros, symmetric_matrix
+from kgalign.data.dataset import graph_numbers
 from kgalign.data.errors import KgalignError
 from kgalign.match.adjacency import Adjacency
-from kgalign.match.scorer import Scorer
-from kgalign.papers.alignkgc.beliefs import Beliefs
-from kgalign.papers.alignment import Aligner, entity_profiles, relation_profiles
-from kgalign.papers.jeans.translation import Translator
+from kgalign.papers.alignment import Aligner
+from kgalign.papers.jeans.translation import TranslationalRanker
+from kgalign.papers.links import Links
+from kgalign.papers.profiles import entity_profiles, relation_profiles
 from kgalign.results.link_ranker import LinkRanker
 from kgalign.store.run import Run
-from kgalign.training.findings import Findings
+from kgalign.training.joint.findings import Findings, scorer_from_tensors
+from kgalign.training.joint.reranking import make_shortlister
+from kgalign.training.joint.stored_links import links_from_tensors
 
 
-@dataclass(frozen=True)
-class Model:
-    graphs: list[str]
-    facts: Tensor
-    completer: FactRanker
-    aligners: Mapping[str, Aligner | LinkRanker]  # for "entity" and for "relation"
-    spaces: Tensor  # (graphs,) labels; only graphs with the same one can be compared
-    rejected: Sparse  # (entities, entities)
+class Rankers:
+    """A `kind` is "entity" or "relation"."""
+
+    def __init__(self, run: Run) -> None:
+        # A NaN compares false with everything, and would rank first.
+        if not all(np.isfinite(array).all() for array in run.tensors.values()):
+            raise KgalignError(f"the run {run.manifest.id} holds numbers that are not finite; train again")
+        self.run = run
+        self.graph_names: list[str] = sorted(run.entities["graph"].unique())
+        self._tables = {"entity": run.entities, "relation": run.relations}
+        self.graphs = {kind: graph_numbers(table, run.entities) for kind, table in self._tables.items()}
+        """For each kind, the number of each row's graph."""
+        self._link_rankers: dict[str, Aligner | LinkRanker] = {}
 
     def members(self, kind: str, graph: str) -> Tensor:
-        """The rows of a graph's entities, or of its relations."""
-        return (self.aligners[kind].graphs == self.graphs.index(graph)).nonzero()[:, 0]
+        """Return the rows of a graph's entities, or of its relations."""
+        return torch.from_numpy(np.flatnonzero(self.graphs[kind] == self.graph_names.index(graph)))
 
-    def confidences(self, task: str, scores: Tensor) -> Tensor:
-        """The chance that a candidate with each score is right, or NaN where the method has none."""
-        if task in self.aligners and isinstance(self.aligners[task], LinkRanker):
-            return scores.clamp_min(0)
-        if task not in self.aligners and isinstance(self.completer, Reranker):
-            return scores.exp()
-        return torch.full_like(scores, torch.nan)
+    def are_comparable(self, a: str, b: str) -> bool:
+        """Say whether anything in the run ties two graphs together."""
+        spaces = self.run.tensors["spaces"]
+        return bool(spaces[self.graph_names.index(a)] == spaces[self.graph_names.index(b)])
 
-    def unrejected(self, scores: Tensor, rows: Tensor, candidates: Tensor) -> Tensor:
-        """The `scores` of entity links, changed in place to -inf for the rejected ones."""
-        if self.rejected.nnz:
-            scores[nonzeros(self.rejected[rows.numpy()][:, candidates.numpy()])[:2]] = -torch.inf
-        return scores
+    def links(self, kind: str) -> Aligner | LinkRanker:
+        """Return the ranker of another graph's entities, or of its relations, as partners."""
+        if kind not in self._link_rankers:
+            is_joint = self.run.manifest.settings.method == "joint"
+            self._link_rankers[kind] = self._link_ranker(kind) if is_joint else self.aligner(kind)
+        return self._link_rankers[kind]
 
-    def comparable(self, a: str, b: str) -> bool:
-        return bool(self.spaces[self.graphs.index(a)] == self.spaces[self.graphs.index(b)])
+    @cached_property
+    def facts(self) -> FactRanker:
+        """The ranker of entities as the missing end of a fact."""
+        settings = self.run.manifest.settings
+        if features := self.run.manifest.figures.get("reranker_features"):
+            names = self.run.entities["name"] if "spelling" in features else None
+            shortlister = make_shortlister(self._findings, self.adjacency, names, settings)
+            return Reranker(shortlister, scorer_from_tensors(features, self.run.tensors))
+        entities = self._tensor("entity_vectors")
+        relations = self._tensor("relation_vectors")
+        graphs = torch.tensor(self.graphs["entity"])
+        if settings.method == "jeans":
+            return TranslationalRanker(entities, relations, graphs, settings.jeans.losses.fact_inverse_temperature)
+        return FactRanker(entities, relations, graphs)
 
+    @cached_property
+    def stated_answers(self) -> KnownAnswers:
+        return KnownAnswers(torch.tensor(self.run.facts))
 
-def from_run(run: Run) -> Model:
-    stored = {name: torch.from_numpy(array) for name, array in run.tensors.items()}
-    # A NaN compares false with everything, and would rank first.
-    if not all(np.isfinite(array).all() for array in run.tensors.values()):
-        raise KgalignError(f"the run {run.manifest.id} holds numbers that are not finite; train again")
-    tables = {"entity": run.entities, "relation": run.relations}
-    graphs = {kind: graph_numbers(table, run.entities) for kind, table in tables.items()}
-    aligners: Mapping[str, Aligner | LinkRanker]
-    if run.manifest.settings.method == "joint":
-        completer, aligners = rankers(run, graphs["entity"], graphs["relation"])
-    else:
-        kind_of_completer = Translator if run.manifest.settings.method == "jeans" else FactRanker
-        completer = kind_of_completer(stored["entity_vectors"], stored["relation_vectors"], graphs["entity"])
-        aligners = {
-            kind: _aligner(kind, stored, graphs[kind], column(table, "canon")) for kind, table in tables.items()
-        }
-    names = sorted(run.entities["graph"].unique())
-    rejected = symmetric_matrix(run.rejected[:, 0], run.rejected[:, 1], 1, len(run.entities))
-    return Model(names, torch.tensor(run.facts), completer, aligners, stored["spaces"], rejected)
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(self.run.facts, self.graphs["entity"], self.graphs["relation"])
 
+    def aligner(self, kind: str) -> Aligner:
+        """Return the ranker of links of a run by one of the papers' methods."""
+        bonuses = None
+        if f"{kind}_matches" in self.run.tensors:
+            bonuses = Links(self._tensor(f"{kind}_matches"), self._tensor(f"{kind}_bonuses"))
+        graphs = torch.tensor(self.graphs[kind])
+        clusters = torch.tensor(self._tables[kind]["canon"].to_numpy())
+        return Aligner(self._tensor(f"{kind}_profiles"), graphs, clusters, self._tensor(f"{kind}_best"), bonuses)
 
-def _aligner(kind: str, stored: Mapping[str, Tensor], graphs: Tensor, classes: Tensor) -> Aligner:
-    bonuses = Beliefs(stored[f"{kind}_matches"], stored[f"{kind}_bonuses"]) if f"{kind}_matches" in stored else None
-    return Aligner(stored[f"{kind}_profiles"], graphs, classes, stored[f"{kind}_best"], bonuses)
+    def _link_ranker(self, kind: str) -> LinkRanker:
+        findings = self._findings
+        facts = torch.tensor(self.run.facts)
+        if kind == "entity":
+            links = findings.entity_links
+            clusters = torch.from_numpy(findings.entity_clusters)
+            profiles = entity_profiles(findings.entity_vectors, findings.name_vectors, facts, clusters)
+        else:
+            links = links_from_tensors(kind, self.run.tensors, len(self.run.relations))
+            profiles = relation_profiles(findings.relation_vectors, findings.entity_vectors, facts)
+        return LinkRanker(links, profiles, torch.tensor(self.graphs[kind]))
 
+    @cached_property
+    def _findings(self) -> Findings:
+        return Findings.from_tensors(self.run.tensors)
 
-def rankers(run: Run, graphs: Tensor, relation_graphs: Tensor) -> tuple[FactRanker, dict[str, LinkRanker]]:
-    found, facts = Findings.from_tensors(run.tensors), torch.tensor(run.facts)
-    entities, relations = found.entity_vectors, found.relation_vectors
-    completer = FactRanker(entities, relations, graphs)
-    if features := run.manifest.figures["reranker_features"]:
-        network = Adjacency(run.facts, graphs.numpy(), relation_graphs.numpy())
-        weights = {name: run.tensors[f"judge_{name}"] for name in ("linear", "inner", "outer")}
-        names = run.entities["name"] if "spelling" in features else None
-        completer = found.reranker(network, names, Scorer(features=features, **weights), run.manifest.settings)
-    of_entities = partial(entity_profiles, entities, found.name_vectors, facts, torch.from_numpy(found.entity_classes))
-    of_relations = partial(relation_profiles, relations, entities, facts)
-    return completer, {
-        "entity": LinkRanker(
-            found.entity_links, cache(of_entities), graphs, column(run.entities, "canon"), run.rejected
-        ),
-        "relation": LinkRanker(
-            found.relation_links, cache(of_relations), relation_graphs, column(run.relations, "canon")
-        ),
-    }
+    def _tensor(self, name: str) -> Tensor:
+        return torch.from_numpy(self.run.tensors[name])

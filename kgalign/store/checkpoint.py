@@ -29,9 +29,16 @@ class Checkpoint:
         self._next_save = 0.0
         self._has_resumed = False
 
+    def check(self) -> None:
+        """Raise an error if the training is to stop. Every `save` does so too."""
+        self._check()
+
     def load(self, stage: str, kind: type[S]) -> S | None:
         """Return the state that was last saved for a stage, if there is a sound one."""
-        if self._folder is None or not (path := self._folder / f"{stage}.safetensors").exists():
+        if self._folder is None:
+            return None
+        path = self._folder / f"{stage}.safetensors"
+        if not path.exists():
             return None
         try:
             state = kind.from_arrays(safetensors.numpy.load_file(path))

@@ -1,22 +1,47 @@
-"""From a method's name to its training."""
+"""A training by any method: put the data in order, build the DGL graph, and hand it to the method."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.hardware import choose_device, repeatable
 from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import TrainingGraph, rows_by_id
+from kgalign.data.order import in_content_order
 from kgalign.data.settings import Settings
 from kgalign.papers.alignkgc import training as alignkgc
+from kgalign.papers.alignkgc.variants import VARIANTS
 from kgalign.papers.jeans import training as jeans
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
-from kgalign.training import joint
+from kgalign.training.joint import training as joint
 
 
-def train(graph: TrainingGraph, texts: Corpus | None, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
+def train(given: TrainingGraph, corpus: Corpus | None, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
+    """Train the method that the settings name. The run has its own order of rows."""
+    checkpoint = checkpoint or Checkpoint()
+    device = choose_device(settings.device)
+    # Names that a method may not use must not decide the order either.
+    tables = in_content_order(given if _uses_names(settings, corpus) else given.nameless())
+    graph = KnowledgeGraph.of(tables, device)
+
+    with repeatable(device):
+        if settings.method == "joint":
+            run = joint.train(graph, tables, settings, checkpoint)
+        elif settings.method == "jeans":
+            corpus = corpus.in_order(rows_by_id(given.entities, tables.entities)) if corpus else None
+            run = jeans.train(graph, tables, corpus, settings, checkpoint)
+        else:
+            run = alignkgc.train(graph, tables, settings, checkpoint)
+
+    if len(given.rejected):
+        run.tensors["rejected"] = np.sort(rows_by_id(tables.entities, given.entities)[given.rejected])
+    entities, relations = tables.named_as(given)
+    return replace(run, entities=entities, relations=relations)
+
+
+def _uses_names(settings: Settings, corpus: Corpus | None) -> bool:
     if settings.method == "jeans":
-        run = jeans.train(graph, texts, settings, checkpoint)
-    else:
-        run = (joint.train if settings.method == "joint" else alignkgc.train)(graph, settings, checkpoint)
-    if len(graph.rejected):
-        run.tensors["rejected"] = np.sort(rows_by_id(run.entities, graph.entities)[graph.rejected])
-    return run
+        return corpus is not None
+    return settings.text and (settings.method == "joint" or VARIANTS[settings.method].uses_names)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
+from kgalign.compute.hardware import choose_device
 from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.progress import log
@@ -39,8 +40,11 @@ def checkpoint_in(
 
 
 def _training_digest(graph: TrainingGraph, corpus: Corpus | None, settings: Settings) -> str:
-    """Return a name that changes with the release, the data, the decisions, the corpus and the settings."""
-    digest = hashlib.sha256(f"{version('kgalign')} {graph.source.fingerprint} {settings.model_dump_json()}".encode())
+    """Return a name that changes with the release, the data, the decisions, the corpus, the settings and the device."""
+    # The random numbers of a CPU and of a GPU have states of different kinds.
+    device = choose_device(settings.device).type
+    parts = [version("kgalign"), graph.source.fingerprint, settings.model_dump_json(), device]
+    digest = hashlib.sha256(" ".join(parts).encode())
     arrays = [graph.entities["canon"].to_numpy(), graph.rejected]
     if corpus:
         digest.update(corpus.words.to_json().encode())

@@ -6,29 +6,34 @@ import torch
 from helpers import same_tensors, training_graph
 from scipy.sparse import random_array
 from torch.nn.functional import normalize
-from worlds import world, write_texts
+from worlds import train, world, write_texts
 
 from kgalign import KgalignError, Settings
-from kgalign.complete.ranker import KnownAnswers
+from kgalign.complete.queries import KnownAnswers
 from kgalign.io.corpora.loading import read_texts
-from kgalign.papers.jeans.induction import Links, in_one_space, mutual_neighbours
-from kgalign.papers.jeans.sparse import Sums
-from kgalign.papers.jeans.training import train
-from kgalign.results.rankers import from_run
+from kgalign.papers.jeans.induction import in_one_space, mutual_neighbours
+from kgalign.papers.jeans.layers import SparseLayer
+from kgalign.papers.links import Links
+from kgalign.results.rankers import Rankers
 
 
 def jeans(made, files=None, **settings):
     graph = made.graph
     texts = read_texts(files, graph.entities, "utf-8") if files else None
-    return train(graph, texts, Settings(method="jeans", device="cpu", **{"dimensions": 32, "negatives": 32} | settings))
+    small = {"method": "jeans", "device": "cpu", "dimensions": 32, "negatives": 32}
+    return train(graph, Settings(**small | settings), texts)
 
 
 def accuracy(made, run):
-    """Of the entities that have a counterpart and no known link."""
-    model, things, right = from_run(run), made.things(run), []
-    ranker, candidates = model.aligners["entity"], model.members("entity", model.graphs[-1])
-    rows = model.members("entity", "g0")
-    rows = rows[np.isin(things[rows], things[candidates]) & ~np.isin(ranker.classes[rows], ranker.classes[candidates])]
+    """Return the hits at 1 of the entities that have a counterpart and no known link."""
+    rankers = Rankers(run)
+    ranker = rankers.links("entity")
+    things = made.things(run)
+    candidates = rankers.members("entity", rankers.graph_names[-1])
+    rows = rankers.members("entity", "g0")
+    has_counterpart = np.isin(things[rows], things[candidates])
+    rows = rows[has_counterpart & ~np.isin(ranker.clusters[rows], ranker.clusters[candidates])]
+    right = []
     for block, scores in ranker.scores(rows, candidates):
         right += (things[block] == things[candidates[scores.argmax(1)]]).tolist()
     return np.mean(right)
@@ -43,8 +48,10 @@ def right_translations(run):
 
 
 def test_a_sparse_layer_has_the_product_and_the_gradient_of_its_matrix():
-    table, vectors = random_array((7, 5), density=0.4, rng=0), torch.randn(5, 3, requires_grad=True)
-    ours, dense = Sums(table, torch.device("cpu"))(vectors), torch.tensor(table.toarray()).float() @ vectors
+    table = random_array((7, 5), density=0.4, rng=0)
+    vectors = torch.randn(5, 3, requires_grad=True)
+    ours = SparseLayer(table, torch.device("cpu"))(vectors)
+    dense = torch.tensor(table.toarray()).float() @ vectors
     assert torch.allclose(ours, dense, atol=1e-6)
     assert torch.allclose(*(torch.autograd.grad(side.square().sum(), vectors)[0] for side in (ours, dense)), atol=1e-5)
 
@@ -53,10 +60,12 @@ def test_procrustes_and_mutual_neighbours_undo_the_rotations_of_a_chain_of_graph
     generator = torch.Generator().manual_seed(0)
     points = normalize(torch.randn(200, 8, generator=generator))
     vectors = torch.cat([points @ torch.linalg.qr(torch.randn(8, 8, generator=generator)).Q for _ in range(3)])
-    graphs, seeds = torch.arange(600) // 200, torch.arange(60)
+    graphs = torch.arange(600) // 200
+    seeds = torch.arange(60)
     # The second graph is tied to the first only by way of the third.
     given = torch.cat([torch.stack([seeds, seeds + 400], 1), torch.stack([seeds + 200, seeds + 400], 1)])
-    found = mutual_neighbours(in_one_space(vectors, graphs, Links.given(given)), graphs, given, torch.zeros(3))
+    rotated = in_one_space(vectors, graphs, Links.given(given), centring_prior=20, inertia=1)
+    found = mutual_neighbours(rotated, graphs, Links.given(given), torch.zeros(3), Settings())
     assert len(found.pairs) > 450
     assert (found.pairs[:, 0] % 200 == found.pairs[:, 1] % 200).all()
 
@@ -73,7 +82,7 @@ def test_the_translational_model_aligns_with_no_gcn_and_ranks_facts():
     run = jeans(made, without="gcn", max_epochs=1)
     assert accuracy(made, run) > 0.5
     facts = torch.tensor(run.facts)
-    assert from_run(run).completer.ranks(facts, KnownAnswers(facts)).median() <= 10
+    assert Rankers(run).facts.ranks(facts, KnownAnswers(facts)).median() <= 10
 
 
 def test_three_graphs_share_one_space():
@@ -98,7 +107,8 @@ def test_text_helps_where_facts_are_few(tmp_path):
 
 @pytest.mark.parametrize("width", [12, 40])
 def test_pretrained_vectors_of_two_spaces_translate_words_that_the_corpus_hardly_has(tmp_path, width):
-    made, rng = without_facts(world(30, known=0, names=True, held=1)), np.random.default_rng(0)
+    made = without_facts(world(30, known=0, names=True, held=1))
+    rng = np.random.default_rng(0)
     files = write_texts(made, tmp_path, uses=3)
     assert right_translations(jeans(made, files, max_epochs=1)) == 0
     meanings = rng.normal(size=(90, width))
@@ -112,7 +122,8 @@ def test_pretrained_vectors_of_two_spaces_translate_words_that_the_corpus_hardly
 
 def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path):
     made = world(40, names=True)
-    data, files = made.dataset, write_texts(made, tmp_path, uses=5)
+    data = made.dataset
+    files = write_texts(made, tmp_path, uses=5)
     order = np.lexsort((np.random.default_rng(0).random(len(data.entities)), data.entities["graph"]))
     row = np.argsort(order)
     entities = data.entities.iloc[order].reset_index(drop=True).assign(id=data.entities["id"])

@@ -4,24 +4,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgalign.complete.complex import product
-from kgalign.complete.ranker import FactRanker, KnownAnswers
-from kgalign.compute.search import mutual_best
+from kgalign.complete.queries import KnownAnswers
+from kgalign.complete.ranker import FactRanker
+from kgalign.compute.products import mutual_best
+from kgalign.data.metrics import rank_figures
 from kgalign.papers.alignment import Aligner
-from kgalign.results.evaluation import _link_ranks, rank_figures
+from kgalign.results.evaluation import link_ranks
 
 
 @given(st.integers(0, 1000))
 def test_fact_ranks_are_filtered_within_the_graph_and_ties_count_against(seed):
     torch.manual_seed(seed)
-    entities, relations = torch.randint(-1, 2, (12, 2)).float(), torch.randint(-1, 2, (2, 4)).float()
-    graphs, facts = torch.arange(12) // 6, torch.randint(6, (20, 3))
+    entities = torch.randint(-1, 2, (12, 2)).float()
+    relations = torch.randint(-1, 2, (2, 4)).float()
+    graphs = torch.arange(12) // 6
+    facts = torch.randint(6, (20, 3))
     facts[:, 1] %= 2
     facts[10:, ::2] += 6
     expected = []
     for s, r, o in facts.tolist():
         score = entities @ product(entities[s], relations[r, :2])
-        rivals = [x for x in range(12) if graphs[x] == graphs[s] and [s, r, x] not in facts.tolist()]
-        expected.append(1 + sum(score[x] >= score[o] for x in rivals))
+        wrong = [x for x in range(12) if graphs[x] == graphs[s] and [s, r, x] not in facts.tolist()]
+        expected.append(1 + sum(score[x] >= score[o] for x in wrong))
     assert FactRanker(entities, relations, graphs).ranks(facts, KnownAnswers(facts)).tolist() == expected
 
 
@@ -38,26 +42,26 @@ def test_mutual_best_cells_lead_their_row_and_column_with_no_tie(height, width, 
     assert list(zip(x.tolist(), y.tolist(), strict=True)) == expected
 
 
-def aligner(profiles, classes):
+def aligner(profiles, clusters):
     profiles = torch.nn.functional.normalize(torch.tensor(profiles).float())
-    return Aligner.fit(profiles, torch.arange(len(classes)) // (len(classes) // 2), torch.tensor(classes), 2)
+    return Aligner.fit(profiles, torch.arange(len(clusters)) // (len(clusters) // 2), torch.tensor(clusters), 2)
 
 
 def test_a_known_partner_comes_first_and_is_offered_to_no_one_else():
     found = aligner([[1, 0], [0, 1], [0, 0], [0, 1], [1, 2], [0, 0]], [0, 1, 2, 0, 4, 5])
     [(_, scores)] = found.scores(torch.tensor([0]), torch.tensor([3, 4, 5]))
     assert scores.argmax() == 0
-    assert [rows.tolist() for rows in found.links(0, 1)[:2]] == [[1], [4]]
+    assert found.links(torch.zeros(2)).pairs.tolist() == [[1, 4]]
 
 
 def test_a_candidate_that_prefers_another_loses_ground():
     found = aligner([[1, 0], [1, 0.7], [1, 0.1], [1, 1.7]], [0, 1, 2, 3])
     assert found.profiles[1] @ found.profiles[2] > found.profiles[1] @ found.profiles[3] - 0.04
-    assert [rows.tolist() for rows in found.links(0, 1)[:2]] == [[0, 1], [2, 3]]
+    assert found.links(torch.zeros(2)).pairs.tolist() == [[0, 2], [1, 3]]
 
 
 def test_a_model_that_ties_everything_ranks_last():
-    ranks = _link_ranks(aligner([[1, 1]] * 8, list(range(8))), torch.tensor([[0, 4], [1, 5]]).numpy())["rank"]
+    ranks = link_ranks(aligner([[1, 1]] * 8, list(range(8))), torch.tensor([[0, 4], [1, 5]]).numpy())["rank"]
     assert ranks.tolist() == [4, 4, 4, 4]
 
 

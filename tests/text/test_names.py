@@ -3,9 +3,9 @@ import pytest
 import torch
 from helpers import SMALL_MODEL
 
-from kgalign import KgalignError
+from kgalign import KgalignError, Settings
 from kgalign.compute import hardware
-from kgalign.papers.alignkgc.names import merge_equal_names, name_pull, name_vectors
+from kgalign.papers.alignkgc.names import clusters_with_equal_names, name_loss, name_vectors
 from kgalign.text import encoder
 
 CPU = torch.device("cpu")
@@ -13,7 +13,8 @@ CPU = torch.device("cpu")
 
 def test_each_distinct_name_is_encoded_once(tmp_path, monkeypatch):
     monkeypatch.setenv("KGALIGN_CACHE", str(tmp_path))
-    encoded, real = [], encoder._encoded
+    encoded = []
+    real = encoder._encoded
     monkeypatch.setattr(encoder, "_encoded", lambda names, *rest: encoded.append(names) or real(names, *rest))
     first = encoder.encode(["dog", "puppy", "dog", "x " * 10_000], SMALL_MODEL, CPU)
     second = encoder.encode(["tax law", "dog"], SMALL_MODEL, CPU)
@@ -33,14 +34,15 @@ def test_a_model_that_does_not_load_is_one_line(tmp_path):
 def test_equal_names_merge_unless_ambiguous_empty_or_against_a_known_link():
     names = {"a": ["Rome", "Paris", "Paris", "", "Bern"], "b": ["Rome", "Paris", "", "Bern", "Berne"]}
     entities = pd.DataFrame([(graph, name) for graph in names for name in names[graph]], columns=["graph", "name"])
-    merged = merge_equal_names(entities.assign(canon=[0, 1, 2, 3, 4, 5, 6, 7, 8, 4]))
-    assert [list(rows) for rows in merged.groupby("canon").groups.values() if len(rows) > 1] == [[0, 5], [4, 9]]
+    clusters = clusters_with_equal_names(entities.assign(canon=[0, 1, 2, 3, 4, 5, 6, 7, 8, 4]))
+    assert [list(rows) for rows in entities.groupby(clusters).groups.values() if len(rows) > 1] == [[0, 5], [4, 9]]
 
 
 def test_only_mutual_nearest_names_without_a_partner_pull():
     names = pd.Series(["dog", "tax law", "", "car", "a puppy", "laws on tax", "", "automobile"])
     graphs = torch.arange(8) // 4
-    pairs, cosines = name_pull(name_vectors(names, graphs, SMALL_MODEL), graphs, torch.tensor([0, 1, 2, 3, 4, 5, 3, 7]))
+    vectors = name_vectors(names, graphs, Settings(text_model=SMALL_MODEL))
+    pairs, cosines = name_loss(vectors, graphs, torch.tensor([0, 1, 2, 3, 4, 5, 3, 7]), weight=1)
     assert pairs.tolist() == [[0, 4], [1, 5]]
     assert (cosines > 0.5).all()
 

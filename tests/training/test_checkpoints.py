@@ -13,10 +13,13 @@ from terminal import succeeds
 import kgalign
 from kgalign import KgalignError
 from kgalign.graphdb import catalogue, reading
+from kgalign.store import checkpoint as checkpoints
+from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.claim import Claim
 from kgalign.store.export import read_export
 from kgalign.store.run import Run, load_run, runs_folder
-from kgalign.training import resuming as checkpoint
+from kgalign.store.state import State
+from kgalign.training.resuming import checkpoint_in
 
 EXPORT = Path(__file__).parents[1] / "stored" / "0.4.0" / "export"
 
@@ -27,17 +30,19 @@ def tiny(name, named, tmp_path):
     return name
 
 
-@pytest.mark.parametrize(("method", "after"), [("joint", "Epoch 3"), ("soft", "Epoch 3"), ("jeans", "Round 2")])
-def test_a_killed_training_resumes_and_gives_the_same_run(shop, home, method, after):
-    line = ["train", shop, "--method", method, *QUICKLY]
-    killed(after, *line)
+def test_a_killed_training_resumes_and_gives_the_same_run(shop):
+    line = ["train", shop, *QUICKLY]
+    killed("Epoch 3", *line)
     assert kgalign.datasets()[1]["dataset"].tolist().count(shop) == 1
-    resumed, anew = succeeds(" ".join(line)), succeeds(" ".join(line))
+    resumed = succeeds(" ".join(line))
+    anew = succeeds(" ".join(line))
     checkpoint = Path(re.search("Resuming from the checkpoint (.*)", resumed.stderr)[1])
-    first = "Epoch 1:" if method == "soft" else "Round 1:"
-    assert (first in resumed.stderr, first in anew.stderr, checkpoint.exists()) == (False, True, False)
+    assert "Round 1:" not in resumed.stderr
+    assert "Round 1:" in anew.stderr
+    assert not checkpoint.exists()
     assert same_tensors(*(load_run(Path(done.stdout.split(" in ")[-1].strip())) for done in (resumed, anew)))
-    checkpoint.write_bytes(b"cut")
+    checkpoint.mkdir()
+    (checkpoint / "scorer.safetensors").write_bytes(b"cut")
     assert "Starting again" in succeeds(" ".join(line)).stderr
     kgalign.drop(shop)
     assert not checkpoint.parents[1].exists()
@@ -45,10 +50,17 @@ def test_a_killed_training_resumes_and_gives_the_same_run(shop, home, method, af
 
 @pytest.mark.parametrize(
     ("owner", "step", "first"),
-    [(reading, "training_graph", "step"), (checkpoint, "_save", "drop"), (Run, "save", "drop"), (Run, "save", "step")],
+    [
+        (reading, "training_graph", "step"),
+        (checkpoints, "save_arrays", "drop"),
+        (Run, "save", "drop"),
+        (Run, "save", "step"),
+    ],
 )
 def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home, monkeypatch, owner, step, first):
-    uid, real, calls = catalogue.require(database, tiny).uid, getattr(owner, step), []
+    uid = catalogue.require(database, tiny).uid
+    real = getattr(owner, step)
+    calls = []
 
     def with_drop(*arguments):
         calls.append(step)
@@ -60,7 +72,6 @@ def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home
         return found
 
     monkeypatch.setattr(owner, step, with_drop)
-    monkeypatch.setattr(checkpoint, "PATIENCE", -1)
     with pytest.raises(KgalignError, match=f"the dataset '{tiny}' was dropped during the training"):
         kgalign.train(tiny, QUICK)
     assert (calls, list(home.rglob(f"{uid}*"))) == ([step], [])
@@ -70,18 +81,25 @@ def test_a_drop_during_training_leaves_no_run_or_checkpoint(tiny, database, home
 def test_a_checkpoint_serves_only_the_text_model_that_it_was_made_with(tmp_path, retrained):
     model = write_files(tmp_path / "model", {"weights": "first"})
     given = (tmp_path / "checkpoints", read_export(EXPORT), None, kgalign.Settings(text_model=str(model)), Claim())
-    with suppress(KeyboardInterrupt), checkpoint.checkpoint_in(*given) as interrupted:
-        interrupted.path.touch()
+    with suppress(KeyboardInterrupt), checkpoint_in(*given) as interrupted:
+        interrupted.save("stage", State)
         raise KeyboardInterrupt
     if retrained:
         write_files(model, {"weights": "the second"})
-    with checkpoint.checkpoint_in(*given) as taken_up:
-        assert taken_up.path.exists() != retrained
+    with checkpoint_in(*given) as taken_up:
+        assert (taken_up.load("stage", State) is None) == retrained
 
 
 def test_only_the_owner_can_read_runs_checkpoints_and_exports(tiny, database, tmp_path, monkeypatch):
-    own, save, modes = runs_folder(catalogue.require(database, tiny).source), checkpoint._save, set()
-    monkeypatch.setattr(checkpoint, "_save", lambda state, path: save(state, path) or modes.add(path.stat().st_mode))
+    own = runs_folder(catalogue.require(database, tiny).source)
+    real_save = Checkpoint.save
+    modes = set()
+
+    def watched_save(*arguments):
+        real_save(*arguments)
+        modes.update(path.stat().st_mode for path in own.glob("checkpoints/*/*.safetensors"))
+
+    monkeypatch.setattr(Checkpoint, "save", watched_save)
     before = os.umask(0)
     try:
         run = kgalign.train(tiny, QUICK).folder

@@ -6,17 +6,25 @@ import pandas as pd
 import pytest
 import torch
 from helpers import SMALL_MODEL, same_tensors, training_graph
-from worlds import world
+from worlds import train, world
 
 from kgalign import KgalignError, Settings
-from kgalign.data.clusters import connected_clusters
+from kgalign.data.arrays import rows_in
+from kgalign.data.clusters import connected_clusters, extended_clusters
+from kgalign.data.dataset import HeldOut, rows_by_id
 from kgalign.data.metrics import calibration_error
 from kgalign.data.settings import JointPart
+from kgalign.results.answers import answer
+from kgalign.results.evaluation import evaluate
+from kgalign.results.links import predicted_links
 from kgalign.results.predictions import propose
-from kgalign.results.rankers import from_run
-from kgalign.training.joint import train
+from kgalign.results.rankers import Rankers
 
 SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=16, max_epochs=6, device="cpu")
+
+
+def relation_rows(seen, run):
+    return rows_by_id(seen.dataset.relations, run.relations)
 
 
 def f1(tops):
@@ -55,21 +63,22 @@ def test_link_confidences_are_true_where_the_evidence_is_thin():
 def test_written_facts_are_true_as_often_as_they_claim_and_relations_find_their_twins():
     seen = world(size=1000)
     run = train(seen.graph, SETTINGS)
-    found = propose(run, 10**6).keyed(run.entities, run.relations)
-    facts, true = found.facts, set(map(tuple, seen.facts.tolist()))
-    right = [
-        fact in true
-        for fact in zip(seen.thing[facts["start"]], facts["relation"] % 6, seen.thing[facts["end"]], strict=True)
-    ]
+    found = propose(run, 10**6)
+    facts = found.facts
+    things = seen.things(run)
+    relations = relation_rows(seen, run)
+    claimed = np.column_stack([things[facts["start"]], relations[facts["relation"]] % 6, things[facts["end"]]])
     assert len(facts) > 300
-    assert np.mean(right) > facts["confidence"].mean() - 0.03
-    assert sorted(found.relation_links[["start", "end"]].to_numpy().tolist()) == [[n, n + 6] for n in range(6)]
+    assert rows_in(claimed, seen.facts).mean() > facts["confidence"].mean() - 0.03
+    twins = relations[found.relation_links[["start", "end"]].to_numpy()]
+    assert sorted(twins.tolist()) == [[n, n + 6] for n in range(6)]
 
 
 def test_facts_that_another_graph_states_need_not_fill_the_limit():
     seen = world(known=1)
     run = train(seen.graph, SETTINGS)
-    things, kinds = seen.things(run), run.relations["key"].to_numpy() % 6
+    things = seen.things(run)
+    kinds = relation_rows(seen, run) % 6
     stated = {(things[s], kinds[r], things[o]) for s, r, o in run.facts}
     found = (propose(run, 20, 0, new).facts[["start", "relation", "end"]].to_numpy() for new in (False, True))
     usual, new = ([(things[s], kinds[r], things[o]) in stated for s, r, o in facts] for facts in found)
@@ -79,16 +88,18 @@ def test_facts_that_another_graph_states_need_not_fill_the_limit():
 
 
 def reviewed(seen, count):
-    """The graph after accepting `count` true links that are not known."""
-    graph, rows = seen.graph, pd.Series(range(len(seen.thing))).groupby(seen.thing).agg(list)
-    canon, pairs = graph.entities["canon"].to_numpy(), np.array([pair for pair in rows if len(pair) == 2])
+    """Return the graph after accepting `count` true links that are not known."""
+    graph = seen.graph
+    rows = pd.Series(range(len(seen.thing))).groupby(seen.thing).agg(list)
+    canon = graph.entities["canon"].to_numpy()
+    pairs = np.array([pair for pair in rows if len(pair) == 2])
     accepted = canon[pairs[canon[pairs[:, 0]] != canon[pairs[:, 1]]][:count]]
     return replace(
         graph, entities=graph.entities.assign(ingested=canon, canon=connected_clusters(len(canon), accepted)[canon])
     )
 
 
-def test_decisions_leave_the_rehearsal_as_it_was_and_count_after_it():
+def test_decisions_leave_the_validation_as_it_was_and_count_after_it():
     seen = world(size=1000, degree=2)
     before, after = (train(graph, SETTINGS) for graph in (seen.graph, reviewed(seen, 100)))
     rounds = [run.manifest.figures["links_by_round"] for run in (before, after)]
@@ -116,26 +127,26 @@ def test_unrelated_graphs_get_next_to_no_links():
     assert found.relation_links.empty
 
 
-@pytest.mark.parametrize("least", [0.01, 0.5, 0.9])
-def test_written_links_never_make_two_entities_of_one_graph_the_same(least):
+@pytest.mark.parametrize("threshold", [0.01, 0.5, 0.9])
+def test_written_links_never_make_two_entities_of_one_graph_the_same(threshold):
     seen = world(graphs=4, degree=2)
     run = train(seen.graph, SETTINGS)
-    links = propose(run, 0, least).keyed(run.entities, run.relations).entity_links[["start", "end"]].to_numpy()
+    links = propose(run, 0, threshold).entity_links[["start", "end"]].to_numpy()
     assert len(links) > 50
-    merged = seen.dataset.entities.assign(canon=connected_clusters(len(seen.thing), np.r_[links, seen.dataset.links]))
+    merged = run.entities.assign(canon=extended_clusters(run.entities["canon"].to_numpy(), links))
     assert not merged.duplicated(["graph", "canon"]).any()
 
 
 def test_an_entity_with_no_facts_and_no_name_still_gets_a_whole_ranking():
     seen = world(degree=1)
     run = train(seen.graph, SETTINGS)
-    model = from_run(run)
+    rankers = Rankers(run)
     alone = np.flatnonzero(~np.isin(run.entities["canon"], run.entities["canon"].to_numpy()[run.facts[:, ::2]]))
     row = next(row for row in alone if (run.entities["canon"] == run.entities["canon"][row]).sum() == 1)
     other = "g1" if run.entities["graph"][row] == "g0" else "g0"
-    ((_, scores),) = model.aligners["entity"].scores(torch.tensor([row]), model.members("entity", other))
+    ((_, scores),) = rankers.links("entity").scores(torch.tensor([row]), rankers.members("entity", other))
     assert scores.isfinite().all()
-    assert model.confidences("entity", scores).sum() == 0
+    assert rankers.links("entity").confidences(scores).sum() == 0
 
 
 @pytest.mark.parametrize(("names", "text", "message"), [(False, True, "names or attribute"), (True, False, "no-text")])
@@ -156,6 +167,17 @@ def test_entities_known_only_by_their_values_owe_nothing_to_their_ids():
     dataset = world(known=0, values=True, stated=0, size=100).dataset
     renamed = replace(dataset, entities=dataset.entities.assign(id="x" + dataset.entities["id"]))
     assert same_tensors(*(train(training_graph(each), SETTINGS) for each in (dataset, renamed)))
+
+
+def test_queries_for_links_build_no_reranker(monkeypatch):
+    run = train(world(size=40).graph, SETTINGS)
+    monkeypatch.setattr("kgalign.results.rankers.make_shortlister", lambda *_: pytest.fail("a reranker was built"))
+    link = predicted_links(run)["entity"][["start", "end"]].to_numpy()[:1]
+    own, other = run.entities.take(link[0]).itertuples()
+    query = {"task": "entity", "graph": own.graph, "id": own.id, "argument": other.graph, "row": own.Index}
+    assert run.manifest.figures["reranker_features"]
+    assert answer(run, pd.DataFrame([query]), 1)["candidate"].tolist() == [other.id]
+    assert evaluate(run, HeldOut(links=link))["entity"]["all"]["hits1"] == 100
 
 
 def test_no_text_means_that_names_play_no_part():

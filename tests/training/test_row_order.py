@@ -1,13 +1,11 @@
 import pytest
 from helpers import QUICK, SMALL_MODEL, read, same_tensors, training_graph, twins, write_files
-
-from kgalign.papers.alignkgc import training as alignkgc
-from kgalign.training import joint
+from worlds import train
 
 
 @pytest.mark.parametrize("text", [False, True])
-@pytest.mark.parametrize(("train", "method", "epochs"), [(alignkgc.train, "soft", 3), (joint.train, "joint", 6)])
-def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path, train, method, epochs, text):
+@pytest.mark.parametrize(("method", "epochs"), [("soft", 3), ("joint", 6)])
+def test_other_ids_and_another_row_order_give_the_very_same_model(tmp_path, method, epochs, text):
     chosen = {"method": method, "max_epochs": epochs, "text": text, "text_model": SMALL_MODEL}
     runs = []
     for seed in (1, 2):

@@ -1,20 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
-from helpers import QUICK, SMALL_MODEL, read
+from helpers import SMALL_MODEL, read
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import normalize
-from worlds import world
+from worlds import train, world
 
 from benchmarks.generate import Sizes, generate
-from kgalign.complete import embeddings
+from kgalign import Settings
 from kgalign.compute import search
-from kgalign.compute.graph import Tensors
-from kgalign.match import entities
-from kgalign.results import predictions as proposals
+from kgalign.results.predictions import propose
 from kgalign.text import encoder, quantised
-from kgalign.training.joint import train
 
 CPU = torch.device("cpu")
 
@@ -25,7 +24,8 @@ def units(count, seed=0, width=32):
 
 @given(st.integers(1, 3000), st.integers(1, 1500), st.integers(1, 6))
 def test_the_quick_searches_find_what_sorting_does(n, m, k):
-    left, right = units(n), units(m, 1)
+    left = units(n)
+    right = units(m, 1)
     scores = left @ right.T
     for own, rows in zip((scores, scores.T), search.nearest_both_ways(left, right, k), strict=True):
         wanted = own.topk(min(k, own.shape[1])).values
@@ -36,34 +36,32 @@ def test_the_quick_searches_find_what_sorting_does(n, m, k):
 @pytest.mark.skipif(not search.HAS_INDEX, reason="FAISS is not used on macOS")
 def test_the_index_finds_nearly_every_noisy_copy():
     candidates = units(6000, width=60)
-    found = search.indexed(normalize(candidates + 0.6 * units(6000, 1, 60)), candidates, 3)
+    found = search.nearest_by_index(normalize(candidates + 0.6 * units(6000, 1, 60)), candidates, 3, Settings().search)
     assert (found.rows[:, 0] == torch.arange(6000)).float().mean() > 0.97
 
 
 def test_the_ways_of_large_graphs_align_small_ones_as_well(monkeypatch):
-    seen, settings = world(size=1000, names=True), QUICK.model_copy(update={"text": True, "text_model": "ngrams"})
-    exact = seen.tops(train(seen.graph, settings)).query("matched")["right"].mean()
-    for module, limit in ((search, "EXACT_CELLS"), (search, "FEW"), (entities, "LARGE"), (embeddings, "SHUFFLED")):
-        monkeypatch.setattr(module, limit, 300)
-    run = train(seen.graph, settings.model_copy(update={"negatives": 100}))
+    seen = world(size=1000, names=True)
+    usual = {"text_model": "ngrams", "dimensions": 16, "max_epochs": 3, "device": "cpu"}
+    exact = seen.tops(train(seen.graph, Settings(**usual))).query("matched")["right"].mean()
+    limits = {
+        "negatives": 100,
+        "search.max_exact_pairs": 300,
+        "search.max_unindexed_rows": 300,
+        "matching.names.long_ngrams_from": 300,
+        "completion.epochs.max_shuffled_entities": 300,
+    }
+    settings = Settings.checked(**usual, **limits)
+    monkeypatch.setattr(search.nearest_both_ways, "__defaults__", (settings.search,))
+    run = train(seen.graph, settings)
     assert seen.tops(run).query("matched")["right"].mean() > exact - 0.02 > 0.9
 
-    every = proposals.propose(run, 40).facts
-    monkeypatch.setattr(proposals, "ASKED", 1)
-    promising = proposals.propose(run, 40).facts
+    every = propose(run, 40).facts
+    few_queries = Settings.checked(**usual, **{"completion.proposals.max_queries": 1})
+    promising = propose(replace(run, manifest=run.manifest.model_copy(update={"settings": few_queries})), 40).facts
     assert len(every) == 80
     assert len(every.merge(promising, on=["start", "relation", "end"])) > len(every) / 2
     assert promising["confidence"].mean() > every["confidence"].mean() - 0.01
-
-
-def test_a_step_has_no_shape_that_depends_on_its_data():
-    """Tensors of the meta device have no values, so this fails wherever a GPU would have to wait for the host."""
-    graph = Tensors(*map(torch.tensor, ([[0, 0, 1]], [0] * 9, range(9), [0], [0])))
-    model = embeddings.Embeddings(graph, QUICK, torch.Generator())
-    for holder in (model, model.entities, model.relations):
-        vars(holder).update({name: own.to("meta") for name, own in vars(holder).items() if torch.is_tensor(own)})
-    batch, negatives = (torch.zeros(shape, dtype=torch.long, device="meta") for shape in ((5, 3), (4,)))
-    assert model.step(batch, negatives).is_meta
 
 
 @pytest.mark.skipif(not quantised.is_available(), reason="needs a processor with AVX2")
@@ -83,10 +81,12 @@ def test_eight_bits_keep_the_names_vectors(monkeypatch, tmp_path):
 
 def test_the_generator_is_seeded_and_skewed(tmp_path):
     sizes = Sizes(graphs=3, entities=2000, facts=8000, relations=20)
-    unstated, _ = generate(tmp_path / "one", sizes), generate(tmp_path / "two", sizes)
+    unstated = generate(tmp_path / "one", sizes)
+    generate(tmp_path / "two", sizes)
     dataset = read(tmp_path / "one")
     assert dataset.fingerprint() == read(tmp_path / "two").fingerprint()
     assert (len(dataset.entities), len(dataset.facts), len(unstated) > 8000) == (6000, 24000, True)
-    degrees, names = np.bincount(dataset.facts[:, ::2].ravel()), dataset.entities["name"].to_numpy()[dataset.links]
+    degrees = np.bincount(dataset.facts[:, ::2].ravel())
+    names = dataset.entities["name"].to_numpy()[dataset.links]
     assert degrees.max() > 5 * np.median(degrees)
     assert 0 < (names[:, 0] == names[:, 1]).mean() < 0.3

@@ -4,6 +4,8 @@ Comparing every SO pair with every other is quadratic in the facts, and eq. 14 g
 closest. So two facts are compared only if their subjects are near neighbours and their objects are too.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from scipy.optimize import minimize
@@ -11,92 +13,117 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.compute.graph import Tensors
+from kgalign.compute.graph import KnowledgeGraph
 from kgalign.compute.hardware import product_dtype
-from kgalign.compute.search import best_of_group, graph_pairs, nearest, sorted_tensor_join
-from kgalign.papers.alignkgc.beliefs import Beliefs, best_partners, equivalence
+from kgalign.compute.search import nearest
+from kgalign.compute.tensors import equal_positions, is_best_of_group, to_array
+from kgalign.data.settings import Settings
+from kgalign.papers.alignkgc.beliefs import best_partners, equivalence
+from kgalign.papers.links import Links
+from kgalign.papers.partners import GraphPair, graph_pairs
 
-NEIGHBOURS = 3
-# w and c of eq. 14 before any evidence: an even chance at a similarity of one half.
-PRIOR = (10.0, -5.0)
+
+class Gate(NamedTuple):
+    """These are w and c of eq. 14."""
+
+    slope: float
+    intercept: float
+
+    def increments(self, similarities: Tensor) -> Tensor:
+        """Return what each matched pair of facts adds to the soft overlap: σ(w · S + c), as in eq. 14."""
+        return torch.sigmoid(self.slope * similarities + self.intercept)
 
 
 def similarity(subject_cosines: Tensor, object_cosines: Tensor) -> Tensor:
-    """Eq. 12's AND of two cosines. Its sigmoids are left out: they squeeze the range to 0.07-0.53."""
+    """Return eq. 12's AND of two cosines. Its sigmoids are left out, since they squeeze the range to 0.07-0.53."""
     return subject_cosines.clamp_min(0) * object_cosines.clamp_min(0)
 
 
-def soft_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> Beliefs:
-    """b_SA for each pair of relations with any soft overlap, given the entities' `vectors` (entities, d)."""
-    return gated_beliefs(vectors, graph, hard)[0]
+def soft_beliefs(vectors: Tensor, graph: KnowledgeGraph, hard: Links, settings: Settings) -> tuple[Links, Gate]:
+    """Return b_SA for each pair of relations with any soft overlap, and the gate that was fitted for it.
 
-
-def gated_beliefs(vectors: Tensor, graph: Tensors, hard: Beliefs) -> tuple[Beliefs, tuple[float, float]]:
-    """`soft_beliefs`, and the w and c that they rest on."""
+    `vectors` has the shape (entities, d). The `hard` beliefs train the gate.
+    """
+    parameters = settings.alignkgc.soft_overlap
+    prior = Gate(parameters.prior_slope, parameters.prior_intercept)
     units = normalize(vectors).to(product_dtype(vectors.device))
-    s, r, o = graph.facts.T
-    size = len(graph.relation_graph)
-    in_use = torch.bincount(torch.cat([s, o]), minlength=len(units)) > 0
-    matches = [
-        _matches(units, graph.facts, left, right) for _, _, left, right in graph_pairs(graph.entity_graph, in_use)
-    ]
-    if not matches:
-        return hard, PRIOR
-    i, j, similarities = (torch.cat(part) for part in zip(*matches, strict=True))
-    codes, pair = (r[i] * size + r[j]).unique(return_inverse=True)
+    has_facts = torch.bincount(graph.facts[:, ::2].flatten(), minlength=len(units)) > 0
+    pairs_of_graphs = list(graph_pairs(graph.entity_graphs, has_facts))
+    if not pairs_of_graphs:
+        return hard, prior
+    matches = Links.none(graph.device)
+    for pair in pairs_of_graphs:
+        matches = matches.plus(_matched_facts(units, graph.facts, pair, settings))
 
-    silver = best_partners(hard, graph.relation_graph).pairs
-    judged, same = _hard_verdicts(r[i], r[j], silver, graph.relation_graph)
-    w, c = fit_gate(similarities[judged], same[judged])
-    overlaps = torch.zeros(len(codes), device=codes.device).index_add_(0, pair, torch.sigmoid(w * similarities + c))
-    pairs, sizes = torch.stack([codes // size, codes % size], 1), torch.bincount(r, minlength=size)
-    return Beliefs(pairs, equivalence(overlaps, sizes[pairs[:, 0]], sizes[pairs[:, 1]])), (w, c)
+    relations = graph.facts[:, 1]
+    left, right = relations[matches.pairs].T
+    silver = best_partners(hard, graph.relation_graphs)
+    is_labelled, is_same = _silver_labels(left, right, silver.pairs, graph.relation_graphs)
+    gate = fit_gate(matches.strengths[is_labelled], is_same[is_labelled], prior)
+
+    count = graph.relation_count
+    codes, numbers = (left * count + right).unique(return_inverse=True)
+    overlaps = torch.zeros(len(codes), device=graph.device).index_add_(0, numbers, gate.increments(matches.strengths))
+    pairs = torch.stack([codes // count, codes % count], 1)
+    sizes = torch.bincount(relations, minlength=count)
+    return Links(pairs, equivalence(overlaps, sizes[pairs[:, 0]], sizes[pairs[:, 1]])), gate
 
 
 def mutual_matching(i: Tensor, j: Tensor, relations: Tensor, similarities: Tensor) -> Tensor:
-    """(n,) bool: facts i and j are each other's strongest partner within their pair of relations (eq. 14's P)."""
-    size = len(relations) + int(relations.max())
-    forth = best_of_group(i * size + relations[j], similarities)
-    return forth & best_of_group(j * size + relations[i], similarities)
+    """Return whether facts i and j are each other's best partner within their pair of relations (eq. 14's P)."""
+    size = int(relations.max()) + 1
+    is_best_for_i = is_best_of_group(i * size + relations[j], similarities)
+    is_best_for_j = is_best_of_group(j * size + relations[i], similarities)
+    return is_best_for_i & is_best_for_j
 
 
-def fit_gate(similarities: Tensor, same: Tensor) -> tuple[float, float]:
-    """Eq. 14's w and c, by logistic regression of the hard overlaps' verdicts on the matches' similarities.
+def fit_gate(similarities: Tensor, is_same: Tensor, prior: Gate) -> Gate:
+    """Fit eq. 14's w and c by a logistic regression of the silver labels on the matched facts' similarities.
 
-    Eq. 15 cannot train them: it is least when every belief is zero.
+    Eq. 15 cannot train them, since it is lowest when every belief is zero.
     """
-    x, y = similarities.double().cpu().numpy(), same.cpu().numpy()
+    x = to_array(similarities.double())
+    y = to_array(is_same)
 
-    def loss(gate: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, drift = gate[0] * x + gate[1], gate - PRIOR
+    def loss_and_gradient(gate: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = gate[0] * x + gate[1]
+        drift = gate - prior
+        loss = (np.logaddexp(0, logits) - y * logits).sum() + (drift**2).sum()
         errors = expit(logits) - y
-        value = (np.logaddexp(0, logits) - y * logits).sum() + (drift**2).sum()
-        return value, np.array([(errors * x).sum(), errors.sum()]) + 2 * drift
+        return loss, np.array([(errors * x).sum(), errors.sum()]) + 2 * drift
 
-    w, c = minimize(loss, PRIOR, jac=True, bounds=[(0, None), (None, None)]).x
-    return float(w), float(c)
+    slope, intercept = minimize(loss_and_gradient, prior, jac=True, bounds=[(0, None), (None, None)]).x
+    return Gate(float(slope), float(intercept))
 
 
-def _hard_verdicts(left: Tensor, right: Tensor, silver: Tensor, graphs: Tensor) -> tuple[Tensor, Tensor]:
-    """For pairs of relations: whether either has a silver partner in the other's graph, and whether it is the other."""
+def _silver_labels(left: Tensor, right: Tensor, silver: Tensor, graphs: Tensor) -> tuple[Tensor, Tensor]:
+    """Return whether either of two relations has a silver partner in the other's graph, and if it is the other."""
     size = len(graphs)
     x, y = silver.T
-    judged = torch.isin(left * size + graphs[right], x * size + graphs[y])
-    judged |= torch.isin(right * size + graphs[left], y * size + graphs[x])
-    return judged, torch.isin(left * size + right, x * size + y)
+    left_has_partner = torch.isin(left * size + graphs[right], x * size + graphs[y])
+    right_has_partner = torch.isin(right * size + graphs[left], y * size + graphs[x])
+    return left_has_partner | right_has_partner, torch.isin(left * size + right, x * size + y)
 
 
-def _matches(units: Tensor, facts: Tensor, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The matched facts of two graphs, given their entities: rows i and j of `facts`, and S[i, j] of eq. 13."""
-    s, r, o = facts.T.contiguous()
-    cosines, neighbours = nearest(units[left], units[right], NEIGHBOURS)
-    own, other = torch.isin(s, left).nonzero()[:, 0], torch.isin(s, right).nonzero()[:, 0]
-    subjects, objects = torch.searchsorted(left, s[own]), torch.searchsorted(left, o[own])
-    # (own facts, k, k): every SO pair of the other graph that could be close to each fact's.
-    wanted = right[neighbours[subjects]][:, :, None] * len(units) + right[neighbours[objects]][:, None, :]
-    closeness = similarity(cosines[subjects][:, :, None], cosines[objects][:, None, :])
-    stated, order = (s[other] * len(units) + o[other]).sort(stable=True)
-    asked, found = sorted_tensor_join(wanted.flatten(), stated)
-    i, j, similarities = own[asked // neighbours.shape[1] ** 2], other[order[found]], closeness.flatten()[asked]
-    kept = mutual_matching(i, j, r, similarities)
-    return i[kept], j[kept], similarities[kept]
+def _matched_facts(units: Tensor, facts: Tensor, graphs: GraphPair, settings: Settings) -> Links:
+    """Return the matched rows i and j of `facts` for two graphs, each with S[i, j] of eq. 13."""
+    subjects, relations, objects = facts.T.contiguous()
+    size = len(units)
+    left_facts = torch.isin(subjects, graphs.left).nonzero()[:, 0]
+    right_facts = torch.isin(subjects, graphs.right).nonzero()[:, 0]
+    k = settings.alignkgc.soft_overlap.nearest
+    cosines, positions = nearest(units[graphs.left], units[graphs.right], k, settings.search)
+    neighbours = graphs.right[positions]
+
+    # These have the shape (left facts, k, k), for every SO pair of the right graph that could be close to a fact's.
+    s = torch.searchsorted(graphs.left, subjects[left_facts])
+    o = torch.searchsorted(graphs.left, objects[left_facts])
+    near_pairs = neighbours[s][:, :, None] * size + neighbours[o][:, None, :]
+    near_similarities = similarity(cosines[s][:, :, None], cosines[o][:, None, :])
+
+    stated_pairs, order = (subjects[right_facts] * size + objects[right_facts]).sort(stable=True)
+    near, stated = equal_positions(near_pairs.flatten(), stated_pairs)
+    i = left_facts[near // neighbours.shape[1] ** 2]
+    j = right_facts[order[stated]]
+    similarities = near_similarities.flatten()[near]
+    return Links(torch.stack([i, j], 1), similarities).where(mutual_matching(i, j, relations, similarities))

@@ -1,148 +1,161 @@
-"""AlignKGC's methods. They share the training loop, and differ in what they merge and in their loss terms."""
+"""The training of AlignKGC: ComplEx on all graphs, with losses that pull similar names and relations together."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
-from kgalign.complete.embeddings import Embeddings
-from kgalign.complete.epochs import FINAL_EPOCHS, SLICE_MOST, SLICE_SHARE, Epochs, Terms
-from kgalign.complete.table import Pull
-from kgalign.compute.graph import Tensors, column, tensors
-from kgalign.compute.hardware import choose_device, repeatable
+from kgalign.complete.embeddings import AlignmentLosses, Embeddings, Kind
+from kgalign.complete.epochs import Epochs, EpochsState
+from kgalign.complete.table import AlignmentLoss
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import to_array
 from kgalign.data.clusters import connected_graphs
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.errors import KgalignError
-from kgalign.data.order import in_content_order
 from kgalign.data.progress import log
-from kgalign.data.settings import Method, Settings
+from kgalign.data.results import Figures
+from kgalign.data.settings import Settings
 from kgalign.papers.alignkgc import beliefs, names
 from kgalign.papers.alignkgc.fine_tuning import tuned_vectors
 from kgalign.papers.alignkgc.soft_overlap import soft_beliefs
-from kgalign.papers.alignment import entity_profiles
-from kgalign.papers.comparison import compared
-from kgalign.papers.steps import Steps, carried_out
+from kgalign.papers.alignkgc.variants import VARIANTS
+from kgalign.papers.comparison import Vectors, compare_graphs
+from kgalign.papers.links import Links, LinksState
+from kgalign.papers.profiles import entity_profiles
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Manifest, Run
-
-SOFT_EVERY = 3  # epochs between two computations of the soft overlaps
-
-
-@dataclass(frozen=True)
-class Recipe:
-    merges: bool = True  # one vector for each class under the known links
-    measure: str | None = None  # which of Cypher's overlaps pulls relations together
-    soft: bool = False  # whether the soft overlap takes over from it
-    names: bool = False
+from kgalign.store.state import State
 
 
-RECIPES: dict[Method, Recipe] = {
-    "mono": Recipe(merges=False),
-    "union": Recipe(),
-    "jaccard": Recipe(measure="jaccard", names=True),
-    "asymmetric": Recipe(measure="equivalence", names=True),
-    "soft": Recipe(measure="equivalence", soft=True, names=True),
-}
+class NameVectors(NamedTuple):
+    """The text model's vectors of the names, or None where there are none to compare."""
+
+    entities: Tensor | None
+    relations: Tensor | None
 
 
-def train(graph: TrainingGraph, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
-    recipe, device = RECIPES[settings.method], choose_device(settings.device)
-    if not len(graph.facts):
-        raise KgalignError(f"the dataset {graph.source.name!r} has no facts, and {settings.method} learns from facts")
-    given, graph = graph, in_content_order(graph if settings.text and recipe.names else graph.nameless())
-    text = bool((graph.entities["name"] != "").any() or (graph.relations["name"] != "").any())
-    log.info("Training %s %s names on %s", settings.method, "with" if text else "without", device)
-    with repeatable(device):
-        training = carried_out(partial(Training, graph, settings, device))
-        stored, figures = training.compared(), training.epochs.figures()
-    manifest = Manifest(source=graph.source, settings=settings.model_copy(update={"text": text}), figures=figures)
-    return Run(manifest, *graph.named_as(given), graph.facts, stored)
+class TrainingState(State):
+    epochs: EpochsState
+    beliefs: LinksState
 
 
-class Training:
-    def __init__(self, graph: TrainingGraph, settings: Settings, device: torch.device) -> None:
-        self.recipe, self.known = RECIPES[settings.method], tensors(graph, device)
-        self.entity_names, self.relation_names = _name_vectors(graph, self.known, settings)
-        shared = _shared_vectors(self.known, graph, self.recipe, self.entity_names is not None)
-        self.embeddings = embeddings = Embeddings(shared, settings, torch.Generator(device).manual_seed(settings.seed))
-        self.by_name = []
-        for table, vectors, graphs, classes in (
-            (embeddings.entities, self.entity_names, shared.entity_graph, shared.entity_class),
-            (embeddings.relations, self.relation_names, shared.relation_graph, shared.relation_class),
-        ):
-            if vectors is not None:
-                pairs, cosines = names.name_pull(vectors, graphs, classes)
-                self.by_name.append((table, Pull(pairs, settings.name_weight * cosines)))
-        self.hard = self.beliefs = beliefs.stored(graph.overlaps, self.recipe.measure or "jaccard", device)
-        self.facts = shared.facts[embeddings.shuffled(len(shared.facts))]
-        self.epochs = Epochs(self.facts[: min(SLICE_MOST, int(SLICE_SHARE * len(self.facts)))], self.facts)
-        self.steps = Steps([self._towards_level, *[self._on_all_facts] * FINAL_EPOCHS])
+def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint) -> Run:
+    """Train one of the VARIANTS on the graph. The `tables` give its names and Cypher's overlaps."""
+    if not graph.fact_count:
+        raise KgalignError(f"the dataset {tables.source.name!r} has no facts, and {settings.method} learns from facts")
+    has_names = bool((tables.entities["name"] != "").any() or (tables.relations["name"] != "").any())
+    log.info("Training %s %s names on %s", settings.method, "with" if has_names else "without", graph.device)
 
-    def _towards_level(self) -> None:
-        self.epochs.run(self.embeddings, self.facts[len(self.epochs.validation) :], self._terms(), validated=True)
-        if not self.epochs.are_enough(self.embeddings.settings):
-            self.steps.appendleft(self._towards_level)
+    name_vectors = _encode_names(graph, tables, settings, checkpoint)
+    shared = _with_shared_vectors(graph, tables, settings)
+    embeddings = Embeddings(shared, settings)
+    alignment = Alignment(embeddings, name_vectors, tables.overlaps)
+    figures = _fit(embeddings, alignment, checkpoint)
 
-    def _on_all_facts(self) -> None:
-        self.epochs.run(self.embeddings, self.facts, self._terms())
+    entities = embeddings.entity_vectors()
+    profiles = entity_profiles(entities, name_vectors.entities, graph.facts, shared.entity_clusters)
+    vectors = Vectors(entities, embeddings.relation_vectors(), profiles, name_vectors.relations)
+    tensors = compare_graphs(graph, vectors, _spaces(shared, name_vectors.entities), settings.alignkgc)
+    manifest = Manifest(source=tables.source, settings=settings.model_copy(update={"text": has_names}), figures=figures)
+    return Run(manifest, tables.entities, tables.relations, tables.facts, tensors)
 
-    def _terms(self) -> Terms:
-        """The next epoch's alignment losses: eq. 17, and eq. 5, 10 or 15. A belief is a constant within it."""
-        embeddings, shared = self.embeddings, self.embeddings.graph
-        if self.recipe.measure is None:
-            return self.by_name
-        if self.recipe.soft and (len(self.epochs.losses) + 1) % SOFT_EVERY == 0:
-            self.beliefs = soft_beliefs(embeddings.entity_vectors(), shared, self.hard)
-        if self.recipe.measure == "jaccard":
-            silver = beliefs.above_threshold(self.beliefs)
+
+class Alignment:
+    """This gives each epoch its alignment losses, within which a belief is a constant."""
+
+    def __init__(self, embeddings: Embeddings, name_vectors: NameVectors, overlaps: pd.DataFrame) -> None:
+        graph = embeddings.graph
+        self._embeddings = embeddings
+        self._settings = embeddings.settings
+        self._variant = VARIANTS[self._settings.method]
+        self._hard_beliefs = beliefs.hard_beliefs(overlaps, self._variant.overlap or "jaccard", graph.device)
+        self.beliefs = self._hard_beliefs
+        """The present beliefs that two relations are the same."""
+
+        weight = self._settings.name_weight
+        self._name_losses: list[tuple[Kind, AlignmentLoss]] = []
+        if name_vectors.entities is not None:
+            loss = names.name_loss(name_vectors.entities, graph.entity_graphs, graph.entity_clusters, weight)
+            self._name_losses.append(("entity", loss))
+        if name_vectors.relations is not None:
+            loss = names.name_loss(name_vectors.relations, graph.relation_graphs, graph.relation_clusters, weight)
+            self._name_losses.append(("relation", loss))
+
+    def losses_for(self, epoch: int) -> AlignmentLosses:
+        """Return eq. 17, and eq. 5, 10 or 15, after computing the soft overlaps anew if they are due."""
+        if self._variant.overlap is None:
+            return self._name_losses
+        if self._variant.uses_soft_overlap and epoch % self._settings.alignkgc.soft_overlap.interval == 0:
+            vectors = self._embeddings.entity_vectors()
+            self.beliefs, _ = soft_beliefs(vectors, self._embeddings.graph, self._hard_beliefs, self._settings)
+        return [*self._name_losses, ("relation", self._relation_loss())]
+
+    def _relation_loss(self) -> AlignmentLoss:
+        """Return β · Σ belief · ‖r − r'‖₁ over the silver alignments (eq. 5, 10 and 15)."""
+        graph = self._embeddings.graph
+        if self._variant.overlap == "jaccard":
+            silver = beliefs.above_threshold(self.beliefs, self._settings.alignkgc.jaccard_threshold)
         else:
-            silver = beliefs.best_partners(self.beliefs, shared.relation_graph)
-        weights = embeddings.settings.relation_weight * silver.strengths
-        return [*self.by_name, (embeddings.relations, Pull(shared.relation_class[silver.pairs], weights))]
-
-    def compared(self) -> dict[str, np.ndarray]:
-        log.info("Comparing the graphs")
-        entities, relations, shared = (
-            self.embeddings.entity_vectors(),
-            self.embeddings.relation_vectors(),
-            self.embeddings.graph,
-        )
-        profiles = entity_profiles(entities, self.entity_names, self.known.facts, shared.entity_class)
-        return compared(
-            self.known, entities, relations, profiles, self.relation_names, _bridged(shared, self.entity_names)
-        )
+            silver = beliefs.best_partners(self.beliefs, graph.relation_graphs)
+        return AlignmentLoss(graph.relation_clusters[silver.pairs], self._settings.relation_weight * silver.strengths)
 
 
-def _name_vectors(graph: TrainingGraph, known: Tensors, settings: Settings) -> tuple[Tensor | None, Tensor | None]:
-    """Of the entities and of the relations, where they have names."""
-    entities = relations = None
+def _fit(embeddings: Embeddings, alignment: Alignment, checkpoint: Checkpoint) -> Figures:
+    """Train the embeddings without some facts until they converge, and then on all. Return the epochs' figures."""
+    graph = embeddings.graph
+    holdout = embeddings.settings.completion.holdout
+    hidden_count = min(holdout.max_stopping_facts, int(holdout.share * graph.fact_count))
+    edges = embeddings.permutation(graph.fact_count)
+    whole = graph.with_edges(edges)
+    visible = graph.with_edges(edges[hidden_count:])
+    epochs = Epochs(graph.with_edges(edges[:hidden_count]), graph, embeddings.settings)
+
+    def state() -> TrainingState:
+        return TrainingState(epochs=epochs.state(embeddings), beliefs=alignment.beliefs.state())
+
+    if saved := checkpoint.load("epochs", TrainingState):
+        epochs.restore(saved.epochs, embeddings)
+        alignment.beliefs = Links.from_state(saved.beliefs, graph.device)
+        del saved  # It is as large as the embeddings.
+    while not epochs.have_converged():
+        epochs.run_validated(embeddings, visible, alignment.losses_for(epochs.next_number))
+        checkpoint.save("epochs", state)
+    while not epochs.are_finished():
+        epochs.run_final(embeddings, whole, alignment.losses_for(epochs.next_number))
+        checkpoint.save("epochs", state)
+    return epochs.figures()
+
+
+def _encode_names(
+    graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint
+) -> NameVectors:
+    entity_names = tables.entities["name"]
+    entities = None
     if settings.fine_tune:
-        tuned = tuned_vectors(graph.entities, settings, known.facts.device)
-        entities = names.centred(tuned, graph.entities["name"], known.entity_graph)
-    elif (graph.entities["name"] != "").any():
-        entities = names.name_vectors(graph.entities["name"], known.entity_graph, settings.text_model)
-    if graph.relations["graph"][graph.relations["name"] != ""].nunique() > 1:
-        relations = names.name_vectors(
-            names.as_words(graph.relations["name"]), known.relation_graph, settings.text_model
-        )
-    return entities, relations
+        tuned = tuned_vectors(tables.entities, settings, graph.device, checkpoint)
+        entities = names.centred(tuned, entity_names, graph.entity_graphs, settings.centring_prior)
+    elif (entity_names != "").any():
+        entities = names.name_vectors(entity_names, graph.entity_graphs, settings)
+
+    relation_names = tables.relations["name"]
+    relations = None
+    if tables.relations["graph"][relation_names != ""].nunique() > 1:
+        relations = names.name_vectors(names.as_words(relation_names), graph.relation_graphs, settings)
+    return NameVectors(entities, relations)
 
 
-def _shared_vectors(known: Tensors, graph: TrainingGraph, recipe: Recipe, text: bool) -> Tensors:
-    """`known`, with the classes whose members get one vector."""
-    if not recipe.merges:
-        entities, relations = (torch.arange(len(rows)).to(rows) for rows in (known.entity_class, known.relation_class))
-        return replace(known, entity_class=entities, relation_class=relations)
-    if text:
-        merged = names.merge_equal_names(graph.entities, graph.rejected)
-        return replace(known, entity_class=column(merged, "canon").to(known.facts))
-    return known
+def _with_shared_vectors(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings) -> KnowledgeGraph:
+    """Return the graph with the clusters whose members get one vector."""
+    if not VARIANTS[settings.method].shares_vectors:
+        return graph.with_clusters(torch.arange(graph.entity_count), torch.arange(graph.relation_count))
+    clusters = names.clusters_with_equal_names(tables.entities, tables.rejected)
+    return graph.with_clusters(torch.tensor(clusters), graph.relation_clusters)
 
 
-def _bridged(shared: Tensors, name_vectors: Tensor | None) -> Tensor:
-    """(graphs,) labels. Graphs with one label are tied by shared vectors or by names; others are spaces apart."""
-    graphs = shared.entity_graph
-    named = [] if name_vectors is None else [graphs[name_vectors.any(1)].unique().cpu().numpy()]
-    return torch.from_numpy(connected_graphs(graphs.cpu().numpy(), shared.entity_class.cpu().numpy(), named))
+def _spaces(shared: KnowledgeGraph, name_vectors: Tensor | None) -> Tensor:
+    """Return a label for each graph. Graphs have the same one if shared vectors or names tie them together."""
+    graphs = shared.entity_graphs
+    groups = [] if name_vectors is None else [to_array(graphs[name_vectors.any(1)].unique())]
+    return torch.from_numpy(connected_graphs(to_array(graphs), to_array(shared.entity_clusters), groups))

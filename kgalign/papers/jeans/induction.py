@@ -1,87 +1,97 @@
-"""Alignment induction, for entities and for words: Procrustes, then mutual nearest neighbours."""
-
-from typing import NamedTuple
+"""JEANS's alignment induction, for entities and for words: Procrustes, then mutual nearest neighbours."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgalign.compute.hardware import product_dtype
-from kgalign.compute.search import best_of_group, graph_pairs, nearest
-
-NEAREST, SHARPNESS, BALANCINGS = 10, 40, 5
-MEAN_PRIOR = 20  # a graph's mean is trusted as if this many zero vectors had gone into it too
-
-
-class Links(NamedTuple):
-    pairs: Tensor  # (n, 2) rows of two graphs
-    strengths: Tensor  # (n,) 1 for a given link
-
-    @classmethod
-    def given(cls, pairs: Tensor) -> "Links":
-        return cls(pairs, torch.ones(len(pairs), device=pairs.device))
-
-    def plus(self, others: "Links") -> "Links":
-        return Links(torch.cat([self.pairs, others.pairs]), torch.cat([self.strengths, others.strengths]))
-
-    def where(self, kept: Tensor) -> "Links":
-        return Links(self.pairs[kept], self.strengths[kept])
-
-    def both_ways(self) -> "Links":
-        return self.plus(Links(self.pairs.flip(1), self.strengths))
+from kgalign.compute.search import nearest
+from kgalign.compute.tensors import is_best_of_group
+from kgalign.data.settings import Settings
+from kgalign.papers.links import Links
+from kgalign.papers.partners import graph_pairs
 
 
 def procrustes(source: Tensor, target: Tensor, inertia: float) -> Tensor:
-    """The rotation that brings `source` nearest to `target`. `inertia` holds it near none, as that many pairs would."""
+    """Return the rotation (d, d) that brings `source` (n, d) nearest to `target` (n, d).
+
+    `inertia` holds it near the identity, as firmly as that many pairs would.
+    """
     moments = source.T @ target + inertia * torch.eye(source.shape[1], device=source.device)
     left, _, right = torch.linalg.svd(moments.double())
     rotation: Tensor = (left @ right).float()
     return rotation
 
 
-def in_one_space(vectors: Tensor, graphs: Tensor, links: Links, inertia: float = 1) -> Tensor:
-    """Unit vectors, with each graph centred and then turned onto those that it has links to. Zeros stay zeros."""
-    filled, vectors = vectors.any(1), vectors.clone()
-    members = {graph: (graphs == graph) & filled for graph in graphs[filled].unique().tolist()}
-    for rows in members.values():
-        vectors[rows] = normalize(vectors[rows] - vectors[rows].sum(0) / (rows.sum() + MEAN_PRIOR))
-    links, placed = links.both_ways(), torch.zeros_like(filled)
-    while members:
-        ties = {
-            graph: links.where(rows[links.pairs[:, 0]] & placed[links.pairs[:, 1]]) for graph, rows in members.items()
-        }
-        graph = max(ties, key=lambda graph: len(ties[graph].pairs))
-        rows, (pairs, strengths) = members.pop(graph), ties[graph]
+def in_one_space(vectors: Tensor, graphs: Tensor, links: Links, centring_prior: float, inertia: float) -> Tensor:
+    """Return unit vectors, with each graph centred and then rotated onto those that it has links to.
+
+    The graph with the most links to those already placed goes next. Rows of zeros stay as they are.
+    """
+    has_vector = vectors.any(1)
+    vectors = vectors.clone()
+    waiting = {graph: (graphs == graph) & has_vector for graph in graphs[has_vector].unique().tolist()}
+    for rows in waiting.values():
+        mean = vectors[rows].sum(0) / (rows.sum() + centring_prior)
+        vectors[rows] = normalize(vectors[rows] - mean)
+
+    links = links.both_ways()
+    starts, ends = links.pairs.T
+    is_placed = torch.zeros_like(has_vector)
+    while waiting:
+        anchors = {graph: links.where(rows[starts] & is_placed[ends]) for graph, rows in waiting.items()}
+        graph = max(anchors, key=lambda graph: len(anchors[graph].pairs))
+        rows = waiting.pop(graph)
+        pairs, strengths = anchors[graph]
         if len(pairs):
-            own, other = vectors[pairs].unbind(1)
-            vectors[rows] = vectors[rows] @ procrustes(own * strengths[:, None], other, inertia)
-        placed |= rows
+            source, target = vectors[pairs].unbind(1)
+            vectors[rows] = vectors[rows] @ procrustes(source * strengths[:, None], target, inertia)
+        is_placed |= rows
     return vectors
 
 
-def mutual_neighbours(vectors: Tensor, graphs: Tensor, given: Tensor, spaces: Tensor) -> Links:
-    """Strongest first. A row that `given` (n, 2) links to a graph seeks no other partner there."""
-    found, given = Links.given(given[:0]), torch.cat([given, given.flip(1)])
+def mutual_neighbours(vectors: Tensor, graphs: Tensor, given: Links, spaces: Tensor, settings: Settings) -> Links:
+    """Return the rows that are each other's nearest neighbours, strongest first.
+
+    As in the paper, a row that a `given` link ties to a graph seeks no other partner there. Only graphs with the same
+    label in `spaces` are compared.
+    """
+    found = Links.none(vectors.device)
+    starts, ends = given.both_ways().pairs.T
     for a, b, left, right in graph_pairs(graphs, vectors.any(1)):
-        left = left[~torch.isin(left, given[graphs[given[:, 1]] == b, 0])]
-        right = right[~torch.isin(right, given[graphs[given[:, 1]] == a, 0])]
+        left = left[~torch.isin(left, starts[graphs[ends] == b])]
+        right = right[~torch.isin(right, starts[graphs[ends] == a])]
         if len(left) and len(right) and spaces[a] == spaces[b]:
-            x, y, chances = _matched(vectors[left], vectors[right])
-            found = found.plus(Links(torch.stack([left[x], right[y]], 1), chances.square()))
+            x, y, probabilities = _mutual_best(vectors[left], vectors[right], settings)
+            found = found.plus(Links(torch.stack([left[x], right[y]], 1), probabilities.square()))
     return found.where(found.strengths.argsort(descending=True, stable=True))
 
 
-def _matched(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Mutual best under an inverted softmax, which keeps hubs down. It is repeated in both directions in turn."""
-    left, right = (side.to(product_dtype(side.device)) for side in (left, right))
-    forth, back = nearest(left, right, NEAREST), nearest(right, left, NEAREST)
-    own, other = (torch.arange(len(side), device=side.device)[:, None] for side in (left, right))
-    codes = torch.cat([(own * len(right) + forth.rows).flatten(), (back.rows * len(right) + other).flatten()])
-    codes, places = codes.unique(return_inverse=True)
-    cosines = torch.cat([forth.scores.flatten(), back.scores.flatten()])
-    cosines = cosines.new_zeros(len(codes)).scatter_reduce_(0, places, cosines, "amax", include_self=False)
-    x, y, chances = codes // len(right), codes % len(right), (SHARPNESS * cosines.double()).exp()
-    for rows in (y, x) * BALANCINGS:
-        chances /= chances.new_zeros(len(left) + len(right)).index_add_(0, rows, chances)[rows]
-    kept = best_of_group(x, chances) & best_of_group(y, chances) & (cosines > 0)
-    return x[kept], y[kept], chances[kept].float()
+def _mutual_best(left: Tensor, right: Tensor, settings: Settings) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the left row, the right row and the probability of the mutual best pairs under an inverted softmax.
+
+    That softmax keeps hubs down. It is repeated in both directions in turn.
+    """
+    parameters = settings.jeans.induction
+    x, y, cosines = _candidates(left, right, settings)
+    probabilities = (parameters.inverse_temperature * cosines.double()).exp()
+    for _ in range(parameters.sweeps):
+        for rows in (y, x):
+            probabilities /= probabilities.new_zeros(len(left) + len(right)).index_add_(0, rows, probabilities)[rows]
+    kept = is_best_of_group(x, probabilities) & is_best_of_group(y, probabilities) & (cosines > 0)
+    return x[kept], y[kept], probabilities[kept].float()
+
+
+def _candidates(left: Tensor, right: Tensor, settings: Settings) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the left row, the right row and the cosine of each pair in which one is among the other's nearest."""
+    device = left.device
+    left = left.to(product_dtype(device))
+    right = right.to(product_dtype(device))
+    forward = nearest(left, right, settings.jeans.induction.nearest, settings.search)
+    backward = nearest(right, left, settings.jeans.induction.nearest, settings.search)
+    forward_codes = torch.arange(len(left), device=device)[:, None] * len(right) + forward.rows
+    backward_codes = backward.rows * len(right) + torch.arange(len(right), device=device)[:, None]
+    codes, positions = torch.cat([forward_codes.flatten(), backward_codes.flatten()]).unique(return_inverse=True)
+    scores = torch.cat([forward.scores.flatten(), backward.scores.flatten()])
+    cosines = scores.new_zeros(len(codes)).scatter_reduce_(0, positions, scores, "amax", include_self=False)
+    return codes // len(right), codes % len(right), cosines

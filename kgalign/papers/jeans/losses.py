@@ -1,35 +1,57 @@
-"""JEANS's losses. Each is a softmax over a sample of rivals from the answer's own graph."""
+"""JEANS's losses. Each is a softmax over the answer and a sample of negatives from the answer's own graph."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from kgalign.compute.hardware import product_dtype
+from kgalign.papers.jeans.layers import MIN_SQUARED_LENGTH
 
-FACT_SHARPNESS, LINK_SHARPNESS, TEXT_SHARPNESS = 10, 10, 4
+
+def translational_scores(squared_distances: Tensor, inverse_temperature: float) -> Tensor:
+    """Return the scores b − ‖h + r − t‖ of the paper's KG embedding model, without b, which cancels in a softmax."""
+    return -inverse_temperature * squared_distances.clamp_min(MIN_SQUARED_LENGTH).sqrt()
 
 
-def translational(queries: Tensor, answers: Tensor, rivals: Tensor, clashes: Tensor) -> Tensor:
-    """The softmax over b − ‖h + r − t‖, in which b cancels, summed over `queries` h + r or t − r.
+def squared_distances_to_units(queries: Tensor, products: Tensor) -> Tensor:
+    """Return the squared distances (n, m) of `queries` (n, d) to m unit vectors, given their dot `products` (n, m)."""
+    return queries.square().sum(1, keepdim=True) + 1 - 2 * products
 
-    `answers` and `rivals` are unit vectors, and `clashes` (queries, rivals) marks a rival that is the answer.
+
+def fact_loss(
+    queries: Tensor, answers: Tensor, negatives: Tensor, is_answer: Tensor, inverse_temperature: float
+) -> Tensor:
+    """Return the loss of the paper's KG embedding model, summed over `queries` (n, d), which are h + r or t − r.
+
+    `answers` (n, d) and `negatives` (k, d) are unit vectors. `is_answer` (n, k) marks a negative that is the answer.
     """
-    right = (queries - answers).square().sum(1, keepdim=True)
-    wrong = queries.square().sum(1, keepdim=True) + 1 - 2 * _products(queries, rivals)
-    right, wrong = (-FACT_SHARPNESS * squares.clamp_min(1e-4).sqrt() for squares in (right, wrong))
-    return _softmax_loss(right, wrong, clashes)
+    to_answers = (queries - answers).square().sum(1, keepdim=True)
+    to_negatives = squared_distances_to_units(queries, _products(queries, negatives))
+    answer_scores = translational_scores(to_answers, inverse_temperature)
+    negative_scores = translational_scores(to_negatives, inverse_temperature)
+    return _cross_entropy(answer_scores, negative_scores, is_answer)
 
 
-def linked(queries: Tensor, partners: Tensor, rivals: Tensor, clashes: Tensor) -> Tensor:
-    """Each query picks its partner. This shapes two graphs' spaces alike, without which no rotation would fit them."""
-    queries = LINK_SHARPNESS * queries
-    return _softmax_loss((queries * partners).sum(1, keepdim=True), _products(queries, rivals), clashes)
+def link_loss(
+    queries: Tensor, partners: Tensor, negatives: Tensor, is_answer: Tensor, inverse_temperature: float
+) -> Tensor:
+    """Return the loss of each of `queries` (n, d) picking its partner. The shapes are those of `fact_loss`.
+
+    The paper has no such loss. It shapes two graphs' spaces alike, without which no rotation would fit them.
+    """
+    queries = inverse_temperature * queries
+    return _cross_entropy((queries * partners).sum(1, keepdim=True), _products(queries, negatives), is_answer)
 
 
-def skip_gram(centres: Tensor, contexts: Tensor, rivals: Tensor, weights: Tensor) -> Tensor:
-    """`contexts` holds the mean of each centre's context vectors, which scores all its pairs at once."""
-    centres = TEXT_SHARPNESS * centres
-    return weights @ (_products(centres, rivals).logsumexp(1) - (centres * contexts).sum(1))
+def skip_gram_loss(
+    centres: Tensor, mean_contexts: Tensor, negatives: Tensor, weights: Tensor, inverse_temperature: float
+) -> Tensor:
+    """Return the loss of the paper's text embedding model, as a weighted sum over `centres` (n, d).
+
+    `mean_contexts` (n, d) holds the mean of each centre's context vectors, which scores all its pairs at once.
+    """
+    centres = inverse_temperature * centres
+    return weights @ (_products(centres, negatives).logsumexp(1) - (centres * mean_contexts).sum(1))
 
 
 def _products(left: Tensor, right: Tensor) -> Tensor:
@@ -37,6 +59,6 @@ def _products(left: Tensor, right: Tensor) -> Tensor:
     return (left.to(dtype) @ right.to(dtype).T).float()
 
 
-def _softmax_loss(right: Tensor, wrong: Tensor, clashes: Tensor) -> Tensor:
-    least = torch.finfo(wrong.dtype).min
-    return softplus(wrong.masked_fill(clashes, least).logsumexp(1, keepdim=True) - right).sum()
+def _cross_entropy(answer_scores: Tensor, negative_scores: Tensor, is_answer: Tensor) -> Tensor:
+    negative_scores = negative_scores.masked_fill(is_answer, torch.finfo(negative_scores.dtype).min)
+    return softplus(negative_scores.logsumexp(1, keepdim=True) - answer_scores).sum()

@@ -1,25 +1,29 @@
 """JEANS's parameters, the entity vectors that they make, and a step of training."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from kgalign.compute.graph import Tensors
-from kgalign.compute.search import sorted_tensor_join
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import equal_positions, load_into, to_array
 from kgalign.data.settings import Settings
 from kgalign.match.resolver import Clustering
-from kgalign.papers.jeans import losses
 from kgalign.papers.jeans.convolution import Convolution
-from kgalign.papers.jeans.induction import Links
-from kgalign.papers.jeans.sparse import unit
+from kgalign.papers.jeans.layers import soft_normalise
+from kgalign.papers.jeans.losses import fact_loss, link_loss
 from kgalign.papers.jeans.text import TextModel
+from kgalign.papers.links import Links, LinksState
+from kgalign.store.state import Arrays, State
 
-OWN_INPUT = 0.1  # the scale of an entity's own vector in the GCN's input, beside its code
-DROPOUT = 0.3
-FACT_WEIGHT, TEXT_WEIGHT = 0.3, 3  # beside the links' loss
-TEXT_RATE = 0.3  # of the learning rate, for words
-LINK_NEGATIVES = 4  # times the setting
-UNAIDED = 10  # batches in a step with no GCN, where only training spreads the codes
+
+class NetworkState(State):
+    weights: list[np.ndarray]
+    optimiser: list[Arrays]
+    """Adam's state for each of the weights, which is empty for one that has had no gradient."""
+    induced_links: LinksState
+    induced_translations: LinksState | None
+    generator: np.ndarray
 
 
 class Network:
@@ -28,104 +32,166 @@ class Network:
     An entity's own vector is learned. It enters the GCN, and it is the entity's vector in skip-gram.
     """
 
-    def __init__(self, graph: Tensors, text: TextModel | None, settings: Settings, generator: torch.Generator) -> None:
-        self.graph, self.text, self.settings, self.generator = graph, text, settings, generator
-        size, width, device = len(graph.entity_graph), settings.dimensions, generator.device
-        self.facts = graph.facts[:0] if "graph" in settings.without else graph.facts
-        self.convolution = Convolution(graph) if len(self.facts) and "gcn" not in settings.without else None
-        self.members = [(graph.entity_graph == n).nonzero()[:, 0] for n in graph.entity_graph.unique()]
-        self._codes, self._role_codes = (normalize(self._random(size, n)) for n in (width, (width + 1) // 2))
-        self.own = torch.zeros(size, width, device=device, requires_grad=True)
-        self.roles = torch.zeros(2 * len(graph.relation_graph), (width + 1) // 2, device=device, requires_grad=True)
-        self.link(Links.given(graph.facts[:0, :2]))
-        self.relations = (1e-2 * self._random(len(graph.relation_graph), self.vectors().shape[1])).requires_grad_()
-        groups: list[dict[str, object]] = [{"params": [self.own, self.roles, self.relations]}]
+    def __init__(
+        self, graph: KnowledgeGraph, text: TextModel | None, settings: Settings, generator: torch.Generator
+    ) -> None:
+        self.graph = graph
+        self.text = text
+        self.known = _known_links(graph)
+        self._settings = settings
+        self._parameters = parameters = settings.jeans
+        self._generator = generator
+        self._facts = graph.facts[:0] if "graph" in settings.without else graph.facts
+        self._members = [(graph.entity_graphs == n).nonzero()[:, 0] for n in graph.entity_graphs.unique()]
+        has_gcn = len(self._facts) > 0 and "gcn" not in settings.without
+        self._convolution = Convolution(graph, parameters.gcn) if has_gcn else None
+
+        width = settings.dimensions
+        role_width = (width + 1) // 2
+        self._codes = normalize(self._normal(graph.entity_count, width))
+        self._codes_for_roles = normalize(self._normal(graph.entity_count, role_width))
+        self._entities = torch.zeros(graph.entity_count, width, device=graph.device, requires_grad=True)
+        self._roles = torch.zeros(2 * graph.relation_count, role_width, device=graph.device, requires_grad=True)
+        self.use_links(Links.none(graph.device))
+        noise = self._normal(graph.relation_count, self.entity_vectors().shape[1])
+        self.relations = (parameters.initial_relation_spread * noise).requires_grad_()
+
+        self._weights = [self._entities, self._roles, self.relations]
+        betas = parameters.beta1, parameters.beta2
+        self._optimiser = torch.optim.Adam(self._weights, settings.learning_rate, betas, fused=True)
         if text:
-            groups.append({"params": [text.own, text.contexts], "lr": TEXT_RATE * settings.learning_rate})
-        self._optimiser = torch.optim.Adam(groups, settings.learning_rate, betas=(0.9, 0.99), fused=True)
+            rate = parameters.text.learning_rate_share * settings.learning_rate
+            self._optimiser.add_param_group({"params": [text.centres, text.contexts], "lr": rate})
+            self._weights = [*self._weights, text.centres, text.contexts]
 
-    def link(self, found: Links) -> None:
-        """Take the known links and those of `found`, strongest first, that contradict none before them."""
-        partition = Clustering(self.graph.entity_graph.tolist(), self.graph.entity_class.tolist())
-        agreed = [partition.join(x, y) is None for x, y in found.pairs.tolist()]
-        self.found = found.where(torch.tensor(agreed, dtype=torch.bool, device=found.pairs.device))
-        self.links = known_links(self.graph).plus(self.found)
+    def state(self) -> NetworkState:
+        moments = [self._optimiser.state.get(weight, {}) for weight in self._weights]
+        return NetworkState(
+            weights=[to_array(weight) for weight in self._weights],
+            optimiser=[{name: to_array(values) for name, values in own.items()} for own in moments],
+            induced_links=self.induced.state(),
+            induced_translations=self.text.induced.state() if self.text else None,
+            generator=to_array(self._generator.get_state()),
+        )
+
+    def restore(self, state: NetworkState) -> None:
+        device = self.graph.device
+        for weight, values, moments in zip(self._weights, state.weights, state.optimiser, strict=True):
+            load_into(weight, values)
+            self._optimiser.state[weight] = {name: torch.tensor(own, device=device) for name, own in moments.items()}
+        if self.text and state.induced_translations:
+            self.text.induced = Links.from_state(state.induced_translations, device)
+        self.use_links(Links.from_state(state.induced_links, device))
+        self._generator.set_state(torch.tensor(state.generator))
+
+    def use_links(self, induced: Links) -> None:
+        """Train from now on with the known links, and with those of `induced` that contradict none before them."""
+        device = self.graph.device
+        clustering = Clustering(self.graph.entity_graphs.tolist(), self.graph.entity_clusters.tolist())
+        is_joined = [clustering.join(x, y) is None for x, y in induced.pairs.tolist()]
+        self.induced = induced.where(torch.tensor(is_joined, dtype=torch.bool, device=device))
+        self.links = self.known.plus(self.induced)
+
+        # An entity has its cluster's code, scaled by its strongest link.
         pairs, strengths = self.links.both_ways()
-        strength = strengths.new_zeros(len(self.own)).scatter_reduce_(0, pairs[:, 0], strengths, "amax")[:, None]
-        classes = torch.tensor(partition.labels, device=strength.device)
-        self._anchors = strength * self._codes[classes]
+        scales = strengths.new_zeros(self.graph.entity_count).scatter_reduce_(0, pairs[:, 0], strengths, "amax")[
+            :, None
+        ]
+        clusters = torch.tensor(clustering.labels, device=device)
+        self._entity_codes = scales * self._codes[clusters]
+        if self._convolution:
+            self._role_codes = normalize(
+                self._convolution.sum_entities_by_role(scales * self._codes_for_roles[clusters])
+            )
         if self.text:
-            self.text.link(self.links)
-        if self.convolution:
-            self._role_anchors = normalize(self.convolution.players(strength * self._role_codes[classes]))
+            self.text.use_links(self.links)
 
-    def vectors(self, rows: Tensor | None = None) -> Tensor:
-        """Unit vectors: of `rows` for a step of training, or else of all entities."""
-        anchors, training = self._anchors, rows is not None
-        rows = torch.arange(len(self.own), device=self.own.device) if rows is None else rows
-        if not self.convolution:
-            return unit((anchors + self.own if len(self.facts) else self.own).index_select(0, rows))
-        inputs, roles = anchors + OWN_INPUT * self.own, self._role_anchors + self.roles
-        if training:
-            inputs, roles = inputs * self._kept(len(inputs), 1), roles * self._kept(*roles.shape)
-        parts = [self.convolution(inputs, roles, rows)]
-        if self.text:
-            parts.append(self.text.trust[rows] * unit(self.own.index_select(0, rows)))
-        return unit(torch.cat(parts, 1))
+    @torch.no_grad()
+    def entity_vectors(self) -> Tensor:
+        """Return a unit vector for each entity."""
+        return self._forward(torch.arange(self.graph.entity_count, device=self.graph.device), has_dropout=False)
 
     def step(self) -> Tensor:
-        """Returns the loss."""
-        if len(self.facts) and not self.convolution:
-            for _ in range(UNAIDED - 1):
+        """Take one step on the joint loss of the graphs and the text, and return that loss."""
+        if len(self._facts) and not self._convolution:
+            for _ in range(self._parameters.batches_without_gcn - 1):
                 self._descend(self._graph_loss())
         loss = self._graph_loss()
         if self.text:
-            loss = loss + TEXT_WEIGHT * self.text.loss(unit(self.own), self.settings.negatives)
-        return self._descend(loss)
+            loss = loss + self._parameters.losses.text_weight * self.text.loss(soft_normalise(self._entities))
+        self._descend(loss)
+        return loss.detach()
 
-    def _descend(self, loss: Tensor) -> Tensor:
+    def _forward(self, rows: Tensor, has_dropout: bool) -> Tensor:
+        """Return the unit vectors of the entities `rows`."""
+        if not self._convolution:
+            vectors = self._entity_codes + self._entities if len(self._facts) else self._entities
+            return soft_normalise(vectors.index_select(0, rows))
+        entities = self._entity_codes + self._parameters.gcn.own_weight * self._entities
+        roles = self._role_codes + self._roles
+        if has_dropout:
+            entities = entities * self._dropout_mask(len(entities), 1)
+            roles = roles * self._dropout_mask(*roles.shape)
+        parts = [self._convolution(entities, roles, rows)]
+        if self.text:
+            parts.append(self.text.entity_weights[rows] * soft_normalise(self._entities.index_select(0, rows)))
+        return soft_normalise(torch.cat(parts, 1))
+
+    def _descend(self, loss: Tensor) -> None:
         self._optimiser.zero_grad()
         loss.backward()
         self._optimiser.step()
-        return loss.detach()
 
     def _graph_loss(self) -> Tensor:
-        """Of a batch of links and a batch of facts."""
-        size, negatives, graphs = self.settings.batch_size, self.settings.negatives, self.graph.entity_graph
-        links, facts = self._sample(self.links.pairs, size), self._sample(self.facts, size)
-        pools = [self._sample(rows, LINK_NEGATIVES * negatives) for rows in self.members]
-        linked, ends = links.T.flatten(), facts[:, ::2].T.flatten()
-        rows = [linked, ends, *pools]
-        of_linked, of_ends, *of_pools = self.vectors(torch.cat(rows)).split([len(part) for part in rows])
-        shifts = self.relations.index_select(0, facts[:, 1])
+        """Return the loss of a batch of links and a batch of facts, each asked from both ends."""
+        parameters = self._parameters.losses
+        negative_count = self._settings.negatives
+        links = self._sample(self.links.pairs, self._settings.batch_size)
+        facts = self._sample(self._facts, self._settings.batch_size)
+        samples = [self._sample(rows, parameters.link_negatives * negative_count) for rows in self._members]
+        link_ends = links.T.flatten()
+        fact_ends = facts[:, ::2].T.flatten()
+        rows = [link_ends, fact_ends, *samples]
+        vectors = self._forward(torch.cat(rows), has_dropout=True)
+        link_answers, fact_answers, *sample_vectors = vectors.split([len(part) for part in rows])
+
+        relations = self.relations.index_select(0, facts[:, 1])
         # Rolled by half, each list holds the other end of every link or fact.
-        of_partners, of_questions = of_linked.roll(len(links), 0), of_ends.roll(len(facts), 0)
-        of_questions = of_questions + torch.cat([-shifts, shifts])
-        loss = self.own.new_zeros(())
-        for number, (pool, rivals) in enumerate(zip(pools, of_pools, strict=True)):
-            if len(own := (graphs[linked] == number).nonzero()[:, 0]):
-                queries, answers = of_partners.index_select(0, own), of_linked.index_select(0, own)
-                clashes = linked[own, None] == torch.cat([linked[own], pool])
-                loss = loss + losses.linked(queries, answers, torch.cat([answers, rivals]), clashes) / len(links)
-            if len(own := (graphs[ends] == number).nonzero()[:, 0]):
-                queries, answers = of_questions.index_select(0, own), of_ends.index_select(0, own)
-                clashes = ends[own, None] == pool[:negatives]
-                of_facts = losses.translational(queries, answers, rivals[:negatives], clashes)
-                loss = loss + FACT_WEIGHT * of_facts / len(facts)
+        link_queries = link_answers.roll(len(links), 0)
+        fact_queries = fact_answers.roll(len(facts), 0) + torch.cat([-relations, relations])
+        loss = vectors.new_zeros(())
+        for graph, (sample, negatives) in enumerate(zip(samples, sample_vectors, strict=True)):
+            own = (self.graph.entity_graphs[link_ends] == graph).nonzero()[:, 0]
+            if len(own):
+                queries = link_queries.index_select(0, own)
+                answers = link_answers.index_select(0, own)
+                # The batch's other answers are negatives too.
+                is_answer = link_ends[own, None] == torch.cat([link_ends[own], sample])
+                candidates = torch.cat([answers, negatives])
+                total = link_loss(queries, answers, candidates, is_answer, parameters.link_inverse_temperature)
+                loss = loss + total / len(links)
+            own = (self.graph.entity_graphs[fact_ends] == graph).nonzero()[:, 0]
+            if len(own):
+                queries = fact_queries.index_select(0, own)
+                answers = fact_answers.index_select(0, own)
+                is_answer = fact_ends[own, None] == sample[:negative_count]
+                candidates = negatives[:negative_count]
+                total = fact_loss(queries, answers, candidates, is_answer, parameters.fact_inverse_temperature)
+                loss = loss + parameters.fact_weight * total / len(facts)
         return loss
 
-    def _random(self, *shape: int) -> Tensor:
-        return torch.randn(shape, generator=self.generator, device=self.generator.device)
+    def _normal(self, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self._generator, device=self.graph.device)
 
-    def _kept(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self.generator, device=self.generator.device) > DROPOUT
+    def _dropout_mask(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self._generator, device=self.graph.device) > self._parameters.gcn.dropout
 
     def _sample(self, rows: Tensor, size: int) -> Tensor:
-        return rows[torch.randperm(len(rows), generator=self.generator, device=self.generator.device)[:size]]
+        return rows[torch.randperm(len(rows), generator=self._generator, device=self.graph.device)[:size]]
 
 
-def known_links(graph: Tensors) -> Links:
-    """Each two entities of a class, once."""
-    classes, order = graph.entity_class.sort(stable=True)
-    x, y = sorted_tensor_join(classes, classes)
+def _known_links(graph: KnowledgeGraph) -> Links:
+    """Return a link for each two entities of one cluster."""
+    clusters, order = graph.entity_clusters.sort(stable=True)
+    x, y = equal_positions(clusters, clusters)
     return Links.given(torch.stack([order[x], order[y]], 1)[x < y])

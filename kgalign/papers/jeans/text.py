@@ -1,4 +1,4 @@
-"""The text model: skip-gram over entities and words, and the lexicon that it induces."""
+"""JEANS's text embedding model: skip-gram over entities and words, and the lexicon that it induces."""
 
 import numpy as np
 import pandas as pd
@@ -7,88 +7,136 @@ from scipy.sparse import csr_array, diags_array
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.search import reduced
+from kgalign.compute.tensors import to_array
 from kgalign.data.corpus import Corpus
-from kgalign.papers.jeans import losses
-from kgalign.papers.jeans.induction import Links, in_one_space, mutual_neighbours
-from kgalign.papers.jeans.sparse import Sums, unit
-
-SPREAD = 0.01  # of the context vectors at the start
-TRUSTED = 20  # mentions at which an entity's own vector has half its full weight
-LEAST_USES = 10  # of a word for which a translation is sought, unless it has a pretrained vector
-LEAST_STRENGTH = 0.25  # of an induced translation
+from kgalign.data.settings import Settings
+from kgalign.papers.jeans.induction import in_one_space, mutual_neighbours
+from kgalign.papers.jeans.layers import SparseLayer, soft_normalise
+from kgalign.papers.jeans.losses import skip_gram_loss
+from kgalign.papers.links import Links
 
 
 class TextModel:
-    """Words are numbered from 0 here. Linked tokens share their vector as contexts, which ties the languages."""
+    """Linked tokens share their vector as contexts, which ties the languages together.
+
+    Words are numbered from 0 here. As tokens, they follow the entities. A token is used if it has any context.
+    """
 
     def __init__(
-        self, texts: Corpus, entity_graphs: Tensor, names: list[str], width: int, generator: torch.Generator
+        self,
+        corpus: Corpus,
+        graph: KnowledgeGraph,
+        graph_names: list[str],
+        settings: Settings,
+        generator: torch.Generator,
     ) -> None:
-        device, self.generator, self._entities = generator.device, generator, len(entity_graphs)
-        self.words = texts.words
-        self.graphs = torch.tensor(pd.Index(names).get_indexer(texts.words["graph"])).to(device)
-        totals = texts.contexts.sum(axis=1)
+        device = graph.device
+        width = settings.dimensions
+        self._settings = settings
+        self._parameters = parameters = settings.jeans.text
+        self._generator = generator
+        self._entity_count = graph.entity_count
+        self._words = corpus.words
+        self.word_graphs = torch.tensor(pd.Index(graph_names).get_indexer(corpus.words["graph"]), device=device)
+
+        totals = corpus.contexts.sum(axis=1)
         used = np.flatnonzero(totals)
-        self._used, self._totals = torch.tensor(used).to(device), torch.tensor(totals[used]).to(device)
-        self._used_graphs = torch.cat([entity_graphs, self.graphs])[self._used]
-        self._mean_contexts = Sums(texts.contexts[used][:, used].multiply(1 / totals[used, None]), device)
-        mentions, uses = torch.tensor(texts.uses[:, None]).to(device).tensor_split([self._entities])
-        self.trust = mentions / (mentions + TRUSTED)
+        self._used = torch.tensor(used, device=device)
+        self._used_totals = torch.tensor(totals[used], device=device)
+        self._used_graphs = torch.cat([graph.entity_graphs, self.word_graphs])[self._used]
+        self._average_contexts = SparseLayer(corpus.contexts[used][:, used].multiply(1 / totals[used, None]), device)
+        mentions, word_uses = torch.tensor(corpus.uses[:, None], device=device).tensor_split([graph.entity_count])
+        self.entity_weights = mentions / (mentions + parameters.half_weight_mentions)
+        """How much each entity's vector from the text counts beside the GCN's, shape (entities, 1)."""
 
-        self.own = torch.zeros(len(self.words), width, device=device, requires_grad=True)
-        self.contexts = (SPREAD * torch.randn(len(used), width, generator=generator, device=device)).requires_grad_()
-        self._pretrained = torch.zeros_like(self.own)
-        for name, vectors in texts.vectors.items():
-            self._pretrained[self.graphs == names.index(name)] = _fitted(torch.tensor(vectors).to(device), width)
-        self._sought = (uses >= LEAST_USES) | self._pretrained.any(1, keepdim=True)
-        self.given = Links.given(torch.tensor(texts.lexicon - self._entities).to(device))
-        self.induced = Links.given(self.given.pairs[:0])
+        self.centres = torch.zeros(len(corpus.words), width, device=device, requires_grad=True)
+        """Each word's learned vector."""
+        noise = torch.randn(len(used), width, generator=generator, device=device)
+        self.contexts = (parameters.initial_spread * noise).requires_grad_()
+        """Each used token's learned vector as a context."""
+        self._pretrained = torch.zeros_like(self.centres)
+        for name, vectors in corpus.vectors.items():
+            is_own = self.word_graphs == graph_names.index(name)
+            self._pretrained[is_own] = _resized(torch.tensor(vectors, device=device), width)
+        self._needs_translation = (word_uses >= parameters.min_uses) | self._pretrained.any(1, keepdim=True)
 
-    def link(self, entity_links: Links) -> None:
-        """Take these links, and the given and induced translations."""
+        self.given = Links.given(torch.tensor(corpus.lexicon - graph.entity_count, device=device))
+        self.induced = Links.none(device)
+
+    def use_links(self, entity_links: Links) -> None:
+        """Train with these links from now on, and with the given and the induced translations."""
         translations = self.given.plus(self.induced)
-        self._turned = in_one_space(self._pretrained, self.graphs, translations, inertia=1e-3)
-        tokens = entity_links.plus(Links(translations.pairs + self._entities, translations.strengths))
-        pairs, strengths = tokens.where(torch.isin(tokens.pairs, self._used).all(1)).both_ways()
-        x, y = torch.searchsorted(self._used, pairs.contiguous()).T.cpu().numpy()
-        partners = csr_array((strengths.cpu().numpy(), (x, y)), shape=(len(self._used), len(self._used)))
+        prior = self._settings.centring_prior
+        self._rotated = in_one_space(
+            self._pretrained, self.word_graphs, translations, prior, self._parameters.pretrained_inertia
+        )
+        self._rotated_contexts = pad(self._rotated, (0, 0, self._entity_count, 0))[self._used]
+
+        token_links = entity_links.plus(Links(translations.pairs + self._entity_count, translations.strengths))
+        pairs, strengths = token_links.where(torch.isin(token_links.pairs, self._used).all(1)).both_ways()
+        x, y = to_array(torch.searchsorted(self._used, pairs.contiguous())).T
+        partners = csr_array((to_array(strengths), (x, y)), shape=(len(self._used), len(self._used)))
         # With several partners, a token's own vector counts as much as all of theirs.
         own = diags_array(np.maximum(partners.sum(axis=1), 1))
-        self._shared = Sums(own + partners, self.own.device)
-        self._fixed = pad(self._turned, (0, 0, self._entities, 0))[self._used]
+        self._add_partners = SparseLayer(own + partners, self.centres.device)
 
-    def vectors(self) -> Tensor:
-        """A pretrained vector is turned, and never trained."""
-        return torch.where(self._turned.any(1, keepdim=True), self._turned, unit(self.own))
+    def word_vectors(self) -> Tensor:
+        """Return a unit vector for each word. A pretrained one is rotated, and never trained."""
+        return _pretrained_or(self._rotated, soft_normalise(self.centres))
 
-    def loss(self, entities: Tensor, negatives: int) -> Tensor:
-        """Skip-gram over all the text, with `entities` as the centres of their mentions."""
-        centres = torch.cat([entities, self.vectors()]).index_select(0, self._used)
-        contexts = unit(self._shared(torch.where(self._fixed.any(1, keepdim=True), self._fixed, self.contexts)))
-        means, weights, loss = self._mean_contexts(contexts), self._totals.sqrt(), centres.new_zeros(())
+    def loss(self, entities: Tensor) -> Tensor:
+        """Return skip-gram's loss over all the text, with `entities` (entities, d) as the centres of their mentions."""
+        centres = torch.cat([entities, self.word_vectors()]).index_select(0, self._used)
+        contexts = soft_normalise(self._add_partners(_pretrained_or(self._rotated_contexts, self.contexts)))
+        mean_contexts = self._average_contexts(contexts)
+        weights = self._used_totals.sqrt()
+        loss = centres.new_zeros(())
         for graph in self._used_graphs.unique():
             rows = (self._used_graphs == graph).nonzero()[:, 0]
-            drawn = torch.multinomial(self._totals[rows] ** 0.75, negatives, True, generator=self.generator)
-            parts = centres.index_select(0, rows), means.index_select(0, rows), contexts.index_select(0, rows[drawn])
-            loss = loss + losses.skip_gram(*parts, weights[rows] / weights.sum())
+            frequencies = self._used_totals[rows] ** self._parameters.negative_exponent
+            drawn = torch.multinomial(
+                frequencies, self._settings.negatives, replacement=True, generator=self._generator
+            )
+            loss = loss + skip_gram_loss(
+                centres.index_select(0, rows),
+                mean_contexts.index_select(0, rows),
+                contexts.index_select(0, rows[drawn]),
+                weights[rows] / weights.sum(),
+                self._settings.jeans.losses.text_inverse_temperature,
+            )
         return loss
 
     def induce(self, spaces: Tensor) -> None:
-        """Decide the new translations afresh."""
-        vectors = in_one_space(self.vectors(), self.graphs, self.given.plus(self.induced))
-        found = mutual_neighbours(vectors * self._sought, self.graphs, self.given.pairs, spaces)
-        self.induced = found.where(found.strengths >= LEAST_STRENGTH)
+        """Decide the induced translations afresh, between graphs with the same label in `spaces`."""
+        settings = self._settings
+        translations = self.given.plus(self.induced)
+        vectors = in_one_space(
+            self.word_vectors(),
+            self.word_graphs,
+            translations,
+            settings.centring_prior,
+            settings.jeans.induction.inertia,
+        )
+        found = mutual_neighbours(vectors * self._needs_translation, self.word_graphs, self.given, spaces, settings)
+        self.induced = found.where(found.strengths >= self._parameters.min_translation_strength)
 
     def lexicon(self) -> pd.DataFrame:
-        """The induced translations, strongest first."""
-        left, right = (self.words.take(rows).to_numpy() for rows in self.induced.pairs.T.cpu().numpy())
+        """Return the induced translations, strongest first."""
+        left, right = (self._words.take(rows).to_numpy() for rows in to_array(self.induced.pairs).T)
         table = pd.DataFrame(np.hstack([left, right]), columns=["graph", "word", "other_graph", "translation"])
-        return table.astype("str").assign(score=self.induced.strengths.cpu().double().numpy().round(4))
+        return table.astype("str").assign(score=to_array(self.induced.strengths.double()).round(4))
 
 
-def _fitted(vectors: Tensor, width: int) -> Tensor:
-    """Unit vectors of `width` numbers: the directions in which they vary most, or all and zeros."""
+def _pretrained_or(pretrained: Tensor, learned: Tensor) -> Tensor:
+    """Return the rows of `pretrained`, and those of `learned` where they are zeros."""
+    return torch.where(pretrained.any(1, keepdim=True), pretrained, learned)
+
+
+def _resized(vectors: Tensor, width: int) -> Tensor:
+    """Return unit vectors of `width` numbers, by taking principal components or by padding with zeros."""
     vectors = normalize(vectors)
     if vectors.shape[1] > width:
-        vectors = normalize(vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:])
+        return reduced(vectors, width)
     return pad(vectors, (0, width - vectors.shape[1]))

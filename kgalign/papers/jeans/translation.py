@@ -1,4 +1,4 @@
-"""Facts ranked by the translational model."""
+"""Ranking the missing end of a fact by JEANS's translational model."""
 
 from collections.abc import Iterator
 
@@ -6,17 +6,25 @@ import torch
 from torch import Tensor
 
 from kgalign.complete.ranker import FactRanker
-from kgalign.compute.search import reproducible_products
-from kgalign.papers.jeans.losses import FACT_SHARPNESS
+from kgalign.compute.products import reproducible_products
+from kgalign.papers.jeans.losses import squared_distances_to_units, translational_scores
 
 
-class Translator(FactRanker):
-    def scores(self, questions: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """As in training, an entity with no vector is as far from a query as one at right angles to it."""
-        for block, products in reproducible_products(questions, self._queries, self.entities[candidates]):
-            squares = self._queries(block).square().sum(1, keepdim=True) + 1 - 2 * products
-            yield block, (-FACT_SHARPNESS * squares.clamp_min_(1e-4).sqrt_()).log_softmax(1)
+class TranslationalRanker(FactRanker):
+    def __init__(self, entities: Tensor, relations: Tensor, graphs: Tensor, inverse_temperature: float) -> None:
+        super().__init__(entities, relations, graphs)
+        self._inverse_temperature = inverse_temperature
 
-    def _queries(self, questions: Tensor) -> Tensor:
-        forwards = 1 - 2 * questions[:, 2:3].float()
-        return torch.addcmul(self.entities[questions[:, 0]], self.relations[questions[:, 1]], forwards)
+    def scores(self, queries: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield blocks of `queries` (n, 3), each with log Pr(candidate | query) over `candidates` (m,).
+
+        As in training, an entity with no vector is as far from a query as one at right angles to it.
+        """
+        for block, products in reproducible_products(queries, self.query_vectors, self.entities[candidates]):
+            squared_distances = squared_distances_to_units(self.query_vectors(block), products)
+            yield block, translational_scores(squared_distances, self._inverse_temperature).log_softmax(1)
+
+    def query_vectors(self, queries: Tensor) -> Tensor:
+        """Return h + r for a query that asks for the object, and t − r for one that asks for the subject."""
+        signs = 1 - 2 * queries[:, 2:3].float()
+        return torch.addcmul(self.entities[queries[:, 0]], self.relations[queries[:, 1]], signs)

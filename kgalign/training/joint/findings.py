@@ -1,0 +1,65 @@
+"""What a joint run has found, and the names of the tensors under which it stores that."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from kgalign.data.arrays import Sparse
+from kgalign.data.dataset import Rows
+from kgalign.match.scorer import Scorer
+from kgalign.store.state import Arrays
+from kgalign.training.joint.stored_links import links_from_tensors, links_to_tensors
+
+# Stored runs fix these names. "classes" are clusters, and "judge" is the reranker's scorer.
+ENTITY_CLUSTERS = "entity_classes"
+RELATION_CLUSTERS = "relation_classes"
+RERANKER_WEIGHTS = {"linear": "judge_linear", "inner": "judge_inner", "outer": "judge_outer"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """These are the links and the vectors of the entities, from which facts are predicted. All are on the CPU."""
+
+    entity_links: Sparse
+    """The confidence that two entities are the same, shape (entities, entities)."""
+    entity_clusters: Rows
+    """Each entity's cluster in the merged graph."""
+    relation_clusters: Rows
+    entity_vectors: Tensor
+    """ComplEx's vector of each entity, shape (entities, 2d)."""
+    relation_vectors: Tensor
+    """ComplEx's two vectors of each relation, shape (relations, 4d)."""
+    name_vectors: Tensor | None
+    """The text model's reduced vector of each entity's name, if a text model was used."""
+
+    def to_tensors(self) -> Arrays:
+        tensors = links_to_tensors("entity", self.entity_links) | {
+            ENTITY_CLUSTERS: self.entity_clusters,
+            RELATION_CLUSTERS: self.relation_clusters,
+            "entity_vectors": self.entity_vectors.numpy(),
+            "relation_vectors": self.relation_vectors.numpy(),
+        }
+        if self.name_vectors is not None:
+            tensors["name_vectors"] = self.name_vectors.half().numpy()
+        return tensors
+
+    @classmethod
+    def from_tensors(cls, tensors: Arrays) -> Self:
+        return cls(
+            links_from_tensors("entity", tensors, len(tensors[ENTITY_CLUSTERS])),
+            tensors[ENTITY_CLUSTERS],
+            tensors[RELATION_CLUSTERS],
+            torch.from_numpy(tensors["entity_vectors"]),
+            torch.from_numpy(tensors["relation_vectors"]),
+            torch.from_numpy(tensors["name_vectors"]).float() if "name_vectors" in tensors else None,
+        )
+
+
+def scorer_to_tensors(scorer: Scorer) -> Arrays:
+    return {name: getattr(scorer, field) for field, name in RERANKER_WEIGHTS.items()}
+
+
+def scorer_from_tensors(features: list[str], tensors: Arrays) -> Scorer:
+    return Scorer(features=features, **{field: tensors[name] for field, name in RERANKER_WEIGHTS.items()})

@@ -1,0 +1,95 @@
+"""What a joint training ends with, and the run that is made of it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from kgalign.data.results import Figures
+from kgalign.match import supervision
+from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
+from kgalign.match.entities import Entities
+from kgalign.match.features.fields import Fields
+from kgalign.match.matcher import Fitted
+from kgalign.match.relations import RelationLinks
+from kgalign.match.saved import SavedMatching
+from kgalign.match.scorer import Scorer
+from kgalign.store.run import Manifest, Run
+from kgalign.store.state import Arrays
+from kgalign.training.joint.findings import Findings, scorer_to_tensors
+from kgalign.training.joint.reranking import mine_rules
+from kgalign.training.joint.stored_links import links_to_tensors
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entities: Entities
+    fitted: Fitted
+    relations: RelationLinks
+    findings: Findings
+    epoch_figures: Figures
+    reranker: Scorer | None
+    reranker_figures: Figures
+    """The reranker's figures on held-out facts, if there were any."""
+
+    def to_run(self) -> Run:
+        tables = self.entities.graph
+        settings = self.entities.settings.model_copy(update={"text": self.entities.has_names})
+        return Run(
+            Manifest(source=tables.source, settings=settings, figures=self._figures()),
+            tables.entities,
+            tables.relations,
+            tables.facts,
+            self._tensors(),
+            evidence=self._evidence_tables(),
+            attributes=tables.attributes,
+            matcher=self._saved_matching().to_arrays(),
+        )
+
+    def _figures(self) -> Figures:
+        by_task = {
+            "object": self.reranker_figures,
+            "entity": self.fitted.validation,
+            "relation": self.relations.validation,
+        }
+        validation = {task: dict(figures) for task, figures in by_task.items() if figures}
+        reliability = {task: figures.pop("bins") for task, figures in validation.items()}
+        return self.epoch_figures | {
+            "links_by_round": self.fitted.result.links_by_round,
+            "reliability": reliability,
+            "slice": validation,  # Stored runs and `evaluate` fix this name for the figures on the holdouts.
+            "reranker_features": self.reranker.features if self.reranker else [],
+        }
+
+    def _tensors(self) -> Arrays:
+        tensors = self.findings.to_tensors()
+        tensors |= links_to_tensors("relation", self.relations.resolver.confidences(self.relations.links))
+        # Only graphs with the same label in "spaces" can be compared.
+        tensors["spaces"] = supervision.comparable_graphs(self.entities.graph)
+        if self.reranker:
+            tensors |= scorer_to_tensors(self.reranker)
+        return tensors
+
+    def _evidence_tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables from which `explain` shows why a link or a fact was predicted."""
+        rules = mine_rules(self.entities.adjacency, self.findings.entity_links, self.entities.settings)
+        tables = {
+            "entity": self.fitted.result.attributions,
+            "relation": self.relations.attributions,
+            "rules": rules.table(),
+        }
+        if fields := self.fitted.prepared.evidence.find(Fields):
+            matches = self.fitted.result.matches
+            explained = matches.where(matches.probabilities >= MIN_EXPLAINED_PROBABILITY)
+            tables["values"] = fields.compared_values(explained.x, explained.y)
+        return tables
+
+    def _saved_matching(self) -> SavedMatching:
+        result = self.fitted.result
+        return SavedMatching(
+            matcher=self.fitted.matcher,
+            matches=result.matches,
+            links=result.context.links,
+            direct_links=result.context.direct_links,
+            relation_scorer=self.relations.scorer,
+            relation_prior=self.relations.prior,
+        )

@@ -1,0 +1,102 @@
+"""The steps of a joint training, in their order."""
+
+import numpy as np
+
+from kgalign.complete.embeddings import Embeddings
+from kgalign.complete.epochs import Epochs, EpochsState
+from kgalign.complete.holdout import FactHoldout
+from kgalign.complete.reranker import Reranker
+from kgalign.compute.graph import KnowledgeGraph
+from kgalign.compute.tensors import to_array
+from kgalign.data.dataset import TrainingGraph
+from kgalign.data.progress import log
+from kgalign.data.results import Figures
+from kgalign.data.settings import Settings
+from kgalign.match import supervision
+from kgalign.match.adjacency import Adjacency
+from kgalign.match.entities import Entities
+from kgalign.match.matcher import Fitted, Matcher
+from kgalign.match.scorer import Scorer
+from kgalign.store.checkpoint import Checkpoint
+from kgalign.store.run import Run
+from kgalign.training.joint.findings import Findings
+from kgalign.training.joint.merging import link_relations, merge, name_vectors, soft_overlaps
+from kgalign.training.joint.outcome import Outcome
+from kgalign.training.joint.reranking import make_shortlister
+
+
+def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint) -> Run:
+    """Train on the graph. The `tables` give its names, its values and Cypher's overlaps."""
+    supervision.require_something_to_learn(tables, settings.text)
+    entities = Entities(tables, _adjacency(graph), settings, graph.device)
+    log.info("Training joint %s names on %s", "with" if entities.has_names else "without", graph.device)
+    rng = np.random.default_rng(settings.seed)
+
+    # The matcher and ComplEx first learn without the held-out facts, so that the reranker can learn from those.
+    holdout = FactHoldout.draw(graph, settings.completion.holdout, rng)
+    fitted = Matcher.fit(entities, _adjacency(holdout.visible), checkpoint)
+    embeddings = merge(holdout.visible, entities, fitted, None, rng)
+    epochs = Epochs(holdout.stopping, graph, settings)
+    _train_until_converged(embeddings, epochs, checkpoint)
+    reranker, reranker_figures = _fit_reranker(holdout, entities, fitted, embeddings, rng)
+    checkpoint.check()
+
+    if holdout.visible.fact_count < graph.fact_count:
+        log.info("Putting back the held-out facts")
+        fitted = fitted.matched_again(entities.adjacency)
+    embeddings = merge(graph, entities, fitted, embeddings, rng)
+    _train_final_epochs(embeddings, epochs, checkpoint)
+
+    log.info("Comparing the relations")
+    relations = link_relations(entities, fitted, embeddings, soft_overlaps(graph, entities, embeddings), rng)
+    findings = _findings(fitted, embeddings)
+    return Outcome(entities, fitted, relations, findings, epochs.figures(), reranker, reranker_figures).to_run()
+
+
+def _adjacency(graph: KnowledgeGraph) -> Adjacency:
+    """Index the graph's edges for the matcher."""
+    return Adjacency(to_array(graph.facts), to_array(graph.entity_graphs), to_array(graph.relation_graphs))
+
+
+def _train_until_converged(embeddings: Embeddings, epochs: Epochs, checkpoint: Checkpoint) -> None:
+    _resume("epochs", embeddings, epochs, checkpoint)
+    while embeddings.graph.fact_count and not epochs.have_converged():
+        epochs.run_validated(embeddings, embeddings.graph)
+        checkpoint.save("epochs", lambda: epochs.state(embeddings))
+
+
+def _train_final_epochs(embeddings: Embeddings, epochs: Epochs, checkpoint: Checkpoint) -> None:
+    _resume("final-epochs", embeddings, epochs, checkpoint)
+    while embeddings.graph.fact_count and not epochs.are_finished():
+        epochs.run_final(embeddings, embeddings.graph)
+        checkpoint.save("final-epochs", lambda: epochs.state(embeddings))
+
+
+def _resume(stage: str, embeddings: Embeddings, epochs: Epochs, checkpoint: Checkpoint) -> None:
+    if saved := checkpoint.load(stage, EpochsState):
+        epochs.restore(saved, embeddings)
+
+
+def _fit_reranker(
+    holdout: FactHoldout, entities: Entities, fitted: Fitted, embeddings: Embeddings, rng: np.random.Generator
+) -> tuple[Scorer | None, Figures]:
+    """Return the reranker's scorer and its figures, unless it is left out or has no facts to learn from."""
+    settings = entities.settings
+    if "reranker" in settings.without or not holdout.training.fact_count:
+        return None, {}
+    log.info("Learning to rank facts")
+    visible = fitted.prepared.stages.adjacency
+    shortlister = make_shortlister(_findings(fitted, embeddings), visible, entities.graph.entities["name"], settings)
+    reranker = Reranker.fit(shortlister, holdout.training.facts.cpu(), settings.completion, rng)
+    return reranker.scorer, reranker.evaluate(holdout.validation.facts.cpu())
+
+
+def _findings(fitted: Fitted, embeddings: Embeddings) -> Findings:
+    return Findings(
+        entity_links=fitted.confidences,
+        entity_clusters=to_array(embeddings.graph.entity_clusters),
+        relation_clusters=to_array(embeddings.graph.relation_clusters),
+        entity_vectors=embeddings.entity_vectors().cpu(),
+        relation_vectors=embeddings.relation_vectors().cpu(),
+        name_vectors=name_vectors(fitted),
+    )
