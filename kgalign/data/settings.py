@@ -84,6 +84,7 @@ class Settings(Choices):
     alignkgc: AlignKgcParameters = AlignKgcParameters()
     jeans: JeansParameters = JeansParameters()
     search: SearchParameters = SearchParameters()
+    """JEANS and the soft overlap search for nearest neighbours with these."""
 
     @property
     def reads_text(self) -> bool:
