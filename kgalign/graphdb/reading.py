@@ -83,7 +83,8 @@ def contents(database: Database, header: Header) -> Contents:
 
 def entities(database: Database, header: Header) -> pd.DataFrame:
     """Return the columns NODES of all entities, in the order of their keys. `canon` ignores the decisions."""
-    parts = [pd.DataFrame(record.data()).astype(NODES) for record in _read(database, header, "read/entities")]
+    # A record's own `data` would walk every list in Python, and take longer than the reading.
+    parts = [pd.DataFrame(dict(record)).astype(NODES) for record in _read(database, header, "read/entities")]
     return pd.concat(parts).sort_values("key", ignore_index=True)
 
 
