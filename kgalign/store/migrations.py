@@ -4,7 +4,7 @@ Format 1 differs from format 2 in these ways:
 
 - Its tables of entities and relations have the column `key`, each row's key in Neo4j.
 - A run's setting `without` may name "feedback", which is no longer a part of any method.
-- A run has no settings `matching` and `completion`. It was trained with their defaults.
+- A run's settings have no groups of parameters, such as `matching` and `completion`. It gets their defaults.
 - A run keeps no matcher, so it has its answers and cannot match new records.
 - It may have no checksums. `soundness` checks such a folder.
 """
