@@ -19,7 +19,7 @@ def read_graphs(*paths, links=None, encoding="utf-8", skip=False, min_confidence
     return assemble(read_sources(graphs, {("a", "b"): links} if links else {}, encoding, skip, min_confidence))
 
 
-class Makings:
+class RandomValues:
     def __init__(self, seed):
         self.rng = random.Random(seed)
 
@@ -43,7 +43,7 @@ class Makings:
 
 def people(folder, size=200, shared=140, names=True, noise=0.2, seed=0):
     """Write two tables that are both numbered from 1, and that spell their headers, dates and numbers differently."""
-    made = Makings(seed)
+    made = RandomValues(seed)
     rng = made.rng
     given = made.words(25)
     family = made.words(size // 3)
@@ -70,7 +70,7 @@ def people(folder, size=200, shared=140, names=True, noise=0.2, seed=0):
 
 def catalogues(folder, size=150, shared=110, blank=True, typed=True, flat=False, noise=0.2, seed=0):
     """Write works whose titles, dates and authors lie two or three nodes away. With `flat`, b's works hold them."""
-    made = Makings(seed)
+    made = RandomValues(seed)
     rng = made.rng
     words = made.words(size)
     authors = [" ".join(made.words(2)) for _ in range(size // 8)]

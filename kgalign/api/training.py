@@ -53,7 +53,7 @@ def train(
     )
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         return work()
-    from kgalign.compute.distributed import led
+    from kgalign.training.torchrun import led
 
     return led(work, settings.device)
 

@@ -3,8 +3,7 @@
 Messages between the processes are safetensors, so receiving one runs no code of its sender's.
 """
 
-import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -14,18 +13,11 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from kgalign.data.results import Trained
 from kgalign.store.state import Arrays, State
 
 LEADER = 0  # This rank sends all messages.
 TIMEOUT = timedelta(days=7)  # The other ranks wait for as long as the leader matches the entities.
 SUBJECT = "subject"  # This array of a message holds the name of its State's class.
-
-
-def led(work: Callable[[], Trained], device_name: str) -> Trained:
-    """Call `kgalign.training.torchrun.led`."""
-    trained: Trained = pkgutil.resolve_name("kgalign.training.torchrun:led")(work, device_name)
-    return trained
 
 
 @contextmanager

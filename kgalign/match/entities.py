@@ -81,6 +81,10 @@ class Entities:
     def normalised_names(self) -> list[str]:
         return [normalise_text(name) for name in self.names.tolist()]
 
+    def rng(self, purpose: str, round_number: int) -> np.random.Generator:
+        """Return random numbers of one round's own, so that a checkpoint need not hold a generator's state."""
+        return np.random.default_rng([self.settings.seed, round_number, *purpose.encode()])
+
     @property
     def has_names(self) -> bool:
         return bool((self.names != "").any())

@@ -12,7 +12,6 @@ from kgalign.match.entities import Entities
 from kgalign.match.features.collection import EvidenceCollection
 from kgalign.match.fitting import Progress, ScorerTraining
 from kgalign.match.holdout import LinkHoldout
-from kgalign.match.matches import Context
 from kgalign.match.stages import Stages, log_round
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.state import State
@@ -61,12 +60,6 @@ class Learning:
             self._checkpoint.save("scorer", lambda: self._state, self._state.is_finished)
         return self._state
 
-    def fit_evidence(self, context: Context) -> None:
-        number = len(self._state.links_by_round)
-        rng = self._rng("evidence")
-        for evidence in self.evidence:
-            evidence.fit(context, number, rng)
-
     def _has_stopped_growing(self) -> bool:
         parameters = self._entities.parameters.fitting
         counts = self._state.links_by_round
@@ -77,14 +70,17 @@ class Learning:
 
     def _run_round(self, is_last: bool) -> None:
         started = time.monotonic()
-        state, stages = self._state, self.training.stages
+        state = self._state
+        stages = self.training.stages
+        number = len(state.links_by_round)
         context = stages.context(state.progress.matches)
-        self.fit_evidence(context)
+        self.evidence.fit(context, number)
         further = state.further
-        if len(state.links_by_round) == stages.parameters.fitting.rounds_before_translation:
+        if number == stages.parameters.fitting.rounds_before_translation:
             further = [stages.search_unmatched(context)]
         min_overlap = 0 if is_last else self.training.optimistic_overlap
-        progress = self.training.run_round(state.progress, context, self._rng("scorer"), further, min_overlap)
+        rng = self._entities.rng("scorer", number)
+        progress = self.training.run_round(state.progress, context, rng, further, min_overlap)
         self._state = LearningState(
             progress=progress,
             evidence=self.evidence.learned(),
@@ -92,8 +88,4 @@ class Learning:
             links_by_round=[*state.links_by_round, progress.matches.expected_links()],
             is_finished=is_last,
         )
-        log_round(f"Round {len(self._state.links_by_round)}", started, progress.matches)
-
-    def _rng(self, purpose: str) -> np.random.Generator:
-        """Return random numbers of this round's own, so that a checkpoint need not hold a generator's state."""
-        return np.random.default_rng([self._entities.settings.seed, len(self._state.links_by_round), *purpose.encode()])
+        log_round(f"Round {number + 1}", started, progress.matches)

@@ -44,9 +44,6 @@ class MatchResult(NamedTuple):
     links_by_round: list[float]
     """The expected number of new links after each round."""
 
-    def after(self, earlier_rounds: list[float]) -> "MatchResult":
-        return self._replace(links_by_round=earlier_rounds + self.links_by_round)
-
 
 @dataclass(frozen=True)
 class Fitted:
@@ -70,11 +67,10 @@ class Fitted:
         stages = self.prepared.stages
         return stages.resolver.clusters(stages.context(self.result.matches).links, stages.parameters.merge_threshold)
 
-    def matched_again(self, facts: Adjacency) -> "Fitted":
-        """Match the same entities on, with other facts."""
+    def refitted(self, facts: Adjacency) -> "Fitted":
+        """Fit the evidence to other facts of the same entities, and match on. The scorer stays as it is."""
         prepared = replace(self.prepared, stages=replace(self.prepared.stages, adjacency=facts))
-        result = self.matcher.match(prepared, against=self.result.matches)
-        return replace(self, prepared=prepared, result=result.after(self.result.links_by_round))
+        return self.matcher._finish(prepared, self.result.matches, self.result.links_by_round, self.validation)
 
 
 class Matcher(State):
@@ -100,17 +96,15 @@ class Matcher(State):
         log.info("Putting back the held-out links")
         resolver = entities.resolver
         prepared = Prepared(learning.evidence, replace(learning.training.stages, resolver=resolver))
-        found = state.progress.matches.allowed_by(resolver)
-        learning.fit_evidence(prepared.stages.context(found))
         matcher = cls(
-            evidence=learning.evidence.learned(),
+            evidence=state.evidence,
             scorer=state.progress.scorer,
             initial_scorer=state.progress.initial_scorer,
             prior=state.progress.prior,
             optimistic_overlap=learning.training.optimistic_overlap,
         )
-        result = matcher.match(prepared, against=found)
-        return Fitted(matcher, prepared, result.after(state.links_by_round), state.progress.validation)
+        found = state.progress.matches.allowed_by(resolver)
+        return matcher._finish(prepared, found, state.links_by_round, state.progress.validation)
 
     def prepare(self, entities: Entities) -> Prepared:
         """Index entities of the same graphs, which need not be the ones that `fit` saw."""
@@ -142,6 +136,15 @@ class Matcher(State):
     def score(self, prepared: Prepared, pairs: Pairs, context: Context) -> Reals:
         """Return the log-odds of any pairs, given the links so far."""
         return self.scorer.logits(self.scorer.inputs(prepared.stages.compare(pairs, context).features))
+
+    def _finish(self, prepared: Prepared, found: Matches, links_by_round: list[float], validation: Figures) -> Fitted:
+        """End a fit: the evidence learns once more from all that is known and `found`, and then the entities match."""
+        prepared.evidence.fit(prepared.stages.context(found), len(links_by_round))
+        matcher = self.model_copy(update={"evidence": prepared.evidence.learned()})
+        result = matcher.match(prepared, against=found)
+        return Fitted(
+            matcher, prepared, result._replace(links_by_round=links_by_round + result.links_by_round), validation
+        )
 
     def _run_round(
         self,

@@ -23,7 +23,7 @@ MAX_TOKENS = 32  # A name is cut here. This counts the model's special tokens, a
 CPU_BATCH_TOKENS = 1536
 GPU_BATCH_TOKENS = 16 * CPU_BATCH_TOKENS
 NAMES_PER_TOKENISATION = 1536
-MANY = 1000  # From this many names on, 8 bits repay the time that they take to set up.
+MIN_NAMES_TO_QUANTISE = 1000  # From this many names on, 8 bits repay the time that they take to set up.
 MAX_DRIFT = 0.3  # A unit vector in 8 bits may be this far from the exact one, which is a cosine of 0.955.
 TEST_NAMES = ["Paris", "water", "1984", "Москва", "東京"]
 CACHE_TIMEOUT_SECONDS = 60
@@ -85,7 +85,7 @@ def _opened_cache(model_identity: str) -> Iterator[_Cache]:
 def _encoded(names: list[str], encoder: "Encoder") -> Iterator[dict[str, bytes]]:
     """Yield the names' vectors batch by batch, so that an interrupted run keeps those that it has."""
     with models.failures_reported(encoder.model):
-        if len(names) >= MANY:
+        if len(names) >= MIN_NAMES_TO_QUANTISE:
             encoder.quantise()
         for batch in track(_batches(names, encoder), "Names"):
             yield {name: vector.tobytes() for name, vector in zip(batch, encoder.unit_vectors(batch), strict=True)}

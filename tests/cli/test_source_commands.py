@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 from helpers import SMALL_MODEL, links_of, write_files
-from registers import Makings, read_graphs
+from registers import RandomValues, read_graphs
 
 import kgalign
 from kgalign.cli import main
@@ -28,7 +28,7 @@ def awkward_name(server, name):
 
 
 def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkward_name, tmp_path):
-    name, words = awkward_name, [f"{word} {n * 7}th" for n, word in enumerate(Makings(0).words(30))]
+    name, words = awkward_name, [f"{word} {n * 7}th" for n, word in enumerate(RandomValues(0).words(30))]
     words[0] += " long" * 4000
     triples = "".join(f'<http://z.example/{n}> <{RDFS}label> "{word}" .\n' for n, word in enumerate(words))
     dump = write_files(tmp_path, {"z.nt": triples + "<bad iri> <a:b> <a:c> .\n"}) / "z.nt"

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SMALL_MODEL, training_graph, write_files
-from registers import Makings, catalogues, people, read_graphs
+from registers import RandomValues, catalogues, people, read_graphs
+from worlds import train
 
 from kgalign.data.settings import Settings
 from kgalign.match.values.similarity import DistinctValues
@@ -12,7 +13,6 @@ from kgalign.results.answers import answer
 from kgalign.results.links import predicted_links
 from kgalign.reviews.link_table import link_rows, named_links
 from kgalign.text.literals import is_counter, read_column
-from kgalign.training.joint import train
 
 SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=8, max_epochs=2, device="cpu")
 
@@ -109,7 +109,7 @@ def turtle(folder, **graphs):
 
 
 def test_a_further_name_counts(tmp_path):
-    words = np.reshape(Makings(0).words(160), (40, 4))
+    words = np.reshape(RandomValues(0).words(160), (40, 4))
     a = [f':{n} s:prefLabel "{w} {x}"; s:altLabel "{y} {z}" .' for n, (w, x, y, z) in enumerate(words)]
     right = turtle(tmp_path, a=a, b=[f':{n} s:prefLabel "{y} {z}" .' for n, (*_, y, z) in enumerate(words)])
     assert len(right) == sum(right) > 36
@@ -117,7 +117,7 @@ def test_a_further_name_counts(tmp_path):
 
 def test_types_tell_namesakes_apart(tmp_path):
     """Each of the first twenty names is a film's and a book's."""
-    words = [" ".join(pair) for pair in np.reshape(Makings(0).words(120), (60, 2))]
+    words = [" ".join(pair) for pair in np.reshape(RandomValues(0).words(120), (60, 2))]
     things = [(n % 2, words[n // 2 if n < 40 else n - 20]) for n in range(80)]
     graphs = {
         graph: [f':{n} a :{types[kind]}; s:prefLabel "{name}" .' for n, (kind, name) in enumerate(things)]

@@ -73,7 +73,7 @@ def test_eight_bits_keep_the_names_vectors(monkeypatch, tmp_path):
     found = []
     for many in (1, 100):
         monkeypatch.setenv("KGALIGN_CACHE", str(tmp_path / str(many)))
-        monkeypatch.setattr(encoder, "MANY", many)
+        monkeypatch.setattr(encoder, "MIN_NAMES_TO_QUANTISE", many)
         found.append(encoder.encode(names, SMALL_MODEL, CPU).float())
     assert not torch.equal(*found)
     assert torch.linalg.vecdot(*found).min() > 0.99

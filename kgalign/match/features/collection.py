@@ -9,6 +9,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.match import features
 from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence
+from kgalign.match.matches import Context
 
 E = TypeVar("E", bound=EntityEvidence)
 
@@ -41,6 +42,12 @@ class EvidenceCollection:
             learned = None if saved is None else kind.saved_as.model_validate(saved)
             self._prepared[kind] = kind(self._entities, learned, self)
         return cast(E, self._prepared[kind])
+
+    def fit(self, context: Context, round_number: int) -> None:
+        """Let each kind learn from the links so far."""
+        rng = self._entities.rng("evidence", round_number)
+        for evidence in self:
+            evidence.fit(context, round_number, rng)
 
     def learned(self) -> dict[str, Any]:
         """Return what each kind has learned, by the name of its class."""

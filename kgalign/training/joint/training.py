@@ -43,7 +43,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
 
     if holdout.visible.fact_count < graph.fact_count:
         log.info("Putting back the held-out facts")
-        fitted = fitted.matched_again(entities.adjacency)
+        fitted = fitted.refitted(entities.adjacency)
     embeddings = merge(graph, entities, fitted, embeddings, rng)
     _train_final_epochs(embeddings, epochs, checkpoint)
 
