@@ -12,7 +12,6 @@ from kgalign.compute.products import block_size
 from kgalign.data.parameters.search import SearchParameters
 
 HAS_INDEX = sys.platform != "darwin"  # On macOS, FAISS and torch each bring an OpenMP, and crash together.
-DEFAULT_PARAMETERS = SearchParameters()
 GROUP_COLUMNS = 16  # `top_k` takes the maximum of this many columns at once.
 MIN_GROUPS_PER_RESULT = 8  # With fewer groups, that saves no time.
 
@@ -35,9 +34,7 @@ def nearest(queries: Tensor, candidates: Tensor, k: int, parameters: SearchParam
     return Nearest(torch.cat([part.scores for part in found]).float(), torch.cat([part.rows for part in found]))
 
 
-def nearest_both_ways(
-    left: Tensor, right: Tensor, k: int, parameters: SearchParameters = DEFAULT_PARAMETERS
-) -> tuple[Tensor, Tensor]:
+def nearest_both_ways(left: Tensor, right: Tensor, k: int, parameters: SearchParameters) -> tuple[Tensor, Tensor]:
     """Return the rows of `nearest` for `left` among `right`, and for `right` among `left`. One product serves both."""
     if _needs_index(left, right, parameters):
         return nearest_by_index(left, right, k, parameters).rows, nearest_by_index(right, left, k, parameters).rows

@@ -27,7 +27,7 @@ def test_the_quick_searches_find_what_sorting_does(n, m, k):
     left = units(n)
     right = units(m, 1)
     scores = left @ right.T
-    for own, rows in zip((scores, scores.T), search.nearest_both_ways(left, right, k), strict=True):
+    for own, rows in zip((scores, scores.T), search.nearest_both_ways(left, right, k, Settings().search), strict=True):
         wanted = own.topk(min(k, own.shape[1])).values
         assert torch.allclose(own.gather(1, rows), wanted, atol=1e-6)
         assert torch.equal(search.top_k(own, k).scores, wanted)
@@ -48,11 +48,12 @@ def test_the_ways_of_large_graphs_align_small_ones_as_well(monkeypatch):
         "negatives": 100,
         "search.max_exact_pairs": 300,
         "search.max_unindexed_rows": 300,
+        "matching.blocking.search.max_exact_pairs": 300,
+        "matching.blocking.search.max_unindexed_rows": 300,
         "matching.names.long_ngrams_from": 300,
         "completion.epochs.max_shuffled_entities": 300,
     }
     settings = Settings.checked(**usual, **limits)
-    monkeypatch.setattr(search.nearest_both_ways, "__defaults__", (settings.search,))
     run = train(seen.graph, settings)
     assert seen.tops(run).query("matched")["right"].mean() > exact - 0.02 > 0.9
 

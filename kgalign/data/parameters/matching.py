@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from kgalign.data.choices import Choices
 from kgalign.data.parameters.scorer import ScorerParameters
+from kgalign.data.parameters.search import SearchParameters
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -32,6 +33,8 @@ class BlockingParameters(Choices):
     """A pair above this stays a candidate in the next round."""
     transitive_probability: Probability = 0.1
     """Two entities become candidates if their links to one entity of a third graph multiply to more than this."""
+    search: SearchParameters = SearchParameters()
+    """The index through which large graphs' dense vectors are searched."""
 
 
 class NameParameters(Choices):

@@ -101,7 +101,7 @@ def nearest_pairs(
         if not len(left) or not len(right):
             continue
         if isinstance(vectors, Tensor):
-            forth, back = _dense_nearest(vectors[left], vectors[right], k, device)
+            forth, back = _dense_nearest(vectors[left], vectors[right], k, parameters, device)
         else:
             forth = sparse_nearest(vectors[left], vectors[right], k, parameters)
             back = sparse_nearest(vectors[right], vectors[left], k, parameters)
@@ -126,8 +126,11 @@ def has_vector(vectors: Vectors) -> Mask:
     return vectors.any(1).numpy() if isinstance(vectors, Tensor) else np.diff(vectors.indptr) > 0
 
 
-def _dense_nearest(left: Tensor, right: Tensor, k: int, device: torch.device) -> list[tuple[Rows, Rows]]:
+def _dense_nearest(
+    left: Tensor, right: Tensor, k: int, parameters: BlockingParameters, device: torch.device
+) -> list[tuple[Rows, Rows]]:
     """Return the pairs from the left rows to their nearest, and those from the right rows to theirs."""
     dtype = product_dtype(device)
-    tables = (table.cpu().numpy() for table in nearest_both_ways(left.to(device, dtype), right.to(device, dtype), k))
+    nearest = nearest_both_ways(left.to(device, dtype), right.to(device, dtype), k, parameters.search)
+    tables = [table.cpu().numpy() for table in nearest]
     return [(np.arange(len(table)).repeat(table.shape[1]), table.ravel()) for table in tables]
