@@ -82,7 +82,7 @@ def overlaps_by_sets(dataset):
 def training_graph(dataset):
     """For tests of learning alone, which need no database."""
     entities, relations = (
-        table.assign(key=np.arange(len(table)), canon=connected_clusters(len(table), links))
+        table.assign(canon=connected_clusters(len(table), links))
         for table, links in ((dataset.entities, dataset.links), (dataset.relations, dataset.relation_links))
     )
     source = Source(name="test", uid="0", fingerprint=dataset.fingerprint())

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from kgalign.data.errors import KgalignError
 
@@ -11,7 +12,7 @@ class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def checked(cls, **values: Any) -> Self:
+    def checked(cls, /, **values: Any) -> Self:
         """Build the options from `values`, and report a bad one as a KgalignError of one line.
 
         A key may lead into a group of options, as `matching.blocking.nearest` does.
@@ -19,7 +20,7 @@ class Choices(BaseModel):
         try:
             return cls(**_nested(values))
         except ValidationError as error:
-            causes = (_cause(problem["loc"], problem["msg"]) for problem in error.errors())
+            causes = (_cause(problem) for problem in error.errors())
             raise KgalignError("; ".join(causes)) from None
 
 
@@ -35,8 +36,10 @@ def _nested(values: dict[str, Any]) -> dict[str, Any]:
     return plain | {group: _nested(own) for group, own in groups.items()}
 
 
-def _cause(location: tuple[int | str, ...], message: str) -> str:
+def _cause(problem: ErrorDetails) -> str:
     # pydantic also lists positions and the members of a union, which are no part of an option's name.
-    name = ".".join(part for part in location if isinstance(part, str) and part.isidentifier() and part != "str")
-    message = message.removeprefix("Value error, ")
+    name = ".".join(part for part in problem["loc"] if isinstance(part, str) and part.isidentifier() and part != "str")
+    if problem["type"] == "extra_forbidden":
+        return f"{name}: there is no such setting"
+    message = problem["msg"].removeprefix("Value error, ")
     return f"{name}: {message}" if name else message

@@ -46,16 +46,6 @@ def rows_by_id(table: pd.DataFrame, wanted: pd.DataFrame) -> Rows:
     return np.asarray(wanted[["graph", "id"]].merge(rows, how="left")["row"].fillna(-1), np.int64)
 
 
-def with_row_keys(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table with the column `key`, by which each row's present number is still known after sorting."""
-    return table.assign(key=np.arange(len(table)))
-
-
-def without_keys(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table as it is stored in a folder, where an entity or relation is known by graph and id alone."""
-    return table.drop(columns="key", errors="ignore")
-
-
 @dataclass(frozen=True)
 class HeldOut:
     """The facts and links that an ingest holds out. They measure a run, and no method sees them."""

@@ -22,7 +22,6 @@ from kgalign.data.dataset import (
     TrainingGraph,
     no_rows,
     unreviewed_clusters,
-    with_row_keys,
 )
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
@@ -59,8 +58,8 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
     relation_rows = rows_by_key(relation_table["key"].to_numpy())
     return TrainingGraph(
         header.source,
-        with_row_keys(entity_table),
-        with_row_keys(relation_table),
+        entity_table.drop(columns="key"),
+        relation_table.drop(columns="key"),
         stored.facts,
         stored.attributes,
         overlaps.assign(left=relation_rows[overlaps["left"]], right=relation_rows[overlaps["right"]]),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
-from kgalign.data.dataset import NO_PAIRS, TrainingGraph, with_row_keys, without_keys
+from kgalign.data.dataset import NO_PAIRS, TrainingGraph
 from kgalign.data.source import Source
 from kgalign.store import migrations, soundness
 from kgalign.store.manifests import StoredFolder, damage_reported, write_manifest
@@ -42,8 +42,8 @@ def exported_source(folder: Path) -> Source:
 
 def write_export(graph: TrainingGraph, folder: Path) -> None:
     folder.mkdir()
-    without_keys(graph.entities).to_parquet(folder / ENTITIES)
-    without_keys(graph.relations).to_parquet(folder / RELATIONS)
+    graph.entities.to_parquet(folder / ENTITIES)
+    graph.relations.to_parquet(folder / RELATIONS)
     pd.DataFrame(graph.facts, columns=FACT_COLUMNS).to_parquet(folder / FACTS)
     graph.attributes.to_parquet(folder / ATTRIBUTES)
     graph.overlaps.to_parquet(folder / OVERLAPS)
@@ -64,8 +64,8 @@ def read_export(folder: Path) -> TrainingGraph:
             soundness.check_export(entities, relations, facts, attributes)
         return TrainingGraph(
             stored.manifest.source,
-            with_row_keys(migrations.upgraded_table(entities, stored.format)),
-            with_row_keys(migrations.upgraded_table(relations, stored.format)),
+            migrations.upgraded_table(entities, stored.format),
+            migrations.upgraded_table(relations, stored.format),
             facts,
             attributes,
             stored.table(OVERLAPS),

@@ -13,8 +13,6 @@ from typing import Any
 
 import pandas as pd
 
-from kgalign.data.dataset import without_keys
-
 REMOVED_PARTS = ("feedback",)
 
 
@@ -29,4 +27,4 @@ def upgraded_run_manifest(content: dict[str, Any], stored_format: int) -> dict[s
 
 def upgraded_table(table: pd.DataFrame, stored_format: int) -> pd.DataFrame:
     """Return a table of entities or relations as the present format has it. Arrays refer to its rows in any format."""
-    return table if stored_format > 1 else without_keys(table)
+    return table if stored_format > 1 else table.drop(columns="key")

@@ -18,7 +18,7 @@ import safetensors.numpy
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 
-from kgalign.data.dataset import NO_PAIRS, Rows, without_keys
+from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.settings import Settings
 from kgalign.data.source import Source
@@ -103,8 +103,8 @@ class Run:
 
     def _save_tables(self, folder: Path) -> None:
         tables = {
-            ENTITIES: without_keys(self.entities),
-            RELATIONS: without_keys(self.relations),
+            ENTITIES: self.entities,
+            RELATIONS: self.relations,
             ATTRIBUTES: self.attributes,
             LEXICON: self.lexicon,
         }

@@ -19,9 +19,7 @@ NAMES = [
     *("New York", "New York Times", "York", "Springfield", "Springfield", "Paris Hilton (singer)", "To Be (song)"),
     *("東京", "東京大学", "パリ", "กรุงเทพ", "서울", "Côte d’Ivoire", "C++", "दिल्ली", ""),
 ]
-ENTITIES = pd.DataFrame(
-    {"key": range(len(NAMES)), "graph": "a", "id": [f"Q{n}" for n in range(len(NAMES))], "name": NAMES}
-)
+ENTITIES = pd.DataFrame({"graph": "a", "id": [f"Q{n}" for n in range(len(NAMES))], "name": NAMES})
 
 
 def grounded(line, words=()):

@@ -34,7 +34,7 @@ class TokenisedText:
     """One corpus's tokens are its entities, and then its words."""
 
     entities: Rows
-    """The keys of the entities that are mentioned."""
+    """The rows of the entities that are mentioned."""
     words: list[str]
     """The words that are used often enough, with the commonest first."""
     uses: Rows
@@ -62,7 +62,7 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> TokenisedText:
             token for token, number in numbers.items() if isinstance(token, str) and counts[number] >= MIN_WORD_COUNT
         ]
         words = sorted(words, key=lambda word: (-counts[numbers[word]], word))[:MAX_WORDS]
-        kept = np.array([numbers[key] for key in entities] + [numbers[word] for word in words], np.int64)
+        kept = np.array([numbers[row] for row in entities] + [numbers[word] for word in words], np.int64)
         contexts = _contexts(spool, kept, counts)
     return TokenisedText(np.array(entities, np.int64), words, counts[kept], contexts, int(counts.sum()))
 

@@ -18,7 +18,7 @@ _QUALIFIER = regex.compile(r"\([^()]*\)\s*$")
 MIN_UNQUALIFIED_LENGTH = 10
 
 Token = int | str
-"""A token is an entity's key, or a word."""
+"""A token is an entity's row, or a word."""
 
 
 def folded(text: str) -> str:
@@ -44,7 +44,7 @@ class Grounder:
     """
 
     def __init__(self, entities: pd.DataFrame, words: Iterable[str] = ()) -> None:
-        self._keys: dict[str, int] = dict(zip(entities["id"].tolist(), entities["key"].tolist(), strict=True))
+        self._rows: dict[str, int] = dict(zip(entities["id"].tolist(), entities.index.tolist(), strict=True))
         self._root = _Node()
         self.marks = 0
         """How many marks, such as [[id|words]], have named an entity of the graph."""
@@ -52,23 +52,23 @@ class Grounder:
         """How many marks have had an id that the graph lacks."""
         for word in sorted(words):
             self._add(pieces(word), word)
-        names = list(zip(entities["name"].tolist(), entities["key"].tolist(), strict=True))
-        unqualified = ((pieces(_QUALIFIER.sub("", name)), key) for name, key in names)
-        owners = _owners((name, key) for name, key in unqualified if _is_distinctive(name))
-        owners |= _owners((pieces(name), key) for name, key in names if len(name) > 1)
-        for name, keys in owners.items():
-            if len(keys) == 1 and any(piece[0].isalnum() for piece in name):
-                self._add(name, keys[0])
+        names = list(zip(entities["name"].tolist(), entities.index.tolist(), strict=True))
+        unqualified = ((pieces(_QUALIFIER.sub("", name)), row) for name, row in names)
+        owners = _owners((name, row) for name, row in unqualified if _is_distinctive(name))
+        owners |= _owners((pieces(name), row) for name, row in names if len(name) > 1)
+        for name, rows in owners.items():
+            if len(rows) == 1 and any(piece[0].isalnum() for piece in name):
+                self._add(name, rows[0])
 
     def tokens(self, line: str) -> Iterator[Token]:
         """Yield the line's entities and words, without its punctuation."""
         start = 0
         for mark in _MARK.finditer(line):
             yield from self._matches(pieces(line[start : mark.start()]))
-            key = self._keys.get(mark[1].strip())
-            if key is not None:
+            row = self._rows.get(mark[1].strip())
+            if row is not None:
                 self.marks += 1
-                yield key
+                yield row
             else:
                 self.foreign_marks += 1
                 yield from (piece for piece in pieces(mark[2] or "") if piece[0].isalnum())
@@ -106,8 +106,8 @@ def _is_distinctive(name: list[str]) -> bool:
 
 
 def _owners(names: Iterable[tuple[list[str], int]]) -> dict[tuple[str, ...], list[int]]:
-    """Return the keys of the entities that have each name."""
+    """Return the rows of the entities that have each name."""
     owners = defaultdict(list)
-    for name, key in names:
-        owners[tuple(name)].append(key)
+    for name, row in names:
+        owners[tuple(name)].append(row)
     return dict(owners)

@@ -44,7 +44,7 @@ class TextFiles:
 
 
 def read_texts(files: TextFiles, entities: pd.DataFrame, encoding: str) -> Corpus:
-    """Read all the files. Tokens are numbered with the entities first, by their keys, and then each graph's words."""
+    """Read all the files. Tokens are numbered with the entities first, by their rows, and then each graph's words."""
     graphs = sorted(entities["graph"].unique())
     if unknown := [name for name in files.corpora if name not in graphs]:
         raise KgalignError(f"a corpus is given for {unknown[0]!r}, and the graphs are {', '.join(graphs)}")
