@@ -1,6 +1,7 @@
 """The matcher of entities. `Matcher.fit` learns, and `Matcher.match` applies what was learned to any entities."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -33,6 +34,8 @@ class Prepared:
 
     evidence: EvidenceCollection
     stages: Stages
+    second_search: Sequence[Proposal] = ()
+    """The candidates from a search among the entities that had no likely partner, if one was made."""
 
 
 class MatchResult(NamedTuple):
@@ -95,7 +98,7 @@ class Matcher(State):
 
         log.info("Putting back the held-out links")
         resolver = entities.resolver
-        prepared = Prepared(learning.evidence, replace(learning.training.stages, resolver=resolver))
+        prepared = Prepared(learning.evidence, replace(learning.training.stages, resolver=resolver), state.further)
         matcher = cls(
             evidence=state.evidence,
             scorer=state.progress.scorer,
@@ -111,53 +114,70 @@ class Matcher(State):
         evidence = EvidenceCollection(entities, self.evidence)
         return Prepared(evidence, Stages(list(evidence), entities.resolver, entities.adjacency, entities.parameters))
 
-    def match(self, prepared: Prepared, against: Matches, only: Mask | None = None) -> MatchResult:
-        """Match the entities in rounds, starting from the matches that are known so far. This learns nothing.
+    def match(
+        self, prepared: Prepared, against: Matches, only: Mask | None = None, has_converged: bool = False
+    ) -> MatchResult:
+        """Match the entities, starting from the matches that are known so far. This learns nothing.
 
-        With `only`, just the pairs with one of those entities are scored, and all others keep their earlier scores.
+        Optimistic rounds run until the links stop changing, unless `against` `has_converged` already. A last round
+        gives the probabilities. With `only`, just those entities' pairs are scored, and all others keep their scores.
         """
         stages = prepared.stages
-        further = [stages.search_unmatched(stages.context(against))]
+        if not prepared.second_search:
+            prepared = replace(prepared, second_search=[stages.search_unmatched(stages.context(against))])
+        matches, links_by_round = against, list[float]()
+        if not has_converged:
+            matches, links_by_round = self._converge(prepared, against, only)
         prior = self.prior.recounted(stages.resolver)
-        optimistic_prior = prior.at_least(self.optimistic_overlap)
-        matches = against
-        links_by_round = []
-        for _ in range(stages.parameters.max_rounds):
-            before = matches
-            matches, *_ = self._run_round(stages, before, further, optimistic_prior, only)
-            links_by_round.append(matches.expected_links())
-            # The number of links levels off while wrong ones still give way, so this measures their change.
-            earlier, later = before.links(stages.resolver), matches.links(stages.resolver)
-            if abs(later - earlier).sum() <= stages.parameters.min_change * earlier.sum():
-                break
-        matches, context, attributions = self._run_round(stages, matches, further, prior, only, is_last=True)
+        matches, context, attributions = self._run_round(prepared, matches, prior, only, is_last=True)
         return MatchResult(matches, context, attributions, [*links_by_round, matches.expected_links()])
 
     def score(self, prepared: Prepared, pairs: Pairs, context: Context) -> Reals:
         """Return the log-odds of any pairs, given the links so far."""
         return self.scorer.logits(self.scorer.inputs(prepared.stages.compare(pairs, context).features))
 
-    def _finish(self, prepared: Prepared, found: Matches, links_by_round: list[float], validation: Figures) -> Fitted:
-        """End a fit: the evidence learns once more from all that is known and `found`, and then the entities match."""
-        prepared.evidence.fit(prepared.stages.context(found), len(links_by_round))
+    def _finish(self, prepared: Prepared, found: Matches, earlier_rounds: list[float], validation: Figures) -> Fitted:
+        """End a fit. The scorer stays as it is, while the evidence learns on until the links stop changing."""
+
+        def fit_evidence(matches: Matches, number: int) -> None:
+            prepared.evidence.fit(prepared.stages.context(matches), len(earlier_rounds) + number)
+
+        found, rounds = self._converge(prepared, found, before_round=fit_evidence)
+        fit_evidence(found, len(rounds))
         matcher = self.model_copy(update={"evidence": prepared.evidence.learned()})
-        result = matcher.match(prepared, against=found)
-        return Fitted(
-            matcher, prepared, result._replace(links_by_round=links_by_round + result.links_by_round), validation
-        )
+        result = matcher.match(prepared, against=found, has_converged=True)
+        result = result._replace(links_by_round=earlier_rounds + rounds + result.links_by_round)
+        return Fitted(matcher, prepared, result, validation)
+
+    def _converge(
+        self,
+        prepared: Prepared,
+        matches: Matches,
+        only: Mask | None = None,
+        before_round: Callable[[Matches, int], None] | None = None,
+    ) -> tuple[Matches, list[float]]:
+        """Run optimistic rounds until the links stop changing. Return them, and their number after each round."""
+        stages = prepared.stages
+        prior = self.prior.recounted(stages.resolver).at_least(self.optimistic_overlap)
+        links_by_round = []
+        for number in range(stages.parameters.max_rounds):
+            if before_round:
+                before_round(matches, number)
+            earlier = matches.links(stages.resolver)
+            matches, *_ = self._run_round(prepared, matches, prior, only)
+            links_by_round.append(matches.expected_links())
+            # The number of links levels off while wrong ones still give way, so this measures their change.
+            if abs(matches.links(stages.resolver) - earlier).sum() <= stages.parameters.min_change * earlier.sum():
+                break
+        return matches, links_by_round
 
     def _run_round(
-        self,
-        stages: Stages,
-        before: Matches,
-        further: list[Proposal],
-        prior: Prior,
-        only: Mask | None,
-        is_last: bool = False,
+        self, prepared: Prepared, before: Matches, prior: Prior, only: Mask | None, is_last: bool = False
     ) -> tuple[Matches, Context, pd.DataFrame]:
         started = time.monotonic()
+        stages = prepared.stages
         context = stages.context(before)
-        pairs = stages.block(context, before, further, is_last)
+        pairs = stages.block(context, before, prepared.second_search, is_last)
         if only is not None:
             pairs = pairs.where(only[pairs.x] | only[pairs.y])
         comparison = stages.compare(pairs, context)
