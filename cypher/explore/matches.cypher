@@ -1,6 +1,6 @@
 // An entity's known, accepted and predicted partners, by its id or name.
 MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
-MATCH (a:KgaEntity {dataset: $dataset}) WHERE $entity IN [a.id, a.name]
+MATCH (a:KgaEntity {dataset: $dataset}) WHERE a.id = $entity OR toLower(a.name) = toLower($entity)
 CALL (a) {
   MATCH (a)-[:SAME_AS*1..8]-(b) WHERE b <> a
   RETURN DISTINCT b, CASE b.canon WHEN a.canon THEN 'known' ELSE 'accepted' END AS status, null AS p

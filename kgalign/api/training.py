@@ -53,9 +53,9 @@ def train(
     )
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         return work()
-    from kgalign.training.torchrun import led
+    from kgalign.training.torchrun import run_on_rank_zero
 
-    return led(work, settings.device)
+    return run_on_rank_zero(work, settings.device)
 
 
 def export(dataset: str, output: AnyPath, *, server: Server | None = None) -> None:
@@ -113,7 +113,7 @@ def _read_from_export(folder: Path, settings: Settings, output: Path | None, cla
     graph = read_export(folder)
     # From one folder to another, a training does not depend on the dataset.
     if output is None:
-        claim.stake(graph.source)
+        claim.register(graph.source)
     require_room(Size.of(graph), settings, output or files.home())
     return graph
 
@@ -127,6 +127,6 @@ def _read_from_neo4j(
 
     with connect(choose_server(server)) as database:
         header = catalogue.require(database, name)
-        claim.stake(header.source)
+        claim.register(header.source)
         require_room(sizes.size(database, header), settings, output or files.home())
         return reading.training_graph(database, header)

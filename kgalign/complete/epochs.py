@@ -46,7 +46,7 @@ class Epochs:
         """Say whether it is time to put the held-out facts back."""
         has_enough = len(self._losses) >= self._parameters.min_epochs
         if not len(self._validation):
-            return has_enough
+            return has_enough or len(self._losses) >= self._settings.max_epochs
         is_level = has_levelled_off(self._validation_mrr, self._settings.patience, self._parameters.min_gain)
         return (has_enough and is_level) or len(self._losses) >= self._settings.max_epochs
 

@@ -55,7 +55,7 @@ class Reranker(FactRanker):
     def _log_confidences(self, shortlist: Shortlist) -> Tensor:
         queries, scores, rows, columns, features = shortlist
         # Double precision keeps a row's result from depending on the rows beside it.
-        logits = self.scorer.logits(self.scorer.inputs(features), torch.float64).clip(max=MAX_LOGIT)
+        logits = self.scorer.logits(self.scorer.take_inputs(features), torch.float64).clip(max=MAX_LOGIT)
         listed_odds = group_sums(rows, np.exp(logits), len(queries))
         complete_odds = self.shortlister.counts.odds_of_completeness(
             queries[:, 0].numpy(), query_roles(queries).numpy()
@@ -77,7 +77,7 @@ class Reranker(FactRanker):
         for is_own, candidates in self.by_graph(queries):
             ordered_answers.append(answers[is_own].numpy())
             for shortlist in self.shortlister.shortlists(queries[is_own], candidates):
-                inputs.append(self.scorer.inputs(shortlist.features))
+                inputs.append(self.scorer.take_inputs(shortlist.features))
                 numbers.append(count + shortlist.rows)
                 listed.append(candidates.numpy()[shortlist.columns])
                 count += len(shortlist.queries)

@@ -16,19 +16,30 @@ BLOCK_ROWS = 512  # This many dense rows are copied at once.
 BLOCK_CELLS = 2**21  # This many cells of sparse rows are copied at once.
 LAST_CODE = 2**62  # It follows every pair's code, so that a bisection always ends inside the cache.
 
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", UserWarning, __name__)
+
 
 def pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
-    """Return the dot product of rows x and y, for each pair. Many pairs of dense rows take half the time this way."""
-    if not isinstance(vectors, Tensor) or not len(vectors) <= len(x) <= len(vectors) ** 2:
+    """Return the dot product of rows x and y, for each pair. Dense rows take half the time this way.
+
+    A pair's result does not depend on the other pairs, so it may be cached.
+    """
+    if not isinstance(vectors, Tensor):
         return reproducible_pair_products(vectors, x, y)
+    # The sparse matrix of the wanted products can have no more cells than a full one, even if pairs repeat.
+    limit = len(vectors) ** 2
+    blocks = [slice(start, start + limit) for start in range(0, len(x), max(limit, 1))]
+    return np.concatenate([np.empty(0, np.float32), *(_sampled_products(vectors, x[own], y[own]) for own in blocks)])
+
+
+def _sampled_products(vectors: Tensor, x: Rows, y: Rows) -> Reals:
     size = len(vectors)
     order = np.argsort(x, kind="stable")
     starts = torch.from_numpy(np.r_[0, np.bincount(x, minlength=size).cumsum()])
     columns = torch.from_numpy(y[order]).long()
     products = np.empty(len(x), np.float32)
-    with warnings.catch_warnings(action="ignore"):  # torch warns that sparse tensors are in beta.
-        wanted = torch.sparse_csr_tensor(starts, columns, torch.zeros(len(x)), (size, size), check_invariants=False)
-        products[order] = torch.sparse.sampled_addmm(wanted, vectors, vectors.T).values().numpy()
+    wanted = torch.sparse_csr_tensor(starts, columns, torch.zeros(len(x)), (size, size), check_invariants=False)
+    products[order] = torch.sparse.sampled_addmm(wanted, vectors, vectors.T).values().numpy()
     return products
 
 

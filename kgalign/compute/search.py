@@ -42,8 +42,11 @@ def nearest_both_ways(left: Tensor, right: Tensor, k: int, parameters: SearchPar
     forward = []
     no_columns = right.new_empty(len(right), 0)
     backward = Nearest(no_columns, no_columns.long())
+    # One buffer serves all blocks, as the system takes long to hand out so much new memory.
+    buffer = left.new_empty(min(size, len(left)), len(right))
     for start in range(0, len(left), size):
-        scores = left[start : start + size] @ right.T
+        block = left[start : start + size]
+        scores = torch.mm(block, right.T, out=buffer[: len(block)])
         forward.append(top_k(scores, k).rows)
         in_block = top_k(scores.T, k)
         best, columns = top_k(torch.cat([backward.scores, in_block.scores], 1), k)

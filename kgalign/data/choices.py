@@ -41,5 +41,7 @@ def _cause(problem: ErrorDetails) -> str:
     name = ".".join(part for part in problem["loc"] if isinstance(part, str) and part.isidentifier() and part != "str")
     if problem["type"] == "extra_forbidden":
         return f"{name}: there is no such setting"
+    if problem["type"] == "model_type":
+        return f"{name}: this is a group of settings; name one of them, as in {name}.NAME"
     message = problem["msg"].removeprefix("Value error, ")
     return f"{name}: {message}" if name else message

@@ -25,7 +25,7 @@ def extended_clusters(known: Rows, links: Rows) -> Rows:
 
 
 def merged_facts(facts: Rows, entity_clusters: Rows, relation_clusters: Rows) -> Rows:
-    """Return the facts with each entity and relation replaced by its cluster's label."""
+    """Return the facts with each entity and relation replaced by its label, such as its cluster or a new row."""
     subjects, relations, objects = facts.T
     return np.column_stack([entity_clusters[subjects], relation_clusters[relations], entity_clusters[objects]])
 

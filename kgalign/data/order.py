@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kgalign.data.clusters import merged_facts
 from kgalign.data.dataset import Rows, TrainingGraph, unreviewed_clusters
 
 Colours = NDArray[np.uint64]
@@ -22,8 +23,7 @@ def in_content_order(graph: TrainingGraph) -> TrainingGraph:
     entity_colours, relation_colours = _refined_colours(graph)
     entities, entity_row = _sorted(graph.entities, entity_colours)
     relations, relation_row = _sorted(graph.relations, relation_colours)
-    s, r, o = graph.facts.T
-    facts = np.column_stack([entity_row[s], relation_row[r], entity_row[o]])
+    facts = merged_facts(graph.facts, entity_row, relation_row)
     overlaps = graph.overlaps.assign(**{end: relation_row[graph.overlaps[end]] for end in ("left", "right")})
     attributes = graph.attributes.assign(entity=entity_row[graph.attributes["entity"]])
     return replace(

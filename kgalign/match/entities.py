@@ -26,6 +26,8 @@ class Entities:
     """All facts, including any that a round is not to see."""
     settings: Settings
     device: torch.device
+    serial_numbers: Rows | None = None
+    """Each entity's row when the matcher was fitted, with new entities after those. By default it is its row now."""
 
     def __len__(self) -> int:
         return len(self.graph.entities)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from kgalign.data.arrays import Mask, Reals, Sparse
@@ -14,22 +13,22 @@ from kgalign.data.dataset import Rows
 from kgalign.data.progress import log
 from kgalign.data.results import Figures
 from kgalign.match.adjacency import Adjacency
-from kgalign.match.attribution import attribution_table
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.entities import Entities
 from kgalign.match.features.collection import EvidenceCollection
-from kgalign.match.learning import Learning
+from kgalign.match.fitting_rounds import FittingRounds
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver.prior import Prior
+from kgalign.match.rounds import Round, log_round, run_round
 from kgalign.match.scorer import Scorer
-from kgalign.match.stages import Scores, Stages, log_round
+from kgalign.match.stages import Stages
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.state import State
 
 
 @dataclass(frozen=True)
-class Prepared:
+class IndexedEntities:
     """Some entities with their evidence and its indexes, ready to be matched."""
 
     evidence: EvidenceCollection
@@ -49,11 +48,11 @@ class MatchResult(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedMatcher:
     """A matcher, with the entities that it was fitted on and their matches."""
 
     matcher: "Matcher"
-    prepared: Prepared
+    prepared: IndexedEntities
     result: MatchResult
     validation: Figures
     """The scorer's figures on held-out known links, if there were any."""
@@ -70,7 +69,7 @@ class Fitted:
         stages = self.prepared.stages
         return stages.resolver.clusters(stages.context(self.result.matches).links, stages.parameters.merge_threshold)
 
-    def refitted(self, facts: Adjacency) -> "Fitted":
+    def refitted(self, facts: Adjacency) -> "FittedMatcher":
         """Fit the evidence to other facts of the same entities, and match on. The scorer stays as it is."""
         prepared = replace(self.prepared, stages=replace(self.prepared.stages, adjacency=facts))
         return self.matcher._finish(prepared, self.result.matches, self.result.links_by_round, self.validation)
@@ -89,33 +88,36 @@ class Matcher(State):
     """The least overlap of two graphs that all rounds but the last assume."""
 
     @classmethod
-    def fit(cls, entities: Entities, visible_facts: Adjacency, checkpoint: Checkpoint) -> Fitted:
+    def fit(cls, entities: Entities, visible_facts: Adjacency, checkpoint: Checkpoint) -> FittedMatcher:
         """Learn from the entities, their known links and some of their facts, and then match them."""
         log.info("Looking for candidates")
-        learning = Learning(entities, visible_facts, checkpoint)
-        state = learning.run()
+        rounds = FittingRounds(entities, visible_facts, checkpoint)
+        state = rounds.run()
         assert state.progress.scorer and state.progress.initial_scorer
 
-        log.info("Putting back the held-out links")
+        if state.progress.validation:
+            log.info("Putting back the links of the holdout")
         resolver = entities.resolver
-        prepared = Prepared(learning.evidence, replace(learning.training.stages, resolver=resolver), state.further)
+        prepared = IndexedEntities(rounds.evidence, replace(rounds.training.stages, resolver=resolver), state.further)
         matcher = cls(
             evidence=state.evidence,
             scorer=state.progress.scorer,
             initial_scorer=state.progress.initial_scorer,
             prior=state.progress.prior,
-            optimistic_overlap=learning.training.optimistic_overlap,
+            optimistic_overlap=rounds.training.optimistic_overlap,
         )
         found = state.progress.matches.allowed_by(resolver)
         return matcher._finish(prepared, found, state.links_by_round, state.progress.validation)
 
-    def prepare(self, entities: Entities) -> Prepared:
+    def prepare(self, entities: Entities) -> IndexedEntities:
         """Index entities of the same graphs, which need not be the ones that `fit` saw."""
         evidence = EvidenceCollection(entities, self.evidence)
-        return Prepared(evidence, Stages(list(evidence), entities.resolver, entities.adjacency, entities.parameters))
+        return IndexedEntities(
+            evidence, Stages(list(evidence), entities.resolver, entities.adjacency, entities.parameters)
+        )
 
     def match(
-        self, prepared: Prepared, against: Matches, only: Mask | None = None, has_converged: bool = False
+        self, prepared: IndexedEntities, against: Matches, only: Mask | None = None, has_converged: bool = False
     ) -> MatchResult:
         """Match the entities, starting from the matches that are known so far. This learns nothing.
 
@@ -123,20 +125,24 @@ class Matcher(State):
         gives the probabilities. With `only`, just those entities' pairs are scored, and all others keep their scores.
         """
         stages = prepared.stages
+        against = against.allowed_by(stages.resolver)
         if not prepared.second_search:
             prepared = replace(prepared, second_search=[stages.search_unmatched(stages.context(against))])
-        matches, links_by_round = against, list[float]()
+        matches = against
+        links_by_round: list[float] = []
         if not has_converged:
             matches, links_by_round = self._converge(prepared, against, only)
         prior = self.prior.recounted(stages.resolver)
         matches, context, attributions = self._run_round(prepared, matches, prior, only, is_last=True)
         return MatchResult(matches, context, attributions, [*links_by_round, matches.expected_links()])
 
-    def score(self, prepared: Prepared, pairs: Pairs, context: Context) -> Reals:
+    def score(self, prepared: IndexedEntities, pairs: Pairs, context: Context) -> Reals:
         """Return the log-odds of any pairs, given the links so far."""
-        return self.scorer.logits(self.scorer.inputs(prepared.stages.compare(pairs, context).features))
+        return self.scorer.logits(self.scorer.take_inputs(prepared.stages.compare(pairs, context).features))
 
-    def _finish(self, prepared: Prepared, found: Matches, earlier_rounds: list[float], validation: Figures) -> Fitted:
+    def _finish(
+        self, prepared: IndexedEntities, found: Matches, earlier_rounds: list[float], validation: Figures
+    ) -> FittedMatcher:
         """End a fit. The scorer stays as it is, while the evidence learns on until the links stop changing."""
 
         def fit_evidence(matches: Matches, number: int) -> None:
@@ -147,11 +153,11 @@ class Matcher(State):
         matcher = self.model_copy(update={"evidence": prepared.evidence.learned()})
         result = matcher.match(prepared, against=found, has_converged=True)
         result = result._replace(links_by_round=earlier_rounds + rounds + result.links_by_round)
-        return Fitted(matcher, prepared, result, validation)
+        return FittedMatcher(matcher, prepared, result, validation)
 
     def _converge(
         self,
-        prepared: Prepared,
+        prepared: IndexedEntities,
         matches: Matches,
         only: Mask | None = None,
         before_round: Callable[[Matches, int], None] | None = None,
@@ -172,28 +178,9 @@ class Matcher(State):
         return matches, links_by_round
 
     def _run_round(
-        self, prepared: Prepared, before: Matches, prior: Prior, only: Mask | None, is_last: bool = False
-    ) -> tuple[Matches, Context, pd.DataFrame]:
+        self, prepared: IndexedEntities, before: Matches, prior: Prior, only: Mask | None, is_last: bool = False
+    ) -> Round:
         started = time.monotonic()
-        stages = prepared.stages
-        context = stages.context(before)
-        pairs = stages.block(context, before, prepared.second_search, is_last)
-        if only is not None:
-            pairs = pairs.where(only[pairs.x] | only[pairs.y])
-        comparison = stages.compare(pairs, context)
-        inputs = self.scorer.inputs(comparison.features)
-        scores = stages.score(self.scorer, comparison, inputs)
-        if only is not None:
-            scores = _followed_by(scores, before.where(~only[before.x] & ~only[before.y]))
-        matches = stages.resolve(scores, prior, before)
-
-        attributions = pd.DataFrame()
-        if is_last:
-            attributions = attribution_table(self.scorer, comparison, inputs, matches.probabilities[: len(pairs)])
-        log_round("Matching", started, matches)
-        return matches, context, attributions
-
-
-def _followed_by(scores: Scores, kept: Matches) -> Scores:
-    pairs = replace(scores.pairs, x=np.r_[scores.pairs.x, kept.x], y=np.r_[scores.pairs.y, kept.y])
-    return Scores(pairs, np.r_[scores.logits, kept.logits], np.r_[scores.direct_logits, kept.direct_logits])
+        result = run_round(prepared.stages, self.scorer, prior, before, prepared.second_search, only, is_last)
+        log_round("Matching", started, result.matches)
+        return result

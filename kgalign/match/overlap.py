@@ -105,7 +105,7 @@ class FactOverlap(LinkedNeighbours):
         """The expected number of those whose ends that graph also joins, in any role, shape (roles, graphs)."""
 
     def implications(self) -> Sparse:
-        """Return the probability that an edge in the row's role has one in the column's beside it (eq. 7)."""
+        """Return the probability, given an edge in role i, that its ends' partners have one in role j (eq. 7)."""
         i, j, common = nonzeros(self.common)
         share = common / (self.comparable[i, self.adjacency.role_graphs[j]] + 1)
         return sparse_matrix(i, j, np.minimum(share, 1), self.common.shape)

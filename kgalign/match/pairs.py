@@ -43,7 +43,7 @@ class Pairs:
         return asking * self.graph_count + self.graphs[candidates]
 
     def candidates(self, sides: Rows, positions: Rows) -> Rows:
-        """Return what the pairs at these positions offer to their first query, on side 0, or to their second."""
+        """Return the candidate in one query of each of some pairs: y on side 0, where x asks, and x on side 1."""
         return np.where(sides, self.x[positions], self.y[positions])
 
     def where(self, kept: Mask) -> "Pairs":

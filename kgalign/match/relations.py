@@ -12,18 +12,16 @@ from kgalign.data.dataset import Rows
 from kgalign.data.parameters.matching import MatchingParameters
 from kgalign.data.results import Figures
 from kgalign.match import relation_evidence
-from kgalign.match.attribution import attribution_table
 from kgalign.match.features.base import Evidence
-from kgalign.match.fitting import Progress, ScorerTraining
 from kgalign.match.holdout import LinkHoldout
 from kgalign.match.overlap import FactOverlap
 from kgalign.match.pairs import count_graphs
 from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.prior import Prior
+from kgalign.match.rounds import run_round
 from kgalign.match.scorer import Scorer
+from kgalign.match.scorer_training import Progress, ScorerTraining
 from kgalign.match.stages import Stages
-
-INITIAL_BIAS = -3
 
 
 class EntityInputs(NamedTuple):
@@ -58,7 +56,7 @@ def match_relations(
     stages = Stages(evidence, replace(resolver, known=holdout.visible), adjacency, parameters, skips_settled=False)
 
     # Relations are too few for pseudo-labels, of which the scorer would only grow too sure.
-    training = ScorerTraining(stages, holdout, INITIAL_BIAS, may_use_pseudo_labels=False)
+    training = ScorerTraining(stages, holdout, parameters.fitting.initial_relation_bias, may_use_pseudo_labels=False)
     progress = Progress.initial(stages.resolver, has_known_links=bool(stages.resolver.known_links.nnz))
     for _ in range(parameters.fitting.relation_rounds):
         progress = training.run_round(progress, stages.context(progress.matches), rng)
@@ -67,11 +65,7 @@ def match_relations(
     stages = replace(stages, resolver=resolver)
     before = progress.matches.allowed_by(resolver)
     prior = progress.prior.recounted(resolver)
-    context = stages.context(before)
-    comparison = stages.compare(stages.block(context, before, []), context)
-    features = progress.scorer.inputs(comparison.features)
-    matches = stages.resolve(stages.score(progress.scorer, comparison, features), prior, before)
-    attributions = attribution_table(progress.scorer, comparison, features, matches.probabilities)
+    matches, _, attributions = run_round(stages, progress.scorer, prior, before, is_last=True)
     return RelationLinks(resolver, matches.links(resolver), progress.scorer, prior, attributions, progress.validation)
 
 

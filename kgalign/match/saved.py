@@ -9,12 +9,12 @@ import scipy.sparse as sp
 from kgalign.compute.hardware import choose_device, repeatable
 from kgalign.data.additions import with_additions
 from kgalign.data.arrays import Reals, nonzeros
-from kgalign.data.dataset import Dataset, TrainingGraph, rows_by_id
+from kgalign.data.dataset import Dataset, Rows, TrainingGraph, rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.data.order import in_content_order
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
-from kgalign.match.matcher import Matcher, Prepared
+from kgalign.match.matcher import IndexedEntities, Matcher
 from kgalign.match.matches import Context, Matches
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.scorer import Scorer
@@ -26,12 +26,14 @@ class SavedMatching(State):
     """What a run keeps of its matching. Rows are those of the run's own table of entities."""
 
     matcher: Matcher
+    uses_names: bool
     matches: Matches
     links: sp.csr_array
     """With `direct_links`, these are the links so far from which the matches were scored."""
     direct_links: sp.csr_array
     relation_scorer: Scorer
     relation_prior: Prior
+    """With `relation_scorer`, this linked the run's relations. `RunMatcher` does not link new relations."""
 
 
 class RunMatcher:
@@ -45,6 +47,8 @@ class RunMatcher:
                 f"the run {manifest.id} is of the method {manifest.settings.method}, which cannot match new records; "
                 "train again with the method joint"
             )
+        if not run.matcher and manifest.keeps_matcher:
+            raise ValueError("load the run with `with_matcher=True`")
         if not run.matcher:
             raise KgalignError(f"the run {manifest.id} keeps no matcher, so it cannot match new records; train again")
         self.saved = SavedMatching.from_arrays(run.matcher)
@@ -52,7 +56,7 @@ class RunMatcher:
         self._device = choose_device("auto")
 
     def rescore(self) -> Reals:
-        """Return the log-odds of the run's own candidates, computed anew. They equal `saved.matches.logits`."""
+        """Compute the log-odds of the run's own candidates anew. They are `saved.matches.logits`, to rounding."""
         saved = self.saved
         with repeatable(self._device):
             prepared = self._prepare(self._graph)
@@ -69,16 +73,19 @@ class RunMatcher:
         old_rows = rows_by_id(graph.entities, self._run.entities)
         is_new = np.ones(len(graph.entities), bool)
         is_new[old_rows] = False
+        serial_numbers = np.argsort(np.r_[old_rows, np.flatnonzero(is_new)])
         with repeatable(self._device):
-            prepared = self._prepare(graph)
+            prepared = self._prepare(graph, serial_numbers)
             resolver = prepared.stages.resolver
             against = self.saved.matches.renumbered(old_rows, resolver.graphs)
             matches = self.saved.matcher.match(prepared, against, only=is_new).matches
 
         x, y, confidences = nonzeros(resolver.confidences(matches.links(resolver)))
+        kept = is_new[x]
         ids = graph.entities[["graph", "id"]]
-        own, other = (ids.take(rows[is_new[x]]).reset_index(drop=True) for rows in (x, y))
-        table = own.join(other.add_prefix("other_")).assign(confidence=confidences[is_new[x]].astype(float).round(6))
+        table = ids.take(x[kept]).reset_index(drop=True)
+        table[["other_graph", "other_id"]] = ids.take(y[kept]).reset_index(drop=True)
+        table["confidence"] = confidences[kept].astype(float).round(6)
         return table.sort_values(["graph", "id", "confidence"], ascending=[True, True, False], ignore_index=True)
 
     @cached_property
@@ -89,7 +96,7 @@ class RunMatcher:
             run.manifest.source, run.entities, run.relations, run.facts, run.attributes, rejected=run.rejected
         )
 
-    def _prepare(self, graph: TrainingGraph) -> Prepared:
+    def _prepare(self, graph: TrainingGraph, serial_numbers: Rows | None = None) -> IndexedEntities:
         settings = self._run.manifest.settings
-        graph = graph if settings.text else graph.nameless()
-        return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device))
+        graph = graph if self.saved.uses_names else graph.nameless()
+        return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device, serial_numbers))

@@ -88,7 +88,7 @@ class Scorer(State):
         linear = np.array(list(weights.values()), np.float32)
         return cls(features=list(weights), linear=linear, inner=inner, outer=np.zeros_like(inner[0]))
 
-    def inputs(self, features: Features) -> Tensor:
+    def take_inputs(self, features: Features) -> Tensor:
         """Stack the columns into a tensor (rows, features). This empties `features`, so that none is held twice."""
         table = np.empty((len(self.features), len(features[BIAS])), np.float32)
         for column, name in zip(table, self.features, strict=True):

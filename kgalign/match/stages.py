@@ -1,6 +1,5 @@
 """The stages of a round, joined up for one set of entities or relations: blocking, features, scorer and resolver."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from kgalign.compute.threads import map_in_threads
 from kgalign.data.arrays import Mask, Reals, concatenate_pairs
 from kgalign.data.parameters.matching import MatchingParameters
-from kgalign.data.progress import log
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.blocking import candidates
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.features.base import Evidence
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
-from kgalign.match.resolver import LINK_THRESHOLD, Resolver
+from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.scorer import BIAS, Features, Scorer
 
@@ -81,8 +80,10 @@ class Stages:
     def compare(self, pairs: Pairs, context: Context) -> Comparison:
         features: Features = {BIAS: np.ones(len(pairs), np.float32)}
         sources: dict[str, Evidence] = {}
-        for evidence in self.evidence:
-            own = evidence.compute(pairs, context)
+        computed = map_in_threads(lambda evidence: evidence.compute(pairs, context), self.evidence)
+        for evidence, own in zip(self.evidence, computed, strict=True):
+            if taken := own.keys() & features.keys():
+                raise ValueError(f"two kinds of evidence give the feature {min(taken)!r}")
             features |= own
             sources |= dict.fromkeys(own, evidence)
         return Comparison(pairs, features, sources)
@@ -98,9 +99,9 @@ class Stages:
         """Decide all links anew, so that a wrong one can leave."""
         pairs = scores.pairs
         prior_logits = prior.logits(pairs)
-        probabilities = direct_probabilities = self.resolver.probabilities(pairs, scores.logits + prior_logits)
-        if self.is_transitive:
-            direct_probabilities = self.resolver.probabilities(pairs, scores.direct_logits + prior_logits)
+        versions = [scores.logits, scores.direct_logits] if self.is_transitive else [scores.logits]
+        resolved = map_in_threads(lambda logits: self.resolver.probabilities(pairs, logits + prior_logits), versions)
+        probabilities, direct_probabilities = resolved[0], resolved[-1]
         runners_up = before.runners_up.copy()
         side, pair = np.nonzero(pairs.is_runner_up(probabilities))
         runners_up.ravel()[pairs.queries[side, pair]] = pairs.candidates(side, pair)
@@ -114,8 +115,3 @@ class Stages:
             direct_probabilities=direct_probabilities.astype(np.float32),
             runners_up=runners_up,
         )
-
-
-def log_round(title: str, started: float, matches: Matches) -> None:
-    links = np.count_nonzero(matches.probabilities >= LINK_THRESHOLD)
-    log.info("%s: %.1f s, %s links", title, time.monotonic() - started, f"{links:,}")

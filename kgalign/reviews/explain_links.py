@@ -76,7 +76,7 @@ def _predicted_verdict(index: RunIndex, strength: float | None) -> str:
         outcome = "Not predicted." if strength is None else f"Predicted, with the score {strength:.2f}."
         return f"{outcome} The method {index.settings.method} ranks by learned vectors; the rest is context."
     if strength is None:
-        return "Not predicted: nothing made this pair a candidate, or a known link rules it out."
+        return "Not predicted: this pair was no candidate, or a link or rejection that training knew ruled it out."
     outcome = "Predicted" if strength >= LINK_THRESHOLD else "Not predicted"
     return f"{outcome}, with the confidence {strength:.2f}."
 

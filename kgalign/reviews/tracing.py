@@ -21,7 +21,7 @@ from kgalign.reviews.traits import NAME_FIELD, VALUE_BITS, Contents, field_of, r
 Traits = frozenset[int]
 BLOCKING_TRAITS = 3  # Entities are compared if they share the name or one of this many rarest traits.
 MAX_BLOCK = 200  # Of those traits, one that more entities have is used only if it is the rarest.
-PLAINLY = 2  # An entity is plainly the same if what it kept weighs more than this many times what it lost.
+MIN_KEPT_TO_LOST = 2  # An entity is plainly the same if what it kept weighs more than this many times what it lost.
 
 
 class End(NamedTuple):
@@ -170,7 +170,7 @@ class _Tracer:
         kept_weight, lost_weight = (math.fsum(weights[trait] for trait in part) for part in (kept, traits - kept))
         has_own_value = any(len(self.old.holders(trait)) == 1 for trait in kept - names)
         balanced = _at_least(kept_weight, lost_weight)
-        plain = not _at_least(PLAINLY * lost_weight, kept_weight)
+        plain = not _at_least(MIN_KEPT_TO_LOST * lost_weight, kept_weight)
         if same_id and names:
             return balanced or has_own_value
         if same_id:

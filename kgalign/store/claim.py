@@ -25,7 +25,7 @@ class Claim:
         self._saved_at_home: list[Path] = []
         self._saved_elsewhere = False
 
-    def stake(self, source: Source) -> None:
+    def register(self, source: Source) -> None:
         """Claim a run of this dataset. Call this before the dataset is last seen to exist, or a drop may be missed."""
         # A home that cannot be written to gets no run and no checkpoint either.
         with suppress(OSError):
@@ -35,14 +35,14 @@ class Claim:
             self._source = source
             self._file = file
 
-    def require_standing(self) -> None:
+    def check_not_dropped(self) -> None:
         """Raise an error if the dataset has been dropped since the claim was staked."""
         if self._source and not self._file.exists():
             raise KgalignError(f"the dataset {self._source.name!r} was dropped during the training; no run is kept")
 
     def save(self, run: Run, output: Path | None) -> Path:
         """Save the run in `output` or else at home, and return its folder."""
-        self.require_standing()
+        self.check_not_dropped()
         if output is not None:
             run.save(output)
             self._saved_elsewhere = True
@@ -65,4 +65,4 @@ class Claim:
             delete_with_checkpoints(self._source, self._saved_at_home)
             if not self._saved_elsewhere:
                 # Whatever else has failed meanwhile, the drop is the cause to report.
-                self.require_standing()
+                self.check_not_dropped()

@@ -57,6 +57,10 @@ class Manifest(BaseModel):
     figures: dict[str, Any]
 
     @property
+    def keeps_matcher(self) -> bool:
+        return self.settings.method == "joint" and self.format > 1
+
+    @property
     def has_confidences(self) -> bool:
         """Whether the run stores its links with confidences. Other runs rank links by their vectors."""
         return self.settings.method == "joint"

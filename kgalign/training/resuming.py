@@ -29,13 +29,13 @@ def checkpoint_in(
     folder = parent / _training_digest(graph, corpus, settings)
     lock = _lock(folder)
     if lock is None:
-        yield Checkpoint(None, claim.require_standing)
+        yield Checkpoint(None, claim.check_not_dropped)
         return
     with lock:
-        claim.require_standing()
+        claim.check_not_dropped()
         if settings.text and settings.text_model != NGRAMS:
             _discard_if_model_changed(folder, settings.text_model)
-        yield Checkpoint(folder, claim.require_standing)
+        yield Checkpoint(folder, claim.check_not_dropped)
         shutil.rmtree(folder, ignore_errors=True)
 
 

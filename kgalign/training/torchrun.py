@@ -29,7 +29,7 @@ class FailureMessage(State):
     """The leader has stopped with an error, which it reports itself."""
 
 
-def led(work: Callable[[], Trained], device_name: str) -> Trained:
+def run_on_rank_zero(work: Callable[[], Trained], device_name: str) -> Trained:
     """Have rank 0 do the `work` of training, and the other ranks help it. Every rank returns its result."""
     device = choose_device(device_name)
     with distributed.process_group(device):

@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SMALL_MODEL, training_graph
-from registers import catalogues, read_graphs
+from registers import RandomValues, catalogues, read_graphs
 from worlds import world
 
 from benchmarks.withholding import withhold
 from kgalign import KgalignError, Settings
+from kgalign.data.dataset import NO_PAIRS, Dataset, no_rows, rows_by_id
+from kgalign.data.vocabulary import TYPE
 from kgalign.match.features.collection import evidence_kinds
 from kgalign.match.saved import RunMatcher
 from kgalign.store.run import load_run
 from kgalign.training import methods
 
 SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=4, max_epochs=1, device="cpu", without=("reranker",))
+SPELLING = SETTINGS.model_copy(update={"text_model": "ngrams"})
 RESCORE = """
 import sys
 from pathlib import Path
@@ -138,3 +141,77 @@ def test_a_run_with_evidence_that_this_release_lacks_says_to_train_again(everyth
     changed = replace(load_run(run, with_matcher=True), matcher=saved.model_copy(update={"matcher": other}).to_arrays())
     with pytest.raises(KgalignError, match="the evidence Horoscopes, which this kgalign lacks; train again"):
         RunMatcher(changed).rescore()
+
+
+def table(graph, rows):
+    return pd.DataFrame([(graph, key, name) for key, name in rows], columns=["graph", "id", "name"], dtype="str")
+
+
+def values(rows):
+    return pd.DataFrame(rows, columns=["entity", "attribute", "value"]).astype({"entity": "int64"})
+
+
+def only_entities(entities, attributes=()):
+    return Dataset(entities, entities[:0], no_rows(3), values(attributes), NO_PAIRS, NO_PAIRS)
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    """Two graphs of the same films and books. All are also of the type Thing, and the second lacks the last twenty."""
+    names = [" ".join(words) for words in np.reshape(RandomValues(0).words(200), (100, 2))]
+    rows = list(enumerate(names))
+    entities = pd.concat([table("a", rows), table("b", rows[:80])], ignore_index=True)
+    types = [(row, TYPE, kind) for row in entities.index for kind in ("Thing", ("Film", "Book")[row % 2])]
+    run = methods.train(training_graph(only_entities(entities, types)), None, SPELLING)
+    return run, names
+
+
+def test_an_entity_without_the_usual_type_leaves_the_evidence_of_types_as_it_was(catalogue):
+    run, names = catalogue
+    namesakes = table("b", [(f"new{n}", names[n]) for n in range(80, 100)])
+    types = [(row, TYPE, kind) for row in range(20) for kind in ("Thing", ("Book", "Film")[row % 2])]
+    untyped = pd.concat([table(graph, [("untyped", "")]) for graph in "ab"])
+    alone, beside = (
+        RunMatcher(run).match(only_entities(entities, types)).groupby("id")["confidence"].max()[namesakes["id"]]
+        for entities in (namesakes, pd.concat([namesakes, untyped], ignore_index=True))
+    )
+    assert beside.to_numpy() == pytest.approx(alone.to_numpy(), abs=0.05)
+
+
+def test_a_link_that_was_rejected_since_the_training_leaves_its_partner_free(catalogue):
+    run, names = catalogue
+    pair = rows_by_id(run.entities, pd.DataFrame({"graph": ["a", "b"], "id": "0"}))
+    rejecting = replace(run, tensors=run.tensors | {"rejected": pair[None]})
+    copy = only_entities(table("b", [("copy", names[0])]), [(0, TYPE, "Thing"), (0, TYPE, "Film")])
+    shared, free = (RunMatcher(own).match(copy).iloc[0] for own in (run, rejecting))
+    assert free["other_id"] == "0"
+    assert free["confidence"] > 0.9 > shared["confidence"]
+
+
+def test_an_unrelated_entity_barely_moves_the_others(everything):
+    _, _, matcher, additions = everything
+    more = replace(additions, entities=pd.concat([additions.entities, table("g0", [("x", "")])], ignore_index=True))
+    both = matcher.match(additions).merge(matcher.match(more), on=["graph", "id", "other_graph", "other_id"])
+    assert both["confidence_y"].to_numpy() == pytest.approx(both["confidence_x"].to_numpy(), abs=0.01)
+
+
+def test_the_names_of_blank_nodes_count_after_reloading_as_they_did_in_training():
+    dataset = world(known=0, names=True, size=60, stated=1).dataset
+    is_blank = dataset.entities.index % 2 == 0
+    entities = dataset.entities.assign(
+        id=dataset.entities["id"].mask(is_blank, "_:" + dataset.entities["id"]),
+        name=dataset.entities["name"].where(is_blank, ""),
+    )
+    matcher = RunMatcher(methods.train(training_graph(replace(dataset, entities=entities)), None, SPELLING))
+    assert "Values" in matcher.saved.matcher.evidence
+    assert matcher.rescore() == pytest.approx(matcher.saved.matches.logits, abs=1e-4)
+
+
+def test_an_existing_entity_may_be_listed_as_it_is_and_a_new_one_only_once(catalogue):
+    run, names = catalogue
+    listed = table("b", [("0", names[0]), ("new", names[80])])
+    assert set(RunMatcher(run).match(only_entities(listed, [(0, TYPE, "Film")]))["id"]) == {"new"}
+    with pytest.raises(KgalignError, match="b:0 exists already"):
+        RunMatcher(run).match(only_entities(listed, [(0, TYPE, "Book")]))
+    with pytest.raises(KgalignError, match="b:new is listed twice"):
+        RunMatcher(run).match(only_entities(listed.take([1, 1]).reset_index(drop=True)))

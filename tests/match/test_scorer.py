@@ -27,7 +27,7 @@ def exclusive_or():
     right = np.tile([True, False, False], 500)
     a = rng.choice([-1.0, 1.0], 1500)
     initial = Scorer.initial({"bias": 0, "a": 0, "b": 0}, PARAMETERS, rng)
-    inputs = initial.inputs({"bias": np.ones(1500), "a": a, "b": np.where(right, a, -a)})
+    inputs = initial.take_inputs({"bias": np.ones(1500), "a": a, "b": np.where(right, a, -a)})
     examples = Examples(inputs, np.zeros(1500), np.arange(1500) // 3, right, np.full(500, 0.5), np.ones(500))
     return examples, initial, initial.fit(examples, initial, 200, PARAMETERS)
 

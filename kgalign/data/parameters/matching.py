@@ -15,6 +15,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class BlockingParameters(Choices):
     nearest: int = Field(default=5, ge=3)
     """Each index of names or values proposes this many candidates for an entity in each other graph."""
+    background_skips: NonNegativeInt = 2
+    """A margin's background leaves out this many of those, so that it barely depends on a true partner."""
+    margin_ceiling: float = Field(default=1.05, gt=1)
+    """A margin is measured towards this cosine, which keeps it finite where the background is 1."""
     nearest_by_neighbours: PositiveInt = 12
     """Shared neighbours propose this many."""
     nearest_relations: PositiveInt = 10
@@ -70,6 +74,8 @@ class ValueParameters(Choices):
     """A step to an entity that others lead to as well keeps this share."""
     backward_weight: Share = 0.5
     """A step from a fact's object to its subject keeps this share."""
+    sibling_exponent: NonNegativeFloat = 0.25
+    """That share is divided by this power of the number of the entity's edges in the same role."""
     max_objects: PositiveInt = 8
     """No step is taken along a relation in which the entity has more objects."""
     max_subjects: PositiveInt = 2
@@ -181,6 +187,12 @@ class FittingParameters(Choices):
     """Then the scorer trains for this many more rounds at most."""
     min_growth: NonNegativeFloat = 0.015
     """It stops earlier if the expected number of links grows by less than this share."""
+    prior_updates: PositiveInt = 2
+    """The prior takes this many steps of expectation-maximisation in each pass."""
+    initial_bias: float = -4
+    """Before training, two entities with no evidence have these log-odds, besides the prior."""
+    initial_relation_bias: float = -3
+    """Two relations have these."""
     relation_rounds: PositiveInt = 3
     """The scorer of relations trains for this many rounds."""
 

@@ -26,9 +26,6 @@ from kgalign.data.dataset import Rows
 from kgalign.data.parameters.matching import BlockingParameters
 from kgalign.match.pairs import count_graphs
 
-SKIPPED_NEIGHBOURS = 2  # A row's background leaves out its best neighbours, so it barely depends on a true partner.
-MARGIN_SCALE = 1.05  # A margin is measured towards this cosine, which keeps it finite where the background is 1.
-
 
 class Index:
     """Vectors of entities. It proposes each entity's nearest in every other graph, and says how similar a pair is.
@@ -49,6 +46,7 @@ class Index:
         keys = vectors if keys is None else keys
         owners = np.arange(len(graphs)) if owners is None else owners
         self._graphs = graphs
+        self._margin_ceiling = parameters.margin_ceiling
         self._row_graphs = graphs[owners]
         self._rows_of = sparse_matrix(owners, np.arange(len(owners)), 1, (len(graphs), len(owners)))
         self._own_keys = keys[: len(graphs)]
@@ -61,10 +59,12 @@ class Index:
         """Each entity with each of its nearest."""
 
         cosines = self._cosines(x, y)
-        is_background = group_ranks(x * graph_count + self._row_graphs[y], cosines) >= SKIPPED_NEIGHBOURS
+        is_background = group_ranks(x * graph_count + self._row_graphs[y], cosines) >= parameters.background_skips
         cells = x[is_background], self._row_graphs[y[is_background]]
         self._background = np.zeros((len(owners), graph_count), np.float32)
-        np.add.at(self._background, cells, cosines[is_background] / (parameters.nearest - SKIPPED_NEIGHBOURS))
+        np.add.at(
+            self._background, cells, cosines[is_background] / max(parameters.nearest - parameters.background_skips, 1)
+        )
 
     def nearest_among(self, searched: Mask) -> tuple[Rows, Rows]:
         """Search again among the entities that are `searched` for a partner in a graph, shape (entities, graphs)."""
@@ -86,7 +86,7 @@ class Index:
     def _compare_rows(self, i: Rows, j: Rows) -> tuple[Reals, Reals]:
         cosines = self._cosines(i, j)
         background = (self._background[i, self._row_graphs[j]] + self._background[j, self._row_graphs[i]]) / 2
-        return cosines, np.maximum((cosines - background) / (MARGIN_SCALE - background), -1)
+        return cosines, np.maximum((cosines - background) / (self._margin_ceiling - background), -1)
 
 
 def nearest_pairs(

@@ -41,7 +41,10 @@ class Evidence(ABC):
 
     @abstractmethod
     def compute(self, pairs: Pairs, context: Context) -> Features:
-        """Return the same features in every round, each with a value for each pair. This learns nothing."""
+        """Return the same features in every round, each with a value for each pair.
+
+        This learns nothing, and changes nothing that other evidence reads: the kinds compute side by side in threads.
+        """
 
 
 class EntityEvidence(Evidence):

@@ -63,7 +63,9 @@ class Fields(EntityEvidence):
 
     def fit(self, context: Context, round_number: int, rng: np.random.Generator) -> None:
         x, y, probabilities = nonzeros(sp.triu(self._parts.links_to_learn_from(context, round_number)))
-        sample = np.sort(np.argsort(rng.random(len(x)) / probabilities)[: self._parameters.max_links])
+        # This is priority sampling, so probable links are taken more often.
+        priorities = rng.random(len(x)) / probabilities
+        sample = np.sort(np.argsort(priorities)[: self._parameters.max_links])
         x, y, probabilities = x[sample], y[sample], probabilities[sample]
         weights = corresponding_fields(self._descriptions, x, y, probabilities, self._parameters)
         self._comparisons = {fields: self._comparison(*fields) for fields in weights}

@@ -36,7 +36,7 @@ class RelationModel(State):
     relations: list[tuple[str, str]]
     """The graph and id of each relation."""
     implications: sp.csr_array
-    """The probability that an edge in the row's role has one in the column's beside it, shape (roles, roles)."""
+    """Given an edge in role i, the probability that its ends' partners have an edge in role j, shape (roles, roles)."""
     comparable: np.ndarray
     """A role's edges with both ends in another graph, shape (roles, graphs)."""
     found: np.ndarray
@@ -168,7 +168,7 @@ def _sums_over_linked(neighbours: LinkedNeighbours, pairs: Pairs, weights: Reals
 
 
 def _cypher_implications(graph: TrainingGraph) -> Sparse:
-    """Return, by Cypher's overlaps, each role's share of all that another role has in common with that graph."""
+    """Estimate the implications from Cypher's overlaps: of the facts that i shares with j's graph, the part in j."""
     overlaps = graph.overlaps
     left, right = overlaps["left"].to_numpy(), overlaps["right"].to_numpy()
     totals = overlaps.groupby([left, graph.relations["graph"].to_numpy()[right]])["shared"].transform("sum")

@@ -6,7 +6,7 @@ import torch
 from torch.nn.functional import normalize
 
 from kgalign.compute.pair_products import pair_products
-from kgalign.data.arrays import nonzeros, scaled_rows, sparse_matrix, unit_rows
+from kgalign.data.arrays import Reals, nonzeros, scaled_rows, sparse_matrix, unit_rows
 from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence, key_matrix
 from kgalign.match.features.collection import EvidenceCollection
@@ -98,14 +98,20 @@ class TwoSteps(EntityEvidence):
         step = unit_rows(neighbours.adjacency.step_weights())
         turning_back = step.multiply(step.T).sum(axis=1)[:, None]
 
-        rng = np.random.default_rng(self.learned.seed)
         products = np.zeros(len(pairs), np.float32)
         squares = np.zeros(size, np.float32)
-        for _ in range(0, 2 * self.entities.parameters.neighbours.dimensions, BLOCK_DIMENSIONS):
-            vectors = mixing @ rng.standard_normal((size, BLOCK_DIMENSIONS), np.float32)
+        for start in range(0, 2 * self.entities.parameters.neighbours.dimensions, BLOCK_DIMENSIONS):
+            vectors = mixing @ self._random_vectors(start)
             reached = step @ (step @ vectors + vectors)
             reached -= np.multiply(vectors, turning_back, out=vectors)
             products += pair_products(torch.from_numpy(reached), pairs.x, pairs.y)
             squares += np.einsum("ij,ij->i", reached, reached)
         lengths = np.sqrt(squares).clip(1e-12)
         return {"two steps": products / lengths[pairs.x] / lengths[pairs.y]}
+
+    def _random_vectors(self, start: int) -> Reals:
+        """Return one block of each entity's random numbers. They stay the same when other entities are added."""
+        rng = np.random.default_rng([self.learned.seed, start])
+        vectors = rng.standard_normal((len(self.entities), BLOCK_DIMENSIONS), np.float32)
+        serial_numbers = self.entities.serial_numbers
+        return vectors if serial_numbers is None else vectors[serial_numbers]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgalign.compute.threads import map_in_threads
 from kgalign.data.arrays import Reals, Sparse
 from kgalign.data.parameters.matching import TranslationParameters
 from kgalign.match.blocking.index import Index, has_vector
@@ -92,11 +93,12 @@ class Translation(EntityEvidence):
     def _cross_fit(self, inputs: Sparse, targets: Tensor, folds: np.ndarray) -> np.ndarray:
         """Return the weights for each fold, fitted to the examples of the other folds."""
         targets = targets - targets.mean(0)
-        weights = []
-        for fold in range(self._parameters.folds):
+
+        def fit_fold(fold: int) -> Tensor:
             rows = np.flatnonzero(folds != fold)[: self._parameters.max_examples]
-            weights.append(ridge_regression(inputs[rows], targets[rows], self._parameters).half())
-        return torch.stack(weights).numpy()
+            return ridge_regression(inputs[rows], targets[rows], self._parameters).half()
+
+        return torch.stack(map_in_threads(fit_fold, range(self._parameters.folds))).numpy()
 
     def _translate(self, model: TranslationModel, tokens: Tokens) -> None:
         entities = self.entities

@@ -28,6 +28,8 @@ class EntityType(NamedTuple):
 
 
 class TypeModel(State):
+    universal: list[tuple[int, str]]
+    """The graph and value of each type that all entities of that graph had. It would make any two entities fit."""
     types: list[EntityType]
     links: sp.csr_array
     """The expected number of links between the members of two types."""
@@ -53,7 +55,8 @@ class Types(EntityEvidence):
     def __init__(self, entities: Entities, learned: TypeModel | None, others: EvidenceCollection) -> None:
         super().__init__(entities, learned, others)
         self._parts = others.find(Parts)
-        typed = _entity_types(entities)
+        self._universal = learned.universal if learned else _universal_types(entities)
+        typed = _entity_types(entities, self._universal)
         numbers, types = pd.MultiIndex.from_frame(typed[list(EntityType._fields)]).factorize()
         self._types = [EntityType(*key) for key in types]
         self._sizes = np.bincount(numbers)
@@ -73,7 +76,10 @@ class Types(EntityEvidence):
         from_types = self._members.T @ links
         graphs = sparse_matrix(np.arange(len(entities)), entities.graphs, 1, (len(entities), len(entities.graph_names)))
         self.learned = TypeModel(
-            types=self._types, links=sp.csr_array(from_types @ self._members), totals=(from_types @ graphs).toarray()
+            universal=self._universal,
+            types=self._types,
+            links=sp.csr_array(from_types @ self._members),
+            totals=(from_types @ graphs).toarray(),
         )
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
@@ -93,9 +99,12 @@ class Types(EntityEvidence):
         return {"types clash": (is_typed[pairs.x] & is_typed[pairs.y]) * (1 - np.sqrt(fit))}
 
 
-def _entity_types(entities: Entities) -> pd.DataFrame:
-    """Return a table with `entity` and the columns of EntityType."""
+def _entity_types(entities: Entities, universal: list[tuple[int, str]]) -> pd.DataFrame:
+    """Return a table with `entity` and the columns of EntityType. A universal type counts only if it is alone."""
     stated = _stated_types(entities)
+    is_universal = pd.Series(pd.MultiIndex.from_frame(stated[["graph", "value"]]).isin(universal), stated.index)
+    has_another = (~is_universal).groupby(stated["entity"]).transform("any")
+    stated = stated[~(is_universal & has_another)]
     names = ending(stated["value"]).str.casefold()
     untyped = np.setdiff1d(np.flatnonzero(entities.is_nameless), stated["entity"])
     relation_ids = np.array([*entities.graph.relations["id"], ""], np.object_)
@@ -105,13 +114,15 @@ def _entity_types(entities: Entities) -> pd.DataFrame:
 
 
 def _stated_types(entities: Entities) -> pd.DataFrame:
-    """Drop a type that its whole graph has, where an entity has another. It would make every two entities fit."""
     attributes = entities.graph.attributes
-    typed = attributes[attributes["attribute"] == TYPE]
-    graphs = entities.graphs[typed["entity"]]
-    is_universal = typed.groupby([graphs, "value"])["entity"].transform("size") == np.bincount(entities.graphs)[graphs]
-    has_another = (~is_universal).groupby(typed["entity"]).transform("any")
-    return typed[~(is_universal & has_another)]
+    stated = attributes[attributes["attribute"] == TYPE]
+    return stated.assign(graph=entities.graphs[stated["entity"]])
+
+
+def _universal_types(entities: Entities) -> list[tuple[int, str]]:
+    graph_sizes = np.bincount(entities.graphs)
+    sizes = _stated_types(entities).groupby(["graph", "value"]).size()
+    return [(int(graph), value) for (graph, value), size in sizes.items() if size == graph_sizes[graph]]
 
 
 def _commonest_incoming_relations(entities: Entities) -> Rows:

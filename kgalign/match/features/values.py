@@ -14,6 +14,7 @@ from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
 from kgalign.match.values.descriptions import Descriptions, ValueModel
+from kgalign.store.state import State
 
 
 class Values(EntityEvidence):
@@ -41,6 +42,11 @@ class Values(EntityEvidence):
         return {"values": cosines, "values margin": margins * beyond_names}
 
 
+class PartRelations(State):
+    relations: list[tuple[str, str]]
+    """The graph and id of each relation that leads to parts, which means that few of its objects are shared."""
+
+
 class Parts(EntityEvidence):
     """Whether one nameless entity is a whole and the other a part, as a work and its one record are.
 
@@ -49,13 +55,15 @@ class Parts(EntityEvidence):
 
     label = "types"
     initial_weights = {"part and whole": -2}
+    saved_as = PartRelations
+    learned: PartRelations
 
     @classmethod
     def applies_to(cls, entities: Entities) -> bool:
         return Values.applies_to(entities)
 
-    def __init__(self, entities: Entities, learned: None, others: EvidenceCollection) -> None:
-        super().__init__(entities, learned, others)
+    def __init__(self, entities: Entities, learned: PartRelations | None, others: EvidenceCollection) -> None:
+        super().__init__(entities, learned or _part_relations(entities), others)
         self._values = others.require(Values)
         adjacency = entities.adjacency
         is_object = np.isin(np.arange(len(entities)), adjacency.facts[:, 2])
@@ -72,10 +80,8 @@ class Parts(EntityEvidence):
         """
         entities = self.entities
         parameters = entities.parameters.values
-        whole = entities.adjacency
-        edges = group_sums(whole.role, None, whole.role_count)[::2]
-        with_one_subject = group_sums(whole.role, whole.fan_in == 1, whole.role_count)[::2]
-        leads_to_parts = with_one_subject >= parameters.part_share * edges
+        part_relations = set(self.learned.relations)
+        leads_to_parts = np.array([relation in part_relations for relation in entities.relation_ids], bool)
         is_described = entities.is_nameless & (self._values.weights >= parameters.min_description_weight)
         facts = adjacency.facts
         is_inner = leads_to_parts[facts[:, 1]] & is_described[facts[:, ::2]].any(1)
@@ -95,3 +101,11 @@ class Parts(EntityEvidence):
 
     def _are_part_and_whole(self, x: Rows, y: Rows) -> Reals:
         return np.asarray(self._is_part[x] & self._is_whole[y] | self._is_whole[x] & self._is_part[y], np.float32)
+
+
+def _part_relations(entities: Entities) -> PartRelations:
+    adjacency = entities.adjacency
+    facts = group_sums(adjacency.role, None, adjacency.role_count)[::2]
+    with_one_subject = group_sums(adjacency.role, adjacency.fan_in == 1, adjacency.role_count)[::2]
+    leads_to_parts = with_one_subject >= entities.parameters.values.part_share * facts
+    return PartRelations(relations=[entities.relation_ids[row] for row in np.flatnonzero(leads_to_parts)])

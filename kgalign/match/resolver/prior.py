@@ -14,7 +14,7 @@ class Prior(State):
     unmatched: np.ndarray
     """One more than the number of a graph's rows that have no known partner in another, shape (graphs, graphs)."""
     overlap: np.ndarray
-    """For two graphs, the share of the fewer unmatched rows that do have a partner, shape (graphs, graphs)."""
+    """For two graphs, the expected links as a share of the lesser of their two counts, shape (graphs, graphs)."""
 
     @classmethod
     def assuming(cls, overlap: float, resolver: Resolver) -> Self:

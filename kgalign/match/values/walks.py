@@ -53,7 +53,7 @@ def _walkable_edges(adjacency: Adjacency, parameters: ValueParameters) -> tuple[
     siblings = values_at(adjacency.role_degrees, adjacency.source, adjacency.role)
     is_backward = adjacency.role % 2 == 1
     forward_weights = np.where(adjacency.fan_in == 1, parameters.part_weight, parameters.shared_weight)
-    weights = np.where(is_backward, parameters.backward_weight, forward_weights) / siblings**0.25
+    weights = np.where(is_backward, parameters.backward_weight, forward_weights) / siblings**parameters.sibling_exponent
     edges = np.flatnonzero(siblings <= np.where(is_backward, parameters.max_subjects, parameters.max_objects))
     is_heavy = group_ranks(adjacency.source[edges], weights[edges]) < parameters.max_reached_entities
     return edges[is_heavy], weights

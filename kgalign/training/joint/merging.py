@@ -10,7 +10,7 @@ from kgalign.compute.tensors import to_array
 from kgalign.data.arrays import Sparse, symmetric_matrix
 from kgalign.match.entities import Entities
 from kgalign.match.features.meaning import Meaning
-from kgalign.match.matcher import Fitted
+from kgalign.match.matcher import FittedMatcher
 from kgalign.match.overlap import FactOverlap
 from kgalign.match.relations import EntityInputs, RelationLinks, match_relations
 from kgalign.papers.alignkgc.beliefs import hard_beliefs
@@ -18,7 +18,11 @@ from kgalign.papers.alignkgc.soft_overlap import soft_beliefs
 
 
 def merge(
-    graph: KnowledgeGraph, entities: Entities, fitted: Fitted, earlier: Embeddings | None, rng: np.random.Generator
+    graph: KnowledgeGraph,
+    entities: Entities,
+    fitted: FittedMatcher,
+    earlier: Embeddings | None,
+    rng: np.random.Generator,
 ) -> Embeddings:
     """Return embeddings in which the entities, and the relations, that are probably the same share a vector.
 
@@ -34,7 +38,7 @@ def merge(
 
 def link_relations(
     entities: Entities,
-    fitted: Fitted,
+    fitted: FittedMatcher,
     embeddings: Embeddings | None,
     soft_overlaps: Sparse | None,
     rng: np.random.Generator,
@@ -59,7 +63,7 @@ def soft_overlaps(graph: KnowledgeGraph, entities: Entities, embeddings: Embeddi
     return symmetric_matrix(x, y, to_array(beliefs.strengths), graph.relation_count)
 
 
-def name_vectors(fitted: Fitted) -> Tensor | None:
+def name_vectors(fitted: FittedMatcher) -> Tensor | None:
     """Return the text model's reduced vectors of the entities' names, if the matcher uses a text model."""
     meaning = fitted.prepared.evidence.find(Meaning)
     return meaning.reduced_vectors if meaning else None

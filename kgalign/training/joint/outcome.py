@@ -9,7 +9,7 @@ from kgalign.match import supervision
 from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
 from kgalign.match.entities import Entities
 from kgalign.match.features.fields import Fields
-from kgalign.match.matcher import Fitted
+from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
 from kgalign.match.saved import SavedMatching
 from kgalign.match.scorer import Scorer
@@ -23,7 +23,7 @@ from kgalign.training.joint.stored_links import links_to_tensors
 @dataclass(frozen=True)
 class Outcome:
     entities: Entities
-    fitted: Fitted
+    fitted: FittedMatcher
     relations: RelationLinks
     findings: Findings
     epoch_figures: Figures
@@ -87,6 +87,7 @@ class Outcome:
         result = self.fitted.result
         return SavedMatching(
             matcher=self.fitted.matcher,
+            uses_names=self.entities.settings.text,
             matches=result.matches,
             links=result.context.links,
             direct_links=result.context.direct_links,

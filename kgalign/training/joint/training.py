@@ -15,7 +15,7 @@ from kgalign.data.settings import Settings
 from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
-from kgalign.match.matcher import Fitted, Matcher
+from kgalign.match.matcher import FittedMatcher, Matcher
 from kgalign.match.scorer import Scorer
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
@@ -42,7 +42,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     checkpoint.check()
 
     if holdout.visible.fact_count < graph.fact_count:
-        log.info("Putting back the held-out facts")
+        log.info("Putting back the facts of the holdout")
         fitted = fitted.refitted(entities.adjacency)
     embeddings = merge(graph, entities, fitted, embeddings, rng)
     _train_final_epochs(embeddings, epochs, checkpoint)
@@ -78,7 +78,7 @@ def _resume(stage: str, embeddings: Embeddings, epochs: Epochs, checkpoint: Chec
 
 
 def _fit_reranker(
-    holdout: FactHoldout, entities: Entities, fitted: Fitted, embeddings: Embeddings, rng: np.random.Generator
+    holdout: FactHoldout, entities: Entities, fitted: FittedMatcher, embeddings: Embeddings, rng: np.random.Generator
 ) -> tuple[Scorer | None, Figures]:
     """Return the reranker's scorer and its figures, unless it is left out or has no facts to learn from."""
     settings = entities.settings
@@ -91,7 +91,7 @@ def _fit_reranker(
     return reranker.scorer, reranker.evaluate(holdout.validation.facts.cpu())
 
 
-def _findings(fitted: Fitted, embeddings: Embeddings) -> Findings:
+def _findings(fitted: FittedMatcher, embeddings: Embeddings) -> Findings:
     return Findings(
         entity_links=fitted.confidences,
         entity_clusters=to_array(embeddings.graph.entity_clusters),

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor
 
-from kgalign.data.arrays import Reals, Sparse, nonzeros, symmetric_matrix
+from kgalign.data.arrays import Reals, Sparse, nonzeros, sorted_join, symmetric_matrix, values_at
+from kgalign.data.dataset import Rows
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.holdout import LinkHoldout
 from kgalign.match.matches import Context, Matches
@@ -19,7 +20,6 @@ from kgalign.match.stages import Comparison, Stages
 from kgalign.store.state import State
 
 PSEUDO_LABEL = 0.5  # This marks a pseudo-label in a matrix of links, where a known link has 1.
-PRIOR_UPDATES = 2  # The prior takes this many steps of expectation-maximisation in each pass.
 
 
 class Progress(State):
@@ -70,15 +70,19 @@ class ScorerTraining:
         context: Context,
         rng: np.random.Generator,
         further: Sequence[Proposal] = (),
-        min_overlap: float = 0,
+        is_calibrating: bool = True,
     ) -> Progress:
-        """Compare the candidates, train the scorer and the prior on them, and decide all links anew."""
+        """Compare the candidates, train the scorer and the prior on them, and decide all links anew.
+
+        A round that `is_calibrating` does without optimism, and measures the scorer on the validation links.
+        """
         stages = self.stages
+        min_overlap = 0 if is_calibrating else self.optimistic_overlap
         comparison = stages.compare(stages.block(context, progress.matches, further), context)
         pairs = comparison.pairs
         initial = progress.initial_scorer or self._initial_scorer(comparison, rng)
         scorer = progress.scorer or initial
-        inputs = scorer.inputs(comparison.features)
+        inputs = scorer.take_inputs(comparison.features)
 
         prior = progress.prior
         has_examples = self.uses_pseudo_labels or self.holdout.training.nnz
@@ -90,12 +94,12 @@ class ScorerTraining:
                 examples = self._examples(pairs, inputs, logits, labels, prior.at_least(min_overlap), rng)
                 scorer = scorer.fit(examples, initial, stages.parameters.fitting.steps, stages.parameters.scorer)
                 logits = scorer.logits(inputs)
-            for _ in range(PRIOR_UPDATES):
+            for _ in range(stages.parameters.fitting.prior_updates):
                 prior = prior.updated(stages.resolver, pairs, logits, self.holdout.training)
 
         assumed = prior.at_least(min_overlap)
         validation = {}
-        if self.holdout.validation.nnz:
+        if is_calibrating and self.holdout.validation.nnz:
             validation = scorer.evaluate(self._examples(pairs, inputs, logits, self.holdout.validation, assumed, rng))
         matches = stages.resolve(stages.score(scorer, comparison, inputs), assumed, progress.matches)
         return Progress(matches=matches, prior=prior, scorer=scorer, initial_scorer=initial, validation=validation)
@@ -113,6 +117,7 @@ class ScorerTraining:
         if not self.uses_pseudo_labels:
             return known
         resolver = self.stages.resolver
+        # Divided by a uniform random number, a probability exceeds 1 with just that probability.
         draws = resolver.probabilities(pairs, logits) / (1 - rng.random(len(pairs)))
         has_room = (resolver.saturation(known).ravel()[pairs.queries] == 0).all(0)
         is_drawn = (draws > 1) & has_room
@@ -126,13 +131,17 @@ class ScorerTraining:
         parameters = self.stages.parameters.fitting
         asking, answers, marks = nonzeros(labels)
         is_known = marks == 1
+        # These random keys lie below 0 for the known links.
         sample = np.argsort(rng.random(len(asking)) - is_known)[: parameters.max_queries]
         asking, answers, is_known = asking[sample], answers[sample], is_known[sample]
 
-        example_of_query = np.full(pairs.query_count, -1)
-        example_of_query[pairs.query_numbers(asking, answers)] = np.arange(len(asking))
-        side, pair = np.nonzero(example_of_query[pairs.queries] >= 0)
-        queries = example_of_query[pairs.queries[side, pair]]
+        queries, side, pair = _candidates_of(pairs, pairs.query_numbers(asking, answers))
+        candidates = pairs.candidates(side, pair)
+        right = candidates == answers[queries]
+        # Where a query has several answers, each is an example of its own, and the others are left out of it.
+        kept = right | (values_at(labels, asking[queries], candidates) == 0)
+        queries, side, pair, right = queries[kept], side[kept], pair[kept], right[kept]
+
         prior_logits = prior.logits(pairs)
         competition = self.stages.resolver.competition(pairs, logits + prior_logits)
         pseudo_weight = min(parameters.pseudo_label_weight, parameters.max_pseudo_label_total / (len(asking) + 1))
@@ -140,7 +149,17 @@ class ScorerTraining:
             inputs=inputs[pair],
             offsets=prior_logits[pair] + competition[side, pair],
             queries=queries,
-            right=pairs.candidates(side, pair) == answers[queries],
+            right=right,
             no_match_rates=prior.no_match_rates()[pairs.graphs[asking], pairs.graphs[answers]],
             weights=np.where(is_known, 1, pseudo_weight),
         )
+
+
+def _candidates_of(pairs: Pairs, queries: Rows) -> tuple[Rows, Rows, Rows]:
+    """List the candidates of some queries: the query's position, the side of the pair that asks it, and the pair."""
+    is_asked = np.zeros(pairs.query_count, bool)
+    is_asked[queries] = True
+    side, pair = np.nonzero(is_asked[pairs.queries])
+    order = np.argsort(queries, kind="stable")
+    row, position = sorted_join(pairs.queries[side, pair], queries[order])
+    return order[position], side[row], pair[row]

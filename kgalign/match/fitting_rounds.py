@@ -10,16 +10,15 @@ from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
 from kgalign.match.features.collection import EvidenceCollection
-from kgalign.match.fitting import Progress, ScorerTraining
 from kgalign.match.holdout import LinkHoldout
-from kgalign.match.stages import Stages, log_round
+from kgalign.match.rounds import log_round
+from kgalign.match.scorer_training import Progress, ScorerTraining
+from kgalign.match.stages import Stages
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.state import State
 
-INITIAL_BIAS = -4
 
-
-class LearningState(State):
+class FittingState(State):
     progress: Progress
     evidence: dict[str, Any]
     further: list[tuple[np.ndarray, np.ndarray]] = []
@@ -28,8 +27,8 @@ class LearningState(State):
     is_finished: bool = False
 
 
-class Learning:
-    """The rounds of `Matcher.fit` in which the scorer trains. They see no held-out link and, as a rule, no decision."""
+class FittingRounds:
+    """The rounds of `Matcher.fit` in which the scorer trains. They see the graph `before_review`, less a holdout."""
 
     def __init__(self, entities: Entities, visible_facts: Adjacency, checkpoint: Checkpoint) -> None:
         self._entities = entities = replace(entities, graph=supervision.before_review(entities.graph))
@@ -40,20 +39,20 @@ class Learning:
         holdout = LinkHoldout.draw(graph.entities["canon"].to_numpy(), parameters.fitting, rng, is_untypical)
         resolver = replace(entities.resolver, known=holdout.visible)
 
-        saved = checkpoint.load("scorer", LearningState)
+        saved = checkpoint.load("scorer", FittingState)
         self.evidence = EvidenceCollection(entities, saved.evidence if saved else None)
         self.training = ScorerTraining(
             Stages(list(self.evidence), resolver, visible_facts, parameters),
             holdout,
-            INITIAL_BIAS,
+            parameters.fitting.initial_bias,
             # Pseudo-labels that rest on the facts alone only echo each other.
             may_use_pseudo_labels=len(supervision.graphs_with_text(graph)) > 1,
             is_frozen="teaching" in entities.settings.without,
         )
         progress = Progress.initial(resolver, has_known_links=bool(resolver.known_links[~is_untypical].nnz))
-        self._state = saved or LearningState(progress=progress, evidence={})
+        self._state = saved or FittingState(progress=progress, evidence={})
 
-    def run(self) -> LearningState:
+    def run(self) -> FittingState:
         """Run optimistic rounds until the links stop growing, and then one that calibrates the scorer."""
         while not self._state.is_finished:
             self._run_round(is_last=self._has_stopped_growing())
@@ -78,10 +77,9 @@ class Learning:
         further = state.further
         if number == stages.parameters.fitting.rounds_before_translation:
             further = [stages.search_unmatched(context)]
-        min_overlap = 0 if is_last else self.training.optimistic_overlap
         rng = self._entities.rng("scorer", number)
-        progress = self.training.run_round(state.progress, context, rng, further, min_overlap)
-        self._state = LearningState(
+        progress = self.training.run_round(state.progress, context, rng, further, is_last)
+        self._state = FittingState(
             progress=progress,
             evidence=self.evidence.learned(),
             further=further,
