@@ -25,6 +25,8 @@ class FittingState(State):
     """The candidates from the second search."""
     links_by_round: list[float] = []
     is_finished: bool = False
+    has_converged: bool = False
+    """Whether the last round barely changed the links."""
 
 
 class FittingRounds:
@@ -85,5 +87,6 @@ class FittingRounds:
             further=further,
             links_by_round=[*state.links_by_round, progress.matches.expected_links()],
             is_finished=is_last,
+            has_converged=is_last and stages.has_converged(state.progress.matches, progress.matches),
         )
         log_round(f"Round {number + 1}", started, progress.matches)

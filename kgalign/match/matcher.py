@@ -107,7 +107,7 @@ class Matcher(State):
             optimistic_overlap=rounds.training.optimistic_overlap,
         )
         found = state.progress.matches.allowed_by(resolver)
-        return matcher._finish(prepared, found, state.links_by_round, state.progress.validation)
+        return matcher._finish(prepared, found, state.links_by_round, state.progress.validation, state.has_converged)
 
     def prepare(self, entities: Entities) -> IndexedEntities:
         """Index entities of the same graphs, which need not be the ones that `fit` saw."""
@@ -141,14 +141,21 @@ class Matcher(State):
         return self.scorer.logits(self.scorer.take_inputs(prepared.stages.compare(pairs, context).features))
 
     def _finish(
-        self, prepared: IndexedEntities, found: Matches, earlier_rounds: list[float], validation: Figures
+        self,
+        prepared: IndexedEntities,
+        found: Matches,
+        earlier_rounds: list[float],
+        validation: Figures,
+        has_converged: bool = False,
     ) -> FittedMatcher:
         """End a fit. The scorer stays as it is, while the evidence learns on until the links stop changing."""
 
         def fit_evidence(matches: Matches, number: int) -> None:
             prepared.evidence.fit(prepared.stages.context(matches), len(earlier_rounds) + number)
 
-        found, rounds = self._converge(prepared, found, before_round=fit_evidence)
+        rounds: list[float] = []
+        if not has_converged:
+            found, rounds = self._converge(prepared, found, before_round=fit_evidence)
         fit_evidence(found, len(rounds))
         matcher = self.model_copy(update={"evidence": prepared.evidence.learned()})
         result = matcher.match(prepared, against=found, has_converged=True)
@@ -169,11 +176,10 @@ class Matcher(State):
         for number in range(stages.parameters.max_rounds):
             if before_round:
                 before_round(matches, number)
-            earlier = matches.links(stages.resolver)
-            matches, *_ = self._run_round(prepared, matches, prior, only)
+            before = matches
+            matches, *_ = self._run_round(prepared, before, prior, only)
             links_by_round.append(matches.expected_links())
-            # The number of links levels off while wrong ones still give way, so this measures their change.
-            if abs(matches.links(stages.resolver) - earlier).sum() <= stages.parameters.min_change * earlier.sum():
+            if stages.has_converged(before, matches):
                 break
         return matches, links_by_round
 

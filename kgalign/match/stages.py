@@ -115,3 +115,8 @@ class Stages:
             direct_probabilities=direct_probabilities.astype(np.float32),
             runners_up=runners_up,
         )
+
+    def has_converged(self, before: Matches, after: Matches) -> bool:
+        """Return whether a round has barely changed the links. Their mere number levels off long before that."""
+        earlier = before.links(self.resolver)
+        return bool(abs(after.links(self.resolver) - earlier).sum() <= self.parameters.min_change * earlier.sum())
