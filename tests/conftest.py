@@ -23,6 +23,9 @@ from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.server import VERSION, Server, named_server
 from kgalign.store.run import runs_folder
 
+# torch reads this when it is first imported. Its threads crawl when the workers' share a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

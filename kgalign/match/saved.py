@@ -47,7 +47,7 @@ class RunMatcher:
                 f"the run {manifest.id} is of the method {manifest.settings.method}, which cannot match new records; "
                 "train again with the method joint"
             )
-        if not run.matcher and manifest.keeps_matcher:
+        if run.matcher is None:
             raise ValueError("load the run with `with_matcher=True`")
         if not run.matcher:
             raise KgalignError(f"the run {manifest.id} keeps no matcher, so it cannot match new records; train again")

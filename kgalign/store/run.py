@@ -57,10 +57,6 @@ class Manifest(BaseModel):
     figures: dict[str, Any]
 
     @property
-    def keeps_matcher(self) -> bool:
-        return self.settings.method == "joint" and self.format > 1
-
-    @property
     def has_confidences(self) -> bool:
         """Whether the run stores its links with confidences. Other runs rank links by their vectors."""
         return self.settings.method == "joint"
@@ -87,8 +83,8 @@ class Run:
     """The tables that explain the links and facts of a `joint` run."""
     attributes: pd.DataFrame | None = None
     """The columns `entity`, `attribute` and `value`. They are loaded only with the matcher."""
-    matcher: Arrays = field(default_factory=dict)
-    """All that the matcher learned. It is loaded only on request."""
+    matcher: Arrays | None = field(default_factory=dict)
+    """All that the matcher learned. It is empty if the run keeps none, and None if it was not loaded."""
 
     @property
     def rejected(self) -> Rows:
@@ -156,6 +152,7 @@ def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False) -> 
         names = stored.tables()
         evidence_names = [name for name in names if name.endswith(EVIDENCE_SUFFIX)]
         reads_matcher = with_matcher and MATCHER in stored.checksums
+        unread_matcher: Arrays | None = None if MATCHER in stored.checksums else {}
         return Run(
             stored.manifest,
             entities,
@@ -165,7 +162,7 @@ def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False) -> 
             lexicon=stored.table(LEXICON) if LEXICON in names else None,
             evidence={name.removesuffix(EVIDENCE_SUFFIX): stored.table(name) for name in evidence_names},
             attributes=stored.table(ATTRIBUTES) if reads_matcher else None,
-            matcher=_read_matcher(stored) if reads_matcher else {},
+            matcher=_read_matcher(stored) if reads_matcher else unread_matcher,
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from helpers import SMALL_MODEL, training_graph
 from registers import RandomValues, catalogues, read_graphs
 from worlds import world
@@ -188,6 +189,16 @@ def test_a_link_that_was_rejected_since_the_training_leaves_its_partner_free(cat
     assert free["confidence"] > 0.9 > shared["confidence"]
 
 
+def test_two_threads_give_the_scores_that_one_does(everything):
+    _, _, matcher, _ = everything
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        assert matcher.rescore() == pytest.approx(matcher.saved.matches.logits, abs=1e-4)
+    finally:
+        torch.set_num_threads(threads)
+
+
 def test_an_unrelated_entity_barely_moves_the_others(everything):
     _, _, matcher, additions = everything
     more = replace(additions, entities=pd.concat([additions.entities, table("g0", [("x", "")])], ignore_index=True))
@@ -215,3 +226,8 @@ def test_an_existing_entity_may_be_listed_as_it_is_and_a_new_one_only_once(catal
         RunMatcher(run).match(only_entities(listed, [(0, TYPE, "Book")]))
     with pytest.raises(KgalignError, match="b:new is listed twice"):
         RunMatcher(run).match(only_entities(listed.take([1, 1]).reset_index(drop=True)))
+
+
+def test_a_run_that_was_loaded_without_its_matcher_is_not_taken_for_one_that_has_none(everything):
+    with pytest.raises(ValueError, match="with_matcher=True"):
+        RunMatcher(load_run(everything[1]))

@@ -1,4 +1,4 @@
-"""Schema matching: which fields of two graphs correspond, judged by the values of linked entities."""
+"""Schema matching: which fields of two graphs correspond, going by the values of linked entities."""
 
 import numpy as np
 import pandas as pd
