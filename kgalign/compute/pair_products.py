@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgalign.data.arrays import Reals, Sparse, pair_codes, split_by_size
+from kgalign.data.arrays import Reals, Sparse, split_by_size, unordered_pair_codes
 from kgalign.data.dataset import Rows
 
 Vectors: TypeAlias = Tensor | Sparse
@@ -72,7 +72,7 @@ class PairCache:
         self._results = np.zeros(1, np.float32)
 
     def __call__(self, x: Rows, y: Rows) -> Reals:
-        codes = pair_codes(np.minimum(x, y), np.maximum(x, y))
+        codes = unordered_pair_codes(x, y)
         positions = np.searchsorted(self._codes, codes)
         results: Reals = self._results[positions]
         is_new = self._codes[positions] != codes

@@ -142,6 +142,11 @@ def pair_codes(x: Rows, y: Rows) -> Rows:
     return x << 32 | y
 
 
+def unordered_pair_codes(x: Rows, y: Rows) -> Rows:
+    """Return the code of each pair with its lower row first."""
+    return pair_codes(np.minimum(x, y), np.maximum(x, y))
+
+
 def decode_pairs(codes: Rows) -> tuple[Rows, Rows]:
     """Unpack the numbers that `pair_codes` made."""
     return codes >> 32, codes & 0xFFFFFFFF
@@ -149,5 +154,5 @@ def decode_pairs(codes: Rows) -> tuple[Rows, Rows]:
 
 def unique_pairs(x: Rows, y: Rows) -> tuple[Rows, Rows]:
     """Return each unordered pair once, sorted, with the lower row first."""
-    codes = np.sort(pair_codes(np.minimum(x, y), np.maximum(x, y)))
+    codes = np.sort(unordered_pair_codes(x, y))
     return decode_pairs(codes[np.diff(codes, prepend=-1) > 0])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import Mask, Reals, decode_pairs, nonzeros, pair_codes, symmetric_matrix
+from kgalign.data.arrays import Mask, Reals, decode_pairs, nonzeros, symmetric_matrix, unordered_pair_codes
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
@@ -61,7 +61,7 @@ def _resolved_again(resolver: Resolver, is_touched: Mask, links: Rows, confidenc
     """Return the links among the touched entities that are not known, with confidences that fit the decisions."""
     # What speaks for one member of a cluster speaks for them all.
     positions, x, y = pairs_between_clusters(resolver.known, links[:, 0], links[:, 1])
-    best = pd.Series(confidences[positions]).groupby(pair_codes(np.minimum(x, y), np.maximum(x, y))).max()
+    best = pd.Series(confidences[positions]).groupby(unordered_pair_codes(x, y)).max()
     x, y = decode_pairs(best.index.to_numpy())
 
     rows = np.flatnonzero(is_touched)

@@ -61,13 +61,14 @@ class Neighbours(EntityEvidence):
         super().__init__(entities, learned, others)
         self._parameters = entities.parameters.neighbours
         parts = others.find(Parts)
-        self._usable_facts = lru_cache(1)(parts.without_parts if parts else lambda adjacency: adjacency)
+        self.usable_facts = lru_cache(1)(parts.without_parts if parts else lambda adjacency: adjacency)
+        """This leaves out of an adjacency the facts that are no evidence for links."""
         if learned:
             self._adopt(learned)
 
     def fit(self, context: Context, round_number: int, rng: np.random.Generator) -> None:
         graph = self.entities.graph
-        overlap = FactOverlap(self._usable_facts(context.adjacency), context.links, self._parameters)
+        overlap = FactOverlap(self.usable_facts(context.adjacency), context.links, self._parameters)
         implications = _both_directions(same_cluster_matrix(graph.relations["canon"].to_numpy()))
         if round_number > 0:
             implications = implications.maximum(overlap.implications())
@@ -90,7 +91,7 @@ class Neighbours(EntityEvidence):
         self._surprise_if_missing = -np.log1p(-expected_share.clip(0, self._parameters.max_overlap))
 
     def linked_neighbours(self, context: Context) -> LinkedNeighbours:
-        return LinkedNeighbours(self._usable_facts(context.adjacency), context.links, self._parameters)
+        return LinkedNeighbours(self.usable_facts(context.adjacency), context.links, self._parameters)
 
     def propose(self, context: Context) -> Proposal:
         blocking = self.entities.parameters.blocking

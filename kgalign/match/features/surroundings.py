@@ -53,7 +53,7 @@ class Roles(EntityEvidence):
         )
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
-        adjacency = self._neighbours.linked_neighbours(context).adjacency
+        adjacency = self._neighbours.usable_facts(context.adjacency)
         role_vectors = key_matrix(self.entities.relation_ids, self.learned.relations) @ self.learned.vectors
         entity, role, edges = nonzeros(adjacency.role_degrees)
         weights = np.sqrt(1 + np.log(edges)) * adjacency.rarity(entity, np.bincount(role)[role])
