@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from kgalign.data.errors import KgalignError
 
 if TYPE_CHECKING:
+    from kgalign.api.column_rules import rules
     from kgalign.api.datasets import datasets, drop, named_queries, query
     from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
     from kgalign.api.results import export_links, merge, report, writeback
     from kgalign.api.review import explain, review
     from kgalign.api.training import export, train
+    from kgalign.data.rules.stated import Rules
     from kgalign.data.settings import Columns, Settings, Split
     from kgalign.graphdb.server import Server
 
 __all__ = [
     "Columns",
     "KgalignError",
+    "Rules",
     "Server",
     "Settings",
     "Split",
@@ -38,11 +41,13 @@ __all__ = [
     "query",
     "report",
     "review",
+    "rules",
     "train",
     "writeback",
 ]
 
 _NAMES_BY_MODULE = {
+    "kgalign.api.column_rules": ("rules",),
     "kgalign.api.datasets": ("datasets", "drop", "named_queries", "query"),
     "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
     "kgalign.api.ingest": ("download", "ingest"),
@@ -50,6 +55,7 @@ _NAMES_BY_MODULE = {
     "kgalign.api.results": ("export_links", "merge", "report", "writeback"),
     "kgalign.api.review": ("explain", "review"),
     "kgalign.api.training": ("export", "train"),
+    "kgalign.data.rules.stated": ("Rules",),
     "kgalign.data.settings": ("Columns", "Settings", "Split"),
     "kgalign.graphdb.server": ("Server",),
 }

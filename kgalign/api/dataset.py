@@ -45,6 +45,9 @@ class OpenDataset:
         with connect(server) as database:
             self.header = catalogue.require(database, name)
             self.trained_run = find_run(self.header.source, run, vectors)
+            manifest = self.trained_run.manifest
+            if manifest.settings.method == "joint" and set(manifest.rules) != set(self.header.column_rules):
+                log.warning("The run %s was trained under other rules than %s has now; train again", manifest.id, name)
             self._decisions = decisions.read(database, name)
             self._relations = self.trained_run.relations
             # A benchmark's runs lack the relations' names, which give its answers away. Users may see them.

@@ -1,5 +1,6 @@
 """Bringing graphs in: from a user's sources into Neo4j, and from a public benchmark into a folder."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -10,6 +11,10 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.nodes import Nodes
 from kgalign.data.progress import log
 from kgalign.data.results import Ingested
+from kgalign.data.rules.changes import with_stated
+from kgalign.data.rules.headings import Headings
+from kgalign.data.rules.lookup import ColumnLookup
+from kgalign.data.rules.stated import Rules
 from kgalign.data.settings import Columns, Split
 from kgalign.data.source import check_name
 from kgalign.data.splits import hold_out
@@ -19,6 +24,7 @@ from kgalign.graphdb.server import Server
 from kgalign.graphdb.source_nodes import read_nodes
 from kgalign.io.assemble import assemble
 from kgalign.io.folders.any_layout import read_folder
+from kgalign.io.parts import GraphParts
 from kgalign.io.sources.graphs import read_sources, sources_of
 from kgalign.store import files
 
@@ -30,6 +36,7 @@ def ingest(
     graphs: Mapping[str, AnyPath | Sequence[AnyPath]] | None = None,
     links: Mapping[tuple[str, str], AnyPath] | None = None,
     columns: Mapping[str, Columns] | None = None,
+    rules: Rules | None = None,
     split: Split | None = None,
     encoding: str = "utf-8",
     skip_malformed: bool = False,
@@ -41,7 +48,7 @@ def ingest(
     """Load a folder, or the sources of `graphs` and their `links`. All are checked before anything is written.
 
     A source is a file, a folder of files, or "neo4j:LABEL". A links file's uncertain rows count as known only from
-    `links_min_confidence` on.
+    `links_min_confidence` on. `rules` are added to those that the dataset remembers.
     """
     check_name(name)
     if links_min_confidence is not None and not 0 <= links_min_confidence <= 1:
@@ -62,11 +69,15 @@ def ingest(
     else:
         raise KgalignError("give either a folder, or --graph NAME=SOURCE for each graph and any --links")
     dataset = hold_out(assemble(parts), split or Split())
+    dataset = dataclasses.replace(dataset, headings={key: _headings(graph) for key, graph in parts.graphs.items()})
+    if rules and dry_run:
+        lookup = ColumnLookup.of_tables(dataset.entities, dataset.attributes, dataset.relations, dataset.headings)
+        with_stated((), rules, lookup)
 
     changed = False
     if not dry_run:
         with connect_to_write(chosen_server()) as database:
-            changed = store_dataset(database, name, dataset, replace)
+            changed = store_dataset(database, name, dataset, replace, rules)
 
     name_sources = {key: graph.name_sources for key, graph in parts.graphs.items()}
     readings = {key: graph.readings for key, graph in parts.graphs.items()}
@@ -75,6 +86,11 @@ def ingest(
     for graph, count in summary.mostly_nameless.items():
         log.warning("Most of %s has no name: %s entities%s", graph, f"{count:,}", advice)
     return summary
+
+
+def _headings(graph: GraphParts) -> Headings:
+    notes = [note for reading in graph.readings if reading.kind == "entities" for note in reading.notes]
+    return Headings.from_ingest(notes, list(graph.name_sources))
 
 
 def download(name: str, output: AnyPath | None = None, *, mirror: str | None = None) -> Path:

@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from kgalign.api.arguments import AnyPath, dataset_or_export
 from kgalign.data.dataset import TrainingGraph
+from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.results import Trained
+from kgalign.data.rules.changes import with_stated
+from kgalign.data.rules.lookup import ColumnLookup
+from kgalign.data.rules.stated import Rules
 from kgalign.data.settings import Settings
 from kgalign.graphdb.server import Server
 from kgalign.io.corpora.loading import TextFiles, read_texts
@@ -18,6 +23,7 @@ from kgalign.store.claim import Claim
 from kgalign.store.export import read_export, write_export
 from kgalign.store.run import CHECKPOINTS, runs_folder
 from kgalign.training.capacity import Size, require_room
+from kgalign.training.column_rules import check_rules
 
 Key = TypeVar("Key")
 
@@ -26,6 +32,7 @@ def train(
     dataset: AnyPath,
     settings: Settings | None = None,
     *,
+    rules: Rules | None = None,
     corpus: Mapping[str, AnyPath] | None = None,
     lexicon: Mapping[tuple[str, str], AnyPath] | None = None,
     word_vectors: Mapping[str, AnyPath] | None = None,
@@ -36,16 +43,20 @@ def train(
     """Train on a dataset, or on an export's folder with no database. The run is saved in the home, or in `output`.
 
     A Path or `./NAME` always means a folder, and `dataset:NAME` a dataset.
+    `rules` are added to those that the dataset remembers. An export does not change, so there they hold for one run.
     `corpus` and `word_vectors` name a file for each graph, and `lexicon` one for each pair of graphs.
     An interrupted training resumes. Under torchrun, rank 0 saves the run, and every rank returns it.
     """
     settings = settings or Settings()
+    if rules and settings.method != "joint":
+        raise KgalignError("rules about columns are for the method joint")
     text_files = TextFiles(_paths(corpus), _paths(lexicon), _paths(word_vectors))
     text_files.check(settings)
     work = partial(
         _train,
         dataset,
         settings,
+        rules=rules,
         text_files=text_files if settings.reads_text and corpus else None,
         encoding=encoding,
         output=None if output is None else Path(output),
@@ -84,6 +95,7 @@ def _paths(given: Mapping[Key, AnyPath] | None) -> dict[Key, Path]:
 def _train(
     dataset: AnyPath,
     settings: Settings,
+    rules: Rules | None,
     text_files: TextFiles | None,
     encoding: str,
     output: Path | None,
@@ -94,9 +106,10 @@ def _train(
     with Claim() as claim:
         source = dataset_or_export(dataset, server)
         if isinstance(source, Path):
-            graph = _read_from_export(source, settings, output, claim)
+            graph = _read_from_export(source, settings, rules, output, claim)
         else:
-            graph = _read_from_neo4j(source, settings, output, claim, server)
+            graph = _read_from_neo4j(source, settings, rules, output, claim, server)
+        check_rules(graph, settings)
         texts = read_texts(text_files, graph.entities, encoding) if text_files else None
 
         # Bad input has been refused by now, without a wait for torch to load.
@@ -109,8 +122,13 @@ def _train(
     return Trained(run.manifest.id, folder, run.manifest.figures)
 
 
-def _read_from_export(folder: Path, settings: Settings, output: Path | None, claim: Claim) -> TrainingGraph:
+def _read_from_export(
+    folder: Path, settings: Settings, rules: Rules | None, output: Path | None, claim: Claim
+) -> TrainingGraph:
     graph = read_export(folder)
+    if rules:
+        lookup = ColumnLookup.of_tables(graph.entities, graph.attributes, graph.relations, graph.headings)
+        graph = replace(graph, rules=with_stated(graph.rules, rules, lookup))
     # From one folder to another, a training does not depend on the dataset.
     if output is None:
         claim.register(graph.source)
@@ -119,14 +137,18 @@ def _read_from_export(folder: Path, settings: Settings, output: Path | None, cla
 
 
 def _read_from_neo4j(
-    name: str, settings: Settings, output: Path | None, claim: Claim, server: Server | None
+    name: str, settings: Settings, rules: Rules | None, output: Path | None, claim: Claim, server: Server | None
 ) -> TrainingGraph:
     from kgalign.api.connection import choose_server
     from kgalign.graphdb import catalogue, reading, sizes
+    from kgalign.graphdb import rules as stored_rules
     from kgalign.graphdb.database import connect
 
     with connect(choose_server(server)) as database:
-        header = catalogue.require(database, name)
+        if rules:
+            header = stored_rules.change(database, name, lambda stored, lookup: with_stated(stored, rules, lookup))
+        else:
+            header = catalogue.require(database, name)
         claim.register(header.source)
         require_room(sizes.size(database, header), settings, output or files.home())
         return reading.training_graph(database, header)

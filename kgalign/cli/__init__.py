@@ -8,7 +8,19 @@ from typing import Any
 
 import click
 
-from kgalign.cli import datasets, demo, evaluation, explain, ingest, prediction, results, review, server, training
+from kgalign.cli import (
+    datasets,
+    demo,
+    evaluation,
+    explain,
+    ingest,
+    prediction,
+    results,
+    review,
+    rules,
+    server,
+    training,
+)
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 
@@ -64,6 +76,7 @@ for command in (
     results.report,
     results.writeback,
     review.review,
+    rules.rules,
     server.browse,
     server.db,
     training.train,

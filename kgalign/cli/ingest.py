@@ -8,9 +8,11 @@ import click
 import kgalign
 from kgalign.cli import options, printing
 from kgalign.cli.options import PATH, assignments, lists, pair_files
+from kgalign.cli.rules import rule_options
 
 if TYPE_CHECKING:
     from kgalign.data.results import Ingested
+    from kgalign.data.rules.stated import Rules
 
 SHARE = click.FloatRange(0, 1)
 TABLE_KINDS = ("entities", "triples", "edges")
@@ -52,6 +54,7 @@ MAX_LISTED_LENGTH = 60  # The summary cuts the name of a relation, attribute or 
 @click.option(
     "--relation-column", metavar=COLUMN, multiple=True, callback=lists, help="A column that holds entities' ids."
 )
+@rule_options
 @click.option("--skip-malformed", is_flag=True, help="Skip and count the lines of RDF that cannot be read.")
 @click.option("--dry-run", is_flag=True, help="Say what was understood, and write nothing.")
 @click.option("--replace", is_flag=True, help="Replace other data under this name, and its predictions.")
@@ -73,6 +76,7 @@ def ingest(
     edge_columns: dict[str, str],
     foreign_key: dict[str, list[str]],
     relation_column: dict[str, list[str]],
+    stated: "Rules",
     skip_malformed: bool,
     dry_run: bool,
     replace: bool,
@@ -108,6 +112,7 @@ def ingest(
         graphs=graph,
         links=links,
         columns=columns,
+        rules=stated,
         split=kgalign.Split.checked(**options.given(**split)),
         encoding=encoding,
         skip_malformed=skip_malformed,

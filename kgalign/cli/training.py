@@ -2,16 +2,22 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import kgalign
 from kgalign.cli import options
 from kgalign.cli.options import PATH, files, pair_files
+from kgalign.cli.rules import rule_options
+
+if TYPE_CHECKING:
+    from kgalign.data.rules.stated import Rules
 
 
 @click.command()
 @options.dataset
+@rule_options
 @click.option(
     "--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]"
 )
@@ -31,6 +37,7 @@ from kgalign.cli.options import PATH, files, pair_files
 @click.option("--output", type=PATH, help="A new folder for the run, to carry it to another machine.")
 def train(
     dataset: str,
+    stated: "Rules",
     others: dict[str, str],
     corpus: dict[str, Path],
     lexicon: dict[tuple[str, str], Path],
@@ -43,10 +50,19 @@ def train(
 
     DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
     either, write dataset:NAME or ./NAME.
+
+    The dataset remembers the rules about its columns; see `kgalign rules --help`.
     """
     settings = kgalign.Settings.checked(**others | options.given(**chosen))
     run = kgalign.train(
-        dataset, settings, corpus=corpus, lexicon=lexicon, word_vectors=word_vectors, encoding=encoding, output=output
+        dataset,
+        settings,
+        rules=stated,
+        corpus=corpus,
+        lexicon=lexicon,
+        word_vectors=word_vectors,
+        encoding=encoding,
+        output=output,
     )
     if os.environ.get("RANK", "0") == "0":
         click.echo(f"Saved the run {run.id} in {run.folder}")

@@ -12,6 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kgalign.data.nodes import Origin
+from kgalign.data.rules.cells import visible_attributes, visible_names
+from kgalign.data.rules.headings import Headings
+from kgalign.data.rules.rule import Rule
 from kgalign.data.source import Source
 from kgalign.data.vocabulary import NAMES
 
@@ -122,6 +125,8 @@ class Dataset:
     order: tuple[str, ...] = ()
     """The graphs' names, in the order in which the user gave them."""
     details: Details = field(default_factory=Details)
+    headings: dict[str, Headings] = field(default_factory=dict)
+    """For each graph, the columns that its ids, names and types came from."""
 
     def fingerprint(self) -> str:
         """Return a digest of all that a method or an evaluation may see. Stored datasets and runs hold it."""
@@ -161,6 +166,18 @@ class TrainingGraph:
     """The columns OVERLAPS, with each pair of relations in both directions."""
     rejected: Rows = field(default_factory=lambda: no_rows(2))
     """The pairs of entities that must not be linked, each with its lower row first."""
+    rules: tuple[Rule, ...] = ()
+    """What the user has stated about columns."""
+    headings: dict[str, Headings] = field(default_factory=dict)
+    """For each graph, the columns that its ids, names and types came from."""
+
+    def without_ignored(self) -> "TrainingGraph":
+        """Return the graph without the names and values that its rules ignore."""
+        return replace(
+            self,
+            entities=self.entities.assign(name=visible_names(self.rules, self.entities)),
+            attributes=visible_attributes(self.rules, self.entities, self.attributes),
+        )
 
     def nameless(self) -> "TrainingGraph":
         """Return the graph without any name of an entity or a relation."""

@@ -6,6 +6,8 @@ from pydantic import BaseModel, TypeAdapter
 
 from kgalign.data.errors import KgalignError, check_format
 from kgalign.data.nodes import Origin
+from kgalign.data.rules.headings import HEADINGS_BY_GRAPH, Headings
+from kgalign.data.rules.rule import RULES, Rule
 from kgalign.data.source import Source
 from kgalign.graphdb.database import Database
 
@@ -35,6 +37,18 @@ class Header(BaseModel):
     """The rows of `Details.value_types` as JSON."""
     details: str | None = None
     """A digest of the Details, if they are stored."""
+    rules: str = "[]"
+    """The `column_rules` as JSON."""
+    headings: str = "{}"
+    """The `headings_by_graph` as JSON."""
+
+    @property
+    def column_rules(self) -> tuple[Rule, ...]:
+        return RULES.validate_json(self.rules)
+
+    @property
+    def headings_by_graph(self) -> dict[str, Headings]:
+        return HEADINGS_BY_GRAPH.validate_json(self.headings)
 
     @property
     def origins(self) -> dict[str, Origin]:
@@ -72,8 +86,8 @@ def read(database: Database, dataset: str) -> Header | None:
 
 
 def require_unchanged(database: Database, header: Header) -> None:
-    """Raise an error if the ingested data is no longer that of `header`. A writeback does not change it."""
+    """Raise an error if the ingested data is no longer that of `header`. A writeback or a rule does not change it."""
     now = read(database, header.name)
-    progress = {"state", "steps"}
-    if not (now and now.in_use and now.model_dump(exclude=progress) == header.model_dump(exclude=progress)):
+    mutable = {"state", "steps", "rules", "headings"}
+    if not (now and now.in_use and now.model_dump(exclude=mutable) == header.model_dump(exclude=mutable)):
         raise KgalignError(f"the dataset {header.name!r} was replaced or dropped meanwhile; try again")

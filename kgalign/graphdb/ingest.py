@@ -10,28 +10,37 @@ from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Dataset, Details, Rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
+from kgalign.data.rules.changes import carried_over, warn_of_gone_columns, with_stated
+from kgalign.data.rules.headings import HEADINGS_BY_GRAPH
+from kgalign.data.rules.lookup import ColumnLookup
+from kgalign.data.rules.rule import RULES
+from kgalign.data.rules.stated import Rules
 from kgalign.data.vocabulary import captions
-from kgalign.graphdb import catalogue, decisions, details, following, switch
+from kgalign.graphdb import catalogue, decisions, details, following, rules, switch
 from kgalign.graphdb.batching import Records, Writer
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import ORIGINS, Header, incoming
 from kgalign.graphdb.overlaps import measured_overlaps
 
 
-def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool) -> bool:
-    """Store a dataset under this name, and return whether anything changed."""
+def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool, stated: Rules | None = None) -> bool:
+    """Store a dataset under this name, with any newly `stated` rules, and return whether anything changed."""
     header = _header(name, dataset)
     entities = _keyed(dataset.entities, dataset.links)
     with database.exclusively(name):
         catalogue.sweep(database, name)
         earlier = catalogue.find(database, name)
+        header.rules = _rules(earlier, dataset, stated)
         if earlier is None:
             _write(database, name, header, dataset, entities)
             switch.publish(database, header)
             return True
         header.uid = earlier.uid
         if earlier.fingerprint == header.fingerprint:
-            return _revise(database, earlier, header, dataset, replace)
+            is_revised = _revise(database, earlier, header, dataset, replace)
+            if (header.rules, header.headings) != (earlier.rules, earlier.headings):
+                rules.store(database, header)
+            return is_revised or header.rules != earlier.rules
         if not replace:
             raise KgalignError(f"the dataset {name!r} holds other data; use --replace, or another --name")
         catalogue.refuse_foreign_edges(database, name)
@@ -41,8 +50,20 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
         catalogue.refuse_foreign_edges(database, name)
         if decided := switch.replace(database, earlier, header, entities, moves).decided:
             decisions.warn_of_suspended(decided)
+        warn_of_gone_columns(header.column_rules)
         catalogue.sweep(database, name)
     return True
+
+
+def _rules(earlier: Header | None, dataset: Dataset, stated: Rules | None) -> str:
+    """Return the `rules` of the new header: those of the earlier one, and those that are stated now."""
+    kept = earlier.column_rules if earlier else ()
+    if kept or stated:
+        lookup = ColumnLookup.of_tables(dataset.entities, dataset.attributes, dataset.relations, dataset.headings)
+        kept = carried_over(kept, lookup)
+        if stated:
+            kept = with_stated(kept, stated, lookup)
+    return RULES.dump_json(kept).decode()
 
 
 def _header(name: str, dataset: Dataset) -> Header:
@@ -58,6 +79,7 @@ def _header(name: str, dataset: Dataset) -> Header:
         nodes=ORIGINS.dump_json(dataset.origins).decode(),
         value_types=details.types_as_json(dataset.details),
         details=details.digest(dataset.details),
+        headings=HEADINGS_BY_GRAPH.dump_json(dataset.headings).decode(),
     )
 
 

@@ -64,6 +64,8 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
         stored.attributes,
         overlaps.assign(left=relation_rows[overlaps["left"]], right=relation_rows[overlaps["right"]]),
         decided.rejected,
+        header.column_rules,
+        header.headings_by_graph,
     )
 
 

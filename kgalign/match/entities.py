@@ -10,11 +10,16 @@ import torch
 from kgalign.data.arrays import Mask
 from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.data.parameters.matching import MatchingParameters
+from kgalign.data.rules.rule import Column
 from kgalign.data.settings import Settings
 from kgalign.data.vocabulary import NAMES, TYPE, is_blank
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.constraints import Constraints
 from kgalign.text.literals import normalise_text
+
+StatedColumn = tuple[int, str | None]
+"""The number of a graph, and one of its attributes or None for its names."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,35 @@ class Entities:
 
     @cached_property
     def resolver(self) -> Resolver:
-        """The resolver that heeds all known links and rejections, and links no blank node."""
+        """The resolver that heeds all known links, rejections and rules, and links no blank node."""
         known = self.graph.entities["canon"].to_numpy()
         return Resolver(
-            self.graphs, known, self.graph.rejected, np.flatnonzero(self.is_blank), self.parameters.resolver
+            self.graphs,
+            known,
+            self.graph.rejected,
+            np.flatnonzero(self.is_blank),
+            self.parameters.resolver,
+            self.constraints,
+            links_equal_keys=True,
         )
+
+    @cached_property
+    def constraints(self) -> Constraints | None:
+        """The values under the keys and never-differ rules, if there are any such rules."""
+        return Constraints.read(self.graph.rules, self.graph.entities, self.graph.attributes)
+
+    @cached_property
+    def stated_correspondences(self) -> list[tuple[StatedColumn, StatedColumn]]:
+        """Each two columns that a rule has compared with each other, with that of the lower graph first.
+
+        Those of keys and never-differ rules are among them, unless one is the ids, which are no evidence.
+        """
+
+        def numbered(column: Column) -> StatedColumn:
+            return self.graph_names.index(column.graph), None if column.role == "name" else column.heading
+
+        pairs = dict.fromkeys(pair for rule in self.graph.rules for pair in rule.compared_columns)
+        return [(numbered(first), numbered(second)) for first, second in pairs if "id" not in (first.role, second.role)]
 
     @cached_property
     def graph_names(self) -> list[str]:

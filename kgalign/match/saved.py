@@ -1,5 +1,6 @@
 """The matcher that a run keeps, and matching entities that its training never saw."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from kgalign.data.arrays import Reals, nonzeros
 from kgalign.data.dataset import Dataset, Rows, TrainingGraph, rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.data.order import in_content_order
+from kgalign.data.rules.cells import visible_attributes
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import IndexedEntities, Matcher
@@ -69,6 +71,8 @@ class RunMatcher:
         The facts of `additions` may lead to the run's entities, which it then lists by graph and id. The result has a
         row for each candidate of each new entity, best first: `graph`, `id`, `other_graph`, `other_id`, `confidence`.
         """
+        attributes = visible_attributes(self._graph.rules, additions.entities, additions.attributes)
+        additions = replace(additions, attributes=attributes)
         graph = in_content_order(with_additions(self._graph, additions))
         old_rows = rows_by_id(graph.entities, self._run.entities)
         is_new = np.ones(len(graph.entities), bool)
@@ -93,10 +97,17 @@ class RunMatcher:
         run = self._run
         assert run.attributes is not None
         return TrainingGraph(
-            run.manifest.source, run.entities, run.relations, run.facts, run.attributes, rejected=run.rejected
+            run.manifest.source,
+            run.entities,
+            run.relations,
+            run.facts,
+            run.attributes,
+            rejected=run.rejected,
+            rules=run.manifest.rules,
         )
 
     def _prepare(self, graph: TrainingGraph, serial_numbers: Rows | None = None) -> IndexedEntities:
         settings = self._run.manifest.settings
+        graph = graph.without_ignored()
         graph = graph if self.saved.uses_names else graph.nameless()
         return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device, serial_numbers))

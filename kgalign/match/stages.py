@@ -71,6 +71,7 @@ class Stages:
         if self.skips_settled:
             proposals = [candidates.unsettled(proposals, context, blocking)]
         proposals.append(candidates.still_possible(before, blocking))
+        proposals.append(self.resolver.key_candidates)
         if self.is_transitive:
             proposals.append(candidates.linked_to_one_row(context, blocking))
         if is_last:

@@ -12,6 +12,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.vocabulary import is_blank
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
+from kgalign.match.resolver.constraints import Constraints
 from kgalign.store.run import Run
 from kgalign.training.joint.stored_links import links_from_tensors
 
@@ -44,7 +45,8 @@ def _warn_of_incomparable_graphs(run: Run) -> None:
 def _resolver(run: Run, kind: str) -> Resolver:
     table = run.entities if kind == "entity" else run.relations
     rejected = run.rejected if kind == "entity" else NO_PAIRS
-    return Resolver(graph_numbers(table, run.entities), table["canon"].to_numpy(), rejected)
+    constraints = Constraints.of_run(run) if kind == "entity" else None
+    return Resolver(graph_numbers(table, run.entities), table["canon"].to_numpy(), rejected, constraints=constraints)
 
 
 def _confident_links(run: Run, kind: str, threshold: float) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from kgalign.complete.ranker import FactRanker
 from kgalign.complete.reranker import Reranker
 from kgalign.data.dataset import graph_numbers
 from kgalign.data.errors import KgalignError
+from kgalign.data.rules.cells import visible_names
 from kgalign.match.adjacency import Adjacency
 from kgalign.papers.alignment import Aligner
 from kgalign.papers.jeans.translation import TranslationalRanker
@@ -58,7 +59,7 @@ class Rankers:
         """The ranker of entities as the missing end of a fact."""
         settings = self.run.manifest.settings
         if features := self.run.manifest.figures.get("reranker_features"):
-            names = self.run.entities["name"] if "spelling" in features else None
+            names = visible_names(self.run.manifest.rules, self.run.entities) if "spelling" in features else None
             shortlister = make_shortlister(self._findings, self.adjacency, names, settings)
             return Reranker(shortlister, scorer_from_tensors(features, self.run.tensors))
         entities = self._tensor("entity_vectors")

@@ -10,6 +10,7 @@ from kgalign.data.dataset import ingested_clusters
 from kgalign.data.results import Explanation
 from kgalign.data.vocabulary import NAMES, TYPE, ending
 from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.reviews import explain_rules
 from kgalign.reviews.decisions import DecisionState
 from kgalign.reviews.lookup import may_be_linked
 from kgalign.reviews.run_index import RunIndex
@@ -24,7 +25,9 @@ def explain_entity_link(
 ) -> Explanation:
     """Explain the link between two entities. `attributes` must hold those of both."""
     values = _compared_values(index, x, y)
+    rules = explain_rules.RuleExplainer(index)
     sections = {
+        explain_rules.HEADING: rules.table(attributes, x, y),
         "Names and types": _names_and_types(index, attributes, x, y),
         "Matching neighbours": _matching_neighbours(index, x, y),
         "Matching relations": _matching_relations(index, x, y),
@@ -34,7 +37,11 @@ def explain_entity_link(
         "Against: neighbours whose partner has no fact with the other": _unshared_neighbours(index, x, y),
         "Against: linked to different entities": _conflicting_partners(index, x, y),
     }
-    return _explanation(index, "entity", x, y, _decided_verdict(index, decided, x, y), sections)
+    verdict = _decided_verdict(index, decided, x, y)
+    if verdict is None and (reason := rules.reason(x, y)):
+        strength = index.candidates("entity", x).get(y, 0.0)
+        verdict = f"{_predicted_verdict(index, strength)} {reason}"
+    return _explanation(index, "entity", x, y, verdict, sections)
 
 
 def explain_relation_link(index: RunIndex, x: int, y: int) -> Explanation:

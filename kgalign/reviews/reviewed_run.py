@@ -10,6 +10,7 @@ from kgalign.data.arrays import Mask, Reals, decode_pairs, nonzeros, symmetric_m
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
+from kgalign.match.resolver.constraints import Constraints
 from kgalign.reviews.decisions import ACCEPT, DecisionState, pairs_between_clusters
 from kgalign.store.run import Run
 
@@ -30,7 +31,8 @@ def apply_decisions(run: Run, decided: DecisionState) -> Run:
 
 def _links_under(run: Run, decided: DecisionState) -> tuple[np.ndarray, Reals]:
     """Return the run's links under the decisions, shape (links, 2), and their confidences."""
-    resolver = Resolver(pd.factorize(run.entities["graph"])[0], decided.clusters, decided.rejected)
+    graphs = pd.factorize(run.entities["graph"])[0]
+    resolver = Resolver(graphs, decided.clusters, decided.rejected, constraints=Constraints.of_run(run))
     links = run.tensors["entity_links"].astype(np.int64)
     confidences = run.tensors["entity_confidences"]
     trained_clusters = run.entities["canon"].to_numpy()
@@ -65,7 +67,9 @@ def _resolved_again(resolver: Resolver, is_touched: Mask, links: Rows, confidenc
     x, y = decode_pairs(best.index.to_numpy())
 
     rows = np.flatnonzero(is_touched)
-    among_touched = Resolver(resolver.graphs[rows], resolver.known[rows], np.searchsorted(rows, resolver.rejected))
+    rejected = np.searchsorted(rows, resolver.rejected)
+    constraints = resolver.constraints.among(rows) if resolver.constraints else None
+    among_touched = Resolver(resolver.graphs[rows], resolver.known[rows], rejected, constraints=constraints)
     candidates = symmetric_matrix(np.searchsorted(rows, x), np.searchsorted(rows, y), best.to_numpy(), len(rows))
     x, y, resolved = nonzeros(sp.triu(among_touched.confidences(candidates)))
     is_new = among_touched.known[x] != among_touched.known[y]

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from kgalign.data.dataset import Rows
+from kgalign.data.arrays import pair_codes, unordered_pair_codes
+from kgalign.data.dataset import Rows, graph_numbers
 from kgalign.data.results import Predictions
+from kgalign.match.resolver.constraints import Constraints
 from kgalign.reviews.explain_facts import fact_summary
 from kgalign.reviews.run_index import RunIndex
 from kgalign.store.run import Run
@@ -19,7 +21,13 @@ def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
     pairs = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
     weights = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
     names = weights.columns.tolist()
-    return [_weights_summary(names, row) for row in weights.to_numpy().tolist()]
+    summaries = [_weights_summary(names, row) for row in weights.to_numpy().tolist()]
+    constraints = Constraints.of_run(run) if kind == "entity" else None
+    if constraints:
+        equal_keys = pair_codes(*constraints.equal_keys(graph_numbers(run.entities, run.entities)))
+        for position in np.flatnonzero(np.isin(unordered_pair_codes(x, y), equal_keys)):
+            summaries[position] = f"equal key; {summaries[position]}"
+    return summaries
 
 
 def _weights_summary(names: list[str], weights: list[float]) -> str:

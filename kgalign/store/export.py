@@ -9,6 +9,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from kgalign.data.dataset import NO_PAIRS, TrainingGraph
+from kgalign.data.rules.headings import Headings
+from kgalign.data.rules.rule import Rule
 from kgalign.data.source import Source
 from kgalign.store import migrations, soundness
 from kgalign.store.manifests import StoredFolder, damage_reported, write_manifest
@@ -29,6 +31,8 @@ class Manifest(BaseModel):
 
     format: int = FORMAT
     source: Source
+    rules: tuple[Rule, ...] = ()
+    headings: dict[str, Headings] = {}
 
 
 def is_export(path: Path) -> bool:
@@ -49,7 +53,7 @@ def write_export(graph: TrainingGraph, folder: Path) -> None:
     graph.overlaps.to_parquet(folder / OVERLAPS)
     if len(graph.rejected):
         pd.DataFrame(graph.rejected, columns=["x", "y"]).to_parquet(folder / REJECTED)
-    write_manifest(folder / MANIFEST, Manifest(source=graph.source))
+    write_manifest(folder / MANIFEST, Manifest(source=graph.source, rules=graph.rules, headings=graph.headings))
 
 
 def read_export(folder: Path) -> TrainingGraph:
@@ -70,4 +74,6 @@ def read_export(folder: Path) -> TrainingGraph:
             attributes,
             stored.table(OVERLAPS),
             stored.table(REJECTED).to_numpy() if REJECTED in stored.tables() else NO_PAIRS,
+            stored.manifest.rules,
+            stored.manifest.headings,
         )

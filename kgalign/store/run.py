@@ -20,6 +20,7 @@ from safetensors import SafetensorError, safe_open
 
 from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.errors import KgalignError
+from kgalign.data.rules.rule import Rule
 from kgalign.data.settings import Settings
 from kgalign.data.source import Source
 from kgalign.store import files, migrations, soundness
@@ -55,6 +56,8 @@ class Manifest(BaseModel):
     source: Source
     settings: Settings
     figures: dict[str, Any]
+    rules: tuple[Rule, ...] = ()
+    """The rules about columns that the training heeded."""
 
     @property
     def has_confidences(self) -> bool:

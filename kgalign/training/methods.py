@@ -22,8 +22,9 @@ def train(given: TrainingGraph, corpus: Corpus | None, settings: Settings, check
     """Train the method that the settings name. The run has its own order of rows."""
     checkpoint = checkpoint or Checkpoint()
     device = choose_device(settings.device)
-    # Names that a method may not use must not decide the order either.
-    tables = in_content_order(given if _uses_names(settings, corpus) else given.nameless())
+    # Names and values that a method may not use must not decide the order either.
+    visible = given.without_ignored() if settings.method == "joint" else given
+    tables = in_content_order(visible if _uses_names(settings, corpus) else visible.nameless())
     graph = KnowledgeGraph.of(tables, device)
 
     with repeatable(device):

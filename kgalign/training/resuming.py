@@ -40,10 +40,11 @@ def checkpoint_in(
 
 
 def _training_digest(graph: TrainingGraph, corpus: Corpus | None, settings: Settings) -> str:
-    """Return a name that changes with the release, the data, the decisions, the corpus, the settings and the device."""
+    """Return a name that changes with the release, data, decisions, rules, corpus, settings and device."""
     # The random numbers of a CPU and of a GPU have states of different kinds.
     device = choose_device(settings.device).type
     parts = [version("kgalign"), graph.source.fingerprint, settings.model_dump_json(), device]
+    parts += [rule.model_dump_json() for rule in graph.rules]
     digest = hashlib.sha256(" ".join(parts).encode())
     arrays = [graph.entities["canon"].to_numpy(), graph.rejected]
     if corpus:

@@ -2,19 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from kgalign.data.dataset import NO_PAIRS, Rows
+from kgalign.match.resolver.constraints import Constraints
 
 
 class Clustering:
-    """A union-find that never joins two rows of one graph, or a rejected pair.
+    """A union-find that never joins two rows of one graph, a rejected pair, or two that a rule keeps apart.
 
     It starts from the clusters that `labels` gives. A joined cluster keeps the label of the link's first row.
     """
 
-    def __init__(self, graphs: Sequence[object], labels: Iterable[int], rejected: Rows = NO_PAIRS) -> None:
+    def __init__(
+        self,
+        graphs: Sequence[object],
+        labels: Iterable[int],
+        rejected: Rows = NO_PAIRS,
+        constraints: Constraints | None = None,
+    ) -> None:
         self.labels = list(labels)
         self._graphs = graphs
+        self._constraints = constraints
         self._members: dict[int, list[int]] = defaultdict(list)
         for row, label in enumerate(self.labels):
             self._members[label].append(row)
@@ -41,6 +50,10 @@ class Clustering:
             for other in self._rejected.get(row, ()):
                 if self.labels[other] == self.labels[x]:
                     return other, row
+        if self._constraints:
+            for pair in product(self.members(x), self.members(y)):
+                if self._constraints.broken_rule(*pair):
+                    return pair
         return None
 
     def join(self, x: int, y: int) -> tuple[int, int] | None:

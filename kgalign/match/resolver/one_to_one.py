@@ -1,16 +1,18 @@
 """Probabilities, clusters and confidences under the rule that a row has at most one partner in each other graph."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import expit
 
 from kgalign.data.arrays import (
     NO_ROWS,
     Mask,
     Reals,
     Sparse,
+    column_pairs,
     group_sums,
     nonzeros,
     pair_codes,
@@ -22,10 +24,12 @@ from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.parameters.matching import ResolverParameters
 from kgalign.match.pairs import Pairs, best_link_by_graph
 from kgalign.match.resolver.clustering import Clustering
+from kgalign.match.resolver.constraints import Constraints
 
 LINK_THRESHOLD = 0.5  # Two rows are in one cluster exactly if their confidence reaches this.
 MAX_UNLINKED_CONFIDENCE = 0.49
 MAX_PREDICTED_CONFIDENCE = 0.9999  # Only a known link has 1.
+MAX_RULED_OUT_PROBABILITY = 1e-7  # This is 0 in any output, and still lets an explanation find the best such pair.
 MAX_LOGIT = 25  # Beyond this, a sum of odds less one of its terms would lose its precision.
 TINY = 1e-30  # This stands in for 0 where a sparse matrix would drop a candidate.
 
@@ -43,6 +47,10 @@ class Resolver:
     excluded: Rows = field(default_factory=lambda: NO_ROWS)
     """The rows that are never linked."""
     parameters: ResolverParameters = field(default_factory=ResolverParameters)
+    constraints: Constraints | None = None
+    """The user's keys and never-differ rules. Known links and rejections go before them."""
+    links_equal_keys: bool = False
+    """Whether an equal key makes a link. A run's links have those already, and only need to stay apart."""
 
     @cached_property
     def known_links(self) -> Sparse:
@@ -64,6 +72,46 @@ class Resolver:
         """Return whether each pair may be a new link: it is not rejected, and its known clusters share no graph."""
         is_rejected = np.isin(pair_codes(x, y), pair_codes(*self.rejected.T))
         return np.asarray((self.unmatched[x] | self.unmatched[y]).all(1) & ~is_rejected)
+
+    @cached_property
+    def key_candidates(self) -> tuple[Rows, Rows]:
+        """The pairs that have an equal key, or that a chain of equal keys and known links connects."""
+        if not len(self._equal_keys):
+            return NO_ROWS, NO_ROWS
+        x, y, _ = nonzeros(sp.triu(self._with_key_links.known_links))
+        return np.r_[x, self._equal_keys.x], np.r_[y, self._equal_keys.y]
+
+    @cached_property
+    def _equal_keys(self) -> Pairs:
+        if self.constraints is None or not self.links_equal_keys:
+            return Pairs(NO_ROWS, NO_ROWS, self.graphs)
+        return Pairs(*self.constraints.equal_keys(self.graphs), self.graphs)
+
+    @cached_property
+    def _with_key_links(self) -> "Resolver":
+        """A resolver that takes the links that equal keys make for known ones.
+
+        Where a row's keys lead to several rows of one graph, none of them makes a link.
+        """
+        pairs = self._equal_keys
+        if not len(pairs):
+            return self
+        pairs = pairs.where(self.allows(pairs.x, pairs.y) & ~self._differ(self.known, pairs.x, pairs.y))
+        claims = np.bincount(pairs.queries.ravel(), minlength=pairs.query_count)
+        pairs = pairs.where((claims[pairs.queries] == 1).all(0))
+        clustering = Clustering(self.graphs.tolist(), self.known.tolist(), self.rejected, self.constraints)
+        for x, y in zip(pairs.x.tolist(), pairs.y.tolist(), strict=True):
+            clustering.join(x, y)
+        return replace(self, known=np.array(clustering.labels, np.int64), links_equal_keys=False)
+
+    def _differ(self, labels: Rows, x: Rows, y: Rows) -> Mask:
+        """Return whether a rule keeps any member of the cluster of x apart from any member of the cluster of y."""
+        differ = np.zeros(len(x), bool)
+        if self.constraints:
+            members = sparse_matrix(labels, np.arange(len(labels)), 1, (labels.max(initial=0) + 1, len(labels)))
+            pair, first, second = column_pairs(members, labels[x], labels[y])
+            differ[pair[self.constraints.differ(first, second)]] = True
+        return differ
 
     def undisputed(self, pairs: Pairs, scores: Reals) -> Mask:
         """Return whether no pair with a higher score competes with each pair. Scores are 0 or more."""
@@ -89,7 +137,20 @@ class Resolver:
         return np.asarray(np.negative(competing_odds, out=competing_odds))
 
     def probabilities(self, pairs: Pairs, logits: Reals) -> Reals:
-        """Return each pair's marginal probability. Those of a query add up to 1 at most; the rest is no match."""
+        """Return each pair's marginal probability. Those of a query add up to 1 at most; the rest is no match.
+
+        The constraints overrule the logits. A pair that they rule out stays a candidate, for the scorer to learn from.
+        """
+        if self.constraints is None:
+            return self._marginals(pairs, logits)
+        keyed = self._with_key_links
+        is_sure = keyed.known[pairs.x] == keyed.known[pairs.y]
+        is_open = keyed.allows(pairs.x, pairs.y) & ~self._differ(keyed.known, pairs.x, pairs.y)
+        probabilities = np.where(is_sure, 1, MAX_RULED_OUT_PROBABILITY * expit(logits))
+        probabilities[is_open] = self._marginals(pairs.where(is_open), logits[is_open])
+        return probabilities
+
+    def _marginals(self, pairs: Pairs, logits: Reals) -> Reals:
         odds = np.exp(logits.clip(-MAX_LOGIT, MAX_LOGIT) + self.competition(pairs, logits))
         for own, queries in zip(odds, pairs.queries, strict=True):
             own /= 1 + group_sums(queries, own, pairs.query_count)[queries]
@@ -107,7 +168,8 @@ class Resolver:
         pairs = zip(x[kept].tolist(), y[kept].tolist(), strict=True)
         probability = dict(zip(pairs, probabilities[kept].tolist(), strict=True))
         strong = [pair for pair in probability if probability[pair] >= threshold]
-        clustering = Clustering(self.graphs.tolist(), self.known.tolist(), self.rejected)
+        start = self._with_key_links.known
+        clustering = Clustering(self.graphs.tolist(), start.tolist(), self.rejected, self.constraints)
         for first, second in sorted(strong, key=probability.__getitem__, reverse=True):
             if clustering.labels[first] == clustering.labels[second]:
                 continue
@@ -129,7 +191,8 @@ class Resolver:
         inside = np.where(self.known[x] == self.known[y], 1, inside)
 
         i, j, outside = nonzeros(links - links.multiply(clustered))
-        outside = np.minimum(outside, MAX_UNLINKED_CONFIDENCE)
+        is_ruled_out = self._differ(self.known, i, j)
+        outside = np.minimum(outside, np.where(is_ruled_out, MAX_RULED_OUT_PROBABILITY, MAX_UNLINKED_CONFIDENCE))
         others = Pairs(i, j, self.graphs)
         room = np.maximum(1 - group_sums(others.query_numbers(x, y), inside, others.query_count), 0)
         wanted = group_sums(others.queries[0], outside, others.query_count)

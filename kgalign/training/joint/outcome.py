@@ -35,7 +35,7 @@ class Outcome:
         tables = self.entities.graph
         settings = self.entities.settings.model_copy(update={"text": self.entities.has_names})
         return Run(
-            Manifest(source=tables.source, settings=settings, figures=self._figures()),
+            Manifest(source=tables.source, settings=settings, figures=self._figures(), rules=tables.rules),
             tables.entities,
             tables.relations,
             tables.facts,
@@ -65,6 +65,8 @@ class Outcome:
         tensors |= links_to_tensors("relation", self.relations.resolver.confidences(self.relations.links))
         # Only graphs with the same label in "spaces" can be compared.
         tensors["spaces"] = supervision.comparable_graphs(self.entities.graph)
+        if self.entities.constraints:
+            tensors["constraints"] = self.entities.constraints.cells
         if self.reranker:
             tensors |= scorer_to_tensors(self.reranker)
         return tensors

@@ -19,6 +19,7 @@ from kgalign.match.matcher import FittedMatcher, Matcher
 from kgalign.match.scorer import Scorer
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
+from kgalign.training.column_rules import warn_of_disjoint_columns
 from kgalign.training.joint.findings import Findings
 from kgalign.training.joint.merging import link_relations, merge, name_vectors, soft_overlaps
 from kgalign.training.joint.outcome import Outcome
@@ -30,6 +31,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     supervision.require_something_to_learn(tables, settings.text)
     entities = Entities(tables, _adjacency(graph), settings, graph.device)
     log.info("Training joint %s names on %s", "with" if entities.has_names else "without", graph.device)
+    warn_of_disjoint_columns(entities.constraints, entities.graphs)
     rng = np.random.default_rng(settings.seed)
 
     # The matcher and ComplEx first learn without the held-out facts, so that the reranker can learn from those.

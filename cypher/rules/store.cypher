@@ -1,0 +1,2 @@
+MATCH (d:KgaDataset {dataset: $dataset})
+SET d.rules = $rules, d.headings = $headings

@@ -1,0 +1,1 @@
+"""Column rules: what a user knows about columns, from the words in which it is stated to its effect on a graph."""
