@@ -7,8 +7,8 @@ from numbers import Integral, Real
 
 import pandas as pd
 
-from kgalign.text import missing
-from kgalign.text.literals import read_column
+from kgalign.text import dates, missing
+from kgalign.text.cell_reading import cleaned
 
 TEXT = "text"
 INTEGER = "integer"
@@ -74,6 +74,8 @@ def type_of_texts(values: pd.Series) -> str:
 
 
 def _are_full_dates(cells: pd.Series) -> list[bool]:
-    """Say of each cell whether it is a date with year, month and day, in any spelling."""
-    literals = read_column(cells.tolist())[0]
-    return [len(literal.text) == len("YYYYMMDD") and literal.day > 0 for literal in literals]
+    """Say of each cell whether it is a date with a four-digit year, a month and a day, in any spelling."""
+    parts = [dates.date_parts(cleaned(cell)) for cell in cells.tolist()]
+    with_full_year = [own if own and not own.is_year_short else None for own in parts]
+    found = [own and dates.read_date(own) for own in with_full_year]
+    return [bool(date and date.day) for date in found]
