@@ -89,9 +89,10 @@ def test_a_rule_that_cannot_hold_is_refused(stated, message):
         with_stated((), Rules(**stated), LOOKUP)
 
 
-def test_ignoring_a_column_ignores_the_types_that_were_copied_from_it():
-    (rule,) = with_stated((), Rules(ignore="a=type"), LOOKUP)
-    assert [column.heading for column in rule.columns] == ["type", TYPE]
+def test_ignoring_a_column_ignores_the_copies_of_its_values():
+    types, names = with_stated((), Rules(ignore=["a=type", "a=name"]), LOOKUP)
+    assert [column.heading for column in types.columns] == ["type", TYPE]
+    assert [column.heading for column in names.columns] == ["first + last", "first", "last"]
 
 
 def test_rules_are_remembered_heeded_explained_carried_and_taken_back(name, named, tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgalign.data.dataset import TrainingGraph
+from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.data.progress import log
 from kgalign.data.rules.changes import refuse_contradictions, warn_of_gone_columns
 from kgalign.data.settings import Settings
@@ -24,7 +24,7 @@ def check_rules(graph: TrainingGraph, settings: Settings) -> None:
     warn_of_gone_columns(graph.rules)
 
 
-def warn_of_disjoint_columns(constraints: Constraints | None, graphs: np.ndarray) -> None:
+def warn_of_disjoint_columns(constraints: Constraints | None, graphs: Rows) -> None:
     """Warn of each rule under which no two graphs share a value, as its columns are probably spelled differently."""
     if constraints is None:
         return

@@ -6,9 +6,14 @@ import pytest
 
 from kgalign.data.dataset import NO_PAIRS
 from kgalign.data.rules.rule import Column, Rule
+from kgalign.data.settings import Settings
+from kgalign.data.source import Source
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.constraints import Constraints
+from kgalign.reviews.decisions import evaluate_decisions, pair_table
+from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.store.run import Manifest, Run
 
 
 def links(kinds, values, logits, known=(), rejected=()):
@@ -79,3 +84,19 @@ def test_known_links_and_rejections_go_before_a_key():
     values = {"a1": "x", "b1": "x", "b2": "y", "b3": ""}
     assert links("key", values, {}, known=["a1 b2"]) == {"a1 b2": 1}
     assert links("key", values, {"a1 b3": 9}, rejected=["a1 b1"]) == {"a1 b3": 1}
+
+
+def test_an_acceptance_after_training_drops_a_link_that_would_chain_different_values():
+    entities = pd.DataFrame({"graph": [*"aabc"], "id": [*"0123"], "name": "", "canon": range(4)})
+    attributes = pd.DataFrame({"entity": [0, 1, 3], "attribute": "born", "value": ["1990", "1973", "1980"]})
+    rules = (Rule(kind="never-differ", columns=tuple(Column(graph=graph, heading="born") for graph in "ac")),)
+    tensors = {
+        "entity_links": np.array([[2, 3]]),
+        "entity_confidences": np.array([0.99]),
+        "constraints": Constraints.read(rules, entities, attributes).cells,
+    }
+    source = Source(name="test", uid="0", fingerprint="")
+    run = Run(Manifest(source=source, settings=Settings(), figures={}, rules=rules), entities, None, None, tensors)
+    accepted = pair_table(entities, np.array([1]), np.array([2])).assign(decision="accept")
+    after = apply_decisions(run, evaluate_decisions(accepted, entities)).tensors
+    assert after["entity_links"][after["entity_confidences"] > 0.001].tolist() == [[1, 2]]

@@ -78,13 +78,13 @@ def warn_of_gone_columns(rules: Sequence[Rule]) -> None:
 
 def refuse_contradictions(rules: Sequence[Rule]) -> None:
     """Raise an error if a column is both ignored and compared, or is compared with two columns of one graph."""
-    ignored = ignored_columns(rules)
+    ignoring = {column: rule for rule in rules for column in ignored_columns([rule])}
     partners: dict[tuple[Column, str], tuple[Column, Rule]] = {}
     for rule in rules:
         for pair in rule.compared_columns:
             for column, other in (pair, pair[::-1]):
-                if column in ignored:
-                    raise KgalignError(f"the rules `{rule}` and `ignore {column}` contradict each other; {ADVICE}")
+                if column in ignoring:
+                    raise KgalignError(f"the rules `{rule}` and `{ignoring[column]}` contradict each other; {ADVICE}")
                 partner, earlier = partners.setdefault((column, other.graph), (other, rule))
                 if partner != other:
                     raise KgalignError(
@@ -112,11 +112,12 @@ def _comparing(kind: Kind, columns: list[Column], lookup: ColumnLookup) -> Rule:
 
 
 def _ignoring(column: Column, lookup: ColumnLookup) -> Rule:
-    """Return the rule that ignores a column, and with it the types that the ingest copied from that column."""
-    columns = [column]
-    if column.heading in lookup.headings.get(column.graph, Headings()).types:
-        columns.append(Column(graph=column.graph, heading=TYPE))
-    return Rule(kind="ignore", columns=tuple(columns))
+    """Return the rule that ignores a column, with any types that were copied from it, or the parts of a name."""
+    headings = lookup.headings.get(column.graph, Headings())
+    copies = [TYPE] if column.heading in headings.types else []
+    if column.role == "name":
+        copies += [part for name in headings.names if PART_SEPARATOR in name for part in name.split(PART_SEPARATOR)]
+    return Rule(kind="ignore", columns=(column, *(Column(graph=column.graph, heading=copy) for copy in copies)))
 
 
 def _refuse_ignoring_part_of_name(rules: Sequence[Rule], lookup: ColumnLookup) -> None:
@@ -128,6 +129,6 @@ def _refuse_ignoring_part_of_name(rules: Sequence[Rule], lookup: ColumnLookup) -
         is_part = any(column.heading in name.split(PART_SEPARATOR) for name in names)
         if is_part and column.graph not in nameless_graphs:
             raise KgalignError(
-                f"{column} cannot be ignored alone, as it is a part of the names; ignore {column.graph}=name too, "
-                "or ingest again with another --name-column"
+                f"{column} cannot be ignored alone, as it is a part of the names; ignore {column.graph}=name as a "
+                "whole, or ingest again with another --name-column"
             )

@@ -121,8 +121,7 @@ class ColumnLookup:
         columns = self.columns.get(graph, ())
         text = text.strip()
         folded = text.casefold()
-        ends = ending(pd.Series([column.heading for column in columns], dtype="str")).str.casefold().tolist()
-        by_end = [column for column, end in zip(columns, ends, strict=True) if end == folded]
+        by_end = [column for column, end in zip(columns, _ends(columns), strict=True) if end.casefold() == folded]
         attempts = (
             [column for column in columns if column.heading == text],
             [column for column in columns if column.heading.casefold() == folded],
@@ -139,13 +138,18 @@ class ColumnLookup:
     def advice(self, text: str, graphs: list[str]) -> str:
         """Suggest the columns of these graphs that are spelled most like the text, or else list them."""
         columns = [column for graph in graphs for column in self.columns[graph] if column not in self.refusals]
-        ends = ending(pd.Series([column.heading for column in columns], dtype="str")).tolist()
-        shown = [f"{column.graph}={end}" for column, end in zip(columns, ends, strict=True)]
-        nearest = get_close_matches(text.strip().casefold(), {end.casefold() for end in ends})
-        suggested = [own for near in nearest for own, end in zip(shown, ends, strict=True) if end.casefold() == near]
-        if suggested:
+        ends = zip(columns, _ends(columns), strict=True)
+        spellings = {f"{column.graph}={end}": end.casefold() for column, end in ends}
+        nearest = get_close_matches(text.strip().casefold(), set(spellings.values()))
+        if suggested := [shown for near in nearest for shown in spellings if spellings[shown] == near]:
             return f"the nearest are {', '.join(suggested)}"
-        return f"the columns are {', '.join(shown[:MAX_LISTED])}{', …' if len(shown) > MAX_LISTED else ''}"
+        listed = ", ".join(list(spellings)[:MAX_LISTED])
+        return f"the columns are {listed}, …" if len(spellings) > MAX_LISTED else f"the columns are {listed}"
+
+
+def _ends(columns: Sequence[Column]) -> list[str]:
+    """Return the columns' headings, each IRI cut to its last part."""
+    return ending(pd.Series([column.heading for column in columns], dtype="str")).tolist()
 
 
 def _only(headings: Sequence[str], otherwise: str) -> str:

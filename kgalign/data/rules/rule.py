@@ -26,7 +26,10 @@ class Column(BaseModel):
 
 
 class Rule(BaseModel):
-    """One rule. Its columns are in the order of their graphs' names."""
+    """One rule. Its columns are in the order of their graphs' names.
+
+    A rule that ignores a column has that one first, and then any others in which the ingest put the same values.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -38,7 +41,7 @@ class Rule(BaseModel):
 
     @property
     def listed_columns(self) -> str:
-        return ",".join(map(str, self.columns))
+        return ",".join(map(str, self.columns[:1] if self.kind == "ignore" else self.columns))
 
     @property
     def is_constraint(self) -> bool:
