@@ -149,7 +149,7 @@ class ColumnLookup:
 
 def _ends(columns: Sequence[Column]) -> list[str]:
     """Return the columns' headings, each IRI cut to its last part."""
-    return ending(pd.Series([column.heading for column in columns], dtype="str")).tolist()
+    return list(ending(pd.Series([column.heading for column in columns], dtype="str")))
 
 
 def _only(headings: Sequence[str], otherwise: str) -> str:
