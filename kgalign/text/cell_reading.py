@@ -9,7 +9,7 @@ import numpy as np
 from anyascii import anyascii
 
 from kgalign.text import dates, measures, numbers, phones
-from kgalign.text.column_formats import DIGIT, MAX_NUMERIC_CHARACTERS, ColumnFormat
+from kgalign.text.column_formats import DIGIT, MAX_NUMERIC_CHARACTERS, YEAR_PUNCTUATION, ColumnFormat
 from kgalign.text.placeholders import is_filler, is_placeholder
 
 MAX_CHARACTERS = 200  # Only this much of a name or value is read.
@@ -108,7 +108,7 @@ def _phone(cell: str, found: ColumnFormat) -> Literal | None:
 
 def _number(cell: str, found: ColumnFormat) -> Literal | None:
     if found.kind == "date":
-        cell = cell.strip("()")
+        cell = cell.strip(YEAR_PUNCTUATION)
     amount = numbers.read_amount(cell, found.decimal_mark, is_accounting=found.kind == "number")
     if amount is None:
         return None
@@ -141,15 +141,17 @@ def _date_literal(date: dates.Date) -> Literal:
 
 
 def _measure(cell: str, found: ColumnFormat) -> Literal | None:
-    measure = measures.split_measure(cell, found.decimal_mark) if found.kind == "measure" else None
-    return _measure_literal(measure) if measure else None
+    measure = measures.split_measure(cell, found.decimal_mark)
+    if measure is None or not (found.kind == "measure" or measures.is_unmistakable(measure.unit)):
+        return None
+    return _measure_literal(measure)
 
 
 def _measure_literal(measure: measures.Measure) -> Literal | None:
     converted = measures.in_base_unit(measure)
     if converted is None:
         return None
-    return Literal(f"{numbers.plain_digits(converted.value)} {converted.unit}".strip(), float(converted.value))
+    return Literal(f"{numbers.plain_digits(converted.value)} {converted.unit}", float(converted.value))
 
 
 def _words(cell: str) -> str:
@@ -157,7 +159,10 @@ def _words(cell: str) -> str:
     if prefix := _ADDRESS_PREFIX.match(cell):
         return normalise_text(unquote(cell[prefix.end() :]))
     latin = (cell if cell.isascii() else anyascii(cell)).lower()
-    words = _WORDS_AND_SIGNS.findall(_DECIMAL_MARK.sub("\\1\0", latin))
+    if "." in latin or "," in latin:
+        latin = _DECIMAL_MARK.sub("\\1\0", latin)
+    has_signs = "+" in latin or "#" in latin or "\0" in latin
+    words = (_WORDS_AND_SIGNS if has_signs else _WORDS).findall(latin)
     if words and len(cell) <= MAX_SIGNED_CHARACTERS:
         if cell.startswith("-") and cell[1].isdigit():
             words.insert(0, "-")

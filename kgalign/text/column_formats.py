@@ -16,11 +16,12 @@ Kind = typing.Literal["date", "number", "measure", "phone", "code", "text"]
 SAMPLE_SIZE = 500
 MAX_NUMERIC_CHARACTERS = 60
 YEARS = range(1000, 2101)
+YEAR_PUNCTUATION = "().,"  # A citation has (1995).
 MIN_YEAR_SHARE = 0.9
 MIN_MEDIAN_YEAR = 1600
 MIN_KNOWN_UNIT_SHARE = 0.7  # Some of the seats 12A, 12B and 12C look like measures, but not this many.
 MAX_UNITS = 20  # The words after the numbers of a column with more of them, such as streets, are not looked up.
-MIN_PADDED_SHARE = 0.02  # Numbers are codes if this many have a leading zero.
+MIN_PADDED_SHARE = 0.01  # Numbers are codes if this many have a leading zero.
 MIN_CODE_DIGITS = 5  # So are numbers this long, if they have one width and are not round.
 MIN_SAME_WIDTH_SHARE = 0.9
 MAX_ROUND_SHARE = 0.3
@@ -95,6 +96,8 @@ def _apparent_kind(cell: str, found: ColumnFormat) -> Kind:
     """Return what a cell looks like by itself. Any number with a word after it looks like a measure."""
     if len(cell) > MAX_NUMERIC_CHARACTERS or not DIGIT.search(cell):
         return _code_or_text(cell)
+    if cell.strip(YEAR_PUNCTUATION).isdecimal():
+        return "number"
     is_phone = phones.looks_like_phone(cell)
     is_international = is_phone and cell.startswith("+") and "." not in cell
     if not is_international and numbers.read_amount(cell, found.decimal_mark, is_accounting=True):
@@ -124,7 +127,8 @@ def _are_measures(cells: list[str], non_number_count: int, decimal_mark: str) ->
 def _kind_of_bare_numbers(by_kind: dict[Kind, list[str]]) -> Kind:
     """Return what a column's numbers are: years, codes, more of its measures or telephone numbers, or just numbers."""
     cells = by_kind["number"]
-    whole = [digits for digits in (cell.strip("()").removesuffix(".0") for cell in cells) if digits.isdigit()]
+    bare = [cell.strip(YEAR_PUNCTUATION).removesuffix(".0") for cell in cells]
+    whole = [digits for digits in bare if digits.isdecimal()]
     years = sorted(int(digits) for digits in whole if len(digits) == len("YYYY") and int(digits) in YEARS)
     if years and len(years) >= MIN_YEAR_SHARE * len(cells) and years[len(years) // 2] >= MIN_MEDIAN_YEAR:
         return "date"

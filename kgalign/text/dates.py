@@ -15,6 +15,7 @@ MAX_CACHED_CELLS = 4096  # A column's sample is read several times.
 LATEST_YEAR = 2035  # Unless the data shows otherwise, 35 is 2035 and 36 is 1936.
 USUAL_YEARS = range(1700, 2101)
 MIN_COMPACT_SHARE = 0.8
+MIN_MONTH_STARTS = 6
 MIDDLE_OF_MONTH = 15
 
 ABBREVIATED_LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl", "sv", "pl", "ru", "el", "tr")
@@ -42,11 +43,15 @@ EPOCHS = {
     "unix milliseconds": Epoch(datetime.date(1970, 1, 1), 1000 * SECONDS_PER_DAY, -(10**13)),
 }
 
+# These two forms are most dates, and are read the quick way.
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:[T ][0-9:.+\-Z]*)?")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[./-]([0-9]{1,2})[./-]([0-9]{4})")
 _COULD_BE_DATE = re.compile(r"\D*\d{4}|\D*\d\d?\D{1,16}\d\d|\D*\d\d?\D{1,2}\d\D+\d|.*年")
 _ZONE = r"(?: ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T))?(?: ?[+-]\d\d:?(?:\d\d)?)?"
 _TIME = re.compile(
-    rf"(?:(?<=\d)T|,? (?:at |à |um |- )?)\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?| Uhr)?{_ZONE}"
+    r"(?:(?<=\d)T|(?<=\d{4}):|,? (?:at |à |um |- )?)"
+    rf"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?| Uhr)?{_ZONE}"
+    r"(?:\D+$)?"
     r"|(?<=\d{8})T\d{4,6}Z?$|(?<=\d)(?:Z|[+-]\d\d:\d\d)$|(?<=[日일]).*"
 )
 _TIME_OF_DAY = re.compile(r"(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?|(?= ?[ap]))(?: ?([ap])\.?m\.?)?", re.IGNORECASE)
@@ -89,7 +94,9 @@ def date_parts(cell: str) -> DateParts | None:
     """Return the parts of a cell that has the form of a date. They may still make no day of the calendar."""
     if iso := _ISO.fullmatch(cell):
         return DateParts((int(iso[1]), int(iso[2]), int(iso[3])), 0, 1)
-    if len(cell) > MAX_CHARACTERS or not _COULD_BE_DATE.match(cell):
+    if numeric := _YEAR_LAST.fullmatch(cell):
+        return DateParts((int(numeric[1]), int(numeric[2]), int(numeric[3])), 2, None)
+    if len(cell) > MAX_CHARACTERS or cell.startswith("-") or not _COULD_BE_DATE.match(cell):
         return None
     is_cjk = "年" in cell or "년" in cell
     bare = _TIME.sub("", cell)
@@ -160,6 +167,10 @@ def date_order(dates: Sequence[DateParts]) -> tuple[bool, bool]:
         and (parts.year_position == 2 or (parts.year_position is None and not year_first))
     ]
     day_first = sum(numbers[0] > 12 for numbers in unclear) >= sum(numbers[1] > 12 for numbers in unclear)
+    # 3/1/2020, 4/1/2020 and 5/1/2020 are the first days of months.
+    are_month_starts = len(unclear) >= MIN_MONTH_STARTS and all(numbers[1] == 1 for numbers in unclear)
+    if are_month_starts and 1 < max(numbers[0] for numbers in unclear) <= 12:
+        day_first = False
     return day_first, year_first
 
 

@@ -10,6 +10,7 @@ from anyascii import anyascii
 from kgalign.text.numbers import read_magnitude
 
 SIGNIFICANT_DIGITS = 12  # Rounding to these takes away the error of converting in floating point.
+MAX_SYMBOL_CHARACTERS = 6
 MAX_CACHED_UNITS = 4096
 
 # Of pint's symbols only these are read, and in any case. To pint, MG is a megagauss, 12a is 12 years and 1st a weight.
@@ -31,6 +32,7 @@ OTHER_SPELLINGS = {
     **{"克": "g", "千克": "kg", "公斤": "kg", "毫克": "mg", "米": "m", "厘米": "cm", "毫米": "mm", "公里": "km"},
     **{"升": "l", "毫升": "ml", "μg": "ug", "μm": "um", "μl": "ul"},
 }
+COUNTED_THINGS = ("point", "pixel", "link", "drop", "hand", "chain", "turn", "cycle", "count")  # pint has these too.
 MIN_NAME_LETTERS = 4  # A word this long, such as grams or inches, is looked up among pint's names of units.
 
 _BY_SPELLING = {symbol.lower(): symbol for symbol in SYMBOLS} | OTHER_SPELLINGS
@@ -78,9 +80,15 @@ def in_base_unit(measure: Measure) -> Measure | None:
     return Measure(Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}"), conversion.base_unit)
 
 
+@lru_cache(MAX_CACHED_UNITS)
 def has_known_symbol(unit: str) -> bool:
     """Return whether a unit is known without asking pint, which takes a third of a second to start."""
     return all(_symbol(part) for part in unit.split("/"))
+
+
+def is_unmistakable(unit: str) -> bool:
+    """Return whether a word after a number is a unit in any column. A single letter may be a flat's or a seat's."""
+    return 1 < len(unit.rstrip(".")) <= MAX_SYMBOL_CHARACTERS and has_known_symbol(unit)
 
 
 @lru_cache(MAX_CACHED_UNITS)
@@ -98,6 +106,9 @@ def conversion_of(unit: str) -> Conversion | None:
     except (PintError, ValueError):
         return None
     base_unit = f"{one.units:~C}".replace("**", "").lower()
+    # A dozen, a percent and a decibel have no base unit, and are left as words.
+    if not base_unit:
+        return None
     return Conversion(one.magnitude - zero.magnitude, zero.magnitude, base_unit)
 
 
@@ -116,6 +127,8 @@ def _symbol(unit: str) -> str | None:
 
 def _name(unit: str) -> str | None:
     name = unit.lower().rstrip(".")
+    if name.removesuffix("s") in COUNTED_THINGS:
+        return None
     if not re.fullmatch(rf"(?:square |cubic |fluid |metric )?[a-z]{{{MIN_NAME_LETTERS},}}", name):
         return None
     return name.replace("fluid ", "fluid_").replace("metric ", "metric_")

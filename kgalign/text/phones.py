@@ -16,7 +16,7 @@ MAX_NATIONAL_DIGITS = 12
 MAX_DIGITS = 18  # These are the 15 of an international number, after a prefix such as 011.
 MIN_DIGITS_WITH_COUNTRY = 10
 MAX_COUNTRY_CODE_DIGITS = 3
-SAMPLE_SIZE = 40
+SAMPLE_SIZE = 25
 MIN_VALID_SHARE = 0.8
 
 INTERNATIONAL = "ZZ"
@@ -52,6 +52,9 @@ def looks_like_phone(cell: str) -> bool:
 def region_of(cells: Sequence[str]) -> str:
     """Return the one of TRUNK_REGIONS in which nearly all national numbers are valid, or else an empty string."""
     national = [cell for cell in cells if not _INTERNATIONAL_PREFIX.match(cell)][:SAMPLE_SIZE]
+    prefixes = tuple(_numbering_plan(region)[0] for region in TRUNK_REGIONS)
+    if not any(_NON_DIGITS.sub("", cell).startswith(prefixes) for cell in national):
+        return ""
     counts = {region: sum(_is_valid(cell, region) for cell in national) for region in RIVAL_REGIONS + TRUNK_REGIONS}
     best = max(counts, key=lambda region: counts[region])
     return best if best in TRUNK_REGIONS and counts[best] >= MIN_VALID_SHARE * len(national) else ""

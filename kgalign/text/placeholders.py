@@ -20,7 +20,7 @@ UNKNOWN = (
 )
 """These mean no value in any column and in any case."""
 
-ALSO_CODES = ("na", "xx", "nan", "nat", "nil", "null", "tba", "tbc", "tbd", "unk", "xxx")
+ALSO_CODES = frozenset(("na", "xx", "nan", "nat", "nil", "null", "tba", "tbc", "tbd", "unk", "xxx"))
 """These are real values among codes of their own length: NA is Namibia."""
 
 ALSO_NAMES = ("Na", "Nan", "Nat", "Nil", "Null", "NAN", "NAT", "nat")
@@ -35,7 +35,6 @@ BRACKETS_AND_MARKS = " ()[]<>.-_*?!"
 _ALWAYS = {text.casefold().strip(BRACKETS_AND_MARKS) for text in (*UNKNOWN, *missing.SPREADSHEET_ERRORS, "\\N")} - {
     "na"
 }
-_REPEATED_WORD = re.compile(r"(\S+?)(?:,? \1)+")
 _CROSSES = re.compile(r"x{3,}|x+(?:[ ()./-]+x+){2,}")
 _ZEROS = re.compile(r"\+?0{4,}|\(?0+(?:[ ()/.-]+0+){2,}(?:[ T]00:00(?::00)?)?|0{2,}[ -]0{2,}")
 _FILLER_DIGITS = re.compile(r"-?9{5,}|-9{3,}|(\d)\1{6,}|0?1234567890?|9876543210|" + "|".join(PLACEHOLDER_DATES))
@@ -51,8 +50,9 @@ def is_placeholder(cell: str, code_length: int = 0, could_be_name: bool = False)
         return not is_code and not (could_be_name and cell in ALSO_NAMES)
     if not folded or folded in _ALWAYS or _CROSSES.fullmatch(folded) or _ZEROS.fullmatch(cell):
         return True
-    repeated = _REPEATED_WORD.fullmatch(folded) if " " in folded else None
-    return bool(repeated and is_placeholder(cell[: len(repeated[1])], could_be_name=could_be_name))
+    words = cell.replace(",", " ").split()
+    is_one_word_repeated = len(words) > 1 and words[0].casefold() == words[1].casefold() == words[-1].casefold()
+    return is_one_word_repeated and is_placeholder(words[0], could_be_name=could_be_name)
 
 
 def is_filler(digits: str) -> bool:

@@ -37,6 +37,8 @@ def random_days(count, seed=0, first=datetime.date(2010, 1, 1), span=4000):
     ("kind", "column"),
     [
         ("date", ["1973", "1889", "2004"]),
+        ("date", ["1995.", "(1996),", "1997"]),
+        ("text", ["5 points", "12 points"]),
         ("date", ["19730225", "20011231"]),
         ("date", ["25/02/73", "01/12/05", "n/a"]),
         ("number", ["12", "(2.25)", "$1,200.50", "7%"]),
@@ -65,7 +67,8 @@ def test_a_column_has_the_kind_of_most_of_its_values(kind, column):
         ["1973-02-25", "Sun, 25 Feb 1973 10:15:00 GMT", "2/25/1973 3:04 PM", "Sun Feb 25 10:15:00 UTC 1973"],
         ["1973-02-25", "٢٥/٠٢/١٩٧٣", "１９７３年２月２５日", "昭和48年2月25日", "一九七三年二月二十五日"],
         ["1973-02-25", "1973년 2월 25일", "25 февраля 1973 г.", "1973. 02. 25.", "1973年2月25日 10時15分"],
-        ["1973", "1973.0", "(1973)", "1973年", "1973-00-00"],
+        ["1973-02-25", "1973-02-25 10:00:00 Europe/London", "25FEB1973:10:00:00", "1973-02-25T23:00:00.1+0100"],
+        ["1973", "1973.0", "(1973).", "1973年", "1973-00-00"],
         ["14:30", "2:30 PM", "14:30:00"],
         ["-2.25", "−2.25", "(2.25)", "2.25-", "-2,25", "-$2.25", "($2.25)", "$(2.25)", "-2,25 €", "-٢٫٢٥"],
         ["1234567.5", "1,234,567.50", "1.234.567,5", "1 234 567,5", "1'234'567.5", "12,34,567.5", "١٬٢٣٤٬٥٦٧٫٥"],
@@ -128,6 +131,15 @@ def test_different_values_keep_different_texts(column):
 def test_placeholders_are_missing(placeholders, others):
     found = texts(*placeholders, *others)
     assert [cell for cell, text in zip(placeholders + others, found, strict=True) if text] == others
+
+
+def test_a_measure_among_words_equals_one_among_measures():
+    assert texts("small", "large", "500 ml")[2] == texts("1 l", "0.5 l")[1]
+
+
+@pytest.mark.parametrize("pattern", ["{}/1/2020", "1/{}/2020"])
+def test_the_part_of_a_date_that_is_always_1_is_its_day(pattern):
+    assert texts(*map(pattern.format, range(1, 10))) == [f"20200{month}01" for month in range(1, 10)]
 
 
 def test_a_measure_has_its_number_in_the_base_unit():
