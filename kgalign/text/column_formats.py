@@ -39,7 +39,6 @@ class ColumnFormat(NamedTuple):
 
     decimal_mark: str = "."
     day_first: bool = True
-    is_counter: bool = False
     kind: Kind = "text"
     """This is what most of the distinct values are."""
     year_first: bool = False
@@ -111,7 +110,7 @@ def _apparent_kind(cell: str, found: ColumnFormat) -> Kind:
 
 
 def _code_or_text(cell: str) -> Kind:
-    return "code" if _CODE.fullmatch(cell) else "text"
+    return "code" if cell.isascii() and _CODE.fullmatch(cell) else "text"
 
 
 def _are_measures(cells: list[str], non_number_count: int, decimal_mark: str) -> bool:

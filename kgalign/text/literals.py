@@ -1,6 +1,5 @@
 """Values as what they stand for, however they are spelled: dates, numbers, measures, phones, or else words."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,7 +9,7 @@ from kgalign.text.cell_reading import MAX_CHARACTERS, MISSING, Column, Literal, 
 from kgalign.text.column_formats import ColumnFormat, infer_format
 from kgalign.text.rereading import References, reread
 
-__all__ = ["MAX_CHARACTERS", "ColumnFormat", "Literal", "is_counter", "normalise_text", "read_column", "read_values"]
+__all__ = ["MAX_CHARACTERS", "ColumnFormat", "Literal", "normalise_text", "read_column", "read_values"]
 
 
 def read_column(cells: list[str], known: ColumnFormat | None = None) -> tuple[list[Literal], ColumnFormat]:
@@ -27,7 +26,7 @@ def read_values(
 ) -> tuple[pd.DataFrame, dict[int, ColumnFormat]]:
     """Read a table of `entity`, `field` and `value`. Return it with the columns of Literal, and each field's format.
 
-    Missing values, repeats and counters are left out. The formats of some fields may be `known`. Where a field's own
+    Missing values and repeats are left out. The formats of some fields may be `known`. Where a field's own
     values leave its format open, the fields of other `graphs` decide. Without `graphs`, all other fields do.
     """
     known = known or {}
@@ -38,10 +37,6 @@ def read_values(
     literal_count = 0
     all_cells = values["value"].to_numpy(object)
     for field, own in sorted(values.groupby("field").indices.items()):
-        if field not in formats and is_counter(all_cells[own].tolist()):
-            formats[field] = ColumnFormat(is_counter=True)
-        if field in formats and formats[field].is_counter:
-            continue
         rows, cells = pd.factorize(all_cells[own])
         columns[int(field)] = _read_column(cells.tolist(), formats.get(field))
         positions.append(own)
@@ -57,20 +52,6 @@ def read_values(
     literals = literals.take(np.concatenate(literal_rows)).set_axis(table.index)
     table = pd.concat([table, literals], axis=1)
     return table[table["text"] != ""].drop_duplicates(["entity", "field", "text"]), formats
-
-
-def is_counter(cells: list[str]) -> bool:
-    """Return whether the values count the entities off, as 1, 2, 3 or P10, P20, P30 do. Any graph could have those."""
-    matches = [re.fullmatch(r"(\D*)(\d{1,15})(\D*)", cell) for cell in cells]
-    numbered = [match for match in matches if match]
-    affixes = {match.group(1, 3) for match in numbered}
-    if len(numbered) < max(3, len(cells)) or len(affixes) > 1:
-        return False
-    numbers = np.sort([int(match[2]) for match in numbered])
-    steps = np.diff(numbers)
-    are_years = numbers[0] > 1500 and numbers[-1] < 2100
-    is_regular = 2 * (steps == steps.min()).sum() > len(steps)
-    return bool(steps.all() and is_regular and not are_years)
 
 
 def _read_column(cells: list[str], known: ColumnFormat | None) -> Column:

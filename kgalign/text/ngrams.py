@@ -16,6 +16,7 @@ from kgalign.data.arrays import Reals, Sparse, unit_rows
 from kgalign.data.dataset import Rows
 from kgalign.store.state import State
 from kgalign.text.literals import MAX_CHARACTERS, normalise_text
+from kgalign.text.sounds import consonants
 
 
 class Tokens(NamedTuple):
@@ -90,6 +91,10 @@ def short_ngrams(normalised: Iterable[str]) -> Tokens:
 
 def long_ngrams(normalised: Iterable[str]) -> Tokens:
     return Tokens.of(_ngrams(text, (4, 6)) for text in normalised)
+
+
+def sounds(normalised: list[str]) -> Tokens:
+    return Tokens.of(_ngrams(text, (2, 3, 4)) for text in consonants(normalised))
 
 
 def numbers(normalised: Iterable[str]) -> Tokens:

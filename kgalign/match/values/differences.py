@@ -1,0 +1,146 @@
+"""What is left when two texts' words are aligned, and how much of a difference that is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgalign.data.arrays import (
+    Mask,
+    Reals,
+    Sparse,
+    decode_pairs,
+    group_maxima,
+    group_sums,
+    pair_codes,
+    split_by_size,
+    values_at,
+)
+from kgalign.data.dataset import Rows
+from kgalign.match.values.alignment import NO_SLOT, SHORTENED, AlignedWords, WordLists
+
+MIN_WEIGHT = 0.2  # A lacking word counts this much even if the other graph never uses it.
+BLOCK_WORDS = 2**18  # About this many words are aligned at once.
+MIN_USAGE_RATIO = 0.25  # A graph uses a word if it has this share of the occurrences that the other graph predicts.
+MIN_EXPECTED_USES = 3  # Words that are expected this often show how much of a vocabulary two graphs share.
+ASSUMED_SHARED_WORDS = 3  # They are taken to share this many such words, so that small graphs speak one language.
+
+
+class TextDifference(NamedTuple):
+    """How pairs of texts differ. Each column lies between 0 and 1, and has a row for each pair."""
+
+    least_coverage: Reals
+    """The share of a text's words, weighted by their rarity, that the other accounts for. This is the lower one."""
+    most_coverage: Reals
+    acronym: Reals
+    """The share of the words that one text shortens, if neither has any that the other lacks."""
+    replaced_word: Reals
+    """Whether each text has a word that the other lacks, and that the other graph would have written, or an initial."""
+    replaced_mark: Reals
+    """Whether each has a number, a letter or a code that the other lacks."""
+    replaced_measure: Reals
+    """Whether they give different numbers of one unit, or different colours."""
+    added_word: Reals
+    """Whether either has a word that the other lacks, and that the other graph would have written."""
+    added_mark: Reals
+    """Whether either has a number, a letter or a code that the other lacks."""
+
+
+class _Remainder(NamedTuple):
+    """What one text of each pair has that the other lacks."""
+
+    coverage: Reals
+    word: Reals
+    """The probability that the other graph uses the word, for the likeliest such word."""
+    any_word: Reals
+    letter: Reals
+    mark: Reals
+    code: Reals
+
+    def replacement(self, other: "_Remainder") -> Reals:
+        """Return whether one of these words has the place of a word or a mark of the other text."""
+        return np.maximum(np.minimum(self.word, np.maximum(other.word, other.mark)), self.any_word * other.letter)
+
+
+class TextComparison:
+    """It compares texts of two graphs, of which `left_uses` and `right_uses` say how often each graph has each.
+
+    A word that one text lacks tells two things apart only if the other graph would have used it. A shop's slogan
+    does not, and nor does a word of another language.
+    """
+
+    def __init__(self, lists: WordLists, left_uses: Reals, right_uses: Reals) -> None:
+        self._lists = lists
+        left, right = lists.matrix.T @ left_uses, lists.matrix.T @ right_uses
+        sizes = max(left_uses.sum(), 1), max(right_uses.sum(), 1)
+        self._rarity = np.log1p(sum(sizes) / np.maximum(left + right, 1))
+        self._usage = _usage(left, right, sizes[1] / sizes[0]), _usage(right, left, sizes[0] / sizes[1])
+
+    def compare(self, left: Rows, right: Rows, elsewhere: tuple[Sparse, Rows, Rows] | None = None) -> Reals:
+        """Return the columns of TextDifference for pairs of texts, shape (pairs, columns).
+
+        `elsewhere` has a matrix of further words that count as said, and its row for each left and each right text.
+        """
+        sizes = np.diff(self._lists.matrix.indptr)
+        blocks = []
+        for block in split_by_size(sizes[left] + sizes[right], BLOCK_WORDS):
+            sides = self._lists.align(left[block], right[block])
+            if elsewhere:
+                said, *rows = elsewhere
+                for words, others in zip(sides, rows[::-1], strict=True):
+                    np.maximum(
+                        words.agreement, values_at(said, others[block][words.pair], words.word), out=words.agreement
+                    )
+            a, b = (self._remainder(*own, len(block)) for own in zip(sides, self._usage, strict=True))
+            difference = TextDifference(
+                least_coverage=np.minimum(a.coverage, b.coverage),
+                most_coverage=np.maximum(a.coverage, b.coverage),
+                acronym=_shortened_share(*sides, len(block)),
+                replaced_word=np.maximum(a.replacement(b), b.replacement(a)),
+                replaced_mark=np.maximum(np.minimum(a.mark, b.mark), np.minimum(a.code, b.code)),
+                replaced_measure=_share_open_slot(*sides, len(block)),
+                added_word=np.maximum(a.word, b.word),
+                added_mark=np.maximum.reduce([a.mark, b.mark, a.code, b.code]),
+            )
+            blocks.append(np.column_stack(difference).astype(np.float32))
+        return np.concatenate(blocks)
+
+    def _remainder(self, words: AlignedWords, usage: Reals, size: int) -> _Remainder:
+        rarity = self._rarity[words.word] * np.where(words.agreement > 0, 1, np.maximum(usage[words.word], MIN_WEIGHT))
+        covered = group_sums(words.pair, rarity * words.agreement, size)
+        coverage = covered / group_sums(words.pair, rarity, size).clip(1e-9)
+
+        def lacking(weights: Reals | Mask) -> Reals:
+            return group_maxima(words.pair, weights[words.word] * (1.0 * (words.agreement == 0)), size)
+
+        lists = self._lists
+        return _Remainder(
+            coverage=coverage,
+            word=lacking(usage * (lists.is_alphabetic | ~(lists.is_mark | lists.is_code)) * ~lists.is_minor),
+            any_word=lacking(lists.is_alphabetic),
+            letter=lacking(lists.is_mark & lists.is_alphabetic),
+            mark=lacking(lists.is_mark),
+            code=lacking(lists.is_code),
+        )
+
+
+def _shortened_share(left: AlignedWords, right: AlignedWords, size: int) -> Reals:
+    pair, agreement = np.r_[left.pair, right.pair], np.r_[left.agreement, right.agreement]
+    is_complete = group_sums(pair, agreement == 0, size) == 0
+    return np.asarray(
+        is_complete * group_sums(pair, agreement == SHORTENED, size) / group_sums(pair, None, size).clip(1)
+    )
+
+
+def _share_open_slot(left: AlignedWords, right: AlignedWords, size: int) -> Reals:
+    codes = [pair_codes(own.pair, own.slot)[(own.agreement == 0) & (own.slot != NO_SLOT)] for own in (left, right)]
+    pair, _ = decode_pairs(np.intersect1d(*codes))
+    return np.minimum(group_sums(pair, None, size), 1)
+
+
+def _usage(own: Reals, other: Reals, size_ratio: float) -> Reals:
+    """Return for each word the probability that the other graph uses it, given how often each graph has it."""
+    expected = np.maximum(own - 1, 0) * size_ratio
+    is_common = expected >= MIN_EXPECTED_USES
+    are_used = other[is_common] >= MIN_USAGE_RATIO * expected[is_common]
+    shared_vocabulary = (are_used.sum() + ASSUMED_SHARED_WORDS) / (len(are_used) + ASSUMED_SHARED_WORDS)
+    return np.asarray(np.minimum((other + shared_vocabulary) / (MIN_USAGE_RATIO * expected + 1), 1))
