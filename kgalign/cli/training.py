@@ -8,6 +8,7 @@ import click
 
 import kgalign
 from kgalign.cli import options
+from kgalign.cli.learned import print_learned
 from kgalign.cli.options import PATH, files, pair_files
 from kgalign.cli.rules import rule_options
 
@@ -65,4 +66,6 @@ def train(
         output=output,
     )
     if os.environ.get("RANK", "0") == "0":
+        if learned := run.figures.get("learned"):
+            print_learned(learned)
         click.echo(f"Saved the run {run.id} in {run.folder}")

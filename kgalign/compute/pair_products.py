@@ -63,13 +63,17 @@ def reproducible_pair_products(vectors: Vectors, x: Rows, y: Rows) -> Reals:
 class PairCache:
     """This caches a function of unordered pairs of rows.
 
-    Most candidates return in each round, so the results of the last call are kept.
+    Most candidates return in each round, so the results of the last call are kept, or with `keeps_all` those of all
+    calls. A result has the `shape`.
     """
 
-    def __init__(self, function: Callable[[Rows, Rows], Reals]) -> None:
+    def __init__(
+        self, function: Callable[[Rows, Rows], Reals], shape: tuple[int, ...] = (), keeps_all: bool = False
+    ) -> None:
+        self._keeps_all = keeps_all
         self._function = function
         self._codes = np.array([LAST_CODE])
-        self._results = np.zeros(1, np.float32)
+        self._results = np.zeros((1, *shape), np.float32)
 
     def __call__(self, x: Rows, y: Rows) -> Reals:
         codes = unordered_pair_codes(x, y)
@@ -77,7 +81,10 @@ class PairCache:
         results: Reals = self._results[positions]
         is_new = self._codes[positions] != codes
         results[is_new] = self._function(x[is_new], y[is_new])
-        order = np.argsort(codes, kind="stable")
-        self._codes = np.r_[codes[order], LAST_CODE]
-        self._results = np.r_[results[order], np.float32(0)]
+        old = slice(None) if self._keeps_all else slice(-1, None)
+        new = is_new if self._keeps_all else slice(None)
+        all_codes = np.concatenate([self._codes[old], codes[new]])
+        order = np.argsort(all_codes, kind="stable")
+        self._codes = all_codes[order]
+        self._results = np.concatenate([self._results[old], results[new]])[order]
         return results

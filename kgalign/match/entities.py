@@ -121,6 +121,11 @@ class Entities:
         return bool((self.names != "").any())
 
     @property
+    def are_records(self) -> bool:
+        """Whether the entities are described by values, or by their names alone, and not by names and facts."""
+        return self.has_values or not len(self.graph.facts)
+
+    @property
     def has_values(self) -> bool:
         return bool(len(entities_with_values(self.graph)))
 

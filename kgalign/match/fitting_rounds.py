@@ -39,6 +39,7 @@ class FittingRounds:
         is_untypical = supervision.has_untypical_links(graph)
         rng = np.random.default_rng(entities.settings.seed)
         holdout = LinkHoldout.draw(graph.entities["canon"].to_numpy(), parameters.fitting, rng, is_untypical)
+        self.unreviewed = entities.resolver
         resolver = replace(entities.resolver, known=holdout.visible)
 
         saved = checkpoint.load("scorer", FittingState)

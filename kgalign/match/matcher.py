@@ -16,7 +16,9 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.entities import Entities
 from kgalign.match.features.collection import EvidenceCollection
+from kgalign.match.feedback.learning import decided, learn_from_decisions
 from kgalign.match.fitting_rounds import FittingRounds
+from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver.prior import Prior
@@ -81,9 +83,10 @@ class Matcher(State):
     evidence: dict[str, Any]
     """What each kind of evidence has learned."""
     scorer: Scorer
-    initial_scorer: Scorer
-    """The scorer that training started from, with each kind of evidence's initial weights."""
     prior: Prior
+    lookalikes: Lookalikes
+    decisions: int
+    """The number of reviewers' decisions that have corrected it."""
     optimistic_overlap: float
     """The least overlap of two graphs that all rounds but the last assume."""
 
@@ -93,21 +96,29 @@ class Matcher(State):
         log.info("Looking for candidates")
         rounds = FittingRounds(entities, visible_facts, checkpoint)
         state = rounds.run()
-        assert state.progress.scorer and state.progress.initial_scorer
+        assert state.progress.scorer
 
         if state.progress.validation:
             log.info("Putting back the links of the holdout")
         resolver = entities.resolver
-        prepared = IndexedEntities(rounds.evidence, replace(rounds.training.stages, resolver=resolver), state.further)
+        stages = rounds.training.stages
+        progress = state.progress
+        decisions = decided(progress.matches, rounds.unreviewed, resolver)
+        corrected = learn_from_decisions(
+            stages, progress.matches, state.progress.scorer, progress.lookalikes, *decisions
+        )
+        prepared = IndexedEntities(rounds.evidence, replace(stages, resolver=resolver), state.further)
         matcher = cls(
             evidence=state.evidence,
-            scorer=state.progress.scorer,
-            initial_scorer=state.progress.initial_scorer,
-            prior=state.progress.prior,
+            scorer=corrected.scorer,
+            decisions=corrected.decisions,
+            prior=progress.prior,
+            lookalikes=corrected.lookalikes,
             optimistic_overlap=rounds.training.optimistic_overlap,
         )
-        found = state.progress.matches.allowed_by(resolver)
-        return matcher._finish(prepared, found, state.links_by_round, state.progress.validation, state.has_converged)
+        found = progress.matches.allowed_by(resolver)
+        has_converged = state.has_converged and not corrected.decisions
+        return matcher._finish(prepared, found, state.links_by_round, progress.validation, has_converged)
 
     def prepare(self, entities: Entities) -> IndexedEntities:
         """Index entities of the same graphs, which need not be the ones that `fit` saw."""
@@ -187,6 +198,8 @@ class Matcher(State):
         self, prepared: IndexedEntities, before: Matches, prior: Prior, only: Mask | None, is_last: bool = False
     ) -> Round:
         started = time.monotonic()
-        result = run_round(prepared.stages, self.scorer, prior, before, prepared.second_search, only, is_last)
+        result = run_round(
+            prepared.stages, self.scorer, prior, self.lookalikes, before, prepared.second_search, only, is_last
+        )
         log_round("Matching", started, result.matches)
         return result

@@ -13,7 +13,7 @@ from kgalign.match.pairs import Pairs, count_graphs
 from kgalign.match.resolver import Resolver
 from kgalign.store.state import State
 
-BY_PAIR = ("x", "y", "logits", "probabilities", "direct_logits", "direct_probabilities")
+BY_PAIR = ("x", "y", "logits", "unchecked", "checks", "probabilities", "direct_logits", "direct_probabilities")
 
 
 class Matches(State):
@@ -25,8 +25,12 @@ class Matches(State):
     y: np.ndarray
     logits: np.ndarray
     """The scorer's log-odds, without the prior."""
-    probabilities: np.ndarray
+    unchecked: np.ndarray
     """The resolver's probabilities."""
+    checks: np.ndarray
+    """The probability that a pair is no look-alike."""
+    probabilities: np.ndarray
+    """The product of those two."""
     direct_logits: np.ndarray
     """The log-odds without the evidence of third graphs."""
     direct_probabilities: np.ndarray
@@ -46,7 +50,7 @@ class Matches(State):
         """Return a symmetric matrix of the probabilities above the threshold, with 1 for the known links."""
         return sp.csr_array(resolver.known_links + self.pairs.links(self.probabilities, threshold))
 
-    def where(self, kept: Mask) -> Self:
+    def where(self, kept: Mask | Rows) -> Self:
         return self.model_copy(update={name: getattr(self, name)[kept] for name in BY_PAIR})
 
     def allowed_by(self, resolver: Resolver) -> Self:

@@ -65,7 +65,7 @@ def match_relations(
     stages = replace(stages, resolver=resolver)
     before = progress.matches.allowed_by(resolver)
     prior = progress.prior.recounted(resolver)
-    matches, _, attributions = run_round(stages, progress.scorer, prior, before, is_last=True)
+    matches, _, attributions = run_round(stages, progress.scorer, prior, progress.lookalikes, before, is_last=True)
     return RelationLinks(resolver, matches.links(resolver), progress.scorer, prior, attributions, progress.validation)
 
 

@@ -1,4 +1,4 @@
-"""One round of matching with a trained scorer: blocking, features, scorer and resolver, in that order."""
+"""One round with a trained scorer: blocking, features, scorer, resolver and the check for look-alikes."""
 
 import time
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from kgalign.data.arrays import Mask
 from kgalign.data.progress import log
 from kgalign.match.attribution import attribution_table
 from kgalign.match.blocking.candidates import Proposal
+from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.prior import Prior
@@ -31,6 +32,7 @@ def run_round(
     stages: Stages,
     scorer: Scorer,
     prior: Prior,
+    lookalikes: Lookalikes,
     before: Matches,
     further: Sequence[Proposal] = (),
     only: Mask | None = None,
@@ -46,10 +48,10 @@ def run_round(
     scores = stages.score(scorer, comparison, inputs)
     if only is not None:
         scores = _followed_by(scores, before.where(~only[before.x] & ~only[before.y]))
-    matches = stages.resolve(scores, prior, before)
+    matches = stages.resolve(scores, prior, lookalikes, context, before)
     if not is_last:
         return Round(matches, context, pd.DataFrame())
-    return Round(matches, context, attribution_table(scorer, comparison, inputs, matches.probabilities[: len(pairs)]))
+    return Round(matches, context, attribution_table(scorer, comparison, inputs, matches.unchecked[: len(pairs)]))
 
 
 def log_round(title: str, started: float, matches: Matches) -> None:

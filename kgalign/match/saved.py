@@ -18,6 +18,7 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import IndexedEntities, Matcher
 from kgalign.match.matches import Context, Matches
+from kgalign.match.name_columns import with_name_columns
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.scorer import Scorer
 from kgalign.store.run import Run
@@ -29,6 +30,8 @@ class SavedMatching(State):
 
     matcher: Matcher
     uses_names: bool
+    name_columns: dict[str, str]
+    """The attribute that serves as the names, for each graph that has none."""
     matches: Matches
     links: sp.csr_array
     """With `direct_links`, these are the links so far from which the matches were scored."""
@@ -109,5 +112,5 @@ class RunMatcher:
     def _prepare(self, graph: TrainingGraph, serial_numbers: Rows | None = None) -> IndexedEntities:
         settings = self._run.manifest.settings
         graph = graph.without_ignored()
-        graph = graph if self.saved.uses_names else graph.nameless()
+        graph = with_name_columns(graph if self.saved.uses_names else graph.nameless(), self.saved.name_columns)
         return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device, serial_numbers))

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor
 
-from kgalign.data.arrays import Reals, Sparse, nonzeros, sorted_join, symmetric_matrix, values_at
+from kgalign.data.arrays import Reals, Sparse, nonzeros, sorted_join, values_at
 from kgalign.data.dataset import Rows
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.holdout import LinkHoldout
+from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver import Resolver
@@ -19,7 +20,7 @@ from kgalign.match.scorer import BIAS, Examples, Scorer
 from kgalign.match.stages import Comparison, Stages
 from kgalign.store.state import State
 
-PSEUDO_LABEL = 0.5  # This marks a pseudo-label in a matrix of links, where a known link has 1.
+MAX_PSEUDO_LABEL = 0.999  # In a matrix of links to train on, only a known one has 1.
 
 
 class Progress(State):
@@ -27,6 +28,7 @@ class Progress(State):
 
     matches: Matches
     prior: Prior
+    lookalikes: Lookalikes = Lookalikes()
     scorer: Scorer | None = None
     initial_scorer: Scorer | None = None
     validation: dict[str, Any] = {}
@@ -88,41 +90,53 @@ class ScorerTraining:
         has_examples = self.uses_pseudo_labels or self.holdout.training.nnz
         passes = 1 if progress.scorer else stages.parameters.fitting.first_passes
         logits = scorer.logits(inputs)
+        unchecked = stages.resolver.probabilities(pairs, logits + prior.logits(pairs))
+        check = stages.check(context)
+        lookalikes = check.fit(pairs, unchecked, stages.resolver.known_links + self.holdout.training)
+        checks = check.passing(lookalikes, pairs, unchecked)
         for _ in range(passes if has_examples else 0):
             if not self.is_frozen:
-                labels = self._labels(pairs, logits + prior.logits(pairs), rng)
+                labels = self._labels(pairs, logits + prior.logits(pairs), checks)
                 examples = self._examples(pairs, inputs, logits, labels, prior.at_least(min_overlap), rng)
                 scorer = scorer.fit(examples, initial, stages.parameters.fitting.steps, stages.parameters.scorer)
                 logits = scorer.logits(inputs)
             for _ in range(stages.parameters.fitting.prior_updates):
-                prior = prior.updated(stages.resolver, pairs, logits, self.holdout.training)
+                probabilities = checks * stages.resolver.probabilities(pairs, logits + prior.logits(pairs))
+                prior = prior.updated(stages.resolver, pairs, probabilities, self.holdout.training)
 
         assumed = prior.at_least(min_overlap)
         validation = {}
         if is_calibrating and self.holdout.validation.nnz:
             validation = scorer.evaluate(self._examples(pairs, inputs, logits, self.holdout.validation, assumed, rng))
-        matches = stages.resolve(stages.score(scorer, comparison, inputs), assumed, progress.matches)
-        return Progress(matches=matches, prior=prior, scorer=scorer, initial_scorer=initial, validation=validation)
+        matches = stages.resolve(
+            stages.score(scorer, comparison, inputs), assumed, lookalikes, context, progress.matches
+        )
+        return Progress(
+            matches=matches,
+            prior=prior,
+            lookalikes=lookalikes,
+            scorer=scorer,
+            initial_scorer=initial,
+            validation=validation,
+        )
 
     def _initial_scorer(self, comparison: Comparison, rng: np.random.Generator) -> Scorer:
-        weights = {name: evidence.initial_weights.get(name, 0) for name, evidence in comparison.sources.items()}
+        weights = {name: evidence.starting_weights().get(name, 0) for name, evidence in comparison.sources.items()}
         return Scorer.initial({BIAS: self.initial_bias} | weights, self.stages.parameters.scorer, rng)
 
-    def _labels(self, pairs: Pairs, logits: Reals, rng: np.random.Generator) -> Sparse:
+    def _labels(self, pairs: Pairs, logits: Reals, checks: Reals) -> Sparse:
         """Return the links to train on: the held-out ones, and any pseudo-labels.
 
-        Pseudo-labels are sampled by their probabilities. The sure ones alone would show that only easy pairs match.
+        Pseudo-labels count by their probabilities. The sure ones alone would show that only easy pairs match.
         """
         known = self.holdout.training
         if not self.uses_pseudo_labels:
             return known
         resolver = self.stages.resolver
-        # Divided by a uniform random number, a probability exceeds 1 with just that probability.
-        draws = resolver.probabilities(pairs, logits) / (1 - rng.random(len(pairs)))
+        probabilities = (checks * resolver.probabilities(pairs, logits)).clip(max=MAX_PSEUDO_LABEL)
         has_room = (resolver.saturation(known).ravel()[pairs.queries] == 0).all(0)
-        is_drawn = (draws > 1) & has_room
-        is_drawn &= resolver.undisputed(pairs, draws * is_drawn)
-        return known + symmetric_matrix(pairs.x[is_drawn], pairs.y[is_drawn], PSEUDO_LABEL, len(pairs.graphs))
+        is_label = has_room & resolver.undisputed(pairs, probabilities)
+        return known + pairs.links(probabilities * is_label, self.stages.parameters.min_link_evidence)
 
     def _examples(
         self, pairs: Pairs, inputs: Tensor, logits: Reals, labels: Sparse, prior: Prior, rng: np.random.Generator
@@ -133,7 +147,7 @@ class ScorerTraining:
         is_known = marks == 1
         # These random keys lie below 0 for the known links.
         sample = np.argsort(rng.random(len(asking)) - is_known)[: parameters.max_queries]
-        asking, answers, is_known = asking[sample], answers[sample], is_known[sample]
+        asking, answers, marks, is_known = asking[sample], answers[sample], marks[sample], is_known[sample]
 
         queries, side, pair = _candidates_of(pairs, pairs.query_numbers(asking, answers))
         candidates = pairs.candidates(side, pair)
@@ -144,14 +158,14 @@ class ScorerTraining:
 
         prior_logits = prior.logits(pairs)
         competition = self.stages.resolver.competition(pairs, logits + prior_logits)
-        pseudo_weight = min(parameters.pseudo_label_weight, parameters.max_pseudo_label_total / (len(asking) + 1))
+        pseudo_weight = min(parameters.pseudo_label_weight, parameters.max_pseudo_label_total / (marks.sum() + 1))
         return Examples(
             inputs=inputs[pair],
             offsets=prior_logits[pair] + competition[side, pair],
             queries=queries,
             right=right,
             no_match_rates=prior.no_match_rates()[pairs.graphs[asking], pairs.graphs[answers]],
-            weights=np.where(is_known, 1, pseudo_weight),
+            weights=np.where(is_known, 1, pseudo_weight * marks),
         )
 
 

@@ -1,4 +1,4 @@
-"""The stages of a round, joined up for one set of entities or relations: blocking, features, scorer and resolver."""
+"""The stages of a round, for one set of entities or relations: blocking, features, scorer, resolver, check."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.blocking import candidates
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.features.base import Evidence
+from kgalign.match.lookalikes.check import LookalikeCheck
+from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver import Resolver
@@ -82,7 +84,9 @@ class Stages:
         features: Features = {BIAS: np.ones(len(pairs), np.float32)}
         sources: dict[str, Evidence] = {}
         computed = map_in_threads(lambda evidence: evidence.compute(pairs, context), self.evidence)
+        all_computed = {name: column for own in computed for name, column in own.items()}
         for evidence, own in zip(self.evidence, computed, strict=True):
+            own |= evidence.combine(pairs, all_computed)
             if taken := own.keys() & features.keys():
                 raise ValueError(f"two kinds of evidence give the feature {min(taken)!r}")
             features |= own
@@ -96,21 +100,29 @@ class Stages:
         direct_logits = scorer.without(transitive).logits(inputs).astype(np.float32) if transitive else logits
         return Scores(comparison.pairs, logits, direct_logits)
 
-    def resolve(self, scores: Scores, prior: Prior, before: Matches) -> Matches:
+    def check(self, context: Context) -> LookalikeCheck:
+        return LookalikeCheck(self.evidence, context, self.parameters.lookalikes)
+
+    def resolve(
+        self, scores: Scores, prior: Prior, lookalikes: Lookalikes, context: Context, before: Matches
+    ) -> Matches:
         """Decide all links anew, so that a wrong one can leave."""
         pairs = scores.pairs
         prior_logits = prior.logits(pairs)
         versions = [scores.logits, scores.direct_logits] if self.is_transitive else [scores.logits]
         resolved = map_in_threads(lambda logits: self.resolver.probabilities(pairs, logits + prior_logits), versions)
-        probabilities, direct_probabilities = resolved[0], resolved[-1]
+        checks = self.check(context).passing(lookalikes, pairs, resolved[0])
+        probabilities, direct_probabilities = resolved[0] * checks, resolved[-1] * checks
         runners_up = before.runners_up.copy()
-        side, pair = np.nonzero(pairs.is_runner_up(probabilities))
+        side, pair = np.nonzero(pairs.is_runner_up(resolved[0]))
         runners_up.ravel()[pairs.queries[side, pair]] = pairs.candidates(side, pair)
         return Matches(
             graphs=pairs.graphs,
             x=pairs.x,
             y=pairs.y,
             logits=scores.logits,
+            unchecked=resolved[0].astype(np.float32),
+            checks=checks,
             probabilities=probabilities.astype(np.float32),
             direct_logits=scores.direct_logits,
             direct_probabilities=direct_probabilities.astype(np.float32),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import Mask, Reals, nonzeros, sparse_matrix
+from kgalign.data.arrays import Mask, Reals, nonzeros, pair_codes, sparse_matrix
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import NAMES, ending, is_blank
@@ -25,8 +25,9 @@ MAX_ASSUMED_PROBABILITY = 0.99  # This is assumed for the best link of a run tha
 def rank_cases(index: RunIndex) -> pd.DataFrame:
     """Return `x`, `y` and `strength` of each undecided link that is the first choice of one of its ends, best first.
 
-    An answer gains more the less it could be foreseen, and the more neighbours it helps that lack a sure partner.
-    An acceptance gives them something to build on and a rejection does not, so the more probable links count for more.
+    An answer teaches the matcher about the pairs that are like it, and the run has those that teach most in order.
+    It also helps the neighbours that lack a sure partner, if it is an acceptance. Where there are facts, the best
+    cases of the two kinds take turns.
     """
     entities = index.run.entities
     resolver = Resolver(pd.factorize(entities["graph"])[0], entities["canon"].to_numpy())
@@ -38,7 +39,8 @@ def rank_cases(index: RunIndex) -> pd.DataFrame:
     is_first_choice = (pairs.query_maxima(probabilities) == probabilities).any(0)
     is_possible = probabilities >= index.settings.matching.min_link_evidence
     has_blank_end = is_blank(entities["id"]).to_numpy()[[x, y]].any(0)
-    cases = np.flatnonzero(~is_known & is_first_choice & is_possible & ~has_blank_end)
+    is_open = ~is_known & ~has_blank_end
+    cases = np.flatnonzero(is_open & is_first_choice & is_possible)
 
     need = 1 - resolver.saturation(pairs.links(probabilities, 0))
     neighbours_need = _neighbours_need(index.run.facts, need).ravel()[pairs.queries]
@@ -48,7 +50,18 @@ def rank_cases(index: RunIndex) -> pd.DataFrame:
     # One answer about a cluster often decides its other links, so those wait.
     clusters = connected_clusters(len(entities), np.column_stack([x, y])[probabilities >= LINK_THRESHOLD])
     cases = cases[np.argsort(_are_repeats(clusters[x[cases]], clusters[y[cases]]), kind="stable")]
+
+    instructive = index.run.evidence.get("cases", pd.DataFrame({"x": x[:0], "y": y[:0]}))
+    instructive = pd.Index(pair_codes(x, y)).get_indexer(pair_codes(*instructive[["x", "y"]].to_numpy().T))
+    instructive = instructive[instructive >= 0]
+    cases = _combined(instructive[is_open[instructive]], cases, in_turn=len(index.run.facts) > 0)
     return pd.DataFrame({"x": x[cases], "y": y[cases], "strength": strengths[cases].astype(float).round(4)})
+
+
+def _combined(first: Rows, second: Rows, in_turn: bool) -> Rows:
+    """Return each case of two lists once: from each list in turn, or else those of the first list before the others."""
+    places = np.r_[np.arange(len(first)), np.arange(len(second)) + (0 if in_turn else len(first))]
+    return np.asarray(pd.unique(np.r_[first, second][np.argsort(places, kind="stable")]))
 
 
 def _assumed_probabilities(scores: Reals, is_known: Mask) -> Reals:

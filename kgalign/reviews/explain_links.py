@@ -17,6 +17,7 @@ from kgalign.reviews.run_index import RunIndex
 
 Sections = dict[str, pd.DataFrame]
 WEIGHTS = "What the method weighed, in log-odds over an average non-match"
+NO_LOOKALIKES = pd.DataFrame(columns=["x", "y", "reason", "probability"])
 KNOWN_VERDICT = "Known from the ingest."
 
 
@@ -25,6 +26,7 @@ def explain_entity_link(
 ) -> Explanation:
     """Explain the link between two entities. `attributes` must hold those of both."""
     values = _compared_values(index, x, y)
+    lookalike = _rows_of_pair(index.run.evidence.get("lookalikes", NO_LOOKALIKES), x, y)
     rules = explain_rules.RuleExplainer(index)
     sections = {
         explain_rules.HEADING: rules.table(attributes, x, y),
@@ -33,6 +35,7 @@ def explain_entity_link(
         "Matching relations": _matching_relations(index, x, y),
         "Matching values": values[values["log-odds"] > 0],
         "Both are linked to": _common_partners(index, x, y),
+        "Against: they may only look alike": lookalike[["reason", "probability"]],
         "Against: values that differ": values[values["log-odds"] < 0],
         "Against: neighbours whose partner has no fact with the other": _unshared_neighbours(index, x, y),
         "Against: linked to different entities": _conflicting_partners(index, x, y),

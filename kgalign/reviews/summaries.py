@@ -22,6 +22,10 @@ def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
     weights = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
     names = weights.columns.tolist()
     summaries = [_weights_summary(names, row) for row in weights.to_numpy().tolist()]
+    if kind == "entity" and "lookalikes" in run.evidence:
+        reasons = pairs.merge(run.evidence["lookalikes"], how="left")["reason"]
+        for position, reason in reasons.dropna().items():
+            summaries[position] += f"; {reason}"
     constraints = Constraints.of_run(run) if kind == "entity" else None
     if constraints:
         equal_keys = pair_codes(*constraints.equal_keys(graph_numbers(run.entities, run.entities)))

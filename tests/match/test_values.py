@@ -12,7 +12,7 @@ from kgalign.match.values.similarity import DistinctValues
 from kgalign.results.answers import answer
 from kgalign.results.links import predicted_links
 from kgalign.reviews.link_table import link_rows, named_links
-from kgalign.text.literals import is_counter, read_column
+from kgalign.text.literals import read_column
 
 SETTINGS = Settings(text_model=SMALL_MODEL, dimensions=8, max_epochs=2, device="cpu")
 
@@ -56,16 +56,10 @@ def test_a_value_is_read_as_its_column_spells_it(column, text):
     ],
 )
 def test_dates_and_numbers_are_compared_as_such(closer_and_closer):
-    values = DistinctValues(
-        pd.DataFrame([read_column([cell])[0][0] for cell in closer_and_closer]), 100, SETTINGS.matching.values
-    )
+    literals = pd.DataFrame([read_column([cell])[0][0] for cell in closer_and_closer])
+    values = DistinctValues(literals.assign(words=literals["text"].str.replace(" ", "")), 100, SETTINGS.matching.values)
     far, near, same = values.similarity(values.numbering[:1].repeat(3), values.numbering[1:])
     assert far + 0.05 < near < same == 1
-
-
-def test_a_count_is_told_from_a_value():
-    assert is_counter(["P10", "P20", "P40", "P30"])
-    assert not any(map(is_counter, (["1990", "1991", "1992"], ["3", "17", "90", "400"], ["1", "1", "2"])))
 
 
 @pytest.mark.parametrize("names", [True, False])

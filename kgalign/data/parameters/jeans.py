@@ -3,7 +3,7 @@
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from kgalign.data.choices import Choices
-from kgalign.data.parameters.matching import Share
+from kgalign.data.parameters.ranges import Share
 
 
 class GcnParameters(Choices):

@@ -1,15 +1,14 @@
 """The numbers of the matcher, grouped by its stages."""
 
-from typing import Annotated
-
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from kgalign.data.choices import Choices
+from kgalign.data.parameters.feedback import FeedbackParameters
+from kgalign.data.parameters.lookalikes import LookalikeParameters
+from kgalign.data.parameters.ranges import Probability, Share
 from kgalign.data.parameters.scorer import ScorerParameters
 from kgalign.data.parameters.search import SearchParameters
-
-Probability = Annotated[float, Field(gt=0, lt=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
+from kgalign.data.parameters.values import FieldParameters, ValueParameters
 
 
 class BlockingParameters(Choices):
@@ -25,6 +24,8 @@ class BlockingParameters(Choices):
     """Each index of relations proposes this many for a relation."""
     max_token_frequency: PositiveInt = 1000
     """A word, n-gram or neighbour that more entities of a graph share proposes no candidates."""
+    max_acronym_frequency: PositiveInt = 20
+    """Nor does an acronym that more names are, or have."""
     degree_exponent: NonNegativeFloat = 0.35
     """A candidate's shared neighbours are divided by this power of its degree."""
     linked_penalty: Share = 0.4
@@ -44,6 +45,10 @@ class BlockingParameters(Choices):
 class NameParameters(Choices):
     max_names: PositiveInt = 8
     """An entity is compared by this many of its names at most."""
+    min_distinct_share: Share = 0.2
+    """A column can hold a nameless table's names if it has this many distinct values for each row."""
+    min_column_similarity: Share = 0.35
+    """Its words must also have this cosine with those of the other graphs' names."""
     search_dimensions: PositiveInt = 256
     """The text model's vectors are reduced to this many principal components for blocking."""
     long_ngrams_from: PositiveInt = 30_000
@@ -63,70 +68,6 @@ class TranslationParameters(Choices):
     """It learns from this many names at most."""
     min_probability: Probability = 0.8
     """It learns from the links above this."""
-
-
-class ValueParameters(Choices):
-    max_steps: NonNegativeInt = 4
-    """An entity is also described by the values up to this many facts away, along entities with no name."""
-    part_weight: Share = 1
-    """A step to an entity that nothing else leads to keeps this share of a value's weight."""
-    shared_weight: Share = 0.7
-    """A step to an entity that others lead to as well keeps this share."""
-    backward_weight: Share = 0.5
-    """A step from a fact's object to its subject keeps this share."""
-    sibling_exponent: NonNegativeFloat = 0.25
-    """That share is divided by this power of the number of the entity's edges in the same role."""
-    max_objects: PositiveInt = 8
-    """No step is taken along a relation in which the entity has more objects."""
-    max_subjects: PositiveInt = 2
-    """No step is taken back along a relation in which it has more subjects."""
-    max_reached_entities: PositiveInt = 16
-    """This many entities are visited at each distance."""
-    max_reached_values: PositiveInt = 12
-    """Each of them gives this many values."""
-    max_reached_norm: PositiveFloat = 1.5
-    """The vector of all reached values is no longer than this, where that of one rare value has length 1."""
-    max_values: PositiveInt = 64
-    """An entity keeps this many values, the rarest first."""
-    max_field_values: PositiveInt = 6
-    """It keeps this many in one field."""
-    affix_length: PositiveInt = 4
-    """This many letters at each end of a word are a token, so that one of them outlasts a typing error."""
-    number_similarity: dict[float, Share] = {-5: 0.95, -4: 0.9, -3: 0.8, -2: 0.65, -1: 0.35, 0: 0}
-    """The similarity of two numbers, by the base-10 logarithm of their relative difference."""
-    date_similarity: dict[float, Share] = {0: 0.95, 1: 0.9, 31: 0.65, 366: 0.35, 3660: 0}
-    """The similarity of two dates, by the days between them."""
-    partial_date_similarity: Share = 0.9
-    """The similarity of a date to its year or month, and the most that two dates get for their spelling."""
-    part_share: Share = 0.9
-    """A relation leads to parts if this share of its objects have only one subject."""
-    min_description_weight: NonNegativeFloat = 0.4
-    """A nameless entity whose values weigh this much is matched by them, and not by the links of its parts."""
-    part_penalty: Share = 0.1
-    """Before any link is found, a part and a whole are less similar by this share."""
-
-
-class FieldParameters(Choices):
-    levels: dict[Share, PositiveFloat] = Field(
-        default={0: 0.1, 0.3: 0.05, 0.5: 0.05, 0.65: 0.05, 0.8: 0.07, 0.9: 0.08, 1: 0.6}, min_length=2
-    )
-    """The comparison levels, each by its least similarity, with its m probability before any link is seen."""
-    prior_links: PositiveFloat = 5
-    """Those m probabilities count as much as this many links."""
-    max_links: PositiveInt = 4000
-    """The m probabilities are estimated from a sample of this many links."""
-    random_pairs: PositiveInt = 2000
-    """The u probabilities are estimated from this many random pairs."""
-    min_similarity: Share = 0.15
-    """Two fields can correspond if linked entities' values in them have this mean cosine."""
-    min_support: PositiveFloat = 0.5
-    """Those cosines must also add up to this."""
-    rarity_offset: NonNegativeFloat = 0.2
-    """A field prefers the partner with most such cosines, each weighted by the values' mean rarity plus this."""
-    max_field_pairs: PositiveInt = 150
-    """Two graphs have this many corresponding fields at most."""
-    min_match_weight: float = Field(default=-4, le=0)
-    """One field takes no more than this from a pair's log-odds."""
 
 
 class TypeParameters(Choices):
@@ -171,9 +112,9 @@ class FittingParameters(Choices):
     """This share of them measures the scorer, and does not train it."""
     enough_links: NonNegativeInt = 300
     """With fewer links to train on, the scorer also trains on pseudo-labels."""
-    pseudo_label_weight: Share = 0.2
+    pseudo_label_weight: Share = 0.01
     """A pseudo-label weighs this much, where a known link weighs 1."""
-    max_pseudo_label_total: NonNegativeFloat = 1000
+    max_pseudo_label_total: NonNegativeFloat = 100
     """All pseudo-labels together weigh this much at most."""
     max_queries: PositiveInt = 6000
     """The scorer trains on this many queries in a round."""
@@ -189,7 +130,7 @@ class FittingParameters(Choices):
     """It stops earlier if the expected number of links grows by less than this share."""
     prior_updates: PositiveInt = 2
     """The prior takes this many steps of expectation-maximisation in each pass."""
-    initial_bias: float = -4
+    initial_bias: float = -3.7
     """Before training, two entities with no evidence have these log-odds, besides the prior."""
     initial_relation_bias: float = -3
     """Two relations have these."""
@@ -214,6 +155,8 @@ class MatchingParameters(Choices):
     fields: FieldParameters = FieldParameters()
     types: TypeParameters = TypeParameters()
     neighbours: NeighbourParameters = NeighbourParameters()
+    lookalikes: LookalikeParameters = LookalikeParameters()
+    feedback: FeedbackParameters = FeedbackParameters()
     scorer: ScorerParameters = ScorerParameters()
     resolver: ResolverParameters = ResolverParameters()
     fitting: FittingParameters = FittingParameters()

@@ -31,7 +31,7 @@ def unsettled(proposals: Iterable[Proposal], context: Context, parameters: Block
 
 def still_possible(matches: Matches, parameters: BlockingParameters) -> Proposal:
     """Return the last round's pairs that were not found too improbable."""
-    kept = matches.probabilities > parameters.kept_probability
+    kept = matches.unchecked > parameters.kept_probability
     return matches.x[kept], matches.y[kept]
 
 

@@ -10,6 +10,7 @@ from kgalign.data.arrays import NO_ROWS, Sparse, sparse_matrix
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.blocking.index import Index
 from kgalign.match.entities import Entities
+from kgalign.match.lookalikes.aspects import Observations
 from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
@@ -32,6 +33,10 @@ class Evidence(ABC):
     index: Index | None = None
     """Vectors by which blocking can search."""
 
+    def starting_weights(self) -> Mapping[str, float]:
+        """Return the initial weights for the rows at hand."""
+        return self.initial_weights
+
     def fit(self, context: Context, round_number: int, rng: np.random.Generator) -> None:  # noqa: B027
         """Learn from the links so far. `Matcher.fit` calls this before each of its rounds, which count from 0."""
 
@@ -46,6 +51,14 @@ class Evidence(ABC):
         This learns nothing, and changes nothing that other evidence reads: the kinds compute side by side in threads.
         """
 
+    def combine(self, pairs: Pairs, features: Features) -> Features:
+        """Return further features that follow from those which all kinds of evidence have computed."""
+        return {}
+
+    def observe(self, pairs: Pairs, context: Context) -> Observations:
+        """Return the aspects in which some probable pairs agree or differ, for the check for look-alikes."""
+        return {}
+
 
 class EntityEvidence(Evidence):
     """A kind of evidence about entities, prepared for one set of them.
@@ -56,10 +69,17 @@ class EntityEvidence(Evidence):
 
     saved_as: ClassVar[type[State]] = State
     """The type of `learned`."""
+    initial_weights_without_names: ClassVar[Mapping[str, float] | None] = None
+    """Where no entity has a name, these take the place of `initial_weights`."""
 
     def __init__(self, entities: Entities, learned: State | None, others: "EvidenceCollection") -> None:
         self.entities = entities
         self.learned = learned
+
+    def starting_weights(self) -> Mapping[str, float]:
+        if self.initial_weights_without_names and not self.entities.has_names:
+            return self.initial_weights_without_names
+        return self.initial_weights
 
     @classmethod
     @abstractmethod

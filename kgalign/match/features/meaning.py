@@ -39,7 +39,7 @@ class Meaning(EntityEvidence):
     """The cosine of two names' vectors, each centred within its graph."""
 
     label = "names"
-    initial_weights = {"meaning margin": 6}
+    initial_weights = {"meaning margin": 3.6}
     saved_as = MeaningModel
     index: Index
 

@@ -23,6 +23,7 @@ from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence, key_matrix
 from kgalign.match.features.collection import EvidenceCollection
 from kgalign.match.features.values import Parts
+from kgalign.match.lookalikes.aspects import Aspect, Observation, Observations
 from kgalign.match.matches import Context
 from kgalign.match.overlap import FactOverlap, LinkedNeighbours
 from kgalign.match.pairs import Pairs
@@ -47,7 +48,14 @@ class Neighbours(EntityEvidence):
     """Linked neighbours count by the link's probability, by how well the two relations agree, and by their rarity."""
 
     label = "shared facts"
-    initial_weights = {"agreeing and rare": 2, "log identifying": 2, "missed": -3}
+    initial_weights = {
+        "agreeing and rare": 1.3,
+        "log identifying": 0.7,
+        "missed": -3.1,
+        "missed by fewer": -1.6,
+        "lower degree": 1.2,
+    }
+    initial_weights_without_names = {"agreeing and rare": 2, "log identifying": 2, "missed": -3}
     saved_as = RelationModel
 
     implications: Sparse
@@ -123,6 +131,14 @@ class Neighbours(EntityEvidence):
             "lower degree": np.minimum(degrees[pairs.x], degrees[pairs.y]),
             "higher degree": np.maximum(degrees[pairs.x], degrees[pairs.y]),
         }
+
+    def observe(self, pairs: Pairs, context: Context) -> Observations:
+        """A shared neighbour is more than a name. One that is not shared is the scorer's to weigh."""
+        agrees = np.zeros(len(pairs), np.float32)
+        for shared in self.linked_neighbours(context).shared(pairs.x, pairs.y):
+            np.maximum.at(agrees, shared.pair, shared.probability)
+        nothing = np.zeros_like(agrees)
+        return {Aspect("shared facts", "neighbours"): Observation(agrees, agrees, nothing, nothing)}
 
     def _sums_over_shared(self, neighbours: LinkedNeighbours, pairs: Pairs, surprise: Reals) -> Features:
         """Return sums over each pair's shared neighbours, weighted in several ways.

@@ -1,8 +1,10 @@
 """Evidence from how names are spelled, after transliteration."""
 
+from functools import partial
+
 import numpy as np
 
-from kgalign.compute.pair_products import pair_products
+from kgalign.compute.pair_products import PairCache, pair_products
 from kgalign.match.blocking.index import Index, has_vector
 from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence
@@ -25,7 +27,7 @@ class Spelling(EntityEvidence):
     """The cosine of two names' character 2- and 3-grams, weighted by TF-IDF."""
 
     label = "names"
-    initial_weights = {"spelling margin": 4}
+    initial_weights = {"spelling": -3.8, "spelling margin": 2.3}
     saved_as = SpellingModel
     learned: SpellingModel
     index: Index
@@ -59,11 +61,32 @@ class Spelling(EntityEvidence):
         return {"spelling": cosines, "spelling margin": margins}
 
 
+class Sounds(EntityEvidence):
+    """The cosine of two names' consonants, which outlast a way through another script."""
+
+    label = "names"
+    initial_weights = {"sounds": 2.4}
+    saved_as = Vocabulary
+
+    @classmethod
+    def applies_to(cls, entities: Entities) -> bool:
+        return entities.has_names
+
+    def __init__(self, entities: Entities, learned: Vocabulary | None, others: EvidenceCollection) -> None:
+        tokens = ngrams.sounds(entities.normalised_names[: len(entities)])
+        learned = learned or Vocabulary.fit(tokens)
+        super().__init__(entities, learned, others)
+        self._cosines = PairCache(partial(pair_products, learned.vectors(tokens)))
+
+    def compute(self, pairs: Pairs, context: Context) -> Features:
+        return {"sounds": self._cosines(pairs.x, pairs.y)}
+
+
 class Numbers(EntityEvidence):
     """The numbers in two names. They tell apart seasons, sequels and kings whose names are otherwise the same."""
 
     label = "names"
-    initial_weights = {"numbers differ": -3}
+    initial_weights = {"numbers": 1.3, "numbers differ": -0.7}
     saved_as = Vocabulary
 
     @classmethod

@@ -30,7 +30,7 @@ class Roles(EntityEvidence):
     """The cosine of the relations that two entities take part in, and of those that their neighbours do."""
 
     label = "relations"
-    initial_weights = {"roles": 1}
+    initial_weights = {"roles": 1.4}
     saved_as = RoleVectors
     learned: RoleVectors
 
@@ -74,7 +74,8 @@ class TwoSteps(EntityEvidence):
     """The cosine of the linked entities within two steps of each entity. Walks that turn back are left out."""
 
     label = "shared facts"
-    initial_weights = {"two steps": 3}
+    initial_weights = {"two steps": 1.7}
+    initial_weights_without_names = {"two steps": 3}
     saved_as = Seed
     learned: Seed
 

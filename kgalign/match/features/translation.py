@@ -48,7 +48,7 @@ class Translation(EntityEvidence):
     """
 
     label = "names"
-    initial_weights = {"translation margin": 2}
+    initial_weights = {"translation margin": 1.5}
     saved_as = TranslationModel
 
     @classmethod

@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import column_pairs, group_maxima, group_ranks, sparse_matrix, values_at
+from kgalign.data.arrays import Reals, column_pairs, group_maxima, group_ranks, sparse_matrix, values_at
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE, ending
 from kgalign.match.entities import Entities
 from kgalign.match.features.base import EntityEvidence, key_matrix
 from kgalign.match.features.collection import EvidenceCollection
 from kgalign.match.features.values import Parts
+from kgalign.match.lookalikes.aspects import Aspect, Observation, Observations
 from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
 from kgalign.store.state import State
+
+MAX_FITTING_CLASH = 0.5
 
 
 class EntityType(NamedTuple):
@@ -44,7 +47,7 @@ class Types(EntityEvidence):
     """
 
     label = "types"
-    initial_weights = {"types clash": -5}
+    initial_weights = {"types clash": -3.7}
     saved_as = TypeModel
     learned: TypeModel
 
@@ -83,6 +86,21 @@ class Types(EntityEvidence):
         )
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
+        return {"types clash": self._clash(pairs)}
+
+    def observe(self, pairs: Pairs, context: Context) -> Observations:
+        """Two stated types differ if each has a namesake in another graph, or if their members are seldom linked."""
+        pair, a, b = column_pairs(self._members, pairs.x, pairs.y)
+        is_stated = np.array([own.is_stated for own in self._types], bool)
+        are_stated = group_maxima(pair, 1.0 * (is_stated[a] & is_stated[b]), len(pairs))
+        share_name = group_maxima(pair, 1.0 * (self._names[a] == self._names[b]), len(pairs))
+        have_namesakes = group_maxima(pair, 1.0 * (self._has_namesake[a] & self._has_namesake[b]), len(pairs))
+        have_none = group_maxima(pair, 1.0 * (~self._has_namesake[a] & ~self._has_namesake[b]), len(pairs))
+        differs = are_stated * (1 - share_name) * np.maximum(have_namesakes, self._clash(pairs) > MAX_FITTING_CLASH)
+        agrees = are_stated * np.maximum(share_name, have_none) * (1 - differs)
+        return {Aspect("type", "variant"): Observation(are_stated, agrees, differs, np.zeros(len(pairs)))}
+
+    def _clash(self, pairs: Pairs) -> Reals:
         saved = key_matrix(self._types, self.learned.types)
         links = sp.csr_array(saved @ self.learned.links @ saved.T)
         assumed = self.entities.parameters.types.same_name_share * self._sizes
@@ -96,7 +114,7 @@ class Types(EntityEvidence):
         containment = (between + 0.5) / (np.minimum(of_a, of_b) + 2)
         fit = group_maxima(pair, np.maximum(cosine, containment / 2).clip(0, 1), len(pairs))
         is_typed = np.diff(self._members.indptr) > 0
-        return {"types clash": (is_typed[pairs.x] & is_typed[pairs.y]) * (1 - np.sqrt(fit))}
+        return np.asarray((is_typed[pairs.x] & is_typed[pairs.y]) * (1 - np.sqrt(fit)))
 
 
 def _entity_types(entities: Entities, universal: list[tuple[int, str]]) -> pd.DataFrame:

@@ -21,7 +21,7 @@ class Values(EntityEvidence):
     """The cosine of the words in two entities' descriptions, weighted by their rarity."""
 
     label = "values"
-    initial_weights = {"values margin": 4}
+    initial_weights = {"values margin": 3.2}
     saved_as = ValueModel
     index: Index
 
@@ -39,7 +39,7 @@ class Values(EntityEvidence):
         cosines, margins = self.index.compare(pairs.x, pairs.y)
         # Two names have evidence of their own, and must not count twice.
         beyond_names = 1 - self._name_shares[pairs.x] * self._name_shares[pairs.y]
-        return {"values": cosines, "values margin": margins * beyond_names}
+        return {"values": cosines, "values margin": margins * beyond_names, "beyond names": beyond_names}
 
 
 class PartRelations(State):

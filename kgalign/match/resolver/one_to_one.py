@@ -70,8 +70,16 @@ class Resolver:
 
     def allows(self, x: Rows, y: Rows) -> Mask:
         """Return whether each pair may be a new link: it is not rejected, and its known clusters share no graph."""
-        is_rejected = np.isin(pair_codes(x, y), pair_codes(*self.rejected.T))
-        return np.asarray((self.unmatched[x] | self.unmatched[y]).all(1) & ~is_rejected)
+        return np.asarray((self.unmatched[x] | self.unmatched[y]).all(1) & ~self.rejects(x, y))
+
+    def rejects(self, x: Rows, y: Rows) -> Mask:
+        """Return whether each pair, which has its lower row first, is rejected."""
+        return np.isin(pair_codes(x, y), pair_codes(*self.rejected.T))
+
+    def are_linked_by_keys(self, pairs: Pairs) -> Mask:
+        """Return whether the user's keys, with the known links, make each pair one thing."""
+        clusters = self._with_key_links.known
+        return np.asarray(clusters[pairs.x] == clusters[pairs.y])
 
     @cached_property
     def key_candidates(self) -> tuple[Rows, Rows]:
@@ -144,9 +152,8 @@ class Resolver:
         if self.constraints is None:
             return self._marginals(pairs, logits)
         keyed = self._with_key_links
-        is_sure = keyed.known[pairs.x] == keyed.known[pairs.y]
         is_open = keyed.allows(pairs.x, pairs.y) & ~self._differ(keyed.known, pairs.x, pairs.y)
-        probabilities = np.where(is_sure, 1, MAX_RULED_OUT_PROBABILITY * expit(logits))
+        probabilities = np.where(self.are_linked_by_keys(pairs), 1, MAX_RULED_OUT_PROBABILITY * expit(logits))
         probabilities[is_open] = self._marginals(pairs.where(is_open), logits[is_open])
         return probabilities
 

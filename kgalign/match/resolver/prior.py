@@ -42,12 +42,11 @@ class Prior(State):
         odds = links * np.sqrt(self.unmatched * self.unmatched.T) / (partnerless * partnerless.T)
         return np.asarray(np.log(odds)[pairs.graphs[pairs.x], pairs.graphs[pairs.y]])
 
-    def updated(self, resolver: Resolver, pairs: Pairs, logits: Reals, held_out: Sparse) -> Self:
-        """Return the prior after one step of expectation-maximisation on the scorer's `logits`.
+    def updated(self, resolver: Resolver, pairs: Pairs, probabilities: Reals, held_out: Sparse) -> Self:
+        """Return the prior after one step of expectation-maximisation, given the `probabilities` under this one.
 
         The `held_out` links measure the recall: if half of them are found, there are twice as many links as were found.
         """
-        probabilities = resolver.probabilities(pairs, logits + self.logits(pairs))
         graph_pairs = pairs.graphs[pairs.x] * pairs.graph_count + pairs.graphs[pairs.y]
         links = group_sums(graph_pairs, probabilities, self.overlap.size)
         if held_out.nnz:

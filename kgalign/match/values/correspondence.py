@@ -13,16 +13,21 @@ from kgalign.data.arrays import (
     pair_codes,
     sorted_join,
     sparse_matrix,
+    unit_rows,
     values_at,
 )
 from kgalign.data.dataset import Rows
-from kgalign.data.parameters.matching import FieldParameters
-from kgalign.match.values.descriptions import Descriptions, Field
+from kgalign.data.parameters.values import FieldParameters
+from kgalign.match.values.descriptions import Descriptions
+from kgalign.match.values.own_values import Field
+
+Correspondences = dict[tuple[Field, Field], float]
+"""A weight for each two fields that correspond, with that of the lower graph first."""
 
 
 def corresponding_fields(
     descriptions: Descriptions, x: Rows, y: Rows, probabilities: Reals, parameters: FieldParameters
-) -> dict[tuple[Field, Field], float]:
+) -> Correspondences:
     """Pair each field with the one of each other graph whose tokens it shares most across the links (x, y).
 
     Return a weight for each pair, which is halved if only one of the two fields prefers the other.
@@ -54,7 +59,53 @@ def corresponding_fields(
     is_name = np.array([field.is_own_name for field in fields])
     kept = (weights > 0) & ~(is_name[left] & is_name[right])
     kept &= group_ranks(graphs[left] * graph_count + graphs[right], preference * kept) < parameters.max_field_pairs
-    return {(fields[left[row]], fields[right[row]]): float(weights[row]) for row in np.flatnonzero(kept)}
+    found = {(fields[left[row]], fields[right[row]]): float(weights[row]) for row in np.flatnonzero(kept)}
+    return _with_similar_fields(descriptions, _with_stated_fields(descriptions, found), parameters)
+
+
+def _with_stated_fields(descriptions: Descriptions, found: Correspondences) -> Correspondences:
+    """Add the fields that the user has paired, and take away their other partners."""
+    stated = [(Field(*left), Field(*right)) for left, right in descriptions.entities.stated_correspondences]
+    taken = {end for pair in stated for end in _ends(*pair)}
+    kept = {pair: weight for pair, weight in found.items() if taken.isdisjoint(_ends(*pair))}
+    have_values = [pair for pair in stated if all(len(descriptions.column(field)[0]) for field in pair)]
+    return kept | {pair: 1.0 for pair in have_values if not all(field.is_own_name for field in pair)}
+
+
+def _ends(left: Field, right: Field) -> set[tuple[Field, int]]:
+    """Return each of two fields with the graph in which it has the other as its partner."""
+    return {(left, right.graph), (right, left.graph)}
+
+
+def _with_similar_fields(
+    descriptions: Descriptions, found: Correspondences, parameters: FieldParameters
+) -> Correspondences:
+    """Add the pairs of entities' own fields that are still alone, and have one heading or similar values.
+
+    Links cannot show that two fields correspond where they are few, or where all of them are wrong.
+    """
+    entries = descriptions.entries
+    numbers = [number for number in np.unique(entries.field).tolist() if not descriptions.fields[number].path]
+    fields = [descriptions.fields[number] for number in numbers]
+    shape = len(descriptions.fields), len(descriptions.values.texts)
+    profiles = unit_rows(sparse_matrix(entries.field, entries.value, 1, shape)[numbers] @ descriptions.values.vectors)
+    similarity = (profiles @ profiles.T).toarray()
+    headings = np.array([descriptions.caption(field).casefold() for field in fields])
+    kinds = np.array([descriptions.kind(field) for field in fields])
+    similarity += (headings[:, None] == headings) | ((kinds[:, None] == kinds) & (kinds == "phone"))
+    graphs = np.array([field.graph for field in fields])
+    is_possible = (graphs[:, None] < graphs) & (kinds[:, None] == kinds)
+
+    found = dict(found)
+    taken = {end for pair in found for end in _ends(*pair)}
+    i, j = np.nonzero(is_possible & (similarity >= parameters.min_profile_similarity))
+    for row in np.argsort(-similarity[i, j], kind="stable")[: parameters.max_field_pairs]:
+        left, right = fields[i[row]], fields[j[row]]
+        ends = _ends(left, right)
+        if taken.isdisjoint(ends) and not (left.is_own_name or right.is_own_name):
+            found[left, right] = 1.0
+            taken |= ends
+    return found
 
 
 def _summed_cosines(descriptions: Descriptions, x: Rows, y: Rows, probabilities: Reals) -> Sparse:

@@ -1,6 +1,7 @@
 """The values that describe each entity: its own, and those that it reaches by way of entities with no name."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,31 +19,18 @@ from kgalign.data.arrays import (
     unit_rows,
 )
 from kgalign.data.dataset import Rows
-from kgalign.data.vocabulary import NAMES, TYPE, captions, ending
+from kgalign.data.vocabulary import captions, ending
 from kgalign.match.entities import Entities
+from kgalign.match.values.own_values import Field, Readings, read_own_values
 from kgalign.match.values.similarity import DistinctValues
 from kgalign.match.values.walks import walks_from
 from kgalign.store.state import State
-from kgalign.text.literals import ColumnFormat, read_values
+from kgalign.text.column_formats import ColumnFormat, Kind
 from kgalign.text.ngrams import Vocabulary
 
 
-class Field(NamedTuple):
-    """An attribute of one graph, with the path of relations that leads from an entity to it."""
-
-    graph: int
-    attribute: str | None
-    """None stands for the names."""
-    path: tuple[tuple[str, bool], ...] = ()
-    """Each step is a relation's id, and whether it is taken from the object to the subject."""
-
-    @property
-    def is_own_name(self) -> bool:
-        return self.attribute is None and not self.path
-
-
 class ValueModel(State):
-    formats: list[tuple[Field, ColumnFormat]]
+    readings: Readings
     vocabulary: Vocabulary
 
 
@@ -64,17 +52,10 @@ class Descriptions:
     def __init__(self, entities: Entities, saved: ValueModel | None) -> None:
         self.entities = entities
         self._parameters = entities.parameters.values
-        table, self.fields = _own_values(entities)
-        saved_formats = dict(saved.formats) if saved else {}
-        known = {number: saved_formats[field] for number, field in enumerate(self.fields) if field in saved_formats}
-        literals, formats = read_values(table, known)
-        literals = literals.sort_values(["entity", "field", "text"])
-
+        literals, self.fields, self.readings = read_own_values(entities, saved.readings if saved else None)
+        self._formats = dict(self.readings.formats)
         self.values = DistinctValues(literals, len(entities), self._parameters, saved.vocabulary if saved else None)
-        self.model = saved or ValueModel(
-            formats=[(self.fields[number], found) for number, found in formats.items()],
-            vocabulary=self.values.vocabulary,
-        )
+        self.model = saved or ValueModel(readings=self.readings, vocabulary=self.values.vocabulary)
         self._spellings = literals["value"].groupby([literals["field"].to_numpy(), self.values.numbering]).first()
 
         own = Entries(
@@ -95,15 +76,32 @@ class Descriptions:
         rows = self._by_field[span]
         return self.entries.entity[rows], self.entries.value[rows]
 
-    def as_written(self, field: Field, values: Rows) -> tuple[str, np.ndarray]:
-        """Return a field's caption, and some of its values as the source writes them."""
+    @cached_property
+    def own_words(self) -> pd.DataFrame:
+        """The words of the entities' own names and values in order, as `entity`, `word` and their field's `kind`."""
+        own = self.entries.where(np.array([not field.path for field in self.fields])[self.entries.field])
+        kinds = pd.Categorical(["name" if field.is_own_name else self.kind(field) for field in self.fields])
+        position, words = self.values.word_lists.listed(own.value)
+        return pd.DataFrame({"entity": own.entity[position], "word": words, "kind": kinds[own.field[position]]})
+
+    def kind(self, field: Field) -> Kind:
+        return self._formats.get(field._replace(path=()), ColumnFormat()).kind
+
+    def as_written(self, field: Field, values: Rows) -> np.ndarray:
+        """Return some of a field's values as the source writes them."""
+        return np.asarray(self._spellings[self._field_numbers[field._replace(path=())]][values])
+
+    def caption(self, field: Field) -> str:
+        """Return what explanations call a field, with the path that leads to it."""
         entities = self.entities
-        relation_captions = dict(zip(entities.relation_ids, captions(entities.graph.relations), strict=True))
         graph = entities.graph_names[field.graph]
-        steps = ["^" * is_backward + relation_captions[graph, relation] for relation, is_backward in field.path]
+        steps = ["^" * is_backward + self._relation_captions[graph, relation] for relation, is_backward in field.path]
         attribute = ending(pd.Series([field.attribute or "name"]))[0]
-        spellings = self._spellings[self._field_numbers[field._replace(path=())]]
-        return " / ".join([*steps, attribute]), spellings[values].to_numpy()
+        return " / ".join([*steps, attribute])
+
+    @cached_property
+    def _relation_captions(self) -> dict[tuple[str, str], str]:
+        return dict(zip(self.entities.relation_ids, captions(self.entities.graph.relations), strict=True))
 
     def vectors(self) -> tuple[Sparse, Reals, Reals]:
         """Return a unit row of each entity's tokens, the weight of its values, and the share of that from its name.
@@ -150,15 +148,3 @@ class Descriptions:
                 self.fields.append(self.fields[number]._replace(path=path))
             reached = Entries(walks.origin[walk], field, offered.value[row], walks.weight[walk])
             yield self._heaviest(reached, self._parameters.max_values)
-
-
-def _own_values(entities: Entities) -> tuple[pd.DataFrame, list[Field]]:
-    """Return a table of `entity`, `field` and `value` for all names and values, and the fields that it numbers."""
-    attributes = entities.graph.attributes
-    names = pd.DataFrame({"entity": np.arange(len(entities)), "value": entities.graph.entities["name"]})
-    table = pd.concat([names[~entities.is_nameless], attributes[attributes["attribute"] != TYPE]], ignore_index=True)
-    # Names get the number -1.
-    numbers, attribute_names = pd.factorize(table["attribute"].mask(table["attribute"].isin(NAMES)), sort=True)
-    graphs = range(len(entities.graph_names))
-    fields = [Field(graph, attribute) for attribute in [None, *attribute_names] for graph in graphs]
-    return table.assign(field=(numbers + 1) * len(graphs) + entities.graphs[table["entity"]]), fields

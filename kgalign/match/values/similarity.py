@@ -1,7 +1,7 @@
 """How similar two values are."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,19 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgalign.compute.pair_products import pair_products
-from kgalign.data.arrays import Reals, decode_pairs, group_maxima, nonzeros, pair_codes
+from kgalign.data.arrays import Mask, Reals, decode_pairs, group_maxima, nonzeros, pair_codes
 from kgalign.data.dataset import Rows
-from kgalign.data.parameters.matching import ValueParameters
+from kgalign.data.parameters.values import ValueParameters
+from kgalign.match.values.alignment import WordLists
 from kgalign.text.ngrams import Tokens, Vocabulary
+from kgalign.text.words import is_code
 
 MAX_SIMILARITY = 0.99  # Only equal values have 1.
+DAYS_IN_YEAR = 365.2425
 
 
 class DistinctValues:
-    """The distinct values of a table with the columns of `Literal`.
+    """The distinct values of a table with the columns of `Literal`, and each value's `words` with spaces between them.
 
     Their words are weighted by a saved `vocabulary`, or else by their frequency among `entity_count` entities.
     """
@@ -31,15 +34,18 @@ class DistinctValues:
         vocabulary: Vocabulary | None = None,
     ) -> None:
         self._parameters = parameters
-        self.numbering, self.texts = pd.factorize(literals["text"].str.replace(" ", "").to_numpy(object))
+        self.numbering, self.texts = pd.factorize(_joined(literals["words"]).to_numpy(object))
         """`numbering` says which value each row of the table holds."""
         # 19690505 is a date once any attribute spells it as one.
-        first = literals.groupby(self.numbering)[["text", "number", "day"]].first()
+        first = literals.groupby(self.numbering)[["text", "words", "number", "day", "is_century_guessed"]].first()
+        self._words = first["words"]
         self._numbers = first["number"].to_numpy()
+        self._is_measure = (first["number"].notna() & first["text"].str.contains(" ")).to_numpy()
+        self._is_century_guessed = first["is_century_guessed"].to_numpy(bool)
         self._days = first["day"].to_numpy()
 
         tokenise = partial(_tokens, affix_length=parameters.affix_length)
-        tokens = Tokens.of(map(tokenise, first["text"].tolist(), self._numbers, self._days))
+        tokens = Tokens.of(map(tokenise, first["text"].tolist(), first["words"].tolist(), self._numbers, self._days))
         self.vocabulary = vocabulary or Vocabulary.fit(tokens, np.bincount(self.numbering), entity_count)
         self.vectors = self.vocabulary.vectors(tokens)
         """A unit row of each value's tokens."""
@@ -47,6 +53,24 @@ class DistinctValues:
         value, token, _ = nonzeros(tokens.matrix)
         self.rarity: Reals = group_maxima(value, token_rarity[token], len(first))
         """The rarity of each value's rarest token, which is 1 for a token that one entity has."""
+
+    def find(self, texts: list[str]) -> Rows:
+        """Return the number of the value that has each of these `texts`, or -1."""
+        return np.asarray(pd.Index(self.texts).get_indexer(texts), np.int64)
+
+    @cached_property
+    def word_lists(self) -> WordLists:
+        return WordLists([text.split() for text in self._words.tolist()], np.bincount(self.numbering))
+
+    def years_apart(self, x: Rows, y: Rows) -> Reals:
+        """Return the difference between the years of each two dates, or NaN."""
+        years = np.where(np.isnan(self._days), self._numbers, np.floor((self._days - 0.5) / DAYS_IN_YEAR) + 1)
+        return np.asarray(np.abs(years[x] - years[y]))
+
+    def are_same_dates(self, x: Rows, y: Rows) -> Mask:
+        """Return whether two dates agree as far as both go, whatever their order of day and month."""
+        is_guessed = self._is_century_guessed[x] | self._is_century_guessed[y]
+        return np.array(list(map(_is_same_date, self.texts[x], self.texts[y], is_guessed)), bool)
 
     def similarity(self, left: Rows, right: Rows) -> Reals:
         """Return a number from 0 to 1 for each pair of values: the best that their words, spelling and size suggest."""
@@ -58,9 +82,11 @@ class DistinctValues:
         by_words = pair_products(self.vectors, x, y)
         by_spelling = process.cpdist(self.texts[x], self.texts[y], scorer=OSA.normalized_similarity)
         by_spelling[has_date] *= partial_date
+        # A measure's text is in its base unit, and so is nothing that anyone typed.
+        by_spelling[self._is_measure[x] & self._is_measure[y]] = 0
         by_size = np.where(has_date, self._by_days(x, y), self._by_relative_difference(x, y))
         by_date_parts = np.zeros(len(x))
-        by_date_parts[has_date] = list(map(_is_same_date, self.texts[x[has_date]], self.texts[y[has_date]]))
+        by_date_parts[has_date] = self.are_same_dates(x[has_date], y[has_date])
 
         best = np.fmax.reduce([by_words, by_spelling, by_size, partial_date * by_date_parts])
         return np.asarray(np.where(x == y, 1, best.clip(0, MAX_SIMILARITY))[positions], np.float32)
@@ -68,10 +94,18 @@ class DistinctValues:
     def _by_days(self, x: Rows, y: Rows) -> Reals:
         return _interpolated(np.abs(self._days[x] - self._days[y]), self._parameters.date_similarity)
 
-    def _by_relative_difference(self, x: Rows, y: Rows) -> Reals:
+    def relative_difference(self, x: Rows, y: Rows) -> Reals:
+        """Return the difference of each two numbers as a share of the greater, or NaN."""
         a, b = self._numbers[x], self._numbers[y]
-        difference = np.abs(a - b) / np.maximum(np.abs(a), np.abs(b)).clip(1e-300)
-        return _interpolated(np.log10(difference + 1e-9), self._parameters.number_similarity)
+        return np.asarray(np.abs(a - b) / np.maximum(np.abs(a), np.abs(b)).clip(1e-300))
+
+    def _by_relative_difference(self, x: Rows, y: Rows) -> Reals:
+        return _interpolated(np.log10(self.relative_difference(x, y) + 1e-9), self._parameters.number_similarity)
+
+
+def _joined(words: pd.Series) -> pd.Series:
+    """Return the words without the spaces between them, unless that would make one number of two."""
+    return words.str.replace(r"(\d) (\d)", r"\1_\2", regex=True).str.replace(" ", "")
 
 
 def _interpolated(values: Reals, points: Mapping[float, float]) -> Reals:
@@ -79,14 +113,16 @@ def _interpolated(values: Reals, points: Mapping[float, float]) -> Reals:
     return np.asarray(np.interp(values, positions, heights))
 
 
-def _is_same_date(a: str, b: str) -> bool:
+def _is_same_date(a: str, b: str, is_century_guessed: bool) -> bool:
     """Return whether one date is the other's year or month, or has its day and month swapped."""
+    if is_century_guessed:
+        b = a[:2] + b[2:]
     shorter, longer = sorted((a, b), key=len)
     swapped = longer[:4] + longer[6:] + longer[4:6]
     return (len(shorter) >= 4 and longer.startswith(shorter)) or shorter == swapped
 
 
-def _tokens(text: str, number: float, day: float, affix_length: int) -> list[str]:
+def _tokens(text: str, spaced_words: str, number: float, day: float, affix_length: int) -> list[str]:
     """Return the whole value and its parts: a date's year and month, a decimal's roundings, or words and their ends."""
     whole = f"={text.replace(' ', '')}"
     if not np.isnan(day):
@@ -96,4 +132,5 @@ def _tokens(text: str, number: float, day: float, affix_length: int) -> list[str
     words = text.split()
     long_words = [word for word in words if len(word) > affix_length]
     affixes = [affix for word in long_words for affix in (f"{word[:affix_length]}-", f"-{word[-affix_length:]}")]
-    return [whole, *words, *affixes]
+    codes = [f"={word}" for word in spaced_words.split() if is_code(word)]
+    return [whole, *words, *affixes, *codes]

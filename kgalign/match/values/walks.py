@@ -7,7 +7,7 @@ import numpy as np
 
 from kgalign.data.arrays import Mask, Reals, group_ranks, sorted_join, values_at
 from kgalign.data.dataset import Rows
-from kgalign.data.parameters.matching import ValueParameters
+from kgalign.data.parameters.values import ValueParameters
 from kgalign.match.adjacency import Adjacency
 
 

@@ -1,18 +1,22 @@
 """What a joint training ends with, and the run that is made of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
+from kgalign.data.dataset import TrainingGraph
 from kgalign.data.results import Figures
 from kgalign.match import supervision
 from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
 from kgalign.match.entities import Entities
 from kgalign.match.features.fields import Fields
+from kgalign.match.feedback.selection import most_instructive
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
 from kgalign.match.saved import SavedMatching
 from kgalign.match.scorer import Scorer
+from kgalign.match.summary import lookalike_table, summarise
 from kgalign.store.run import Manifest, Run
 from kgalign.store.state import Arrays
 from kgalign.training.joint.findings import Findings, scorer_to_tensors
@@ -23,6 +27,8 @@ from kgalign.training.joint.stored_links import links_to_tensors
 @dataclass(frozen=True)
 class Outcome:
     entities: Entities
+    name_columns: dict[str, str]
+    """The attribute that served as the names, for each graph that had none."""
     fitted: FittedMatcher
     relations: RelationLinks
     findings: Findings
@@ -31,8 +37,8 @@ class Outcome:
     reranker_figures: Figures
     """The reranker's figures on held-out facts, if there were any."""
 
-    def to_run(self) -> Run:
-        tables = self.entities.graph
+    def to_run(self, tables: TrainingGraph) -> Run:
+        """Return the run of a training on these tables."""
         settings = self.entities.settings.model_copy(update={"text": self.entities.has_names})
         return Run(
             Manifest(source=tables.source, settings=settings, figures=self._figures(), rules=tables.rules),
@@ -45,6 +51,10 @@ class Outcome:
             matcher=self._saved_matching().to_arrays(),
         )
 
+    @cached_property
+    def _lookalikes(self) -> pd.DataFrame:
+        return lookalike_table(self.fitted)
+
     def _figures(self) -> Figures:
         by_task = {
             "object": self.reranker_figures,
@@ -53,8 +63,10 @@ class Outcome:
         }
         validation = {task: dict(figures) for task, figures in by_task.items() if figures}
         reliability = {task: figures.pop("bins") for task, figures in validation.items()}
+        learned = summarise(self.fitted, self._lookalikes) | {"name_columns": self.name_columns}
         return self.epoch_figures | {
             "links_by_round": self.fitted.result.links_by_round,
+            "learned": learned if len(self.entities.graph_names) > 1 else None,
             "reliability": reliability,
             "slice": validation,  # Stored runs and `evaluate` fix this name for the figures on the holdouts.
             "reranker_features": self.reranker.features if self.reranker else [],
@@ -78,10 +90,14 @@ class Outcome:
             "entity": self.fitted.result.attributions,
             "relation": self.relations.attributions,
             "rules": rules.table(),
+            "lookalikes": self._lookalikes,
         }
+        # Decisions add little to what many known links have taught.
+        if self.fitted.validation.get("n", 0) < self.entities.parameters.fitting.enough_links:
+            tables["cases"] = most_instructive(self.fitted.prepared.stages, self.fitted.result.matches)
         if fields := self.fitted.prepared.evidence.find(Fields):
             matches = self.fitted.result.matches
-            explained = matches.where(matches.probabilities >= MIN_EXPLAINED_PROBABILITY)
+            explained = matches.where(matches.unchecked >= MIN_EXPLAINED_PROBABILITY)
             tables["values"] = fields.compared_values(explained.x, explained.y)
         return tables
 
@@ -89,6 +105,7 @@ class Outcome:
         result = self.fitted.result
         return SavedMatching(
             matcher=self.fitted.matcher,
+            name_columns=self.name_columns,
             uses_names=self.entities.settings.text,
             matches=result.matches,
             links=result.context.links,

@@ -16,6 +16,7 @@ from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import FittedMatcher, Matcher
+from kgalign.match.name_columns import find_name_columns, with_name_columns
 from kgalign.match.scorer import Scorer
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
@@ -29,7 +30,8 @@ from kgalign.training.joint.reranking import make_shortlister
 def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint) -> Run:
     """Train on the graph. The `tables` give its names, its values and Cypher's overlaps."""
     supervision.require_something_to_learn(tables, settings.text)
-    entities = Entities(tables, _adjacency(graph), settings, graph.device)
+    name_columns = find_name_columns(tables, settings.matching.names)
+    entities = Entities(with_name_columns(tables, name_columns), _adjacency(graph), settings, graph.device)
     log.info("Training joint %s names on %s", "with" if entities.has_names else "without", graph.device)
     warn_of_disjoint_columns(entities.constraints, entities.graphs)
     rng = np.random.default_rng(settings.seed)
@@ -52,7 +54,8 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     log.info("Comparing the relations")
     relations = link_relations(entities, fitted, embeddings, soft_overlaps(graph, entities, embeddings), rng)
     findings = _findings(fitted, embeddings)
-    return Outcome(entities, fitted, relations, findings, epochs.figures(), reranker, reranker_figures).to_run()
+    outcome = Outcome(entities, name_columns, fitted, relations, findings, epochs.figures(), reranker, reranker_figures)
+    return outcome.to_run(tables)
 
 
 def _adjacency(graph: KnowledgeGraph) -> Adjacency:

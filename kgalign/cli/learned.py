@@ -1,0 +1,53 @@
+"""Printing what a training has learned about links."""
+
+from typing import Any
+
+import click
+
+from kgalign.cli.printing import cell, counted, table
+
+MAX_FIELDS = 20
+
+
+def print_learned(learned: dict[str, Any]) -> None:
+    """Print a run's figure `learned`."""
+    for graph, column in learned["name_columns"].items():
+        click.echo(f"The column {cell(graph)}:{cell(column)} was compared with the other names.")
+    _print_fields(learned["fields"])
+    if counters := learned["counters"]:
+        listed = ", ".join(cell(f"{own['graph']}:{own['field']}") for own in counters)
+        click.echo(f"Left out, as they only number the rows: {listed}. If one is a key, say so with --key.")
+    if evidence := learned["evidence"]:
+        listed = ", ".join(f"{label} {weight:+.1f}" for label, weight in evidence.items())
+        click.echo(f"Log-odds for the average link: {listed}")
+    if learned["decisions"]:
+        click.echo(f"Learned from {counted(learned['decisions'], 'decision')}.")
+    if learned["lookalikes"]:
+        click.echo(f"Set aside {counted(learned['lookalikes'], 'look-alike')}:")
+        for reason, count in learned["lookalike_reasons"].items():
+            click.echo(f"  {count:,} as {cell(reason)}")
+    if learned["links"]:
+        wrong, missed = (f"{learned[name]:,.0f}" for name in ("expected_wrong", "expected_missed"))
+        click.echo(f"Found {counted(learned['links'], 'link')}. Expect about {wrong} wrong, and {missed} missed.")
+    else:
+        click.echo("Found no new links.")
+
+
+def _print_fields(fields: list[dict[str, Any]]) -> None:
+    if not fields:
+        return
+    click.echo("These fields correspond. Their weights are log-odds:")
+    rows = [
+        [
+            f"{own['graph']}:{own['field']}",
+            f"{own['other_graph']}:{own['other_field']}",
+            own["kind"],
+            f"{own['equal_in_links']:.0%}",
+            f"{own['if_equal']:+.1f}",
+            f"{own['if_different']:+.1f}",
+        ]
+        for own in fields[:MAX_FIELDS]
+    ]
+    table(["field", "other field", "read as", "equal in links", "if equal", "if different"], rows)
+    if len(fields) > MAX_FIELDS:
+        click.echo(f"There are {len(fields) - MAX_FIELDS:,} more, under `learned` in the run's run.json.")

@@ -1,0 +1,1 @@
+"""Active learning: what reviewers' decisions teach about other pairs, and which decisions would teach most."""

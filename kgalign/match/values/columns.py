@@ -1,0 +1,83 @@
+"""The values of one field, and what they show about it."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.arrays import Reals
+from kgalign.data.vocabulary import TYPE
+from kgalign.match.values.descriptions import Descriptions
+from kgalign.match.values.own_values import Field
+
+SAMPLE_SIZE = 200
+MIN_REPEATING_SHARE = 0.9
+ASSUMED_DOUBLES = 2.5  # Good and Turing's estimate counts this many more values that occur twice.
+
+
+class Column:
+    def __init__(self, descriptions: Descriptions, field: Field) -> None:
+        self._descriptions = descriptions
+        self.field = field
+        self.caption = descriptions.caption(field)
+        self.kind = descriptions.kind(field)
+        self.entities, self.values = descriptions.column(field)
+        """Each row is one value of one entity, in the order of the entities."""
+        self.counts = np.bincount(self.entities, minlength=len(descriptions.entities))
+        """Each entity's number of values."""
+        self.holders = np.flatnonzero(self.counts)
+        self.uses: Reals = np.bincount(self.values, minlength=len(descriptions.values.texts)).astype(np.float32)
+        """The number of entities that have each of the distinct values of all fields."""
+        self.distinct_share = int(np.count_nonzero(self.uses)) / max(len(self.values), 1)
+        """The number of distinct values for each use of one. It is 1 where the field identifies its entities."""
+        self._sample = slice(None, None, len(self.values) // SAMPLE_SIZE + 1)
+
+    def probabilities(self) -> pd.Series:
+        """Return the probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
+        counts = pd.Series(self.values).value_counts()
+        single_count = 2 * ((counts == 2).sum() + ASSUMED_DOUBLES) / max((counts == 1).sum(), 1)
+        return counts.where(counts > 1, min(single_count, 1)) / max(len(self.holders), 1)
+
+    @cached_property
+    def mean_words(self) -> float:
+        return _mean(np.diff(self._descriptions.values.word_lists.matrix.indptr)[self.values])
+
+    @cached_property
+    def mean_characters(self) -> float:
+        return _mean(np.array([len(text) for text in self._descriptions.values.texts[self.values[self._sample]]]))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return (
+            _mean(np.array([text.isdigit() for text in self._descriptions.values.texts[self.values[self._sample]]]))
+            > 0.5
+        )
+
+    @cached_property
+    def share_with_numbers(self) -> float:
+        lists = self._descriptions.values.word_lists
+        return _mean(lists.matrix[self.values[self._sample]] @ ~lists.is_alphabetic > 0)
+
+    @cached_property
+    def share_of_nameless(self) -> float:
+        return _mean(self._descriptions.entities.is_nameless[self.holders])
+
+    @cached_property
+    def is_redundant(self) -> bool:
+        """Whether the field repeats a part of its entities' names, as a surname does, or else their types."""
+        if self.field.is_own_name or self.field.path or not len(self.values):
+            return False
+        graph = self._descriptions.entities.graph
+        entities = self.entities[self._sample]
+        cells = self._descriptions.as_written(self.field, self.values[self._sample])
+        attributes = graph.attributes[graph.attributes["entity"].isin(entities)]
+        types = set(attributes[attributes["attribute"] == TYPE][["entity", "value"]].itertuples(index=False))
+        repeats = [
+            cell.casefold() in name.casefold() or (entity, cell) in types
+            for entity, cell, name in zip(entities, cells, graph.entities["name"].take(entities), strict=True)
+        ]
+        return sum(repeats) >= MIN_REPEATING_SHARE * len(repeats)
+
+
+def _mean(numbers: np.ndarray) -> float:
+    return float(numbers.sum() / max(len(numbers), 1))

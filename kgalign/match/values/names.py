@@ -1,0 +1,62 @@
+"""The words of all entities' names, and how often the names repeat."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.arrays import Reals, Sparse, column_pairs, group_ranks, sparse_matrix
+from kgalign.data.dataset import Rows
+from kgalign.match.entities import Entities
+from kgalign.match.values.alignment import WordLists
+from kgalign.match.values.differences import TextComparison, TextDifference
+from kgalign.match.values.placeholders import are_placeholders
+from kgalign.text.words import split_words
+
+MAX_COUNTED_WORDS = 4  # Names with more words repeat as often as those with this many.
+ASSUMED_UNIQUE_NAMES = 20
+
+
+class NameWords:
+    """Each array has a row for each of `entities.names`, so the entities' first names come first."""
+
+    def __init__(self, entities: Entities) -> None:
+        self.texts = [split_words(name) for name in entities.names.tolist()]
+        self.lists = WordLists(self.texts)
+        self.owners: Rows = entities.names.index.to_numpy()
+        self.graphs = entities.graphs[self.owners]
+
+        lengths = np.diff(self.lists.matrix.indptr)
+        rows = np.flatnonzero(lengths)
+        spellings, _ = pd.factorize(np.array(["".join(self.texts[row]) for row in rows], np.object_))
+        self.is_unique = np.zeros(len(self.texts), bool)
+        """Whether no other entity of the graph has the name."""
+        self.is_unique[rows] = ~pd.MultiIndex.from_arrays([self.graphs[rows], spellings]).duplicated(keep=False)
+        self.is_common = np.zeros(len(self.texts), bool)
+        """Whether the name is frequent enough to be a placeholder."""
+        self.is_common[rows] = are_placeholders(spellings, self.graphs[rows], entities.parameters.values)
+
+        repeats = pd.Series(~self.is_unique & ~self.is_common).groupby(
+            [self.graphs, lengths.clip(0, MAX_COUNTED_WORDS)]
+        )
+        self.repeat_rates = np.asarray(repeats.transform("sum") / (repeats.transform("size") + ASSUMED_UNIQUE_NAMES))
+        """How many of the graph's names with as many words are not unique."""
+        self._names_of = sparse_matrix(self.owners[rows], rows, 1, (len(entities), len(self.texts)))
+        self._comparisons: dict[tuple[int, int], TextComparison] = {}
+
+    def closest(self, x: Rows, y: Rows, value_words: Sparse | None) -> tuple[Rows, Rows, Rows, Reals]:
+        """Compare the closest names of the pairs that have names. An entity's `value_words` count as in its name.
+
+        Return the pair's index, the left name, the right name, and a table with the columns of TextDifference.
+        """
+        pair, left, right = column_pairs(self._names_of, x, y)
+        table = np.empty((len(pair), len(TextDifference._fields)), np.float32)
+        for graphs, rows in pd.Series(pair).groupby([self.graphs[left], self.graphs[right]]).indices.items():
+            elsewhere = None if value_words is None else (value_words, x[pair[rows]], y[pair[rows]])
+            table[rows] = self._comparison(*graphs).compare(left[rows], right[rows], elsewhere)
+        is_best = group_ranks(pair, TextDifference(*table.T).least_coverage) == 0
+        return pair[is_best], left[is_best], right[is_best], table[is_best]
+
+    def _comparison(self, left: int, right: int) -> TextComparison:
+        if (left, right) not in self._comparisons:
+            left_uses, right_uses = (1.0 * (self.graphs == graph) for graph in (left, right))
+            self._comparisons[left, right] = TextComparison(self.lists, left_uses, right_uses)
+        return self._comparisons[left, right]
