@@ -25,7 +25,7 @@ def print_learned(learned: dict[str, Any]) -> None:
     if learned["lookalikes"]:
         click.echo(f"Set aside {counted(learned['lookalikes'], 'look-alike')}:")
         for reason, count in learned["lookalike_reasons"].items():
-            click.echo(f"  {count:,} as {cell(reason)}")
+            click.echo(f"  {count:,} because {cell(reason)}")
     if learned["links"]:
         wrong, missed = (f"{learned[name]:,.0f}" for name in ("expected_wrong", "expected_missed"))
         click.echo(f"Found {counted(learned['links'], 'link')}. Expect about {wrong} wrong, and {missed} missed.")

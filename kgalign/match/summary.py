@@ -77,7 +77,8 @@ def _fields(fitted: FittedMatcher) -> list[Figures]:
 def _field_pair(evidence: Fields, fields: FieldPair) -> Figures:
     comparison = evidence.comparison(fields.left, fields.right)
     graphs = evidence.entities.graph_names
-    if_different, if_equal = evidence.match_weights(fields, np.array([0, 1 + comparison.typical_surprisal()]))
+    unrelated = sorted(evidence.entities.parameters.fields.levels)[fields.u[:-1].argmax()]
+    if_different, if_equal = evidence.match_weights(fields, np.array([unrelated, 1 + comparison.typical_surprisal()]))
     return {
         "graph": graphs[fields.left.graph],
         "field": comparison.left.caption,
