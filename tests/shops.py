@@ -17,6 +17,8 @@ KNOWN = range(40, 66)
 OTHER_CODE = 10
 OTHER_MAKER = 11
 UNSTATED = 12
+# With this code in b, the product OTHER_CODE only looks like its namesake in a.
+WRONG_CODE = "xy987654"
 
 
 def a(n):
@@ -36,7 +38,7 @@ def shops():
         makers = {n: SIZE + n % MAKERS for n in range(SIZE)}
         codes = dict(enumerate(CODES))
         if graph == "b":
-            codes[OTHER_CODE] = "none of these"
+            codes[OTHER_CODE] = WRONG_CODE
             makers[OTHER_MAKER] = SIZE
             del makers[UNSTATED]
 

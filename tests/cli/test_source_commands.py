@@ -42,7 +42,9 @@ def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkw
     assert name not in run("list")
 
     assert run(*ingest, "--skip-malformed").splitlines()[:-1] == understood.splitlines()[:-1]
-    trained = run("train", name, "--text-model", SMALL_MODEL).split()[3]
+    printed = run("train", name, "--text-model", SMALL_MODEL)
+    assert "Found 30 links. Expect about 0 wrong, and 0 missed." in printed
+    trained = printed.splitlines()[-1].split()[3]
     assert "30 entity links" in run("writeback", name)
     assert "leave out --own-nodes" in run("writeback", name, "--own-nodes", code=1)
     assert [line.split()[-3:] for line in run("list").splitlines() if trained in line] == [["joint", "yes", "yes"]]

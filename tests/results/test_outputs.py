@@ -7,7 +7,7 @@ import pytest
 from helpers import QUICK, links_of, read, tsv, write_files
 from playwright.sync_api import expect
 from registers import read_graphs
-from shops import AWKWARD, CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b, shops
+from shops import AWKWARD, CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, WRONG_CODE, a, b, shops
 from sssom.constants import DEFAULT_VALIDATION_TYPES
 from sssom.parsers import parse_sssom_table
 from sssom.validators import validate
@@ -20,7 +20,8 @@ from kgalign.io.links.formats.sssom import save_sssom
 from kgalign.io.links.known import LinksReader
 from kgalign.io.sources.rdf.triples import TripleReader
 
-REJECTED, ACCEPTED = 20, 21
+REJECTED = 20
+ACCEPTED = OTHER_CODE
 LINKED = {(a(n), b(n)) for n in range(len(NAMES)) if n != REJECTED}
 SUFFIXES = {"tsv": "tsv", "parquet": "parquet", "sssom": "sssom.tsv", "oaei": "rdf", "ttl": "ttl"}
 
@@ -89,7 +90,7 @@ def test_a_merge_keeps_every_fact_and_id_and_lists_the_conflicts(reviewed, cyphe
     assert found[tuple(walk["class"][[a(UNSTATED), "maker", a(SIZE)]])] == "a"
     assert merged.conflicts[["name", "value", "other_value"]].sort_values("other_value").to_numpy().tolist() == sorted(
         [
-            [NAMES[OTHER_CODE], CODES[OTHER_CODE], "none of these"],
+            [NAMES[OTHER_CODE], CODES[OTHER_CODE], WRONG_CODE],
             [NAMES[OTHER_MAKER], NAMES[SIZE + OTHER_MAKER], NAMES[SIZE]],
         ],
         key=lambda row: row[2],
@@ -217,11 +218,13 @@ def test_graphs_with_no_facts_and_a_graph_alone_go_through_every_command(name, n
     kgalign.ingest(write_files(tmp_path / "in", files), name=name)
     kgalign.train(name, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
     kgalign.writeback(name)
-    linked = len(NAMES) * (len(kept) > 1)
+    has_two_graphs = len(kept) > 1
+    # The product whose codes differ stays apart.
+    linked = len(NAMES) - 1 if has_two_graphs else 0
     for kind, suffix in SUFFIXES.items():
         if linked or kind != "oaei":
             assert kgalign.export_links(name, tmp_path / f"links.{suffix}", kind) == linked
-    assert len(kgalign.merge(name, tmp_path / "merged").entities) == len(NAMES)
+    assert len(kgalign.merge(name, tmp_path / "merged").entities) == len(NAMES) + has_two_graphs
     assert "Wrote" in succeeds(f"report {name} --output {tmp_path}/report.html").stdout
     assert "Wrote" in succeeds(f"review {name} --output {tmp_path}/cases.xlsx").stdout
     assert ("Matching values" if linked else "no candidate") in command(f"explain {name} {a(5)}").output

@@ -1,7 +1,8 @@
 import json
 
+import pytest
 from helpers import QUICK
-from shops import CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, a, b
+from shops import CODES, KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, SIZE, UNSTATED, WRONG_CODE, a, b
 from terminal import kgalign as command
 from terminal import succeeds
 
@@ -27,11 +28,16 @@ def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
     assert found.sections["Runner-up"]["confidence"].max() < found.confidence
 
     (found,) = kgalign.explain(shop, b(OTHER_CODE), a(OTHER_CODE))
-    assert found.sections["Against: values that differ"]["b"].tolist() == ["sku: none of these"]
+    assert found.sections["Against: values that differ"]["b"].tolist() == [f"sku: {WRONG_CODE}"]
+    assert found.verdict.startswith("Not predicted")
+    (lookalike,) = found.sections["Against: they may only look alike"].to_dict("records")
+    assert lookalike["reason"] == "they differ in code = sku"
+    assert lookalike["probability"] == pytest.approx(1 - found.confidence, abs=0.01)
     assert kgalign.explain(shop, a(KNOWN[0]))[0].verdict == "Known from the ingest."
     assert kgalign.explain(shop, a(5), b(6))[0].verdict.startswith("Not predicted")
     (found,) = kgalign.explain(shop, "like")
-    assert (found.claim, len(found.sections["Facts that both state"])) == ("a:like = b:similar", SIZE)
+    # The look-alike is the subject of one such fact, and the object of another.
+    assert (found.claim, len(found.sections["Facts that both state"])) == ("a:like = b:similar", SIZE - 2)
 
 
 def test_a_fact_shows_the_graph_that_states_it_or_else_the_paths(shop):
