@@ -55,6 +55,8 @@ def home(tmp_path_factory):
             patch.delenv(name)
         folder = tmp_path_factory.mktemp("home")
         patch.setenv("KGALIGN_HOME", str(folder))
+        # Java's second compiler takes longer than it saves in so short a life.
+        patch.setattr(local, "JAVA_OPTIONS", (*local.JAVA_OPTIONS, "-XX:TieredStopAtLevel=1"))
         yield folder
         LocalServer(folder).stop()
 
@@ -105,8 +107,6 @@ def hosted(tmp_path_factory, certificate):
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(local, "CONFIGURATION", local.CONFIGURATION + HOSTED.format(certificates=certificate.parent))
-            # Java's second compiler takes longer than it saves in so short a life.
-            patch.setattr(local, "JAVA_OPTIONS", (*local.JAVA_OPTIONS, "-XX:TieredStopAtLevel=1"))
             server = own.start().server
         yield replace(server, uri=server.uri.replace("bolt:", "bolt+ssc:"))
     finally:

@@ -93,10 +93,10 @@ def test_types_and_the_properties_of_edges_go_from_files_and_nodes_to_the_datase
     }
 
 
-def test_a_hub_with_200000_edges_is_ingested(named, name, tmp_path, cypher):
-    path = write_files(tmp_path, {"a.csv": "".join(f"{n},in,hub\n" for n in range(200_000))}) / "a.csv"
-    assert "in (200,000)" in run("ingest", "--name", name, "--graph", f"a={path}")
-    assert cypher("MATCH (e:KgaEntity {dataset: $name, id: 'hub'}) RETURN COUNT {(e)<--()}", name=name) == [(200_000,)]
+def test_a_hub_whose_edges_fill_several_transactions_is_ingested(named, name, tmp_path, cypher):
+    path = write_files(tmp_path, {"a.csv": "".join(f"{n},in,hub\n" for n in range(50_000))}) / "a.csv"
+    assert "in (50,000)" in run("ingest", "--name", name, "--graph", f"a={path}")
+    assert cypher("MATCH (e:KgaEntity {dataset: $name, id: 'hub'}) RETURN COUNT {(e)<--()}", name=name) == [(50_000,)]
 
 
 @pytest.mark.parametrize(

@@ -127,14 +127,14 @@ def test_unrelated_graphs_get_next_to_no_links():
     assert found.relation_links.empty
 
 
-@pytest.mark.parametrize("threshold", [0.01, 0.5, 0.9])
-def test_written_links_never_make_two_entities_of_one_graph_the_same(threshold):
+def test_written_links_never_make_two_entities_of_one_graph_the_same():
     seen = world(graphs=4, degree=2)
     run = train(seen.graph, SETTINGS)
-    links = propose(run, 0, threshold).entity_links[["start", "end"]].to_numpy()
-    assert len(links) > 50
-    merged = run.entities.assign(canon=extended_clusters(run.entities["canon"].to_numpy(), links))
-    assert not merged.duplicated(["graph", "canon"]).any()
+    for threshold in (0.01, 0.5, 0.9):
+        links = propose(run, 0, threshold).entity_links[["start", "end"]].to_numpy()
+        assert len(links) > 50
+        merged = run.entities.assign(canon=extended_clusters(run.entities["canon"].to_numpy(), links))
+        assert not merged.duplicated(["graph", "canon"]).any()
 
 
 def test_an_entity_with_no_facts_and_no_name_still_gets_a_whole_ranking():
