@@ -60,9 +60,8 @@ def main(task: Task) -> None:
             after = trained_links(name, 0, scratch)
         finally:
             kgalign.drop(name)
-    print(
-        f"Two seeds agree on {agreement(before, other_seed, SURE)}% of the sure links, and {agreement(before, other_seed, 0)}% of all."
-    )
+    of_sure, of_all = (agreement(before, other_seed, threshold) for threshold in (SURE, 0))
+    print(f"Two seeds agree on {of_sure}% of the sure links, and on {of_all}% of all.")
     errors = [len((set(links.index) ^ task.links) - reviewed) for links in (before, after)]
     print(f"{len(reviewed)} decisions take the errors among the other pairs from {errors[0]} to {errors[1]}.")
 

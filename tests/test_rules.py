@@ -105,7 +105,7 @@ def test_rules_are_remembered_heeded_explained_carried_and_taken_back(name, name
     assert "contradict" in command(f"train {name} --key notes").stderr
     printed = succeeds(f"train {name} --key 'a=vat,b=tax no' --text-model ngrams --set dimensions=4").stdout
     assert re.search(r"a:born\s+b:birth\s+date\s+\d+%\s+\+\d\.\d\s+-\d\.\d", printed)
-    assert "Found 4 links." in printed
+    assert "Found 4 new links." in printed
 
     kgalign.export_links(name, tmp_path / "links", "parquet", min_confidence=0)
     links = pd.read_parquet(tmp_path / "links").set_index(["id", "other_id"])

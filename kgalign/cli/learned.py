@@ -26,9 +26,11 @@ def print_learned(learned: dict[str, Any]) -> None:
         click.echo(f"Set aside {counted(learned['lookalikes'], 'look-alike')}:")
         for reason, count in learned["lookalike_reasons"].items():
             click.echo(f"  {count:,} because {cell(reason)}")
+        if others := learned["lookalikes"] - sum(learned["lookalike_reasons"].values()):
+            click.echo(f"  {others:,} for other reasons")
     if learned["links"]:
         wrong, missed = (f"{learned[name]:,.0f}" for name in ("expected_wrong", "expected_missed"))
-        click.echo(f"Found {counted(learned['links'], 'link')}. Expect about {wrong} wrong, and {missed} missed.")
+        click.echo(f"Found {counted(learned['links'], 'new link')}. Expect about {wrong} wrong, and {missed} missed.")
     else:
         click.echo("Found no new links.")
 

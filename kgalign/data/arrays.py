@@ -78,6 +78,11 @@ def split_by_size(sizes: Indices, total: int) -> list[Rows]:
     return np.split(np.arange(len(sizes)), ends)
 
 
+def even_sample(size: int, count: int) -> Rows:
+    """Return `count` evenly spaced positions out of `size`, or all of them if they are fewer."""
+    return np.linspace(0, size, min(size, count), endpoint=False).astype(np.int64)
+
+
 def range_pairs(left: Indices, left_counts: Rows, right: Indices, right_counts: Rows) -> tuple[Rows, Rows, Rows]:
     """List the Cartesian product of each pair of ranges, which are given by their starts and lengths.
 

@@ -16,6 +16,7 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.entities import Entities
 from kgalign.match.features.collection import EvidenceCollection
+from kgalign.match.features.decided_words import DecidedWords
 from kgalign.match.feedback.learning import decided, learn_from_decisions
 from kgalign.match.fitting_rounds import FittingRounds
 from kgalign.match.lookalikes.model import Lookalikes
@@ -107,6 +108,8 @@ class Matcher(State):
         corrected = learn_from_decisions(
             stages, progress.matches, state.progress.scorer, progress.lookalikes, *decisions
         )
+        if decided_words := rounds.evidence.find(DecidedWords):
+            decided_words.learned = corrected.words
         prepared = IndexedEntities(rounds.evidence, replace(stages, resolver=resolver), state.further)
         matcher = cls(
             evidence=state.evidence,

@@ -1,10 +1,11 @@
-"""Finding the names of a table whose headings gave none away, by their likeness to another graph's names."""
+"""Finding the names of a table whose headings gave none away, by their similarity to another graph's names."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from kgalign.data.arrays import even_sample
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.parameters.matching import NameParameters
 from kgalign.data.vocabulary import TYPE
@@ -12,6 +13,7 @@ from kgalign.text.ngrams import Tokens, Vocabulary
 from kgalign.text.words import split_words
 
 SAMPLE_SIZE = 2000
+LENGTH_EXPONENT = 0.25  # With this, a description of 16 times a name's length is half as similar.
 
 
 def find_name_columns(graph: TrainingGraph, parameters: NameParameters) -> dict[str, str]:
@@ -50,11 +52,11 @@ def with_name_columns(graph: TrainingGraph, columns: dict[str, str]) -> Training
 
 def _similarities(names: pd.Series, columns: list[pd.Series]) -> np.ndarray:
     """Return the cosine of each column's vocabulary with that of the names, lowered where its texts are longer."""
-    samples = [own.iloc[:: len(own) // SAMPLE_SIZE + 1].tolist() for own in (names, *columns)]
+    samples = [own.iloc[even_sample(len(own), SAMPLE_SIZE)].tolist() for own in (names, *columns)]
     tokens = Tokens.of(split_words(text) for sample in samples for text in sample)
     vectors = Vocabulary.fit(tokens).vectors(tokens)
     rows = np.split(np.arange(vectors.shape[0]), np.cumsum(list(map(len, samples)))[:-1])
     profiles = np.sqrt([vectors[own].sum(axis=0) for own in rows])
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True).clip(1e-9)
     lengths = np.array([vectors[own].nnz / len(own) for own in rows]).clip(1)
-    return np.asarray(profiles[1:] @ profiles[0] * np.minimum(lengths[0] / lengths[1:], 1) ** 0.25)
+    return np.asarray(profiles[1:] @ profiles[0] * np.minimum(lengths[0] / lengths[1:], 1) ** LENGTH_EXPONENT)

@@ -14,13 +14,11 @@ from kgalign.match.holdout import LinkHoldout
 from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
-from kgalign.match.resolver import Resolver
+from kgalign.match.resolver import MAX_PREDICTED_CONFIDENCE, Resolver
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.scorer import BIAS, Examples, Scorer
 from kgalign.match.stages import Comparison, Stages
 from kgalign.store.state import State
-
-MAX_PSEUDO_LABEL = 0.999  # In a matrix of links to train on, only a known one has 1.
 
 
 class Progress(State):
@@ -133,7 +131,7 @@ class ScorerTraining:
         if not self.uses_pseudo_labels:
             return known
         resolver = self.stages.resolver
-        probabilities = (checks * resolver.probabilities(pairs, logits)).clip(max=MAX_PSEUDO_LABEL)
+        probabilities = (checks * resolver.probabilities(pairs, logits)).clip(max=MAX_PREDICTED_CONFIDENCE)
         has_room = (resolver.saturation(known).ravel()[pairs.queries] == 0).all(0)
         is_label = has_room & resolver.undisputed(pairs, probabilities)
         return known + pairs.links(probabilities * is_label, self.stages.parameters.min_link_evidence)

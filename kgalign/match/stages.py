@@ -111,17 +111,22 @@ class Stages:
         prior_logits = prior.logits(pairs)
         versions = [scores.logits, scores.direct_logits] if self.is_transitive else [scores.logits]
         resolved = map_in_threads(lambda logits: self.resolver.probabilities(pairs, logits + prior_logits), versions)
-        checks = self.check(context).passing(lookalikes, pairs, resolved[0])
-        probabilities, direct_probabilities = resolved[0] * checks, resolved[-1] * checks
+        check = self.check(context)
+        checks = check.passing(lookalikes, pairs, resolved[0])
+        unchecked = check.reopened(pairs, scores.logits + prior_logits, resolved[0], checks)
+        has_risen = (unchecked > resolved[0]) & (checks == 1)
+        checks[has_risen] = check.passing(lookalikes, pairs.where(has_risen), unchecked[has_risen])
+        probabilities = unchecked * checks
+        direct_probabilities = resolved[-1] * checks if self.is_transitive else probabilities
         runners_up = before.runners_up.copy()
-        side, pair = np.nonzero(pairs.is_runner_up(resolved[0]))
+        side, pair = np.nonzero(pairs.is_runner_up(unchecked))
         runners_up.ravel()[pairs.queries[side, pair]] = pairs.candidates(side, pair)
         return Matches(
             graphs=pairs.graphs,
             x=pairs.x,
             y=pairs.y,
             logits=scores.logits,
-            unchecked=resolved[0].astype(np.float32),
+            unchecked=unchecked.astype(np.float32),
             checks=checks,
             probabilities=probabilities.astype(np.float32),
             direct_logits=scores.direct_logits,

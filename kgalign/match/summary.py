@@ -10,28 +10,7 @@ from kgalign.match.features.values import Values
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.resolver import LINK_THRESHOLD
 
-MIN_EXPLAINED_LOOKALIKE = 0.03  # An explanation mentions a look-alike that is this probable.
 MAX_LISTED = 3
-
-
-def lookalike_table(fitted: FittedMatcher) -> pd.DataFrame:
-    """Return `x`, `y`, `probability` and `reason` for the pairs that may be look-alikes."""
-    matches = fitted.result.matches
-    matches = matches.where(1 - matches.checks >= MIN_EXPLAINED_LOOKALIKE)
-    observations = fitted.prepared.stages.check(fitted.result.context).observe(matches.pairs)
-    reasons = np.full(len(matches.x), "", np.object_)
-    for _, rows, table in fitted.matcher.lookalikes.tables(matches.pairs, observations):
-        captions = np.array(list(map(str, table.aspects)))
-        listed = ["they differ in " + ", ".join(captions[row >= min(row.max(), 0.5)]) for row in table.differs]
-        reasons[rows] = np.where(table.differs.any(1), listed, "there are only their names to compare")
-    is_set_aside = (matches.unchecked >= LINK_THRESHOLD) & (matches.probabilities < LINK_THRESHOLD)
-    columns = {
-        "x": matches.x,
-        "y": matches.y,
-        "probability": (1 - matches.checks).astype(float).round(4),
-        "set aside": is_set_aside,
-    }
-    return pd.DataFrame(columns | {"reason": pd.Series(reasons, dtype="str")})
 
 
 def summarise(fitted: FittedMatcher, lookalikes: pd.DataFrame) -> Figures:
@@ -43,8 +22,8 @@ def summarise(fitted: FittedMatcher, lookalikes: pd.DataFrame) -> Figures:
     set_aside = lookalikes["reason"][lookalikes["set aside"]]
     return {
         "links": int(is_link.sum()),
-        "expected_wrong": round((1 - confidences[is_link]).sum(), 1),
-        "expected_missed": round(confidences[~is_link].sum(), 1),
+        "expected_wrong": round(float((1 - confidences[is_link]).sum()), 1),
+        "expected_missed": round(float(confidences[~is_link].sum()), 1),
         "lookalikes": len(set_aside),
         "lookalike_reasons": {
             reason: int(count) for reason, count in set_aside.value_counts().head(MAX_LISTED).items()
@@ -71,14 +50,18 @@ def _fields(fitted: FittedMatcher) -> list[Figures]:
     if evidence is None:
         return []
     rows = [_field_pair(evidence, fields) for fields in evidence.learned.pairs]
-    return sorted(rows, key=lambda row: -row["if_equal"] * row["equal_in_links"])
+    rows = [row for row in rows if row["if_equal"] or row["if_different"]]
+    return sorted(rows, key=lambda row: -row["if_equal"])
 
 
 def _field_pair(evidence: Fields, fields: FieldPair) -> Figures:
     comparison = evidence.comparison(fields.left, fields.right)
     graphs = evidence.entities.graph_names
-    unrelated = sorted(evidence.entities.parameters.fields.levels)[fields.u[:-1].argmax()]
+    levels = np.array(sorted(evidence.entities.parameters.fields.levels))
+    unrelated = levels[fields.u[:-1].argmax()]
     if_different, if_equal = evidence.match_weights(fields, np.array([unrelated, 1 + comparison.typical_surprisal()]))
+    # Two fields may never be equal, as a street is not to a whole address. Then their most similar level counts.
+    if_alike = evidence.match_weights(fields, levels[:-1]).max()
     return {
         "graph": graphs[fields.left.graph],
         "field": comparison.left.caption,
@@ -86,7 +69,7 @@ def _field_pair(evidence: Fields, fields: FieldPair) -> Figures:
         "other_field": comparison.right.caption,
         "kind": comparison.kind,
         "equal_in_links": round(float(fields.m[-1]), 2),
-        "if_equal": round(float(if_equal), 1),
+        "if_equal": round(float(max(if_equal, if_alike)), 1),
         "if_different": round(float(if_different), 1),
     }
 

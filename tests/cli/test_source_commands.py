@@ -43,7 +43,7 @@ def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkw
 
     assert run(*ingest, "--skip-malformed").splitlines()[:-1] == understood.splitlines()[:-1]
     printed = run("train", name, "--text-model", SMALL_MODEL)
-    assert "Found 30 links. Expect about 0 wrong, and 0 missed." in printed
+    assert "Found 30 new links. Expect about 0 wrong, and 0 missed." in printed
     trained = printed.splitlines()[-1].split()[3]
     assert "30 entity links" in run("writeback", name)
     assert "leave out --own-nodes" in run("writeback", name, "--own-nodes", code=1)

@@ -67,6 +67,27 @@ def test_a_stated_key_overrides_the_check(registers):
     assert min(found[f"twin{number}", f"twin{number}*"] for number in range(8)) > 0.99
 
 
+def test_a_remark_among_codes_is_no_other_code():
+    made = RandomRecords()
+    same = made.people("same", 80)
+    theirs = [same[0] | {"passport": "none of these"}, *same[1:]]
+    assert links(train_on(dataset_of(a=same, b=theirs))) == matches(same)
+
+
+def test_relatives_are_not_linked_by_the_telephone_that_they_share():
+    made = RandomRecords()
+
+    def resident(key):
+        person = made.person(key)
+        phone = f"+44 20 7{made.rng.randrange(10**6, 10**7)}"
+        return {heading: person[heading] for heading in ("id", "name", "street", "town")} | {"phone": phone}
+
+    same = [resident(f"same{number}") for number in range(100)]
+    ours = [resident(f"ours{number}") for number in range(15)]
+    relatives = [own | {"id": f"{own['id']}*", "name": f"{made.words(1)[0]} {own['name'].split()[1]}"} for own in ours]
+    assert links(train_on(dataset_of(a=[*same, *ours], b=[*same, *relatives]))) == matches(same)
+
+
 def test_registers_with_nobody_in_common_get_no_links():
     made = RandomRecords()
     run = train_on(dataset_of(a=made.people("ours", 120), b=made.people("theirs", 120)))

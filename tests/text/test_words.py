@@ -58,6 +58,7 @@ def test_numbers_signs_and_codes_keep_their_meaning(text, words):
         ("bolt 1/2", "bolt 1/4", ([EQUAL, 0], [EQUAL, 0])),
         ("0.5 kg", "500g", ([EQUAL] * 2, [EQUAL] * 2)),
         ("5 m", "5 mm", ([EQUAL, 0], [EQUAL, 0])),
+        ("AA cell", "AAA cell", ([0, EQUAL], [0, EQUAL])),
         ("KX-T900", "KX-T901", ([0], [0])),
         ("gate ٣", "gate 3", ([EQUAL] * 2, [EQUAL] * 2)),
         ("gate ٣", "gate 4", ([EQUAL, 0], [EQUAL, 0])),
@@ -72,7 +73,6 @@ def test_two_frequent_words_are_no_misspellings_of_each_other():
     assert agreements(*["marta", "maria"] * 3) == [[0], [0]]
 
 
-@pytest.mark.xfail(strict=True, raises=IndexError, reason="the last number takes the first word for its unit")
 def test_a_single_text_may_end_in_a_number():
     assert agreements("", "level 3") == [[], [0, 0]]
 

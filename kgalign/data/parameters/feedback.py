@@ -9,11 +9,11 @@ class FeedbackParameters(Choices):
     bias_spread: NonNegativeFloat = 0.3
     """Before any decision, the log-odds of all pairs are taken to be off by this standard deviation."""
     feature_spread: NonNegativeFloat = 0.15
-    """They are off by this for each standard deviation of a feature among the doubtful pairs."""
+    """The log-odds are off by this for each standard deviation of a feature among the doubtful pairs."""
     min_feature_deviation: PositiveFloat = 0.15
-    """That deviation is taken to be this at least."""
+    """A feature's deviation is taken to be this at least."""
     word_spread: NonNegativeFloat = 1.5
-    """They are off by this for a word that one name lacks."""
+    """The log-odds are off by this for a word that one name lacks."""
     aspect_spread: NonNegativeFloat = 2
     """The check for look-alikes is off by this for an aspect that differs."""
     max_words: NonNegativeInt = 400
@@ -25,8 +25,8 @@ class FeedbackParameters(Choices):
     max_pairs: PositiveInt = 2000
     """This many undecided pairs are looked at."""
     max_cases: NonNegativeInt = 300
-    """A run keeps this many pairs in the order of what they would teach."""
+    """A run keeps this many pairs for the review, the most informative first."""
     min_doubt: NonNegativeFloat = 0.01
-    """Their probability p must have p (1 - p) above this."""
+    """A case's probability p must have p (1 - p) above this."""
     min_assumed_check: float = Field(default=0.05, gt=0, lt=1)
-    """For that, a look-alike is taken to pass the check with this probability at least."""
+    """In choosing cases, a look-alike is taken to pass the check with this probability at least."""

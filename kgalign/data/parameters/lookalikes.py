@@ -8,10 +8,11 @@ from kgalign.data.choices import Choices
 from kgalign.data.parameters.ranges import Probability
 
 AspectKind = Literal[
-    "replaced number",  # These five are aspects of a name: 64 GB for 128 GB,
+    "replaced number",  # These six are aspects of a name: 64 GB for 128 GB,
     "replaced word",  # Anna for Vera,
     "added word",  # Pro,
     "added number",  # II,
+    "misspelled word",  # Maria for Mario,
     "common name",  # and John Doe.
     "date",
     "near date",  # This differs by a year at most, or by a typing error.
@@ -60,24 +61,28 @@ class LookalikeParameters(Choices):
     min_date_witness_share: Probability = 0.5
     """An equal date does if its field has this many."""
     min_key_length: PositiveInt = 8
-    """Such codes are keys if they have this many characters, or one digit fewer, which no postcode has."""
+    """Unique codes are keys if they have this many characters, whatever their heading."""
+    min_key_digits: PositiveInt = 7
+    """Unique codes of digits alone are keys if they have this many."""
     shared_key_rate: Probability = 0.03
     """An equal key multiplies the odds of a sibling by this."""
-    shared_contact_rate: Probability = 0.3
+    shared_contact_rate: Probability = 0.5
     """An equal telephone number or other code multiplies them by this."""
     unseen_namesake_odds: float = Field(default=0.05, ge=0)
     """These are the least odds of a namesake where two records have only their names to compare."""
 
     noise_shares: dict[AspectKind, Probability] = NOISE_SHARES
-    """Of the pairs that differ in only one aspect, this share is taken to match, unless the data shows otherwise."""
+    """This share of the pairs that differ in only one aspect match, unless the data shows otherwise."""
     noise_share_pairs: PositiveFloat = 10
     """That assumption counts as much as this many pairs that a witness proves to match."""
+    noise_share_differences: PositiveFloat = 4
+    """Against a lower rate, it counts as much as the pairs among which it expects this many differences."""
     lone_field_share: Probability = 0.4
-    """The share is this at most in the only field besides the name, since nothing else speaks against a namesake."""
+    """The noise share is this at most in the only field besides the name, where a namesake is as likely."""
     error_rate: Probability = 0.02
-    """The share is taken of this rate at least, so the rarest differences all count as errors."""
+    """The noise share is taken of this rate at least, so the rarest differences all count as errors."""
     max_noise_rate: Probability = 0.25
-    """It is taken of this rate at most."""
+    """The noise share is taken of this rate at most, unless many pairs show the field to be less stable."""
     unstable_rate: Probability = 0.6
     """All differences are noise in a field that is unequal this often, unless it is the name."""
     stable_pairs: PositiveFloat = 30
@@ -85,7 +90,9 @@ class LookalikeParameters(Choices):
     noise_spread: PositiveFloat = 2
     """Differences are also noise up to this many times the median rate of the other fields."""
     min_noise_fields: PositiveInt = 3
-    """That takes this many other fields."""
+    """Their median counts only if there are this many other fields."""
+    garbled_share: Probability = 0.5
+    """A word is misspelled beyond recognition this many times as often as it is recognisably."""
     number_share: Probability = 0.15
     """Where names often have a further word, they have a further number this many times as often, as noise."""
     max_contact_rate: Probability = 0.5
@@ -99,6 +106,12 @@ class LookalikeParameters(Choices):
     rate_iterations: PositiveInt = 8
     """The matches' rates are estimated from each other this many times."""
 
+    careless_share: Probability = 0.3
+    """This share of the matches has more errors than the rest."""
+    careless_factor: float = Field(default=12, ge=0)
+    """Their odds of a difference rise by this many times, where the other fields have one error for each match."""
+    max_defining_rate: Probability = 0.25
+    """A field in which matches differ more often than this does not tell siblings apart."""
     initial_share: Probability = 0.02
     """Expectation-maximisation starts with this share of the pairs for each class of look-alikes."""
     iterations: PositiveInt = 40

@@ -82,6 +82,8 @@ class FieldParameters(Choices):
     """A field prefers the partner with most such cosines, each weighted by the values' mean rarity plus this."""
     min_profile_similarity: Share = 0.4
     """Fields that the links do not pair still correspond if all their values together have this cosine."""
+    max_profiles: PositiveInt = 200
+    """That is tried for this many fields, those with most values."""
     max_field_pairs: PositiveInt = 150
     """Two graphs have this many corresponding fields at most."""
     repeating_weight: Share = 0.3

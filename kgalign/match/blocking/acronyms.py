@@ -6,7 +6,7 @@ import pandas as pd
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.matching import BlockingParameters
 from kgalign.match.values.names import NameWords
-from kgalign.text.words import MINOR_WORDS
+from kgalign.text.word_classes import MINOR_WORDS
 
 ACRONYM_LENGTHS = range(2, 8)
 

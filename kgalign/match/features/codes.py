@@ -20,6 +20,7 @@ from kgalign.match.lookalikes.aspects import Aspect, Observation, Observations
 from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
+from kgalign.match.values.similarity import without_spaces
 from kgalign.text.words import is_code
 
 MIN_CONTAINED_LENGTH = 5  # A shorter code would be found inside others by accident.
@@ -49,8 +50,8 @@ class Codes(EntityEvidence):
     def __init__(self, entities: Entities, learned: None, others: EvidenceCollection) -> None:
         super().__init__(entities, learned, others)
         table = _word_table(others)
-        texts = table.groupby("entity")["word"].sum().reindex(range(len(entities)), fill_value="")
-        self._texts = texts.to_numpy(object).astype(StringDType())
+        texts = (table["word"] + " ").groupby(table["entity"]).sum().reindex(range(len(entities)), fill_value="")
+        self._texts = without_spaces(texts.astype("str")).to_numpy(object).astype(StringDType())
 
         self._codes = np.array([word for word in table["word"].unique().tolist() if is_code(word)], np.object_)
         self._strings = self._codes.astype(StringDType())
@@ -95,7 +96,15 @@ class Codes(EntityEvidence):
         is_same = values_at(self._mentioned, y[pair], codes) > 0
         is_contained = np.strings.find(self._texts[y[pair]], self._strings[codes]) >= 0
         is_contained &= np.strings.str_len(self._strings[codes]) >= MIN_CONTAINED_LENGTH
+        for row in np.flatnonzero(is_contained & ~is_same):
+            is_contained[row] = _holds_whole_number(self._texts[y[pair[row]]], self._codes[codes[row]])
         return _Rarities(*(group_maxima(pair, self._rarity[codes] * met, len(x)) for met in (is_same, is_contained, 1)))
+
+
+def _holds_whole_number(text: str, code: str) -> bool:
+    """Return whether a text holds a code with no further digit beside the code's own: GX12005 does not hold GX1200."""
+    before, _, after = text.partition(code)
+    return not (code[0].isdigit() and before[-1:].isdigit()) and not (code[-1].isdigit() and after[:1].isdigit())
 
 
 def _word_table(evidence: EvidenceCollection) -> pd.DataFrame:

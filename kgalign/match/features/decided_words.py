@@ -18,7 +18,7 @@ class WordWeights(State):
 
 
 class DecidedWords(EntityEvidence):
-    """It is 0 until `kgalign.match.feedback` has learned from decisions."""
+    """The summed weights of the words that one name lacks. `kgalign.match.feedback` learns those weights."""
 
     label = "decisions"
     initial_weights = {"decided words": 1}

@@ -89,7 +89,7 @@ class Types(EntityEvidence):
         return {"types clash": self._clash(pairs)}
 
     def observe(self, pairs: Pairs, context: Context) -> Observations:
-        """Two stated types differ if each has a namesake in another graph, or if their members are seldom linked."""
+        """Two stated types differ if another graph has a type of each name, or if their members are seldom linked."""
         pair, a, b = column_pairs(self._members, pairs.x, pairs.y)
         is_stated = np.array([own.is_stated for own in self._types], bool)
         are_stated = group_maxima(pair, 1.0 * (is_stated[a] & is_stated[b]), len(pairs))

@@ -1,1 +1,1 @@
-"""Active learning: what reviewers' decisions teach about other pairs, and which decisions would teach most."""
+"""Active learning: learning from reviewers' decisions, and choosing the most informative pairs to review."""

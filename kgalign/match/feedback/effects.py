@@ -68,7 +68,8 @@ def effects_on(matches: Matches, is_decided: Mask, stages: Stages, links: Matche
             words = evidence.words.names.lists.words[columns].tolist()
 
     observations = stages.check(context).observe(pairs)
-    aspects = [aspect for aspect, own in observations.items() if own.differs.any()]
+    is_relevant = is_decided if is_decided.any() else ~is_decided
+    aspects = [aspect for aspect, own in observations.items() if own.differs[is_relevant].any()]
     differs = Table.of(observations, aspects, np.arange(len(pairs))).differs
     return Effects(
         resolver_logits=_logits(matches.unchecked),

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from kgalign.data.arrays import Mask, Reals
-from kgalign.match.features.decided_words import DecidedWords, WordWeights
+from kgalign.data.arrays import Mask, Reals, even_sample
+from kgalign.match.features.decided_words import WordWeights
 from kgalign.match.feedback.effects import Effects, effects_on
 from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Matches
@@ -24,6 +24,7 @@ from kgalign.match.stages import Stages
 class Corrected(NamedTuple):
     scorer: Scorer
     lookalikes: Lookalikes
+    words: WordWeights
     decisions: int
     """The number of decisions that were learned from."""
 
@@ -31,15 +32,15 @@ class Corrected(NamedTuple):
 def learn_from_decisions(
     stages: Stages, matches: Matches, scorer: Scorer, lookalikes: Lookalikes, is_accepted: Mask, is_rejected: Mask
 ) -> Corrected:
-    """Correct the models that gave these matches, some of which are decided. `DecidedWords` is corrected in place."""
+    """Correct the models that gave these matches, some of which are decided."""
     parameters = stages.parameters.feedback
     is_decided = is_accepted | is_rejected
     if not is_decided.any():
-        return Corrected(scorer, lookalikes, 0)
+        return Corrected(scorer, lookalikes, WordWeights(), 0)
 
     # The undecided pairs hold on to their probabilities a little, so that a few decisions cannot move them all.
     undecided = np.flatnonzero(~is_decided & (matches.unchecked > stages.parameters.lookalikes.min_probability))
-    anchors = undecided[:: len(undecided) // parameters.max_pairs + 1]
+    anchors = undecided[even_sample(len(undecided), parameters.max_pairs)]
     rows = np.r_[np.flatnonzero(is_decided), anchors]
     effects = effects_on(matches.where(rows), is_decided[rows], stages, matches)
     anchor_weight = min(parameters.anchor_weight, parameters.max_anchor_total / max(len(anchors), 1))
@@ -53,15 +54,11 @@ def learn_from_decisions(
 
     changes = dict(zip(effects.features, balance * effects.to_weights @ of_features, strict=True))
     linear = scorer.linear + np.array([changes[name] for name in scorer.features], np.float32)
-    for evidence in stages.evidence:
-        if isinstance(evidence, DecidedWords):
-            evidence.learned = WordWeights(
-                weights=dict(zip(effects.words, parameters.word_spread * of_words, strict=True))
-            )
     corrections = list(zip(effects.aspects, parameters.aspect_spread * of_aspects, strict=True))
     return Corrected(
         scorer.model_copy(update={"linear": linear}),
         Lookalikes(mixtures=lookalikes.mixtures, corrections=corrections),
+        WordWeights(weights=dict(zip(effects.words, parameters.word_spread * of_words, strict=True))),
         int(is_decided.sum()),
     )
 

@@ -1,4 +1,4 @@
-"""Choosing the pairs whose decisions would teach most, by greedy Bayesian experimental design (Cohn, 1996).
+"""Choosing the pairs whose decisions would be most informative, by greedy Bayesian experimental design (Cohn, 1996).
 
 A pair is worth asking about if its answer is in doubt, and if it is like many other doubtful pairs. Once it is chosen,
 the pairs that are like it are worth less.
@@ -15,7 +15,7 @@ from kgalign.match.matches import Matches
 from kgalign.match.stages import Stages
 
 
-def most_instructive(stages: Stages, matches: Matches) -> pd.DataFrame:
+def most_informative(stages: Stages, matches: Matches) -> pd.DataFrame:
     """Return `x` and `y` of the pairs to review, best first. Each is the first choice of one of its entities."""
     parameters = stages.parameters.feedback
     unchecked = matches.unchecked

@@ -9,7 +9,14 @@ from kgalign.data.arrays import Reals
 from kgalign.data.parameters.lookalikes import AspectKind
 from kgalign.match.values.differences import TextDifference
 
-NAME_KINDS: tuple[AspectKind, ...] = ("replaced number", "replaced word", "added word", "added number", "common name")
+NAME_KINDS: tuple[AspectKind, ...] = (
+    "replaced number",
+    "replaced word",
+    "added word",
+    "added number",
+    "misspelled word",
+    "common name",
+)
 MIN_NAME_COVERAGE = 0.7  # Two names identify a pair only if one is covered this far.
 
 
@@ -35,7 +42,7 @@ class Observation(NamedTuple):
     agrees: Reals
     differs: Reals
     identifies: Reals
-    """Whether they share a value that no other entity of their graphs has."""
+    """Whether they share a value that no other entity of their graphs has, or have unique names that agree."""
 
 
 Observations = dict[Aspect, Observation]
@@ -46,24 +53,28 @@ def merged(parts: Iterable[Observations]) -> Observations:
     observations: Observations = {}
     for part in parts:
         for aspect, own in part.items():
-            observations[aspect] = Observation(*np.maximum(own, observations.get(aspect, own)))
+            if aspect in observations:
+                compared, agrees, differs, identifies = np.maximum(own, observations[aspect])
+                own = Observation(compared, agrees, np.minimum(differs, 1 - agrees), identifies)
+            observations[aspect] = own
     return observations
 
 
 def name_observations(
     field: str, difference: TextDifference, are_named: Reals, are_unique: Reals, is_common: Reals
 ) -> Observations:
-    """Return the aspects of a name. Only a pair's gravest difference counts, so that none counts twice."""
-    by_gravity: dict[AspectKind, Reals] = {
+    """Return the aspects of a name. Only the first difference that a pair has counts, so that none counts twice."""
+    strengths: dict[AspectKind, Reals] = {
         "replaced number": np.maximum(difference.replaced_mark, difference.replaced_measure),
         "replaced word": difference.replaced_word,
         "added word": difference.added_word,
         "added number": difference.added_mark,
+        "misspelled word": difference.misspelled_word,
     }
     identifies = are_unique * (difference.most_coverage > MIN_NAME_COVERAGE)
     observations = {}
     compared = are_named
-    for kind, strength in by_gravity.items():
+    for kind, strength in strengths.items():
         agrees = compared * (1 - strength)
         observations[Aspect(field, kind)] = Observation(compared, agrees, compared * strength, agrees * identifies)
         compared = agrees

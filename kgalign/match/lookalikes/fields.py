@@ -13,6 +13,8 @@ from kgalign.match.values import headings
 from kgalign.match.values.comparison import FieldComparison
 
 MIN_AGREEING_COVERAGE = 0.5
+ADDRESS_PENALTY = 0.5  # A text that always holds a number, as an address does, is less fit to be a name by this share.
+MOSTLY = 0.5
 
 
 def field_observations(
@@ -32,15 +34,17 @@ def field_observations(
 def stand_ins_for_names(comparisons: Sequence[FieldComparison]) -> list[FieldComparison]:
     """Return for each two graphs the text that best names their nameless entities, if there is any.
 
-    That is a text which corresponds to the other graph's names, or else the most distinct one that is no address.
+    That is a text which corresponds to the other graph's names, or else the one with most values that is no address.
     """
 
     def fitness(comparison: FieldComparison) -> tuple[bool, float]:
         meets_names = any(column.field.is_own_name for column in comparison.columns)
-        return meets_names, comparison.distinct_share - comparison.left.share_with_numbers / 2
+        return meets_names, np.count_nonzero(comparison.left.uses) * (
+            1 - ADDRESS_PENALTY * comparison.left.share_with_numbers
+        )
 
     texts = [own for own in comparisons if own.kind == "text"]
-    of_nameless = [own for own in texts if any(column.share_of_nameless > 0.5 for column in own.columns)]
+    of_nameless = [own for own in texts if any(column.share_of_nameless > MOSTLY for column in own.columns)]
     best = {(own.left.field.graph, own.right.field.graph): own for own in sorted(of_nameless, key=fitness)}
     return list(best.values())
 
@@ -87,9 +91,12 @@ class _ComparedValues:
             return self._exactly("contact", is_witness)
         if headings.names_postcode(self._heading):
             return self._exactly("text")
-        is_long = comparison.left.mean_characters + comparison.left.is_numeric >= self._parameters.min_key_length
+        min_length = self._parameters.min_key_digits if comparison.left.is_numeric else self._parameters.min_key_length
+        is_long = comparison.left.mean_characters >= min_length
         is_key = is_witness and (is_long or comparison.is_confirmed_key or headings.names_key(self._heading))
-        return self._exactly("key" if is_key else "code", is_witness)
+        # Words in a field of numbered codes, such as "on request", are a remark and no other code.
+        are_codes = comparison.left.has_usual_form(self._left) & comparison.right.has_usual_form(self._right)
+        return self._aspect("key" if is_key else "code", self._are_equal, (1 - self._are_equal) * are_codes, is_witness)
 
     def _dates(self, is_variant: bool) -> Observations:
         values = self._comparison.values

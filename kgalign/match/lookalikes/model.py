@@ -19,7 +19,7 @@ MAX_LOG_ODDS = 30
 
 class Lookalikes(State):
     mixtures: list[tuple[tuple[int, int], Mixture]] = []
-    """The numbers of two graphs, with their model. The pairs of other graphs pass the check."""
+    """The numbers of two graphs, with their model. Graphs with nothing to compare have none."""
     corrections: list[tuple[Aspect, float]] = []
     """What reviewers' decisions add to the log-odds of a pair that differs in an aspect."""
 

@@ -7,10 +7,10 @@ import numpy as np
 from kgalign.data.arrays import Mask, Reals
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.lookalikes import AspectKind
-from kgalign.match.lookalikes.aspects import NAME_KINDS, Aspect, Observation, Observations
+from kgalign.match.lookalikes.aspects import Aspect, Observation, Observations
 
 UNDEFINING_KINDS: tuple[AspectKind, ...] = ("contact", "text", "detail", "neighbours")
-"""A difference of these kinds alone does not make a sibling."""
+"""A difference of these kinds does not define a class of siblings."""
 
 
 class Table(NamedTuple):
@@ -25,7 +25,7 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, observations: Observations, aspects: list[Aspect], rows: Rows) -> "Table":
         """Return the table of some of the observed pairs. An aspect that was not observed is compared in none."""
-        columns = np.zeros((len(Observation._fields), len(rows), len(aspects)))
+        columns = np.zeros((len(Observation._fields), len(rows), len(aspects)), np.float32)
         for number, aspect in enumerate(aspects):
             if aspect in observations:
                 columns[:, :, number] = [part[rows] for part in observations[aspect]]
@@ -43,23 +43,6 @@ class Table(NamedTuple):
     def in_other_fields(self, values: Reals, among: Mask) -> Reals:
         """Return for each pair and aspect the sum of the `values` `among` the aspects of other fields, up to 1."""
         return np.asarray(np.minimum((values * among) @ ~self.same_field(), 1))
-
-    def unexcused_differences(self) -> Reals:
-        """Return the differences that could make a pair two things.
-
-        A pair with an equal key, or with a unique name and another unique value, is one thing if no date differs. It
-        may have moved, so its addresses and the like do not count. Nor does a common name beside an equal value.
-        """
-        is_name = self.are(*NAME_KINDS)
-        has_name = any_of(self.identifies, self.are("replaced word"))
-        is_identified = np.maximum(
-            has_name * any_of(self.identifies, ~is_name), any_of(self.identifies, self.are("key"))
-        )
-        has_moved = is_identified * (1 - any_of(self.differs, self.are("date")))
-        can_change = ~is_name & ~self.are("date", "near date", "variant", "key")
-        has_equal_value = any_of(self.agrees, self.are("date", "key", "code", "contact", "text", "neighbours"))
-        excused = np.outer(has_moved, can_change) + np.outer(has_equal_value, self.are("common name"))
-        return np.asarray(self.differs * (1 - excused))
 
 
 def any_of(values: Reals, aspects: Mask) -> Reals:

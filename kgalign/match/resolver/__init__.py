@@ -4,6 +4,6 @@ Only this package knows how many partners an entity may have: at most one in eac
 """
 
 from kgalign.match.resolver.clustering import Clustering
-from kgalign.match.resolver.one_to_one import LINK_THRESHOLD, Resolver
+from kgalign.match.resolver.one_to_one import LINK_THRESHOLD, MAX_PREDICTED_CONFIDENCE, Resolver
 
-__all__ = ["LINK_THRESHOLD", "Clustering", "Resolver"]
+__all__ = ["LINK_THRESHOLD", "MAX_PREDICTED_CONFIDENCE", "Clustering", "Resolver"]

@@ -1,5 +1,7 @@
 """What keys and never-differ rules say about pairs of entities."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,10 +12,13 @@ import pandas as pd
 
 from kgalign.data.arrays import Mask, Sparse, concatenate_pairs, nonzeros, sparse_matrix, unique_pairs
 from kgalign.data.dataset import Rows, no_rows
+from kgalign.data.parameters.values import ValueParameters
 from kgalign.data.rules.cells import column_values
 from kgalign.data.rules.rule import Rule
+from kgalign.match.values.labels import optional_labels, without_labels
+from kgalign.match.values.placeholders import are_placeholders
 from kgalign.store.run import Run
-from kgalign.text.literals import read_column
+from kgalign.text.literals import Literal, read_column
 
 
 @dataclass(frozen=True)
@@ -93,15 +98,36 @@ class Constraints:
 
 def _cells(number: int, rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> Rows:
     """Return one rule's part of `Constraints.cells`. A value that reads as missing has none."""
-    columns = []
-    for column in rule.present_columns:
-        values = column_values(column, entities, attributes)
-        positions, distinct = pd.factorize(values)
-        literals, _ = read_column(distinct.tolist())
-        texts = np.array([literal.text for literal in literals], object)
-        columns.append(pd.DataFrame({"row": values.index.to_numpy(np.int64), "text": texts[positions]}))
-    if not columns:
+    if not rule.present_columns:
         return no_rows(3)
-    table = pd.concat(columns).drop_duplicates()
-    table = table[table["text"] != ""]
-    return np.column_stack([np.full(len(table), number), table["row"], pd.factorize(table["text"])[0]])
+    columns = [column_values(column, entities, attributes) for column in rule.present_columns]
+    table = pd.concat(columns, keys=range(len(columns)), names=["attribute", "row"]).rename("value").reset_index()
+    table["value"] = without_labels(table, optional_labels(table))
+    table["text"] = table.groupby("attribute")["value"].transform(_strict_texts)
+    table = table[table["text"] != ""].drop_duplicates(["row", "text"])
+    values, _ = pd.factorize(table["text"])
+    cells = np.column_stack([np.full(len(table), number), table["row"], values]).astype(np.int64)
+    # A frequent value without a digit, among numbers that are unique, is a remark such as "pending".
+    is_frequent = are_placeholders(values, table["attribute"].to_numpy(), ValueParameters())
+    has_digit = table["text"].str.contains(r"\d").to_numpy(bool)
+    is_remark = is_frequent & ~has_digit & (has_digit.sum() > len(has_digit) / 2)
+    return np.asarray(cells[~is_remark])
+
+
+def _strict_texts(cells: pd.Series) -> np.ndarray:
+    positions, distinct = pd.factorize(cells)
+    literals, found = read_column(distinct.tolist())
+    texts = [_strict_text(*read, found.kind) for read in zip(distinct, literals, strict=True)]
+    return np.asarray(np.array(texts, object)[positions])
+
+
+def _strict_text(cell: str, literal: Literal, kind: str) -> str:
+    """Return what a value is compared by. A rule has the last word, so no spelling that could matter is dropped."""
+    is_words = np.isnan(literal.number) and np.isnan(literal.day) and kind in ("code", "text")
+    if not is_words or not literal.text:
+        return literal.text.replace(" ", "")
+    if "@" in cell:
+        return cell.strip().casefold().removeprefix("mailto:")
+    # Transliteration gives many Chinese characters one spelling.
+    ideographs = re.findall(r"[\u3400-\u9fff]", unicodedata.normalize("NFKC", cell))
+    return "".join([literal.text.replace(" ", ""), *ideographs])

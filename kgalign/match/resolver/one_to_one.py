@@ -20,6 +20,7 @@ from kgalign.data.arrays import (
     sparse_matrix,
     values_at,
 )
+from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.parameters.matching import ResolverParameters
 from kgalign.match.pairs import Pairs, best_link_by_graph
@@ -99,7 +100,7 @@ class Resolver:
     def _with_key_links(self) -> "Resolver":
         """A resolver that takes the links that equal keys make for known ones.
 
-        Where a row's keys lead to several rows of one graph, none of them makes a link.
+        Where a row's keys lead to several rows of one graph, or a chain of keys to a conflict, none makes a link.
         """
         pairs = self._equal_keys
         if not len(pairs):
@@ -108,9 +109,11 @@ class Resolver:
         claims = np.bincount(pairs.queries.ravel(), minlength=pairs.query_count)
         pairs = pairs.where((claims[pairs.queries] == 1).all(0))
         clustering = Clustering(self.graphs.tolist(), self.known.tolist(), self.rejected, self.constraints)
-        for x, y in zip(pairs.x.tolist(), pairs.y.tolist(), strict=True):
-            clustering.join(x, y)
-        return replace(self, known=np.array(clustering.labels, np.int64), links_equal_keys=False)
+        links = list(zip(pairs.x.tolist(), pairs.y.tolist(), strict=True))
+        refused = [x for x, y in links if clustering.join(x, y)]
+        chains = connected_clusters(self.known.max() + 1, self.known[np.column_stack([pairs.x, pairs.y])])[self.known]
+        labels = np.where(np.isin(chains, chains[refused]), self.known, clustering.labels)
+        return replace(self, known=labels, links_equal_keys=False)
 
     def _differ(self, labels: Rows, x: Rows, y: Rows) -> Mask:
         """Return whether a rule keeps any member of the cluster of x apart from any member of the cluster of y."""

@@ -22,7 +22,8 @@ from kgalign.data.arrays import (
     values_at,
 )
 from kgalign.data.dataset import Rows
-from kgalign.text.words import COLOURS, MINOR_WORDS, is_code, is_mark, quantity
+from kgalign.text.word_classes import COLOURS, METRIC_UNITS, MINOR_WORDS, quantity
+from kgalign.text.words import is_code, is_mark
 
 # A word's agreement says how fully the other text accounts for it. These scales are part of the features' meaning.
 EQUAL = 1.0
@@ -47,7 +48,7 @@ class AlignedWords(NamedTuple):
     pair: Rows
     word: Rows
     slot: Rows
-    """What the word gives: the unit after a number, COLOUR, or else NO_SLOT."""
+    """Two words with one slot are answers to one question. It is COLOUR, the unit after a number, or NO_SLOT."""
     agreement: Reals
     """From 0 for a word that the other text lacks, to EQUAL."""
 
@@ -99,10 +100,12 @@ class WordLists:
 
         has_unit = (self.is_mark & ~self.is_alphabetic)[self._entries] & np.roll(self.is_alphabetic[self._entries], -1)
         has_unit &= self._owners == np.roll(self._owners, -1)
+        has_unit[-1:] = False
         self._slots = np.where(has_unit, np.roll(self._entries, -1) + FIRST_UNIT, NO_SLOT)
         self._slots[np.isin(self._strings, COLOURS)[self._entries]] = COLOUR
 
         self._quantities = self._number_quantities(np.flatnonzero(has_unit))
+        self._is_unit = np.isin(self._strings, list(METRIC_UNITS))
         self.is_minor = np.isin(self._strings, MINOR_WORDS)
 
         lengths = self._lengths[self._entries]
@@ -131,7 +134,8 @@ class WordLists:
 
     def _number_quantities(self, entries: Rows) -> Rows:
         """Number the metric quantities that begin at these entries from 1. Return that or 0 for each entry."""
-        texts = np.array(list(map(quantity, *self.words[self._entries[[entries, entries + 1]]])), np.object_)
+        amounts, units = self.words[self._entries[entries]], self.words[self._entries[entries + 1]]
+        texts = np.array(list(map(quantity, amounts, units)), np.object_)
         numbers = np.zeros(len(self._entries), np.int64)
         numbers[entries] = numbers[entries + 1] = (pd.factorize(texts)[0] + 1) * (texts != "")
         return numbers
@@ -160,7 +164,7 @@ class WordLists:
         rows = own.unexplained()
         words = own.words.word[rows]
         if spelling.agreement == EQUAL:
-            rows = rows[self._lengths[words] >= MIN_JOINED_LENGTH]
+            rows = rows[(self._lengths[words] >= MIN_JOINED_LENGTH) & ~self.is_mark[words]]
         else:
             rows = rows[(self._lengths[words] > 1) & self.is_alphabetic[words]]
         pair, words = own.words.pair[rows], own.words.word[rows]
@@ -187,6 +191,7 @@ class WordLists:
         may_agree = (self._first_letters[a] == self._first_letters[b]) | (
             self._last_letters[a] == self._last_letters[b]
         )
+        may_agree &= ~(self._is_unit[a] & self._is_unit[b])
         codes, positions = np.unique(pair_codes(a[may_agree], b[may_agree]), return_inverse=True)
         agreement = self._agreement(*decode_pairs(codes))[positions]
         np.maximum.at(left.words.agreement, i[may_agree], agreement)
@@ -208,11 +213,13 @@ class WordLists:
             np.minimum(self._uses[a], self._uses[b]) <= MAX_TYPO_USES
         )
         is_prefix = np.strings.startswith(self._strings[long], self._strings[short])
-        # Two short symbols are two, as m and mm are.
-        is_prefix &= self._lengths[long] > MIN_PREFIX_LENGTH
         is_contraction = (process.cpdist(*texts, scorer=LCSseq.similarity) == length) & (
             length <= MAX_CONTRACTION_LENGTH
         )
         is_contraction &= self._first_letters[a] == self._first_letters[b]
+        # One more letter makes another short word, as with AA and AAA.
+        saves_letters = self._lengths[long] > length + 1
+        is_prefix &= saves_letters
+        is_contraction &= saves_letters
         cases = [is_typo, (is_prefix | is_contraction) & (length >= MIN_PREFIX_LENGTH), is_prefix]
         return np.select(cases, [MISSPELLED, SHORTENED, INITIAL]).astype(np.float32)

@@ -17,8 +17,8 @@ def learn_synonyms(
     of_left = counts.groupby(level=0).transform("sum")
     of_right = counts.groupby(level=1).transform("sum")
     is_usual = counts >= parameters.min_synonym_share * np.minimum(of_left, of_right)
-    beats_chance = counts * counts.sum() >= parameters.min_synonym_lift * of_left * of_right
-    found = counts.index[is_usual & beats_chance & (counts >= parameters.min_synonym_links)]
+    is_associated = counts * counts.sum() >= parameters.min_synonym_lift * of_left * of_right
+    found = counts.index[is_usual & is_associated & (counts >= parameters.min_synonym_links)]
     synonyms = np.array(found.tolist(), np.int64).reshape(-1, 2)
     is_foreign = (columns[1].uses[synonyms[:, 0]] == 0) | (columns[0].uses[synonyms[:, 1]] == 0)
     return np.asarray(synonyms[is_foreign])

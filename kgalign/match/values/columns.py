@@ -5,17 +5,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Reals
+from kgalign.data.arrays import Mask, Reals, even_sample
+from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.values.descriptions import Descriptions
 from kgalign.match.values.own_values import Field
+from kgalign.text.words import split_words
 
 SAMPLE_SIZE = 200
-MIN_REPEATING_SHARE = 0.9
+MIN_USUAL_SHARE = 0.8  # What this share of a field's values do, the field does.
 ASSUMED_DOUBLES = 2.5  # Good and Turing's estimate counts this many more values that occur twice.
 
 
 class Column:
+    """The values that the entities have in one field."""
+
     def __init__(self, descriptions: Descriptions, field: Field) -> None:
         self._descriptions = descriptions
         self.field = field
@@ -30,7 +34,7 @@ class Column:
         """The number of entities that have each of the distinct values of all fields."""
         self.distinct_share = int(np.count_nonzero(self.uses)) / max(len(self.values), 1)
         """The number of distinct values for each use of one. It is 1 where the field identifies its entities."""
-        self._sample = slice(None, None, len(self.values) // SAMPLE_SIZE + 1)
+        self._sample = even_sample(len(self.values), SAMPLE_SIZE)
 
     def probabilities(self) -> pd.Series:
         """Return the probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
@@ -50,13 +54,20 @@ class Column:
     def is_numeric(self) -> bool:
         return (
             _mean(np.array([text.isdigit() for text in self._descriptions.values.texts[self.values[self._sample]]]))
-            > 0.5
+            >= MIN_USUAL_SHARE
         )
 
     @cached_property
     def share_with_numbers(self) -> float:
+        return _mean(self._have_numbers(self.values[self._sample]))
+
+    def has_usual_form(self, values: Rows) -> Mask:
+        """Return whether each value has a digit, or the field's other values often have none either."""
+        return self._have_numbers(values) | (self.share_with_numbers < MIN_USUAL_SHARE)
+
+    def _have_numbers(self, values: Rows) -> Mask:
         lists = self._descriptions.values.word_lists
-        return _mean(lists.matrix[self.values[self._sample]] @ ~lists.is_alphabetic > 0)
+        return np.asarray(lists.matrix[values] @ ~lists.is_alphabetic > 0)
 
     @cached_property
     def share_of_nameless(self) -> float:
@@ -73,10 +84,15 @@ class Column:
         attributes = graph.attributes[graph.attributes["entity"].isin(entities)]
         types = set(attributes[attributes["attribute"] == TYPE][["entity", "value"]].itertuples(index=False))
         repeats = [
-            cell.casefold() in name.casefold() or (entity, cell) in types
+            _is_part_of(cell, name) or (entity, cell) in types
             for entity, cell, name in zip(entities, cells, graph.entities["name"].take(entities), strict=True)
         ]
-        return sum(repeats) >= MIN_REPEATING_SHARE * len(repeats)
+        return sum(repeats) >= MIN_USUAL_SHARE * len(repeats)
+
+
+def _is_part_of(text: str, name: str) -> bool:
+    words = split_words(text)
+    return bool(words) and set(words) <= set(split_words(name))
 
 
 def _mean(numbers: np.ndarray) -> float:

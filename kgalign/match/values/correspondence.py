@@ -85,7 +85,9 @@ def _with_similar_fields(
     Links cannot show that two fields correspond where they are few, or where all of them are wrong.
     """
     entries = descriptions.entries
-    numbers = [number for number in np.unique(entries.field).tolist() if not descriptions.fields[number].path]
+    sizes = np.bincount(entries.field, minlength=len(descriptions.fields))
+    sizes[[bool(field.path) for field in descriptions.fields]] = 0
+    numbers = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), parameters.max_profiles)])
     fields = [descriptions.fields[number] for number in numbers]
     shape = len(descriptions.fields), len(descriptions.values.texts)
     profiles = unit_rows(sparse_matrix(entries.field, entries.value, 1, shape)[numbers] @ descriptions.values.vectors)
@@ -99,7 +101,7 @@ def _with_similar_fields(
     found = dict(found)
     taken = {end for pair in found for end in _ends(*pair)}
     i, j = np.nonzero(is_possible & (similarity >= parameters.min_profile_similarity))
-    for row in np.argsort(-similarity[i, j], kind="stable")[: parameters.max_field_pairs]:
+    for row in np.argsort(-similarity[i, j], kind="stable"):
         left, right = fields[i[row]], fields[j[row]]
         ends = _ends(left, right)
         if taken.isdisjoint(ends) and not (left.is_own_name or right.is_own_name):

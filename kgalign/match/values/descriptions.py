@@ -95,7 +95,10 @@ class Descriptions:
         """Return what explanations call a field, with the path that leads to it."""
         entities = self.entities
         graph = entities.graph_names[field.graph]
-        steps = ["^" * is_backward + self._relation_captions[graph, relation] for relation, is_backward in field.path]
+        steps = [
+            ("^" if is_backward else "") + self._relation_captions[graph, relation]
+            for relation, is_backward in field.path
+        ]
         attribute = ending(pd.Series([field.attribute or "name"]))[0]
         return " / ".join([*steps, attribute])
 

@@ -12,11 +12,12 @@ from kgalign.data.arrays import (
     group_maxima,
     group_sums,
     pair_codes,
+    rows_in,
     split_by_size,
     values_at,
 )
 from kgalign.data.dataset import Rows
-from kgalign.match.values.alignment import NO_SLOT, SHORTENED, AlignedWords, WordLists
+from kgalign.match.values.alignment import COLOUR, MISSPELLED, NO_SLOT, SHORTENED, AlignedWords, WordLists
 
 MIN_WEIGHT = 0.2  # A lacking word counts this much even if the other graph never uses it.
 BLOCK_WORDS = 2**18  # About this many words are aligned at once.
@@ -32,7 +33,7 @@ class TextDifference(NamedTuple):
     """The share of a text's words, weighted by their rarity, that the other accounts for. This is the lower one."""
     most_coverage: Reals
     acronym: Reals
-    """The share of the words that one text shortens, if neither has any that the other lacks."""
+    """The share of the words that one text shortens to an acronym or an abbreviation, if none is lacking."""
     replaced_word: Reals
     """Whether each text has a word that the other lacks, and that the other graph would have written, or an initial."""
     replaced_mark: Reals
@@ -41,6 +42,8 @@ class TextDifference(NamedTuple):
     """Whether they give different numbers of one unit, or different colours."""
     added_word: Reals
     """Whether either has a word that the other lacks, and that the other graph would have written."""
+    misspelled_word: Reals
+    """Whether they have two words that are a typing error apart."""
     added_mark: Reals
     """Whether either has a number, a letter or a code that the other lacks."""
 
@@ -97,8 +100,11 @@ class TextComparison:
                 acronym=_shortened_share(*sides, len(block)),
                 replaced_word=np.maximum(a.replacement(b), b.replacement(a)),
                 replaced_mark=np.maximum(np.minimum(a.mark, b.mark), np.minimum(a.code, b.code)),
-                replaced_measure=_share_open_slot(*sides, len(block)),
+                replaced_measure=_fill_slot_differently(*sides, len(block)),
                 added_word=np.maximum(a.word, b.word),
+                misspelled_word=group_maxima(
+                    sides[0].pair, 1.0 * (sides[0].agreement == np.float32(MISSPELLED)), len(block)
+                ),
                 added_mark=np.maximum.reduce([a.mark, b.mark, a.code, b.code]),
             )
             blocks.append(np.column_stack(difference).astype(np.float32))
@@ -127,13 +133,19 @@ def _shortened_share(left: AlignedWords, right: AlignedWords, size: int) -> Real
     pair, agreement = np.r_[left.pair, right.pair], np.r_[left.agreement, right.agreement]
     is_complete = group_sums(pair, agreement == 0, size) == 0
     return np.asarray(
-        is_complete * group_sums(pair, agreement == SHORTENED, size) / group_sums(pair, None, size).clip(1)
+        is_complete * group_sums(pair, agreement == np.float32(SHORTENED), size) / group_sums(pair, None, size).clip(1)
     )
 
 
-def _share_open_slot(left: AlignedWords, right: AlignedWords, size: int) -> Reals:
-    codes = [pair_codes(own.pair, own.slot)[(own.agreement == 0) & (own.slot != NO_SLOT)] for own in (left, right)]
-    pair, _ = decode_pairs(np.intersect1d(*codes))
+def _fill_slot_differently(left: AlignedWords, right: AlignedWords, size: int) -> Reals:
+    """Return whether both texts have a colour that the other lacks, or a number that it lacks before one unit."""
+    sides = [AlignedWords(*(column[own.slot != NO_SLOT] for column in own)) for own in (left, right)]
+    fillings = [np.column_stack([own.pair, own.slot, own.word]) for own in sides]
+    slots = []
+    for words, own, other in zip(sides, fillings, fillings[::-1], strict=True):
+        is_lacking = np.where(words.slot == COLOUR, words.agreement == 0, ~rows_in(own, other))
+        slots.append(pair_codes(words.pair, words.slot)[is_lacking])
+    pair, _ = decode_pairs(np.intersect1d(slots[0], slots[1]))
     return np.minimum(group_sums(pair, None, size), 1)
 
 

@@ -2,15 +2,15 @@
 
 import re
 
-# Each pattern is searched for in the heading's words, which are in lower case with spaces between them.
-_VARIANT = re.compile(
-    r"size|colou?r|capacity|edition|version|vintage|variant|strength|flavou?r|\bkind\b|season|episode|volume"
-    r"|größe|farbe|taille|couleur|talla|taglia"
+# Each pattern must match whole words of the heading, which are in lower case with spaces between them.
+_VARIANT = (
+    "size|colou?r|capacity|edition|version|vintage|variant|strength|dos(e|age)|flavou?r|kind|season|episode|volume"
+    "|größe|farbe|taille|couleur|talla|taglia"
 )
-_CHANGING = re.compile(r"updat|modif|chang|\blast\b|latest|expir|seen|timestamp|creat|scrap|retriev|export")
-_CONTACT = re.compile(r"mail|\burl\b|web|homepage")
-_POSTAL = re.compile(r"zip|post ?code|postal|\bplz\b")
-_KEY = re.compile(r"\b(id|no|nr|num|number|key|ref|reg|ssn|vat|sku|serial)\b|nummer|numéro")
+_CHANGING = r"(updat|modif|chang|expir|scrap|retriev|export)\w*|last|latest|seen|timestamp|created( at| on)"
+_CONTACT = r"\w*mail|url|web|website|homepage"
+_POSTAL = r"zip\w*|post ?code|postal\w*|plz"
+_KEY = r"id|no|nr|num|number|key|ref|reg|ssn|vat|sku|serial|\w*nummer|numéro"
 
 
 def names_variant(heading: str) -> bool:
@@ -33,5 +33,6 @@ def names_key(heading: str) -> bool:
     return _has(_KEY, heading)
 
 
-def _has(pattern: re.Pattern[str], heading: str) -> bool:
-    return bool(pattern.search(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
+def _has(pattern: str, heading: str) -> bool:
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    return bool(re.search(rf"\b(?:{pattern})\b", words))

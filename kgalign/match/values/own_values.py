@@ -8,7 +8,7 @@ import pandas as pd
 from kgalign.data.vocabulary import NAMES, TYPE
 from kgalign.match.entities import Entities
 from kgalign.match.values.counters import confirmed_keys, serial_fields
-from kgalign.match.values.labels import without_labels
+from kgalign.match.values.labels import optional_labels, without_labels
 from kgalign.match.values.placeholders import are_placeholders
 from kgalign.store.state import State
 from kgalign.text.column_formats import ColumnFormat
@@ -34,6 +34,8 @@ class Readings(State):
     """How the fields are read."""
 
     formats: list[tuple[Field, ColumnFormat]]
+    labels: list[str]
+    """The labels that are taken off codes."""
     counters: list[Field]
     """The fields that only number the rows, and are left out."""
     serial_keys: list[Field]
@@ -49,9 +51,10 @@ def read_own_values(entities: Entities, saved: Readings | None) -> tuple[pd.Data
     saved_formats = dict(saved.formats) if saved else {}
     known = {number: saved_formats[field] for number, field in enumerate(fields) if field in saved_formats}
     graphs = {number: field.graph for number, field in enumerate(fields)}
-    literals, formats = read_values(table.assign(value=without_labels(table)), known, graphs)
+    labels = saved.labels if saved else optional_labels(table)
+    literals, formats = read_values(table.assign(value=without_labels(table, labels)), known, graphs)
     kinds = literals["field"].map({number: found.kind for number, found in formats.items()})
-    literals = literals.assign(words=_words(literals, kinds == "text"), value=table["value"])
+    literals = literals.assign(words=_words(literals, kinds == "text"), value=table["value"][literals.index])
 
     readings = saved
     if readings is None:
@@ -61,6 +64,7 @@ def read_own_values(entities: Entities, saved: Readings | None) -> tuple[pd.Data
         keys = confirmed_keys(literals, serial, entities.graphs, parameters)
         readings = Readings(
             formats=[(fields[number], found) for number, found in formats.items()],
+            labels=labels,
             counters=[fields[number] for number in serial if number not in keys and fields[number] not in stated],
             serial_keys=[fields[number] for number in sorted(keys)],
         )

@@ -34,7 +34,7 @@ class DistinctValues:
         vocabulary: Vocabulary | None = None,
     ) -> None:
         self._parameters = parameters
-        self.numbering, self.texts = pd.factorize(_joined(literals["words"]).to_numpy(object))
+        self.numbering, self.texts = pd.factorize(without_spaces(literals["words"]).to_numpy(object))
         """`numbering` says which value each row of the table holds."""
         # 19690505 is a date once any attribute spells it as one.
         first = literals.groupby(self.numbering)[["text", "words", "number", "day", "is_century_guessed"]].first()
@@ -103,7 +103,7 @@ class DistinctValues:
         return _interpolated(np.log10(self.relative_difference(x, y) + 1e-9), self._parameters.number_similarity)
 
 
-def _joined(words: pd.Series) -> pd.Series:
+def without_spaces(words: pd.Series) -> pd.Series:
     """Return the words without the spaces between them, unless that would make one number of two."""
     return words.str.replace(r"(\d) (\d)", r"\1_\2", regex=True).str.replace(" ", "")
 

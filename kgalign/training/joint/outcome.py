@@ -11,12 +11,13 @@ from kgalign.match import supervision
 from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
 from kgalign.match.entities import Entities
 from kgalign.match.features.fields import Fields
-from kgalign.match.feedback.selection import most_instructive
+from kgalign.match.feedback.selection import most_informative
+from kgalign.match.lookalikes.reasons import lookalike_table
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
 from kgalign.match.saved import SavedMatching
 from kgalign.match.scorer import Scorer
-from kgalign.match.summary import lookalike_table, summarise
+from kgalign.match.summary import summarise
 from kgalign.store.run import Manifest, Run
 from kgalign.store.state import Arrays
 from kgalign.training.joint.findings import Findings, scorer_to_tensors
@@ -94,7 +95,7 @@ class Outcome:
         }
         # Decisions add little to what many known links have taught.
         if self.fitted.validation.get("n", 0) < self.entities.parameters.fitting.enough_links:
-            tables["cases"] = most_instructive(self.fitted.prepared.stages, self.fitted.result.matches)
+            tables["cases"] = most_informative(self.fitted.prepared.stages, self.fitted.result.matches)
         if fields := self.fitted.prepared.evidence.find(Fields):
             matches = self.fitted.result.matches
             explained = matches.where(matches.unchecked >= MIN_EXPLAINED_PROBABILITY)
