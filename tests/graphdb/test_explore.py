@@ -6,7 +6,7 @@ import pytest
 import shops
 from helpers import write_files
 from playwright.sync_api import expect
-from shops import KNOWN, NAMES, OTHER_MAKER, UNSTATED, a, b
+from shops import KNOWN, NAMES, OTHER_CODE, OTHER_MAKER, UNSTATED, a, b
 from terminal import kgalign as command
 from terminal import succeeds
 
@@ -36,7 +36,7 @@ def test_every_other_query_finds_what_it_says_and_none_sees_an_unfinished_datase
     assert len(found) >= 11
     assert [query for query, rows in found.items() if rows.empty] == []
     assert found["matches"][["other_id", "status"]].to_numpy().tolist() == [[b(21), "accepted"]]
-    assert found["unmatched"]["id"].tolist() == [b(20)]
+    assert found["unmatched"]["id"].tolist() == [b(OTHER_CODE), b(20)]
     assert found["conflicts"]["name"].tolist() == [NAMES[OTHER_MAKER]]
     assert set(found["gained_facts"]["subject_id"]) == {b(UNSTATED), b(OTHER_MAKER)}
     assert found["doubtful_links"]["confidence"].is_monotonic_increasing
@@ -45,7 +45,7 @@ def test_every_other_query_finds_what_it_says_and_none_sees_an_unfinished_datase
         ("like", "similar"),
     }
     assert found["decisions"]["decision"].tolist() == ["accept", "reject"]
-    assert found["summary"].to_numpy().tolist() == [["a", "b", len(KNOWN), 1, len(NAMES) - len(KNOWN) - 2, 1]]
+    assert found["summary"].to_numpy().tolist() == [["a", "b", len(KNOWN), 1, len(NAMES) - len(KNOWN) - 3, 1]]
 
     cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.state = 'incoming'", name=shop)
     for query in PARAMETERS.index:
