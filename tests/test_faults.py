@@ -84,26 +84,28 @@ def test_a_server_that_dies_midway_or_is_read_only_loses_nothing(tmp_path, monke
         server = own.start().server
         kgalign.ingest(old, name="kept", server=server)
         before = kgalign.query(EVERYTHING, {"name": "kept"}, server=server)
-        kgalign.ingest(old, name="cut", server=server)
-        with connect(server) as database:
-            Writer(database).write("switch/header", dataset="cut", properties={"state": "switching", "steps": []})
         with monkeypatch.context() as patch, pytest.raises(KgalignError, match=r"^no answer from Neo4j[^\n]*$"):
             patch.setattr(Transaction, "run", dying)
             patch.setattr(retries, "PATIENCE", 1)
             kgalign.ingest(new, name="kept", replace=True, server=server)
 
+        # Neo4j may have to write to recover from the crash, so it is made read-only only after that.
+        server = own.start().server
+        assert kgalign.query(EVERYTHING, {"name": "kept"}, server=server).equals(before)
+        assert kgalign.ingest(new, name="kept", replace=True, server=server).changed
+        kgalign.ingest(old, name="cut", server=server)
+        with connect(server) as database:
+            Writer(database).write("switch/header", dataset="cut", properties={"state": "switching", "steps": []})
+        own.stop()
+
         with monkeypatch.context() as patch:
             patch.setattr(local, "CONFIGURATION", local.CONFIGURATION + "server.databases.default_to_read_only=true\n")
             server = own.start().server
-        assert kgalign.query(EVERYTHING, {"name": "kept"}, server=server).equals(before)
         with pytest.raises(KgalignError, match=r"^a change to 'cut' is unfinished[^\n]*right to write$"):
             kgalign.query("summary", {"dataset": "cut"}, server=server)
         kgalign.train("kept", QUICK, server=server)
         with pytest.raises(KgalignError, match=r"^[^\n]*read.only[^\n]*$"):
             kgalign.writeback("kept", server=server)
-
-        own.stop()
-        assert kgalign.ingest(new, name="kept", replace=True, server=own.start().server).changed
     finally:
         own.stop()
 
