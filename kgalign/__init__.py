@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from kgalign.api.datasets import datasets, drop, named_queries, query
     from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
+    from kgalign.api.merge import merge
     from kgalign.api.prediction import export_lexicon, predict
-    from kgalign.api.results import export_links, merge, report, writeback
+    from kgalign.api.results import export_links, report, writeback
     from kgalign.api.review import explain, review
     from kgalign.api.training import export, train
     from kgalign.data.rules.stated import Rules
@@ -51,8 +52,9 @@ _NAMES_BY_MODULE = {
     "kgalign.api.datasets": ("datasets", "drop", "named_queries", "query"),
     "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
     "kgalign.api.ingest": ("download", "ingest"),
+    "kgalign.api.merge": ("merge",),
     "kgalign.api.prediction": ("export_lexicon", "predict"),
-    "kgalign.api.results": ("export_links", "merge", "report", "writeback"),
+    "kgalign.api.results": ("export_links", "report", "writeback"),
     "kgalign.api.review": ("explain", "review"),
     "kgalign.api.training": ("export", "train"),
     "kgalign.data.rules.stated": ("Rules",),

@@ -1,4 +1,4 @@
-"""Taking a run's results away: edges in Neo4j, links for other tools, the merged graph, and a report."""
+"""Taking a run's results away: edges in Neo4j, links for other tools, and a report."""
 
 from itertools import permutations
 from pathlib import Path
@@ -7,14 +7,12 @@ from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
 from kgalign.data.errors import KgalignError
-from kgalign.data.progress import log
 from kgalign.data.results import Written
 from kgalign.graphdb.server import Server
 from kgalign.io.links.formats.oaei import save_alignment
 from kgalign.io.links.formats.rdf import save_turtle
 from kgalign.io.links.formats.sssom import save_sssom
 from kgalign.io.tables.formats import save_table
-from kgalign.results.merge import Merged, merge_graphs
 from kgalign.store import files
 
 TABLE_FORMATS = ("tsv", "parquet")
@@ -69,33 +67,6 @@ def export_links(
     else:
         save_table(links, path, format)
     return len(links)
-
-
-def merge(
-    dataset: str,
-    output: AnyPath,
-    format: str = "tsv",
-    *,
-    facts: int | None = None,
-    min_confidence: float | None = None,
-    run: AnyPath | None = None,
-    server: Server | None = None,
-) -> Merged:
-    """Write the graphs as one to a new folder. `facts` and `min_confidence` mean what they do for `writeback`."""
-    _check_format(format, TABLE_FORMATS)
-    files.require_vacant(Path(output))
-    opened = OpenDataset(dataset, choose_server(server), run)
-    with opened.reader() as reader:
-        attributes = reader.attributes()
-        held_out = reader.held_out()
-    if held_out_facts := len(held_out.validation_facts) + len(held_out.test_facts):
-        log.warning("The %s facts that the ingest held out are not merged", f"{held_out_facts:,}")
-    predictions = opened.predictions(facts, min_confidence, new_to_all=True)
-    merged = merge_graphs(opened.run, predictions, attributes, opened.header.graphs)
-    with files.atomically(Path(output)) as draft:
-        for name, table in vars(merged).items():
-            save_table(table, draft / f"{name}.{format}", format)
-    return merged
 
 
 def report(dataset: str, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None) -> None:

@@ -68,25 +68,6 @@ def export(
 
 @click.command()
 @options.dataset
-@click.option("--output", type=PATH, required=True, help="A new folder.")
-@click.option("--format", "kind", type=click.Choice(TABLE_FORMATS), default="tsv", show_default=True)
-@options.facts
-@options.min_confidence
-@options.run
-def merge(
-    dataset: str, output: Path, kind: str, facts: int | None, min_confidence: float | None, run: str | None
-) -> None:
-    """Write the graphs as one, with a crosswalk from the old ids and a list of conflicts."""
-    merged = kgalign.merge(dataset, output, kind, facts=facts, min_confidence=min_confidence, run=run)
-    sources = (merged.crosswalk["kind"] == "entity").sum()
-    predicted = (merged.facts["status"] == "predicted").sum()
-    stated = len(merged.facts) - predicted
-    click.echo(f"Merged {sources:,} entities into {len(merged.entities):,}, in {output}.")
-    click.echo(f"Facts: {stated:,} stated, {predicted:,} predicted. Conflicts: {len(merged.conflicts):,}.")
-
-
-@click.command()
-@options.dataset
 @click.option("--output", type=PATH, required=True, help="A new HTML file.")
 @options.run
 def report(dataset: str, output: Path, run: str | None) -> None:
