@@ -8,6 +8,7 @@ from kgalign.data.parameters.lookalikes import LookalikeParameters
 from kgalign.data.parameters.ranges import Probability, Share
 from kgalign.data.parameters.scorer import ScorerParameters
 from kgalign.data.parameters.search import SearchParameters
+from kgalign.data.parameters.synonyms import SynonymParameters
 from kgalign.data.parameters.values import FieldParameters, ValueParameters
 
 
@@ -155,6 +156,7 @@ class MatchingParameters(Choices):
     fields: FieldParameters = FieldParameters()
     types: TypeParameters = TypeParameters()
     neighbours: NeighbourParameters = NeighbourParameters()
+    synonyms: SynonymParameters = SynonymParameters()
     lookalikes: LookalikeParameters = LookalikeParameters()
     feedback: FeedbackParameters = FeedbackParameters()
     scorer: ScorerParameters = ScorerParameters()
