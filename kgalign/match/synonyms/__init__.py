@@ -1,0 +1,1 @@
+"""Finding the relations of one graph that mean the same, such as "based in" and "headquartered in"."""
