@@ -43,7 +43,7 @@ class SynonymWeights(Choices):
 
 class SynonymParameters(Choices):
     weights: SynonymWeights = SynonymWeights()
-    bias: float = -1
+    bias: float = -1.7
     """Two relations with no evidence have these log-odds, besides the prior."""
     rivalry: NonNegativeFloat = 0.5
     """The prior odds of a pair are divided by this power of the graph's number of relations."""

@@ -27,6 +27,7 @@ ALTERNATIVES = (
     "upper above | lower below",
     "broader superclass | narrower subclass",
     "employer | employee",
+    "studied studies student | taught teaches teacher",
 )
 # Text models see little similarity in some of the commonest paraphrases. Those of a group have one direction, and are
 # written without articles and auxiliary verbs.

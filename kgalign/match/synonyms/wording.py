@@ -1,6 +1,7 @@
 """Whether two relations' names have the same words, or differ in a way that changes the meaning."""
 
 import re
+from collections import Counter
 from typing import NamedTuple, Self
 
 import regex
@@ -35,7 +36,7 @@ class Wording(NamedTuple):
 
     text: str
     """The name in lower-case words, without articles and auxiliary verbs."""
-    stems: frozenset[str]
+    stems: Counter[str]
     """The stems of those words that are no prepositions."""
     prepositions: frozenset[str]
     voice: str
@@ -52,7 +53,7 @@ class Wording(NamedTuple):
         words = [word for word in all_words[:-1] if word not in ARTICLES | FORMS_OF_BE | FORMS_OF_HAVE] + all_words[-1:]
         return cls(
             text=" ".join(words),
-            stems=frozenset(_stem(word) for word in words if word not in PREPOSITIONS),
+            stems=Counter(_stem(word) for word in words if word not in PREPOSITIONS),
             prepositions=PREPOSITIONS.intersection(words),
             voice=_voice(all_words),
             marks=frozenset(word for word in words if word in MODIFIERS or word.isdigit()),
@@ -95,7 +96,7 @@ def compare_words(left: Wording, right: Wording) -> WordComparison:
 
 def word_overlap(left: Wording, right: Wording) -> float:
     """Return the Jaccard similarity of two names' stems."""
-    return len(left.stems & right.stems) / max(len(left.stems | right.stems), 1)
+    return (left.stems & right.stems).total() / max((left.stems | right.stems).total(), 1)
 
 
 def _compare_prepositions(left: frozenset[str], right: frozenset[str]) -> WordComparison:
