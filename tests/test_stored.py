@@ -80,7 +80,8 @@ def test_stored_decisions_hold_and_runs_of_each_kind_export_the_same_links(resto
         kgalign.export_links(name, tmp_path / run, "parquet", run=RELEASED / run)
         expected = pd.read_parquet(RELEASED / f"{run}.links.parquet")
         assert set(expected["status"]) == {"known", "accepted", "predicted"}
-        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / run), expected, check_exact=run != "run-soft")
+        found = pd.read_parquet(tmp_path / run).drop(columns="cluster")
+        pd.testing.assert_frame_equal(found, expected, check_exact=run != "run-soft")
 
 
 def test_a_stored_database_and_export_train_again_and_a_later_format_is_refused(restore, name, cypher):

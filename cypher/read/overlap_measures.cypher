@@ -2,8 +2,8 @@
 UNWIND range(0, size($left) - 1) AS n
 MATCH (x:KgaRelation {dataset: $dataset, key: $left[n]}), (y:KgaRelation {dataset: $dataset, key: $right[n]})
 WHERE y.graph <> x.graph
-WITH x, y, toFloat($shared[n]) AS shared
+WITH x, y, toFloat($shared[n]) AS shared, $left_size[n] AS size, $right_size[n] AS other_size
 RETURN x.key AS left, y.key AS right, toInteger(shared) AS shared,
-       shared / (x.size + y.size - shared) AS jaccard,                                 // eq. 4
-       shared / x.size AS implies,                                                     // eq. 6
-       shared / CASE WHEN x.size > y.size THEN x.size ELSE y.size END AS equivalence   // eq. 9
+       shared / (size + other_size - shared) AS jaccard,                                   // eq. 4
+       shared / size AS implies,                                                           // eq. 6
+       shared / CASE WHEN size > other_size THEN size ELSE other_size END AS equivalence   // eq. 9

@@ -15,7 +15,7 @@ CALL (subjects, parts, part) {
   MATCH (s)-[f:FACT {kgalign: true}]->(o)
   WITH f, o, $clusters[toString(o.key)] AS decided WHERE decided IS NOT NULL OR EXISTS { (o)-[:SAME_AS]-() }
   WITH f, coalesce(decided, o.ingested_canon, o.canon) AS cluster WHERE cluster % parts = part
-  WITH cluster, collect(f.relation) AS relations
+  WITH cluster, collect(DISTINCT f.relation) AS relations
   RETURN relations
 }
 UNWIND relations AS left

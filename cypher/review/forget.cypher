@@ -1,2 +1,3 @@
-MATCH (d:KgaDecision {dataset: $dataset, pair: $pair})
+UNWIND $pair AS pair
+MATCH (d:KgaDecision {dataset: $dataset, pair: pair})
 DELETE d

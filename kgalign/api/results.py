@@ -1,6 +1,5 @@
 """Taking a run's results away: edges in Neo4j, links for other tools, and a report."""
 
-from itertools import permutations
 from pathlib import Path
 
 from kgalign.api.arguments import AnyPath
@@ -48,16 +47,23 @@ def export_links(
     run: AnyPath | None = None,
     server: Server | None = None,
 ) -> int:
-    """Write the known, accepted and predicted links of entities, or of `relations`, to a new file. Return how many."""
+    """Write the known, accepted and predicted links of entities, or of `relations`, to a new file. Return how many.
+
+    A `pair` keeps the links between two graphs or, if it names one graph twice, those inside that graph.
+    """
     _check_format(format, LINK_FORMATS)
     path = Path(output)
     files.require_new_file(path)
     opened = OpenDataset(dataset, choose_server(server), run, vectors=False)
-    graphs = list(pair or opened.header.graphs)
-    if pair or format == "oaei":
-        _check_pair(graphs, opened.header.graphs)
+    graphs = opened.header.graphs
+    if format == "oaei" and not pair:
+        pair = _only_pair(graphs)
+    if pair:
+        _check_pair(pair, graphs)
     kind = "relation" if relations else "entity"
-    links = opened.links(kind, graphs, min_confidence)
+    links = opened.links(kind, list(dict.fromkeys(pair or graphs)), min_confidence)
+    if pair:
+        links = links[(links["graph"] == pair[0]) & (links["other_graph"] == pair[1])].reset_index(drop=True)
     if format == "oaei":
         save_alignment(links, path)
     elif format == "sssom":
@@ -87,6 +93,17 @@ def _check_format(format: str, known: tuple[str, ...]) -> None:
         raise KgalignError(f"the format is {format!r}, expected one of {', '.join(known)}")
 
 
-def _check_pair(chosen: list[str], graphs: list[str]) -> None:
-    if chosen not in map(list, permutations(graphs, 2)):
-        raise KgalignError(f"an alignment is of two graphs; name two of {', '.join(graphs)} with --pair A,B")
+def _only_pair(graphs: list[str]) -> tuple[str, str]:
+    """Return the two graphs of an alignment where there is no choice. One graph is aligned with itself."""
+    if len(graphs) > 2:
+        raise _pair_error(graphs)
+    return graphs[0], graphs[-1]
+
+
+def _check_pair(pair: tuple[str, str], graphs: list[str]) -> None:
+    if len(pair) != 2 or not set(pair) <= set(graphs):
+        raise _pair_error(graphs)
+
+
+def _pair_error(graphs: list[str]) -> KgalignError:
+    return KgalignError(f"an alignment is of two graphs; name two of {', '.join(graphs)} with --pair A,B, or one twice")

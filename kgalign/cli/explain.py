@@ -26,7 +26,7 @@ DEFAULT_ROWS = 6
 def explain(dataset: str, named: tuple[str, ...], run: str | None, show_all: bool, as_json: bool) -> None:
     """Show the evidence for a link or a fact.
 
-    Name one entity for its best link in each other graph, two for the link between them, or a fact's three parts. Give
+    Name one entity for its best links, two for the link or the path between them, or a fact's three parts. Give
     each by id or by name, with GRAPH: before it where that is needed, as in en:Paris. Relations' links work alike.
     """
     explanations = kgalign.explain(dataset, *named, run=run)

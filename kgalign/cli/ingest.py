@@ -24,7 +24,7 @@ MAX_LISTED_LENGTH = 60  # The summary cuts the name of a relation, attribute or 
 @click.argument("path", type=PATH, required=False)
 @click.option("--name", required=True, help="What to call the dataset.")
 @click.option("--graph", metavar="NAME=SOURCE", multiple=True, callback=lists, help="A file, a folder or neo4j:LABEL.")
-@click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Known links of two graphs.")
+@click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Known links; A,A in one graph.")
 @click.option("--links-min-confidence", type=SHARE, help="Take their uncertain rows too, from this confidence on.")
 @click.option(
     "--table-kind", metavar="GRAPH=[TABLE:]KIND", multiple=True, callback=lists, help="entities, triples or edges."

@@ -34,7 +34,9 @@ def writeback(dataset: str, run: str | None, facts: int | None, min_confidence: 
 @options.dataset
 @click.option("--format", "kind", type=click.Choice(EXPORT_FORMATS), required=True)
 @click.option("--output", type=PATH, required=True, help="A new folder for dgl, and else a new file.")
-@click.option("--pair", metavar="A,B", help="Only the links between these graphs. oaei needs it where there are more.")
+@click.option(
+    "--pair", metavar="A,B", help="Only the links of two graphs, or as A,A of one. With over two, oaei needs it."
+)
 @click.option("--relations", is_flag=True, help="The links between relations, and not those between entities.")
 @options.min_confidence
 @options.run

@@ -10,6 +10,8 @@ from kgalign.complete.queries import KnownAnswers, object_queries, query_roles
 from kgalign.compute.products import reproducible_products
 from kgalign.data.metrics import pessimistic_ranks
 
+NO_GRAPH = -1  # An entity with this number as its graph is no candidate, and may be in no query.
+
 
 class FactRanker:
     """This ranks candidates by ComplEx alone."""

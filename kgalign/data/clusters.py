@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 
+from kgalign.data.arrays import Sparse, sparse_matrix
 from kgalign.data.dataset import Rows
 
 
@@ -22,6 +24,19 @@ def connected_clusters(size: int, links: Rows) -> Rows:
 def extended_clusters(known: Rows, links: Rows) -> Rows:
     """Return the `known` clusters, joined further by `links`."""
     return connected_clusters(len(known), known[links])[known]
+
+
+def first_members(labels: Rows, graphs: Rows | None = None) -> Rows:
+    """Return the lowest row of each row's cluster or, given the `graphs`, the lowest of those in its own graph."""
+    numbers, _ = pd.factorize(labels if graphs is None else labels * (graphs.max(initial=0) + 1) + graphs)
+    # The clusters are numbered in the order of their first rows.
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    return np.asarray(firsts[numbers], np.int64)
+
+
+def member_matrix(labels: Rows) -> Sparse:
+    """Return a matrix (clusters, rows) with 1 for each member."""
+    return sparse_matrix(labels, np.arange(len(labels)), 1, (int(labels.max(initial=0)) + 1, len(labels)))
 
 
 def merged_facts(facts: Rows, entity_clusters: Rows, relation_clusters: Rows) -> Rows:

@@ -2,20 +2,23 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from kgalign.data.dataset import unreviewed_clusters
+from kgalign.data.arrays import NO_ROWS
+from kgalign.data.dataset import Rows, unreviewed_clusters
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.graphdb.batching import SingleTransaction, Writer
+from kgalign.graphdb.clusters import follow_decisions
 from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.headers import Header, require_unchanged
-from kgalign.match.resolver import Resolver
-from kgalign.reviews.decisions import ACCEPT, COLUMNS, REJECT, DecisionState, evaluate_decisions
+from kgalign.reviews.decisions import COLUMNS, REJECT, DecisionState, evaluate_decisions
+from kgalign.reviews.splitting import bridges
 
-TEXTS = [*COLUMNS, "pair", "lost", "other_lost"]
+TEXTS = [*COLUMNS, "pair", "lost", "other_lost", "split"]
 TRAITS = ["traits", "other_traits"]
 
 
@@ -38,55 +41,108 @@ def warn_of_suspended(decided: DecisionState) -> None:
 
 
 def record(database: Database, header: Header, entities: pd.DataFrame, new: pd.DataFrame) -> int:
-    """Store all of `new`, which has COLUMNS but for `at`, or none. Return how many were not there already."""
-    new = new.assign(pair=pair_keys(new))
+    """Store all of `new` or none, and return how many were not there already.
+
+    It has COLUMNS but for `at`, and the mark `split`, which is empty except in the rejections of a split.
+    """
+    new = _keyed(new.reset_index(names="label"))
     is_mixed = new.drop_duplicates(["pair", "decision"]).duplicated("pair")
     if is_mixed.any():
-        raise Contradiction(is_mixed.idxmax(), "this link is both accepted and rejected")
+        raise Contradiction(new["label"][is_mixed.idxmax()], "this link is both accepted and rejected")
     with database.exclusively(header.name):
         require_unchanged(database, header)
         return database.atomically(lambda transaction: _record(database, transaction, header.name, entities, new))
 
 
+def _keyed(new: pd.DataFrame) -> pd.DataFrame:
+    """Add the key `pair`. A split's rejection has its own, as it replaces no decision and can be taken back."""
+    pairs = pd.Series(pair_keys(new), new.index, "str")
+    is_of_split = (new["split"] != "") & (new["decision"] == REJECT)
+    return new.assign(pair=pairs.mask(is_of_split, pairs + "-" + new["split"].astype("str")))
+
+
 def _record(database: Database, transaction: Transaction, name: str, entities: pd.DataFrame, new: pd.DataFrame) -> int:
     stored = _read(transaction, name)
-    counting = stored[evaluate_decisions(stored, entities).decisions["suspended"] == ""]
+    before = evaluate_decisions(stored, entities)
+    counting = stored[before.decisions["suspended"] == ""]
+
+    def with_new(added: pd.DataFrame) -> DecisionState:
+        earlier = stored[~stored["pair"].isin(added["pair"])]
+        later = _with_known_links(transaction, name, added.assign(duplicates=True))
+        return evaluate_decisions(pd.concat([earlier, later], ignore_index=True), entities)
+
     held = set(zip(counting["pair"], counting["decision"], strict=True))
     new = new.loc[[key not in held for key in zip(new["pair"], new["decision"], strict=True)]]
-    new = new.drop_duplicates("pair")
-    earlier = stored[~stored["pair"].isin(new["pair"])]
-    both = pd.concat([earlier, _with_known_links(transaction, name, new)], ignore_index=True)
-    causes = evaluate_decisions(both, entities).decisions["suspended"][len(earlier) :].set_axis(new.index)
-    if (causes != "").any():
-        label = (causes != "").idxmax()
-        raise Contradiction(label, f"cannot {new['decision'][label]} this link: {causes[label]}")
+    splits = new[new["split"] != ""]
+    if len(splits):
+        bridging = _keyed(bridges(entities, splits, before.clusters, with_new(splits)))
+        new = pd.concat([splits, new[new["split"] == ""], bridging])
+    new = new.drop_duplicates("pair", ignore_index=True)
+    outcomes = with_new(new).decisions.tail(len(new)).set_axis(new.index)
+    refused = outcomes[outcomes["suspended"] != ""]
+    if len(refused):
+        first = refused.iloc[0]
+        raise Contradiction(int(first["label"]), f"cannot {first['decision']} this link: {first['suspended']}")
+
     writer = SingleTransaction(database, transaction)
-    writer.write_rows("review/record", dict(new), "Decisions", dataset=name)
+    columns = dict(new.drop(columns="label").assign(duplicates=outcomes["joins"] != ""))
+    writer.write_rows("review/record", columns, "Decisions", dataset=name)
     decided = mirror(writer, name, entities)
     _warn_if_any_stopped_counting(counting, decided)
+    _warn_of_new_duplicates(outcomes["joins"][outcomes["split"] == ""])
     return len(new)
 
 
+def _warn_of_new_duplicates(joins: pd.Series) -> None:
+    joins = joins[joins != ""]
+    if len(joins):
+        more = f", as are {len(joins) - 1:,} more pairs" if len(joins) > 1 else ""
+        advice = "if they are two things, reject the link that is wrong"
+        log.warning("Through a shared partner, %s are now duplicates%s; %s", joins.iloc[0], more, advice)
+
+
 def forget(database: Database, header: Header, entities: pd.DataFrame, pair: pd.DataFrame) -> bool:
-    """Delete the decision about this one pair, and return whether there was one."""
-    with database.exclusively(header.name):
-        require_unchanged(database, header)
-        return database.atomically(lambda transaction: _forget(database, transaction, header.name, entities, pair))
+    """Delete the decision about this one pair, and return whether there was one. One that counts goes first."""
+
+    def chosen(stored: pd.DataFrame) -> pd.DataFrame:
+        about_pair = stored[stored["pair"].str.startswith(pair_keys(pair)[0])].sort_values("pair")
+        counting = about_pair[about_pair["suspended"] == ""]
+        return (counting if len(counting) else about_pair).head(1)
+
+    return _forget(database, header, entities, chosen)
+
+
+def forget_splits(database: Database, header: Header, entities: pd.DataFrame, graph: str, entity_id: str) -> bool:
+    """Delete all decisions that were made to split this entity off, and return whether there were any."""
+
+    def chosen(stored: pd.DataFrame) -> pd.DataFrame:
+        of_splits = stored[stored["split"] != ""]
+        is_own = (of_splits["graph"] == graph) & (of_splits["id"] == entity_id) & (of_splits["decision"] == REJECT)
+        return of_splits[of_splits["split"].isin(of_splits["split"][is_own])]
+
+    return _forget(database, header, entities, chosen)
 
 
 def _forget(
-    database: Database, transaction: Transaction, name: str, entities: pd.DataFrame, pair: pd.DataFrame
+    database: Database, header: Header, entities: pd.DataFrame, choose: Callable[[pd.DataFrame], pd.DataFrame]
 ) -> bool:
-    stored = _read(transaction, name)
-    keys = stored["pair"][stored["pair"].str.startswith(pair_keys(pair)[0])]
-    if keys.empty:
-        return False
-    counting = stored[evaluate_decisions(stored, entities).decisions["suspended"] == ""]
-    transaction.run("review/forget", dataset=name, pair=keys.min())
-    decided = evaluate_decisions(_read(transaction, name), entities)
-    _show(SingleTransaction(database, transaction), name, entities, decided)
-    _warn_if_any_stopped_counting(counting, decided)
-    return True
+    name = header.name
+
+    def work(transaction: Transaction) -> bool:
+        stored = evaluate_decisions(_read(transaction, name), entities).decisions
+        forgotten = choose(stored)
+        if forgotten.empty:
+            return False
+        transaction.run("review/forget", dataset=name, pair=forgotten["pair"].tolist())
+        decided = evaluate_decisions(_read(transaction, name), entities)
+        freed = forgotten[["x", "y"]].to_numpy().ravel()
+        _show(SingleTransaction(database, transaction), name, entities, decided, freed)
+        _warn_if_any_stopped_counting(stored[stored["suspended"] == ""], decided)
+        return True
+
+    with database.exclusively(name):
+        require_unchanged(database, header)
+        return database.atomically(work)
 
 
 def _warn_if_any_stopped_counting(counted: pd.DataFrame, decided: DecisionState) -> None:
@@ -104,7 +160,8 @@ def mirror(writer: Writer, name: str, entities: pd.DataFrame) -> DecisionState:
     return decided
 
 
-def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionState) -> None:
+def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionState, freed: Rows = NO_ROWS) -> None:
+    """Write the decisions' edges, and all that follows from them. `freed` are the rows of a decision that is gone."""
     restored = _clear(writer, name)
     table = decided.decisions
     keys = np.r_[entities["key"], -1]
@@ -112,8 +169,8 @@ def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionSt
     writer.write_rows("review/edges", edges, "Decisions", dataset=name)
     if decided.overrules(entities):
         _overrule(writer, name, entities, decided)
-    ruled_out = {"entities": _ruled_out(decided, entities, restored)}
-    writer.write_rows("review/supersede", ruled_out, "Decisions", dataset=name)
+    changed = np.r_[table["x"], table["y"], freed, np.flatnonzero(entities["key"].isin(restored))].astype(np.int64)
+    follow_decisions(writer, name, entities, decided, changed[changed >= 0])
 
 
 def _clear(writer: Writer, name: str) -> list[int]:
@@ -139,26 +196,10 @@ def _overrule(writer: Writer, name: str, entities: pd.DataFrame, decided: Decisi
     writer.write_rows("review/split", parted, "Decisions", dataset=name)
 
 
-def _ruled_out(decided: DecisionState, entities: pd.DataFrame, restored: list[int]) -> list[dict[str, object]]:
-    """Return the parameter of review/supersede. A known link may be back for the entities with `restored` keys."""
-    labels = decided.clusters
-    keys = entities["key"].to_numpy()
-    changed_clusters = np.r_[labels[decided.active(ACCEPT)["x"]], labels[np.isin(keys, restored)]]
-    rows = np.flatnonzero(np.isin(labels, changed_clusters))
-    ruled_out: list[dict[str, object]] = []
-    if len(rows):
-        graph_numbers, graph_names = entities["graph"].take(rows).factorize()
-        has_room = Resolver(graph_numbers, labels[rows]).unmatched
-        names = graph_names.to_numpy(object)
-        for key, room in zip(keys[rows].tolist(), has_room, strict=True):
-            ruled_out.append({"key": key, "graphs": names[~room].tolist(), "rejected": []})
-    return ruled_out + [{"key": x, "graphs": [], "rejected": [y]} for x, y in keys[decided.rejected].tolist()]
-
-
 def _read(transaction: Transaction, name: str) -> pd.DataFrame:
     records = transaction.run("review/decisions", dataset=name)
     # The server would need memory for all of them to sort them.
-    table = pd.DataFrame(map(tuple, records), columns=[*TEXTS, *TRAITS, "number"])
+    table = pd.DataFrame(map(tuple, records), columns=[*TEXTS, *TRAITS, "duplicates", "number"])
     table = table.sort_values("number", ignore_index=True).drop(columns="number").astype(dict.fromkeys(TEXTS, "str"))
     table = table.assign(**{column: table[column].map(tuple) for column in TRAITS})
     return _with_known_links(transaction, name, table)

@@ -20,7 +20,7 @@ from kgalign.graphdb import catalogue, decisions, details, following, rules, swi
 from kgalign.graphdb.batching import Records, Writer
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import ORIGINS, Header, incoming
-from kgalign.graphdb.overlaps import measured_overlaps
+from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 
 
 def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool, stated: Rules | None = None) -> bool:
@@ -129,8 +129,8 @@ def _write(database: Database, staging: str, header: Header, dataset: Dataset, k
     writer.write("ingest/dataset", dataset=staging, header=header.model_dump())
     held_out = dataset.held_out
     relations = _keyed(dataset.relations, dataset.relation_links)
-    # No known link joins two entities of a graph, so a relation's signature has a pair for each fact (AlignKGC, eq. 3).
-    relations["size"] = np.bincount(dataset.facts[:, 1], minlength=len(relations))
+    labels = keyed_entities["canon"].to_numpy()
+    relations["size"] = signature_sizes(dataset.facts, labels, len(relations))
     entities = nodes("entities", keyed_entities, dataset.links, held_out.links)
     nodes("relations", relations, dataset.relation_links, held_out.relation_links)
     names = captions(relations).to_numpy()
@@ -145,5 +145,4 @@ def _write(database: Database, staging: str, header: Header, dataset: Dataset, k
     details.write_properties(writer, staging, details.property_lists(dataset.details))
     log.info("Computing the relations' overlaps")
     keys = keyed_entities["key"].to_numpy()
-    labels = keyed_entities["canon"].to_numpy()
-    write("overlaps", dict(measured_overlaps(database, staging, keys, labels, {})))
+    write("overlaps", dict(measured_overlaps(database, staging, keys, labels, {}, relations["size"])))

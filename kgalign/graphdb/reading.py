@@ -29,7 +29,7 @@ from kgalign.graphdb import decisions
 from kgalign.graphdb.batching import Records, read_over_keys
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header, require_unchanged
-from kgalign.graphdb.overlaps import measured_overlaps
+from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.traits import Contents
 
@@ -44,7 +44,7 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
     if sizes != (header.entities, header.relations, header.facts):
         raise KgalignError(f"nodes or facts of {header.name!r} were changed by hand; drop it and ingest it again")
     decided = evaluate_decisions(decisions.read(database, header.name), stored.entities)
-    overlaps = _overlaps(database, header, stored.entities, decided)
+    overlaps = _overlaps(database, header, stored, decided)
     require_unchanged(database, header)
     if len(decided.decisions):
         counts = [f"{len(decided.active(decision)):,}" for decision in (ACCEPT, REJECT)]
@@ -130,25 +130,26 @@ def table_of(records: Records, types: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame([tuple(record) for record in records], columns=list(types)).astype(types)
 
 
-def _overlaps(database: Database, header: Header, entity_table: pd.DataFrame, decided: DecisionState) -> pd.DataFrame:
+def _overlaps(database: Database, header: Header, stored: Contents, decided: DecisionState) -> pd.DataFrame:
     """Return the relations' overlaps under the decisions. The stored ones serve if no decision changes a cluster."""
-    if decided.overrules(entity_table):
-        ingested = _measured_overlaps(database, header, entity_table, decided.known)
+    if decided.overrules(stored.entities):
+        ingested = _measured_overlaps(database, header, stored, decided.known)
     else:
         ingested = _table(database, header, "overlaps", OVERLAPS)
     if decided.active(ACCEPT).empty:
         return ingested
     shared_without_reviews = ingested.set_index(["left", "right"])["shared"].rename("ingested")
-    overlaps = _measured_overlaps(database, header, entity_table, decided.clusters)
+    overlaps = _measured_overlaps(database, header, stored, decided.clusters)
     return overlaps.join(shared_without_reviews, on=["left", "right"])
 
 
-def _measured_overlaps(database: Database, header: Header, entity_table: pd.DataFrame, labels: Rows) -> pd.DataFrame:
+def _measured_overlaps(database: Database, header: Header, stored: Contents, labels: Rows) -> pd.DataFrame:
     """Return the overlaps with these `labels` as the entities' clusters."""
-    keys = entity_table["key"].to_numpy()
-    is_changed = np.isin(labels, labels[labels != unreviewed_clusters(entity_table)])
+    keys = stored.entities["key"].to_numpy()
+    sizes = pd.Series(signature_sizes(stored.facts, labels, len(stored.relations)), stored.relations["key"])
+    is_changed = np.isin(labels, labels[labels != unreviewed_clusters(stored.entities)])
     changed = dict(zip(map(str, keys[is_changed]), labels[is_changed].tolist(), strict=True))
-    return measured_overlaps(database, header.name, keys, labels, changed)
+    return measured_overlaps(database, header.name, keys, labels, changed, sizes)
 
 
 def _table(

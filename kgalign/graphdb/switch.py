@@ -14,7 +14,7 @@ from neo4j.exceptions import ClientError, TransientError
 
 from kgalign.data.errors import ServerError
 from kgalign.data.progress import log
-from kgalign.graphdb import decisions, details, following, headers, journal, reading, user_nodes
+from kgalign.graphdb import clusters, decisions, details, following, headers, journal, reading, user_nodes
 from kgalign.graphdb.batching import SingleTransaction, Writer
 from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.headers import COLOURS, Header, incoming, outgoing
@@ -75,12 +75,12 @@ def revise(database: Database, header: Header, properties: pd.DataFrame | None) 
 def write_back(
     database: Database, header: Header, entities: pd.DataFrame, run: dict[str, str], tables: Tables
 ) -> Switch:
-    """Replace the predicted edges with the `tables` named in PREDICTIONS, and any that `user_nodes` has added."""
+    """Replace the predicted edges with the `tables` in PREDICTIONS and any of `user_nodes`, and the "clusters"."""
 
     def commit(transaction: Transaction) -> None:
         transaction.run("writeback/run", dataset=header.name, properties=run)
 
-    steps = ["write predictions", *_own_edges_of(header), "show decisions"]
+    steps = ["write predictions", "write clusters", *_own_edges_of(header), "show decisions"]
     return _perform(database, Switch(_switching(header, steps), tables, entities), commit)
 
 
@@ -252,6 +252,10 @@ def _write_predictions(writer: Writer, switch: Switch) -> None:
         writer.write_rows(f"writeback/{kind}", dict(switch.tables[kind]), title, dataset=header.name, run=run_id)
 
 
+def _write_clusters(writer: Writer, switch: Switch) -> None:
+    clusters.write_clusters(writer, switch.header.name, switch.header.entities, switch.tables["clusters"])
+
+
 def _write_own_edges(writer: Writer, switch: Switch) -> None:
     """Remove the dataset's edges between a user's own nodes, and write those of the switch, if it has any."""
     user_nodes.clear_edges(writer, switch.header)
@@ -272,5 +276,6 @@ STEPS: dict[str, Callable[[Writer, Switch], None]] = {
     "label graphs": _label_graphs,
     "write details": _write_details,
     "write predictions": _write_predictions,
+    "write clusters": _write_clusters,
     "write own edges": _write_own_edges,
 }

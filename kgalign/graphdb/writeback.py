@@ -6,6 +6,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.results import Predictions
 from kgalign.graphdb import catalogue, decisions, switch, user_nodes
+from kgalign.graphdb.clusters import cluster_table
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header
 from kgalign.graphdb.keys import KeyMap
@@ -33,6 +34,7 @@ def store_predictions(database: Database, name: str, run: Run, predictions: Pred
         key_map = KeyMap(database, header, run.entities, run.relations)
         keyed = predictions.renumbered(key_map.entity_keys, key_map.relation_keys)
         tables = dict(vars(keyed))
+        tables["clusters"] = cluster_table(run.entities, key_map.entity_keys, predictions.entity_links)
         entities = key_map.stored_entities
         if own_nodes:
             decided = evaluate_decisions(decisions.read(database, name), entities)

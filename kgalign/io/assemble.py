@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import FACT_PROPERTIES, VALUE_TYPES, Dataset, Details, HeldOut, Rows, empty_table, no_rows
 from kgalign.data.errors import InputError, KgalignError
+from kgalign.data.progress import log
 from kgalign.data.vocabulary import NAMES, TYPE
 from kgalign.io.parts import FACT_COLUMNS, GraphParts, Part, Parts
 from kgalign.match.resolver import Clustering
@@ -43,7 +45,9 @@ class Numbering:
 
     def links(self, part: Part) -> Rows:
         """Return the rows of each link's ends, shape (links, 2)."""
-        return np.column_stack([self.rows(graph, part, graph) for graph in part.rows])
+        # The two columns of a graph's own links have the same name.
+        ends = [self.rows(graph, Part(part.path, ids.to_frame()), graph) for graph, ids in part.rows.items()]
+        return np.column_stack(ends)
 
 
 def assemble(parts: Parts) -> Dataset:
@@ -74,14 +78,14 @@ def assemble(parts: Parts) -> Dataset:
         pd.DataFrame(types, columns=list(VALUE_TYPES)).astype(VALUE_TYPES),
     )
     links = [entities.links(part) for part in parts.links]
-    _check_links_agree(entities.table, parts.links, links)
+    _warn_of_duplicates(entities.table, parts.links, links)
     return Dataset(
         entities.table,
         relations.table,
         distinct_facts({name: graph.facts for name, graph in graphs.items()}),
         _attributes(graphs, entities),
-        _distinct([np.sort(rows) for rows in links], width=2),
-        _distinct([np.sort(relations.links(part)) for part in parts.relation_links], width=2),
+        _distinct_links(links),
+        _distinct_links([relations.links(part) for part in parts.relation_links]),
         HeldOut(
             distinct_facts({name: graph.validation_facts for name, graph in graphs.items()}),
             distinct_facts({name: graph.test_facts for name, graph in graphs.items()}),
@@ -104,6 +108,11 @@ def _distinct(arrays: Sequence[Rows], width: int) -> Rows:
     """Return the arrays' distinct rows, sorted."""
     rows = pd.DataFrame(np.concatenate([no_rows(width), *arrays])).drop_duplicates()
     return np.array(rows.sort_values(list(rows)), np.int64, order="C")
+
+
+def _distinct_links(arrays: Sequence[Rows]) -> Rows:
+    """Return each link once, with its lower row first. A row's link to itself says nothing, and is left out."""
+    return _distinct([np.sort(links[links[:, 0] != links[:, 1]]) for links in arrays], width=2)
 
 
 def _attributes(graphs: Mapping[str, GraphParts], entities: Numbering) -> pd.DataFrame:
@@ -149,9 +158,13 @@ def _value_types(name: str, graph: GraphParts) -> Iterator[tuple[str, str, str, 
                 yield name, owner, attribute, value_type
 
 
-def _check_links_agree(entities: pd.DataFrame, parts: list[Part], links: list[Rows]) -> None:
-    """Refuse the first known link that the resolver's clustering cannot hold together with those before it."""
+def _warn_of_duplicates(entities: pd.DataFrame, parts: list[Part], links: list[Rows]) -> None:
+    """Say so if the known links make two entities of one graph the same, since that may be a mistake in a file."""
     if not any(map(len, links)):
+        return
+    clusters = connected_clusters(len(entities), np.concatenate(links))
+    count = entities[["graph"]].assign(cluster=clusters).duplicated().sum()
+    if not count:
         return
     clustering = Clustering(entities["graph"].tolist(), range(len(entities)))
     for part, rows in zip(parts, links, strict=True):
@@ -159,5 +172,9 @@ def _check_links_agree(entities: pd.DataFrame, parts: list[Part], links: list[Ro
             if conflict := clustering.join(x, y):
                 first, second = entities["id"][list(conflict)]
                 graph = entities["graph"][conflict[0]]
-                cause = f"with this link, {first!r} and {second!r} of {graph} would be the same"
-                raise InputError(part.path, line, f"{cause}; an entity has at most one partner in each graph")
+                example = InputError(
+                    part.path, line, f"with this link, {first!r} and {second!r} of {graph} are the same"
+                )
+                advice = "if that is a mistake, correct the links and ingest with --replace"
+                log.warning("%s. Known duplicates in all: %s; %s", example, f"{count:,}", advice)
+                return

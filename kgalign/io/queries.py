@@ -31,7 +31,7 @@ def read_queries(path: Path, entities: pd.DataFrame, relations: pd.DataFrame, en
 
     asks_for_relation = queries["task"] == "relation"
     asks_for_fact = queries["task"].isin(["object", "subject"])
-    names_another_graph = queries["argument"].isin(graphs) & (queries["argument"] != queries["graph"])
+    names_a_graph = queries["argument"].isin(graphs)
     row = np.where(asks_for_relation, rows_in(relations, "id"), rows_in(entities, "id"))
     relation = rows_in(relations, "argument")
     refuse(~queries["task"].isin(TASKS), f"the task is {{task!r}}, expected one of {', '.join(TASKS)}")
@@ -39,7 +39,5 @@ def read_queries(path: Path, entities: pd.DataFrame, relations: pd.DataFrame, en
     refuse(asks_for_relation & (row < 0), "{graph} has no relation with the id {id!r}")
     refuse(~asks_for_relation & (row < 0), "{graph} has no entity with the id {id!r}")
     refuse(asks_for_fact & (relation < 0), "{graph} has no relation with the id {argument!r}")
-    refuse(
-        ~asks_for_fact & ~names_another_graph, "the argument is {argument!r}, expected another of the graphs {graphs}"
-    )
+    refuse(~asks_for_fact & ~names_a_graph, "the argument is {argument!r}, expected one of the graphs {graphs}")
     return queries.assign(row=row, relation=relation).reset_index(drop=True)

@@ -9,12 +9,15 @@ from kgalign.io.parts import normalised_names
 from kgalign.io.tables.delimited import save_spreadsheet_csv, save_spreadsheet_tsv
 from kgalign.io.tables.excel import WORKBOOKS, file_and_sheet, save_worksheet
 from kgalign.io.tables.formats import read_grid
-from kgalign.reviews.decisions import ACCEPT, PAIR, REJECT
+from kgalign.reviews.decisions import ACCEPT, ENDS, PAIR, REJECT
+from kgalign.reviews.splitting import SPLIT
 from kgalign.text.cells import RETYPED, guarded, unguarded
 
 REQUIRED_COLUMNS = ("decision", "graph", "id", "other_graph", "other_id")
 MARK_COLUMN = "written_for"
 SPELLINGS = {ACCEPT: ACCEPT, "accepted": ACCEPT, "yes": ACCEPT, REJECT: REJECT, "rejected": REJECT, "no": REJECT}
+SPLIT_OTHER = "split other"
+SPELLINGS |= {SPLIT: SPLIT, SPLIT_OTHER: SPLIT_OTHER}
 SKIPPED = ("", "skip", "skipped")
 
 
@@ -26,7 +29,7 @@ def save_cases(cases: pd.DataFrame, path: Path, mark: str) -> None:
     table.insert(0, "decision", "")
     table[MARK_COLUMN] = mark
     if suffix == ".xlsx":
-        save_worksheet(table, path, [ACCEPT, REJECT])
+        save_worksheet(table, path, [ACCEPT, REJECT, SPLIT, SPLIT_OTHER])
         return
     # The file comes back from a spreadsheet, which must not have made 7 of the id 007.
     table = table.assign(**{name: guarded(table[name], RETYPED) for name in PAIR})
@@ -40,6 +43,7 @@ def read_decisions(path: Path, entities: pd.DataFrame, mark: str, encoding: str)
     """Return PAIR and `decision` of each row that has a decision, by line number.
 
     A name that is given must be the entity's own, and a mark that is given must be `mark`, that of the present data.
+    The entity that a row would SPLIT off comes first, and needs no other.
     """
     table = read_grid(path, encoding, REQUIRED_COLUMNS).named(REQUIRED_COLUMNS, [*PAIR, MARK_COLUMN])
     if table is None:
@@ -51,23 +55,30 @@ def read_decisions(path: Path, entities: pd.DataFrame, mark: str, encoding: str)
     file, _ = file_and_sheet(path)
     if file.suffix.lower() not in WORKBOOKS:
         table = table.assign(**{name: unguarded(table[name], RETYPED) for name in PAIR})
+    for own, other in zip(ENDS["x"], ENDS["y"], strict=True):
+        table[own] = table[own].mask(table["decision"] == SPLIT_OTHER, table[other])
+        table[other] = table[other].mask(table["decision"].isin([SPLIT, SPLIT_OTHER]), table[own])
+    table["decision"] = table["decision"].replace(SPLIT_OTHER, SPLIT)
     names = entities.set_index(["graph", "id"])["name"]
     table["name"] = _checked_names(path, table["graph"], table["id"], table["name"], names)
     table["other_name"] = _checked_names(path, table["other_graph"], table["other_id"], table["other_name"], names)
-    is_within_a_graph = table["graph"] == table["other_graph"]
-    if is_within_a_graph.any():
-        raise InputError(path, is_within_a_graph.idxmax(), "both entities are of one graph, and a link joins two")
+    is_loop = (
+        (table["graph"] == table["other_graph"]) & (table["id"] == table["other_id"]) & (table["decision"] != SPLIT)
+    )
+    if is_loop.any():
+        raise InputError(path, is_loop.idxmax(), "the two are one and the same entity, and a link joins two")
     return table
 
 
 def _decided_rows(path: Path, table: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that have a decision, with that spelled as ACCEPT or REJECT."""
+    """Return the rows that have a decision, with that spelled in one way."""
     written = table["decision"].str.lower()
     table = table.assign(decision=written.map(SPELLINGS))[~written.isin(SKIPPED)]
     is_unknown = table["decision"].isna()
     if is_unknown.any():
         line = is_unknown.idxmax()
-        raise InputError(path, line, f"the decision is {written[line]!r}, expected {ACCEPT}, {REJECT} or an empty cell")
+        expected = f"{ACCEPT}, {REJECT}, {SPLIT}, {SPLIT_OTHER} or an empty cell"
+        raise InputError(path, line, f"the decision is {written[line]!r}, expected {expected}")
     return table
 
 

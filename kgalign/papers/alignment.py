@@ -45,7 +45,7 @@ class Aligner:
         return aligner
 
     def scores(self, rows: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield blocks of `rows` (n,), all of one graph, each with the scores of `candidates` (m,), all of another."""
+        """Yield blocks of `rows` (n,) of one graph, each with the scores of `candidates` (m,) of one graph."""
         candidates_best = self.best[candidates, self.graphs[rows[0]]]
         for block, similarities in self._similarities(rows, candidates):
             yield block, similarities.mul_(2).sub_(candidates_best)

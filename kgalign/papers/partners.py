@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from kgalign.compute.tensors import to_array
-from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.run_links import RunLinks
 
 
 class GraphPair(NamedTuple):
@@ -30,8 +30,12 @@ def graph_pairs(graphs: Tensor, takes_part: Tensor) -> Iterator[GraphPair]:
 
 
 def unmatched_pairs(graphs: Tensor, clusters: Tensor, takes_part: Tensor) -> Iterator[GraphPair]:
-    """Yield the `graph_pairs` with only those rows whose cluster leaves room for a partner in the other graph."""
-    unmatched = torch.from_numpy(Resolver(to_array(graphs), to_array(clusters)).unmatched).to(graphs.device)
+    """Yield the `graph_pairs` with only those rows whose cluster leaves room for a partner in the other graph.
+
+    Of known duplicates, only the first takes part.
+    """
+    resolver = RunLinks.of_known(to_array(graphs), to_array(clusters)).resolver
+    unmatched = torch.from_numpy(resolver.unmatched).to(graphs.device)
     for a, b, left, right in graph_pairs(graphs, takes_part):
         pair = GraphPair(a, b, left[unmatched[left, b]], right[unmatched[right, a]])
         if len(pair.left) and len(pair.right):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from kgalign.complete.queries import OBJECT, SUBJECT, make_queries
 from kgalign.compute.search import top_k
+from kgalign.compute.tensors import equal_positions
 from kgalign.data.arrays import nonzeros, symmetric_matrix
 from kgalign.data.dataset import empty_table
 from kgalign.data.progress import log, track
@@ -43,8 +44,10 @@ def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
 
 def _candidates(rankers: Rankers, task: str, graph: str) -> Tensor:
     """Return the rows of a graph that may answer a query of this task."""
-    rows = rankers.members("relation" if task == "relation" else "entity", graph)
-    if task != "entity":
+    if task not in KINDS:
+        return rankers.representatives(graph)
+    rows = rankers.members(task, graph)
+    if task == "relation":
         return rows
     return rows[~torch.tensor(is_blank(rankers.run.entities["id"].take(rows.numpy())).to_numpy())]
 
@@ -75,12 +78,13 @@ def _best_candidates(rankers: Rankers, task: str, queries: pd.DataFrame, candida
 
 
 def _link_scores(rankers: Rankers, kind: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
-    """Yield the candidates' scores for blocks of the queries. A rejected link has -inf."""
+    """Yield the candidates' scores for blocks of the queries. A rejected link has -inf, as has the row itself."""
     run = rankers.run
     rejected = None
     if kind == "entity" and len(run.rejected):
         rejected = symmetric_matrix(run.rejected[:, 0], run.rejected[:, 1], 1, len(run.entities))[:, candidates.numpy()]
     for block, scores in rankers.links(kind).scores(torch.tensor(queries["row"].to_numpy()), candidates):
+        scores[equal_positions(block, candidates)] = -torch.inf
         if rejected is not None:
             x, y, _ = nonzeros(rejected[block.numpy()])
             scores[x, y] = -torch.inf
@@ -88,8 +92,8 @@ def _link_scores(rankers: Rankers, kind: str, queries: pd.DataFrame, candidates:
 
 
 def _fact_scores(rankers: Rankers, task: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
-    """Yield the candidates' scores for blocks of the queries. An answer that the graph states has -inf."""
-    entities = torch.tensor(queries["row"].to_numpy())
+    """Yield the candidates' scores for blocks of the queries. One that is stated of any duplicate has -inf."""
+    entities = torch.tensor(rankers.run_links["entity"].representatives[queries["row"]])
     relations = torch.tensor(queries["relation"].to_numpy())
     wanted = OBJECT if task == "object" else SUBJECT
     for block, scores in rankers.facts.scores(make_queries(entities, relations, wanted), candidates):

@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 
 from kgalign.complete.queries import KnownAnswers
+from kgalign.compute.tensors import equal_positions
 from kgalign.data.arrays import rows_in
 from kgalign.data.clusters import extended_clusters, merged_facts
 from kgalign.data.dataset import HeldOut, Rows
@@ -33,24 +34,31 @@ def evaluate(run: Run, held_out: HeldOut, detailed: bool = False) -> Figures:
     return {task: groups for task, groups in figures.items() if groups}
 
 
-def link_ranks(ranker: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
-    """Rank each link in both directions against the whole other graph, and keep each query's best answer.
+def link_ranks(ranker: Aligner | LinkRanker, links: Rows, known: Rows | None = None) -> pd.DataFrame:
+    """Rank each link in both directions against the whole of the other end's graph, and keep each query's best answer.
 
+    Other members of the query's true cluster, under the `known` clusters and the links, do not count against an answer.
     The columns are the query's `row` and `graph`, the `answer` and its `other_graph`, the `rank`, and the
     `rank among answers`, for which only the links' own ends are candidates.
     """
     rows, answers = np.concatenate([links, links[:, ::-1]]).T
     graphs = ranker.graphs.numpy()
+    clusters = torch.from_numpy(extended_clusters(np.arange(len(graphs)) if known is None else known, links))
     queries = pd.DataFrame({"row": rows, "answer": answers, "graph": graphs[rows], "other_graph": graphs[answers]})
     queries[["rank", "rank among answers"]] = 0
     for (_, other_graph), group in track(list(queries.groupby(["graph", "other_graph"])), "Links"):
         candidates = (ranker.graphs == other_graph).nonzero()[:, 0]
         columns = torch.searchsorted(candidates, torch.tensor(group["answer"].to_numpy()))
         answer_columns = columns.unique()
+        sorted_clusters, by_cluster = clusters[candidates].sort()
         ranks = []
         done = 0
         for block, scores in ranker.scores(torch.tensor(group["row"].to_numpy()), candidates):
-            answer_scores = scores[torch.arange(len(block)), columns[done : done + len(block)]]
+            answer_cells = torch.arange(len(block)), columns[done : done + len(block)]
+            answer_scores = scores[answer_cells]
+            asking, positions = equal_positions(clusters[block], sorted_clusters)
+            scores[asking, by_cluster[positions]] = -torch.inf
+            scores[answer_cells] = answer_scores
             among_all = pessimistic_ranks(scores, answer_scores)
             among_answers = pessimistic_ranks(scores[:, answer_columns], answer_scores)
             ranks.append(torch.stack([among_all, among_answers], 1))
@@ -61,19 +69,21 @@ def link_ranks(ranker: Aligner | LinkRanker, links: Rows) -> pd.DataFrame:
 
 def _fact_figures(rankers: Rankers, held_out: HeldOut, detailed: bool) -> Figures:
     run = rankers.run
-    test = held_out.test_facts[~rows_in(held_out.test_facts, run.facts)]
+    test = rankers.between_representatives(held_out.test_facts)
+    test = test[~rows_in(test, rankers.stated_facts)]
     if not len(test):
         return {}
-    known = KnownAnswers(torch.tensor(np.concatenate([run.facts, held_out.validation_facts, test])))
+    validation = rankers.between_representatives(held_out.validation_facts)
+    known = KnownAnswers(torch.tensor(np.concatenate([rankers.stated_facts, validation, test])))
     ranks = pd.Series(rankers.facts.ranks(torch.tensor(test), known).numpy())
     graphs = run.entities["graph"].to_numpy()[test[:, 0]]
     figures = _by_group(ranks, graphs)
     figures["mean"] = pd.DataFrame(figures).drop("n").mean(axis=1).round(2).to_dict()
 
     # A fact is seen if another graph states it, under the known entity links and all relation links.
-    entities = run.entities["canon"].to_numpy()
+    entities = rankers.run_links["entity"].resolver.known
     relations = extended_clusters(run.relations["canon"].to_numpy(), held_out.relation_links)
-    is_seen = rows_in(merged_facts(test, entities, relations), merged_facts(run.facts, entities, relations))
+    is_seen = rows_in(merged_facts(test, entities, relations), merged_facts(rankers.stated_facts, entities, relations))
     kinds = np.where(is_seen, "seen", "unseen")
     figures |= _by_group(ranks, kinds)
     if detailed:
@@ -88,7 +98,7 @@ def _entity_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
     is_reviewed = (known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, run.rejected).any(1)
     if is_reviewed.all():
         return {}
-    queries = link_ranks(rankers.links("entity"), links[~is_reviewed])
+    queries = link_ranks(rankers.links("entity"), links[~is_reviewed], known)
     ranks = queries["rank"]
     pairs = _graph_pair_names(rankers, queries)
     names = run.entities["name"].to_numpy()
@@ -109,7 +119,7 @@ def _relation_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
     links = links[sizes[links].all(axis=1)]
     if not len(links):
         return {}
-    queries = link_ranks(rankers.links("relation"), links)
+    queries = link_ranks(rankers.links("relation"), links, rankers.run.relations["canon"].to_numpy())
     is_frequent = sizes[queries["row"]] + sizes[queries["answer"]] >= MIN_FREQUENT_FACTS
     kinds = np.where(is_frequent, "frequent", "rare")
     figures = _by_group(queries["rank"], kinds)

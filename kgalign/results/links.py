@@ -4,17 +4,16 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from kgalign.data.arrays import Reals, nonzeros, rows_in
-from kgalign.data.dataset import NO_PAIRS, Rows, graph_numbers
+from kgalign.data.arrays import Reals, rows_in
+from kgalign.data.dataset import Rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.vocabulary import is_blank
-from kgalign.match.resolver import LINK_THRESHOLD, Resolver
-from kgalign.match.resolver.constraints import Constraints
+from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.resolver.run_links import RunLinks
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.store.run import Run
-from kgalign.training.joint.stored_links import links_from_tensors
 
 KINDS = ("entity", "relation")
 
@@ -42,22 +41,8 @@ def _warn_of_incomparable_graphs(run: Run) -> None:
             log.warning("Nothing ties %s to %s in this run, so no links between them are written", a, b)
 
 
-def _resolver(run: Run, kind: str) -> Resolver:
-    table = run.entities if kind == "entity" else run.relations
-    rejected = run.rejected if kind == "entity" else NO_PAIRS
-    constraints = Constraints.of_run(run) if kind == "entity" else None
-    return Resolver(graph_numbers(table, run.entities), table["canon"].to_numpy(), rejected, constraints=constraints)
-
-
 def _confident_links(run: Run, kind: str, threshold: float) -> pd.DataFrame:
-    """Return the new links that reach the threshold. However low that is, they never contradict each other."""
-    resolver = _resolver(run, kind)
-    known = resolver.known
-    confidences = links_from_tensors(kind, run.tensors, len(known))
-    clusters = resolver.clusters(confidences, min(threshold, LINK_THRESHOLD))
-    x, y, values = nonzeros(sp.triu(confidences))
-    kept = (clusters[x] == clusters[y]) & (known[x] != known[y]) & (values >= threshold)
-    table = _link_table(x[kept], y[kept], values[kept])
+    table = _link_table(RunLinks.of(run, kind).predicted(threshold))
     return table.assign(confidence=table["score"].astype(object))
 
 
@@ -68,10 +53,7 @@ def _mutual_best_links(run: Run, kind: str) -> pd.DataFrame:
         scores = run.tensors[f"{kind}_mutual_best_scores"]
     else:
         pairs, scores = _computed_mutual_best(run, kind)
-    x, y = pairs.T
-    resolver = _resolver(run, kind)
-    kept = resolver.unmatched[x, resolver.graphs[y]] & resolver.unmatched[y, resolver.graphs[x]]
-    return _link_table(x[kept], y[kept], scores[kept])
+    return _link_table(RunLinks.of(run, kind).resolved(ScoredPairs(pairs[:, 0], pairs[:, 1], scores)))
 
 
 def _computed_mutual_best(run: Run, kind: str) -> tuple[Rows, Reals]:
@@ -84,8 +66,8 @@ def _computed_mutual_best(run: Run, kind: str) -> tuple[Rows, Reals]:
     return pairs.numpy(), scores.numpy()
 
 
-def _link_table(start: Rows, end: Rows, scores: Reals) -> pd.DataFrame:
-    """Return a table of links that have no confidences."""
+def _link_table(links: ScoredPairs) -> pd.DataFrame:
+    """Return a table of links that have scores and no confidences."""
+    scores = links.confidences.astype(np.float64).round(6)
     confidences = pd.Series([None] * len(scores), dtype=object)
-    scores = scores.astype(np.float64).round(6)
-    return pd.DataFrame({"start": start, "end": end, "score": scores, "confidence": confidences, "rank": 1})
+    return pd.DataFrame({"start": links.x, "end": links.y, "score": scores, "confidence": confidences, "rank": 1})

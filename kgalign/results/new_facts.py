@@ -8,12 +8,15 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from kgalign.complete.queries import OBJECT, make_queries, query_roles
+from kgalign.complete.queries import OBJECT, KnownAnswers, make_queries, query_roles
 from kgalign.complete.reranker import Reranker
 from kgalign.complete.rules import Rules
 from kgalign.compute.search import top_k
-from kgalign.data.arrays import Sparse, nonzeros, same_cluster_matrix, sparse_matrix, symmetric_matrix
+from kgalign.data.arrays import Sparse, nonzeros, sparse_matrix
+from kgalign.data.clusters import merged_facts
 from kgalign.data.dataset import Rows, empty_table
+from kgalign.match.resolver.run_links import RunLinks
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.rankers import Rankers
 from kgalign.training.joint.reranking import mine_rules
 
@@ -31,8 +34,8 @@ class FactSearch:
         self._rankers = rankers
         self._parameters = run.manifest.settings.completion.proposals
         self._linked = {
-            "entity": _link_matrix(run.entities, entity_links),
-            "relation": _link_matrix(run.relations, relation_links),
+            "entity": _link_matrix(rankers.run_links["entity"], entity_links),
+            "relation": _link_matrix(rankers.run_links["relation"], relation_links),
         }
 
     def best_facts(self, graph: str, wanted: int) -> pd.DataFrame:
@@ -46,12 +49,17 @@ class FactSearch:
         if len(queries) > limit:
             support = self._rules.best_support(queries[:, 0].numpy(), query_roles(queries).numpy())
             queries = queries[np.sort(np.argsort(-support, kind="stable")[:limit])]
-        return self._best_objects(queries, self._rankers.members("entity", graph))
+        return self._best_objects(queries, self._rankers.representatives(graph))
 
     def _queries(self, graph: str) -> Tensor:
-        """Return a query for an object (n, 3) wherever this graph, or through the links another one, states one."""
+        """Return a query for an object (n, 3) wherever this graph, or through the links another one, states one.
+
+        Only representatives are asked about, of duplicates and of synonyms.
+        """
         run = self._rankers.run
-        has_object = sparse_matrix(run.facts[:, 0], run.facts[:, 1], 1, (len(run.entities), len(run.relations)))
+        subjects, relations, _ = self._rankers.stated_facts.T
+        relations = self._rankers.run_links["relation"].representatives[relations]
+        has_object = sparse_matrix(subjects, relations, 1, (len(run.entities), len(run.relations)))
         carried = self._counterparts("entity", graph) @ has_object @ self._counterparts("relation", graph).T
         subjects, relations, _ = nonzeros(sp.csr_array(carried).sorted_indices())
         return make_queries(torch.from_numpy(subjects), torch.from_numpy(relations), OBJECT)
@@ -62,6 +70,15 @@ class FactSearch:
         members = self._rankers.members(kind, graph).numpy()
         own = sparse_matrix(members, members, 1, linked.shape)
         return sp.csr_array(own + own @ linked)
+
+    @cached_property
+    def _stated_answers(self) -> KnownAnswers:
+        """The answers that are stated of any duplicate, under any synonym."""
+        links = self._rankers.run_links
+        facts = merged_facts(
+            self._rankers.run.facts, links["entity"].representatives, links["relation"].representatives
+        )
+        return KnownAnswers(torch.from_numpy(facts))
 
     @cached_property
     def _rules(self) -> Rules:
@@ -76,7 +93,7 @@ class FactSearch:
         for block, scores in ranker.scores(queries, candidates):
             # ComplEx often scores an entity highly as its own object, which a graph seldom means.
             scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
-            self._rankers.stated_answers.filter(scores, block, candidates)
+            self._stated_answers.filter(scores, block, candidates)
             best.append(top_k(scores, self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
         objects = candidates[torch.cat([block.rows for block in best])]
@@ -95,7 +112,9 @@ class FactSearch:
         return pd.DataFrame({name: values.numpy() for name, values in columns.items()})
 
 
-def _link_matrix(table: pd.DataFrame, links: Rows) -> Sparse:
-    """Return a square matrix with 1 for every two rows of the table that a known link or one of `links` joins."""
-    predicted = symmetric_matrix(links[:, 0], links[:, 1], 1, len(table))
-    return sp.csr_array(predicted + same_cluster_matrix(table["canon"].to_numpy()))
+def _link_matrix(run_links: RunLinks, links: Rows) -> Sparse:
+    """Return a square matrix with 1 for every two representatives that known links or one of the `links` join."""
+    representatives = run_links.representatives
+    predicted = ScoredPairs(links[:, 0], links[:, 1], np.ones(len(links), np.float32)).moved_to(representatives)
+    predicted = predicted.where(run_links.graphs[predicted.x] != run_links.graphs[predicted.y])
+    return sp.csr_array(predicted.matrix(len(representatives)).maximum(run_links.resolver.known_links))

@@ -1,18 +1,22 @@
 """The rankers of a run's links and facts. Each is built when it is first used."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from kgalign.complete.queries import KnownAnswers
-from kgalign.complete.ranker import FactRanker
+from kgalign.complete.ranker import NO_GRAPH, FactRanker
 from kgalign.complete.reranker import Reranker
-from kgalign.data.dataset import graph_numbers
+from kgalign.data.clusters import merged_facts
+from kgalign.data.dataset import Rows, graph_numbers
 from kgalign.data.errors import KgalignError
 from kgalign.data.rules.cells import visible_names
 from kgalign.match.adjacency import Adjacency
+from kgalign.match.resolver.run_links import RunLinks
 from kgalign.papers.alignment import Aligner
 from kgalign.papers.jeans.translation import TranslationalRanker
 from kgalign.papers.links import Links
@@ -21,11 +25,13 @@ from kgalign.results.link_ranker import LinkRanker
 from kgalign.store.run import Run
 from kgalign.training.joint.findings import Findings, scorer_from_tensors
 from kgalign.training.joint.reranking import make_shortlister
-from kgalign.training.joint.stored_links import links_from_tensors
 
 
 class Rankers:
-    """A `kind` is "entity" or "relation"."""
+    """A `kind` is "entity" or "relation".
+
+    Facts are ranked in the graphs without their duplicates, where a representative has the facts of all its cluster.
+    """
 
     def __init__(self, run: Run) -> None:
         # A NaN compares false with everything, and would rank first.
@@ -36,11 +42,24 @@ class Rankers:
         self._tables = {"entity": run.entities, "relation": run.relations}
         self.graphs = {kind: graph_numbers(table, run.entities) for kind, table in self._tables.items()}
         """For each kind, the number of each row's graph."""
+        self.run_links = {kind: RunLinks.of(run, kind) for kind in self._tables}
         self._link_rankers: dict[str, Aligner | LinkRanker] = {}
 
     def members(self, kind: str, graph: str) -> Tensor:
         """Return the rows of a graph's entities, or of its relations."""
         return torch.from_numpy(np.flatnonzero(self.graphs[kind] == self.graph_names.index(graph)))
+
+    def representatives(self, graph: str) -> Tensor:
+        """Return the rows of the entities that stand for a graph's clusters. Only they are the ends of new facts."""
+        return torch.from_numpy(np.flatnonzero(self._candidate_graphs == self.graph_names.index(graph)))
+
+    def between_representatives(self, facts: Rows) -> Rows:
+        """Return the distinct facts (n, 3) that result from putting each entity's representative in its place."""
+        links = self.run_links["entity"]
+        if not links.has_duplicates:
+            return facts
+        moved = merged_facts(facts, links.representatives, np.arange(len(self.run.relations)))
+        return np.asarray(moved[~pd.DataFrame(moved).duplicated()])
 
     def are_comparable(self, a: str, b: str) -> bool:
         """Say whether anything in the run ties two graphs together."""
@@ -48,7 +67,7 @@ class Rankers:
         return bool(spaces[self.graph_names.index(a)] == spaces[self.graph_names.index(b)])
 
     def links(self, kind: str) -> Aligner | LinkRanker:
-        """Return the ranker of another graph's entities, or of its relations, as partners."""
+        """Return the ranker of a graph's entities, or of its relations, as partners."""
         if kind not in self._link_rankers:
             is_joint = self.run.manifest.settings.method == "joint"
             self._link_rankers[kind] = self._link_ranker(kind) if is_joint else self.aligner(kind)
@@ -56,26 +75,31 @@ class Rankers:
 
     @cached_property
     def facts(self) -> FactRanker:
-        """The ranker of entities as the missing end of a fact."""
+        """The ranker of `representatives` as the missing end of a fact."""
         settings = self.run.manifest.settings
+        graphs = torch.tensor(self._candidate_graphs)
         if features := self.run.manifest.figures.get("reranker_features"):
             names = visible_names(self.run.manifest.rules, self.run.entities) if "spelling" in features else None
-            shortlister = make_shortlister(self._findings, self.adjacency, names, settings)
+            shortlister = make_shortlister(self._findings, self.adjacency, names, settings, graphs)
             return Reranker(shortlister, scorer_from_tensors(features, self.run.tensors))
         entities = self._tensor("entity_vectors")
         relations = self._tensor("relation_vectors")
-        graphs = torch.tensor(self.graphs["entity"])
         if settings.method == "jeans":
             return TranslationalRanker(entities, relations, graphs, settings.jeans.losses.fact_inverse_temperature)
         return FactRanker(entities, relations, graphs)
 
     @cached_property
+    def stated_facts(self) -> Rows:
+        """The run's facts, `between_representatives`."""
+        return self.between_representatives(self.run.facts)
+
+    @cached_property
     def stated_answers(self) -> KnownAnswers:
-        return KnownAnswers(torch.tensor(self.run.facts))
+        return KnownAnswers(torch.tensor(self.stated_facts))
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        return Adjacency(self.run.facts, self.graphs["entity"], self.graphs["relation"])
+        return Adjacency(self.stated_facts, self.graphs["entity"], self.graphs["relation"])
 
     def aligner(self, kind: str) -> Aligner:
         """Return the ranker of links of a run by one of the papers' methods."""
@@ -90,17 +114,21 @@ class Rankers:
         findings = self._findings
         facts = torch.tensor(self.run.facts)
         if kind == "entity":
-            links = findings.entity_links
             clusters = torch.from_numpy(findings.entity_clusters)
             profiles = entity_profiles(findings.entity_vectors, findings.name_vectors, facts, clusters)
         else:
-            links = links_from_tensors(kind, self.run.tensors, len(self.run.relations))
             profiles = relation_profiles(findings.relation_vectors, findings.entity_vectors, facts)
-        return LinkRanker(links, profiles, torch.tensor(self.graphs[kind]))
+        return LinkRanker(self.run_links[kind], profiles, torch.tensor(self.graphs[kind]))
 
     @cached_property
     def _findings(self) -> Findings:
-        return Findings.from_tensors(self.run.tensors)
+        findings = Findings.from_tensors(self.run.tensors)
+        return replace(findings, entity_links=self.run_links["entity"].between_representatives)
+
+    @cached_property
+    def _candidate_graphs(self) -> Rows:
+        """The number of each representative's graph, and NO_GRAPH for every other entity."""
+        return np.where(self.run_links["entity"].duplicates.is_representative, self.graphs["entity"], NO_GRAPH)
 
     def _tensor(self, name: str) -> Tensor:
         return torch.from_numpy(self.run.tensors[name])

@@ -2,20 +2,21 @@
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from kgalign.data.arrays import Mask, Reals, nonzeros, pair_codes, sparse_matrix
+from kgalign.data.arrays import Mask, Reals, pair_codes, sparse_matrix
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import NAMES, ending, is_blank
 from kgalign.match.pairs import Pairs
-from kgalign.match.resolver import LINK_THRESHOLD, Resolver
+from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.reviews.decisions import pair_table
 from kgalign.reviews.run_index import RunIndex
 from kgalign.reviews.summaries import link_summaries
 
 MAX_VALUES_SHOWN = 12  # A case shows this many values of each entity.
 MAX_FACTS_SHOWN = 6  # It shows this many of its facts.
+MAX_MEMBERS_SHOWN = 3  # It names this many of its duplicates.
 MAX_LINE_LENGTH = 120  # Each of those is cut to this many characters.
 MAX_FACTS_COMPARED = 200  # This many facts of the other entity are searched for those that both have.
 OWN_GAIN = 0.3  # Deciding a link gains this much in itself, where helping one unmatched neighbour gains up to 1.
@@ -23,15 +24,51 @@ MAX_ASSUMED_PROBABILITY = 0.99  # This is assumed for the best link of a run tha
 
 
 def rank_cases(index: RunIndex) -> pd.DataFrame:
-    """Return `x`, `y` and `strength` of each undecided link that is the first choice of one of its ends, best first.
+    """Return `x`, `y` and `strength` of the undecided links, best first.
+
+    Doubtful duplicates take turns with the cases across graphs, and the duplicates that are nearly sure come last.
+    """
+    across = _cases_across_graphs(index)
+    inside = _cases_inside_graphs(index)
+    is_sure = inside.confidences > 1 - index.settings.matching.min_link_evidence
+    numbers = len(across.x) + np.arange(len(inside.x))
+    order = np.r_[_combined(np.arange(len(across.x)), numbers[~is_sure], in_turn=True), numbers[is_sure]]
+    cases = ScoredPairs.joined(across, inside).where(order)
+    return pd.DataFrame({"x": cases.x, "y": cases.y, "strength": cases.confidences.astype(float).round(4)})
+
+
+def _cases_inside_graphs(index: RunIndex) -> ScoredPairs:
+    """Return the links between duplicates and the first choices between their clusters, best first.
+
+    The most doubtful go first, and of those the ones that decide on most entities.
+    """
+    links = index.run_links["entity"]
+    if not len(links.inside.x):
+        return links.inside
+    pairs = links.first_choices().at_least(index.settings.matching.min_link_evidence)
+    has_blank_end = is_blank(index.run.entities["id"]).to_numpy()[pairs.ends].any(1)
+    pairs = pairs.where((links.graphs[pairs.x] == links.graphs[pairs.y]) & ~has_blank_end)
+    clusters = links.representatives[pairs.ends]
+    sizes = np.bincount(links.representatives)[clusters]
+    entity_counts = np.where(clusters[:, 0] == clusters[:, 1], sizes[:, 0], sizes.sum(1))
+    gains = pairs.confidences * (1 - pairs.confidences) * np.log(entity_counts)
+    order = np.argsort(-gains, kind="stable")
+    return pairs.where(order[np.argsort(_are_repeats(*clusters[order].T), kind="stable")])
+
+
+def _cases_across_graphs(index: RunIndex) -> ScoredPairs:
+    """Return each undecided link across graphs that is the first choice of one of its ends, best first.
 
     An answer teaches the matcher about the pairs that are like it, and the run has those that teach most in order.
     It also helps the neighbours that lack a sure partner, if it is an acceptance. Where there are facts, the best
     cases of the two kinds take turns.
     """
     entities = index.run.entities
-    resolver = Resolver(pd.factorize(entities["graph"])[0], entities["canon"].to_numpy())
-    x, y, strengths = nonzeros(sp.triu(index.links["entity"]))
+    links = index.run_links["entity"]
+    resolver = links.resolver
+    scored = ScoredPairs.of(links.between_representatives)
+    x, y = scored.ends.T
+    strengths = scored.confidences
     pairs = Pairs(x, y, resolver.graphs)
     is_known = resolver.known[x] == resolver.known[y]
     probabilities = strengths if index.has_confidences else _assumed_probabilities(strengths, is_known)
@@ -43,7 +80,7 @@ def rank_cases(index: RunIndex) -> pd.DataFrame:
     cases = np.flatnonzero(is_open & is_first_choice & is_possible)
 
     need = 1 - resolver.saturation(pairs.links(probabilities, 0))
-    neighbours_need = _neighbours_need(index.run.facts, need).ravel()[pairs.queries]
+    neighbours_need = _neighbours_need(links.representatives[index.run.facts[:, ::2]], need).ravel()[pairs.queries]
     gains = probabilities**2 * (1 - probabilities) * (OWN_GAIN + np.sqrt(neighbours_need.prod(0)))
     cases = cases[np.argsort(-gains[cases], kind="stable")]
 
@@ -55,7 +92,7 @@ def rank_cases(index: RunIndex) -> pd.DataFrame:
     instructive = pd.Index(pair_codes(x, y)).get_indexer(pair_codes(*instructive[["x", "y"]].to_numpy().T))
     instructive = instructive[instructive >= 0]
     cases = _combined(instructive[is_open[instructive]], cases, in_turn=len(index.run.facts) > 0)
-    return pd.DataFrame({"x": x[cases], "y": y[cases], "strength": strengths[cases].astype(float).round(4)})
+    return scored.where(cases)
 
 
 def _combined(first: Rows, second: Rows, in_turn: bool) -> Rows:
@@ -70,12 +107,12 @@ def _assumed_probabilities(scores: Reals, is_known: Mask) -> Reals:
     return np.where(is_known, 1, LINK_THRESHOLD + (MAX_ASSUMED_PROBABILITY - LINK_THRESHOLD) * percentiles)
 
 
-def _neighbours_need(facts: Rows, need: Reals) -> Reals:
+def _neighbours_need(ends: Rows, need: Reals) -> Reals:
     """Sum up how much each entity's neighbours `need` a partner in each graph. Both have the shape (entities, graphs).
 
-    A neighbour with many other neighbours counts less.
+    `ends` (facts, 2) are the subjects and objects. A neighbour with many other neighbours counts less.
     """
-    subjects, _, objects = facts.T
+    subjects, objects = ends.T
     adjacency = sparse_matrix(np.r_[subjects, objects], np.r_[objects, subjects], 1, (len(need), len(need))).sign()
     degrees = np.diff(adjacency.indptr).clip(1)
     return np.asarray(adjacency @ (need / np.sqrt(degrees)[:, None]))
@@ -104,6 +141,7 @@ def describe_cases(index: RunIndex, cases: pd.DataFrame, attributes: pd.DataFram
 
     def about(entity: int, other: int) -> list[str]:
         lines = values.get(entity, [])[:MAX_VALUES_SHOWN] + _fact_lines(index, entity, other)
+        lines += _duplicate_lines(index, entity, other)
         return [" ".join(line[:MAX_LINE_LENGTH].split()) for line in lines]
 
     table = pair_table(index.run.entities, x, y)
@@ -115,10 +153,19 @@ def describe_cases(index: RunIndex, cases: pd.DataFrame, attributes: pd.DataFram
     )
 
 
+def _duplicate_lines(index: RunIndex, entity: int, other: int) -> list[str]:
+    """Return an entity's nearest duplicates, but for the other entity, as text."""
+    duplicates = [row for row in index.duplicates("entity", entity)[1:] if row != other]
+    lines = [f"same as: {index.title('entity', row)}" for row in duplicates[:MAX_MEMBERS_SHOWN]]
+    if len(duplicates) > MAX_MEMBERS_SHOWN:
+        lines.append(f"same as: {len(duplicates) - MAX_MEMBERS_SHOWN:,} more")
+    return lines
+
+
 def _fact_lines(index: RunIndex, entity: int, other: int) -> list[str]:
     """Return some of an entity's facts as text. Those that the other entity shares come first."""
     shared: set[int] = set()
     for neighbour in index.edge_rows(other)[:MAX_FACTS_COMPARED, 1]:
-        shared.update(index.possible_partners("entity", neighbour))
+        shared.update([neighbour, *index.possible_partners("entity", neighbour)])
     edges = sorted(index.edges(entity), key=lambda edge: edge.neighbour not in shared)
     return [index.step(edge) for edge in edges[:MAX_FACTS_SHOWN]]

@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import column_pairs, sparse_matrix, unique_pairs
+from kgalign.data.arrays import column_pairs, rows_in, unique_pairs
+from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import NO_PAIRS, Rows, unreviewed_clusters
 from kgalign.match.resolver import Clustering
 from kgalign.reviews.overruling import KnownLinks
@@ -21,6 +22,9 @@ REJECT = "reject"
 ENDS = {"x": ["graph", "id", "name"], "y": ["other_graph", "other_id", "other_name"]}
 PAIR = [*ENDS["x"], *ENDS["y"]]
 COLUMNS = [*PAIR, "decision", "by", "at"]
+# `split` is the mark that the decisions of one split share. `duplicates` says that an acceptance was made although it
+# joins two other entities of one graph. Without that, it is suspended when other links would have it do so.
+OPTIONAL_COLUMNS = {"split": "", "duplicates": False}
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,11 @@ class DecisionState:
     """What a dataset's decisions mean for one table of its entities."""
 
     decisions: pd.DataFrame
-    """The COLUMNS, the entities' rows `x` and `y`, and the reason why a decision is `suspended`, or else ""."""
+    """The COLUMNS and OPTIONAL_COLUMNS, the entities' rows `x` and `y`, and two texts that may be empty.
+
+    `suspended` says why a decision does not count. `joins` names two entities of one graph that an acceptance has made
+    the same, besides its own two.
+    """
     known: Rows
     """Each entity's cluster under the ingested links that no rejection overrules."""
     clusters: Rows
@@ -39,6 +47,11 @@ class DecisionState:
     def active(self, decision: str) -> pd.DataFrame:
         """Return the acceptances, or the rejections, that are not suspended."""
         return _active(self.decisions, decision)
+
+    def splits(self) -> list[tuple[int, Rows]]:
+        """Return each entity that was split off, with the rows that it was parted from. The nearest comes first."""
+        rejections = _split_rejections(self.decisions)
+        return [(int(own["x"].iat[0]), own["y"].to_numpy()) for _, own in rejections.groupby("split", sort=False)]
 
     def overrules(self, entities: pd.DataFrame) -> bool:
         """Return whether a rejection overrules any known link."""
@@ -62,8 +75,7 @@ def pairs_between_clusters(labels: Rows, x: Rows, y: Rows) -> tuple[Rows, Rows, 
 
     Return the position of the given pair, and the two members.
     """
-    members = sparse_matrix(labels, np.arange(len(labels)), 1, (labels.max() + 1, len(labels)))
-    return column_pairs(members, labels[x], labels[y])
+    return column_pairs(member_matrix(labels), labels[x], labels[y])
 
 
 def evaluate_decisions(decisions: pd.DataFrame, entities: pd.DataFrame) -> DecisionState:
@@ -73,10 +85,14 @@ def evaluate_decisions(decisions: pd.DataFrame, entities: pd.DataFrame) -> Decis
     cell of the column `known_links` lists the links of their cluster, as `KnownLinks.of` takes them.
     """
     labels = unreviewed_clusters(entities)
+    missing = {column: default for column, default in OPTIONAL_COLUMNS.items() if column not in decisions}
+    decisions = decisions.assign(**missing, joins="")
     if decisions.empty:
         return DecisionState(decisions.assign(x=0, y=0, suspended=""), labels, labels, NO_PAIRS)
-    decisions = _located(decisions, entities)
-    named_links = [link for links in decisions.get("known_links", ()) for link in links]
+    decisions = _without_split_acceptances(_located(decisions, entities))
+    # The rejections in one cluster all list the same links.
+    links_by_cluster = {links[0]: links for links in decisions.get("known_links", ()) if links}
+    named_links = [link for links in links_by_cluster.values() for link in links]
     ingested = KnownLinks.of(labels, entities, named_links)
     overruling = _active(decisions, REJECT)
     known = ingested.without(overruling[["x", "y"]].to_numpy())
@@ -96,6 +112,22 @@ def _active(decisions: pd.DataFrame, decision: str) -> pd.DataFrame:
     return decisions[(decisions["suspended"] == "") & (decisions["decision"] == decision)]
 
 
+def _split_rejections(decisions: pd.DataFrame) -> pd.DataFrame:
+    rejections = _active(decisions, REJECT)
+    return rejections[rejections["split"] != ""]
+
+
+def _without_split_acceptances(decisions: pd.DataFrame) -> pd.DataFrame:
+    """Suspend each acceptance whose two entities a split has parted. It counts again if the split is taken back."""
+    parted = np.sort(_split_rejections(decisions)[["x", "y"]].to_numpy())
+    if not len(parted):
+        return decisions
+    accepted = _active(decisions, ACCEPT)
+    overruled = accepted.index[rows_in(np.sort(accepted[["x", "y"]].to_numpy()), parted)]
+    decisions.loc[overruled, "suspended"] = "one of the two was split off from the other; --rejoin takes that back"
+    return decisions
+
+
 def _evaluate_in_order(decisions: pd.DataFrame, entities: pd.DataFrame, known: KnownLinks) -> DecisionState:
     """Apply the decisions to the known links one by one, and suspend each that the resolver's rules refuse."""
     decisions = decisions.copy()
@@ -105,35 +137,45 @@ def _evaluate_in_order(decisions: pd.DataFrame, entities: pd.DataFrame, known: K
     rows = np.flatnonzero(np.isin(known.labels, known.labels[ends]))
     clustering = Clustering(entities["graph"].take(rows).tolist(), known.labels[rows].tolist())
     positions = np.searchsorted(rows, ends).tolist()
-    for number, decision, (x, y) in zip(pending.index, pending["decision"], positions, strict=True):
-        if decision == REJECT and clustering.labels[x] == clustering.labels[y]:
+    for decision, (x, y) in zip(pending.itertuples(), positions, strict=True):
+        number = decision.Index
+        if decision.decision == REJECT and clustering.labels[x] == clustering.labels[y]:
             decisions.loc[number, "suspended"] = _why_joined(entities, known.chain(rows[x], rows[y]))
-        elif decision == REJECT:
+        elif decision.decision == REJECT:
             clustering.keep_apart(x, y)
-        elif conflict := clustering.join(x, y):
-            decisions.loc[number, "suspended"] = _why_refused(entities, rows[list(conflict)])
+        else:
+            duplicates = clustering.new_duplicates(x, y) if decision.graph != decision.other_graph else None
+            if duplicates and not decision.duplicates:
+                decisions.loc[number, "suspended"] = (
+                    f"it would join {_both(entities, rows, duplicates)}, two of one graph"
+                )
+            elif conflict := clustering.join(x, y, allows_duplicates=True):
+                decisions.loc[number, "suspended"] = f"it would join {_both(entities, rows, conflict)}, a rejected link"
+            elif duplicates:
+                decisions.loc[number, "joins"] = _both(entities, rows, duplicates)
 
     labels = known.labels.copy()
     labels[rows] = clustering.labels
-    rejections = _active(decisions, REJECT)
-    _, first, second = pairs_between_clusters(labels, rejections["x"].to_numpy(), rejections["y"].to_numpy())
+    rejections = _active(decisions, REJECT)[["x", "y"]].to_numpy()
+    rejections = rejections[~pd.DataFrame(labels[rejections]).duplicated()]
+    _, first, second = pairs_between_clusters(labels, rejections[:, 0], rejections[:, 1])
     return DecisionState(decisions, known.labels, labels, np.column_stack(unique_pairs(first, second)))
 
 
-def _why_refused(entities: pd.DataFrame, conflict: Rows) -> str:
-    (graph, entity_id), (other_graph, other_id) = entities[["graph", "id"]].take(conflict).to_numpy()
-    cause = "two of one graph" if graph == other_graph else "a rejected link"
-    return f"it would join {graph}:{entity_id} and {other_graph}:{other_id}, {cause}"
+def _both(entities: pd.DataFrame, rows: Rows, positions: tuple[int, int]) -> str:
+    """Return the graphs and ids of the two entities at these positions in `rows`, as text."""
+    (graph, entity_id), (other_graph, other_id) = entities[["graph", "id"]].take(rows[list(positions)]).to_numpy()
+    return f"{graph}:{entity_id} and {other_graph}:{other_id}"
 
 
 def _why_joined(entities: pd.DataFrame, chain: list[int]) -> str:
     if not chain:
-        return "known or accepted links make the two the same"
+        return "known or accepted links make the two the same; take one back, or --split one entity off"
     members = [f"{graph}:{entity_id}" for graph, entity_id in entities[["graph", "id"]].take(chain).to_numpy()]
     links = ", ".join(f"{first} = {second}" for first, second in pairwise(members))
     return (
         f"the known links {links} join the two, and it is unclear which of them is wrong; "
-        "reject that one first, or both in one file for --apply"
+        "reject that one first, or both in one file for --apply, or --split one entity off"
     )
 
 

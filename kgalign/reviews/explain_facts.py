@@ -17,7 +17,7 @@ MIN_STRONG_RULE = 0.5  # A summary cites a statement alone if its rule has this 
 
 
 class Statement(NamedTuple):
-    """An edge between the fact's two ends, or between their partners in another graph."""
+    """An edge between the fact's two ends, or between their duplicates or their partners in another graph."""
 
     graph: str
     subject: int
@@ -42,6 +42,8 @@ def explain_fact(index: RunIndex, s: int, r: int, o: int, is_written: bool, conf
 
     if o in objects:
         verdict = f"Stated by {graph}."
+    elif restated := _stated_by_duplicates(index, s, r, o):
+        verdict = f"Stated by {graph} in other words: {restated.text(index)}."
     elif is_written:
         verdict = "Predicted." if confidence is None else f"Predicted, with the confidence {confidence:.2f}."
     else:
@@ -75,6 +77,17 @@ def fact_summary(index: RunIndex, s: int, r: int, o: int) -> str:
     if not best or best.rule_confidence < MIN_STRONG_RULE:
         parts += [f"path {path}" for path in islice(_paths(index, s, o), 1)]
     return "; ".join(parts) or "embeddings; no fact or short path joins the two"
+
+
+def _stated_by_duplicates(index: RunIndex, s: int, r: int, o: int) -> Statement | None:
+    """Return an edge that is the fact (s, r, o) but for duplicates of its ends or a synonym of its relation."""
+    subjects = index.duplicates("entity", s)
+    objects = index.duplicates("entity", o)
+    roles = [2 * relation for relation in index.duplicates("relation", r)]
+    for statement in _statements(index, s, r, o):
+        if statement.subject in subjects and statement.edge.role in roles and statement.edge.neighbour in objects:
+            return statement
+    return None
 
 
 def _has_linked_ends(index: RunIndex, statement: Statement) -> bool:

@@ -1,6 +1,6 @@
 """How the rules that a run was trained under bear on the link between the rows x and y."""
 
-from itertools import product
+from itertools import islice, product
 
 import pandas as pd
 
@@ -8,10 +8,10 @@ from kgalign.data.dataset import graph_numbers
 from kgalign.data.rules.cells import column_values
 from kgalign.data.rules.rule import Rule
 from kgalign.match.resolver.constraints import Constraints
-from kgalign.reviews.lookup import may_be_linked
 from kgalign.reviews.run_index import RunIndex
 
 HEADING = "Rules that you stated"
+MAX_COMPARED_MEMBERS = 100  # This many members of each of two clusters are searched for a pair that a rule keeps apart.
 
 
 class RuleExplainer:
@@ -28,7 +28,7 @@ class RuleExplainer:
             if concerned == set(graphs) or (concerned and rule.kind == "ignore"):
                 values = [self._shown_values(rule, attributes, row) for row in (x, y)]
                 rows.append((str(rule), *values, self._effect(rule, x, y)))
-        return pd.DataFrame(rows, columns=["rule", *graphs, "effect"])
+        return pd.DataFrame(rows, columns=["rule", *self._index.headings(x, y), "effect"])
 
     def reason(self, x: int, y: int) -> str:
         """Return a sentence on the rule that links the two entities or keeps them apart, or "" if none does."""
@@ -47,12 +47,16 @@ class RuleExplainer:
             for partner in index.partners("entity", end, graphs[other]):
                 if key := self._equal_key(end, partner):
                     return f"The rule `{key}` links {index.title('entity', end)} to {index.title('entity', partner)}."
-        for first, second in product([x, *index.partners("entity", x)], [y, *index.partners("entity", y)]):
+        for first, second in product(self._nearest_members(x), self._nearest_members(y)):
             rule = constraints.broken_rule(first, second)
-            if rule and may_be_linked(graphs[first], graphs[second]):
+            # Two members of a third graph could not be joined in any case.
+            if rule and (graphs[first] != graphs[second] or graphs[first] == graphs[x] == graphs[y]):
                 titles = f"{index.title('entity', first)} and {index.title('entity', second)}"
                 return f"This link would join {titles}, which the rule `{rule}` keeps apart."
         return ""
+
+    def _nearest_members(self, row: int) -> list[int]:
+        return [row, *islice(self._index.partners("entity", row), MAX_COMPARED_MEMBERS)]
 
     def _shown_values(self, rule: Rule, attributes: pd.DataFrame, row: int) -> str:
         graph = self._index.graphs["entity"][row]

@@ -1,20 +1,19 @@
 """Finding entities and relations by what a user types: an id or a name, with or without GRAPH: before it."""
 
 from collections.abc import Sequence
-from functools import cache
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import KgalignError
 from kgalign.data.vocabulary import ending
-from kgalign.match.resolver import Clustering
 from kgalign.reviews.run_index import RunIndex
 
 MAX_LISTED = 6  # An error lists this many of the things that a text may mean.
 MAX_SUGGESTIONS = 3  # For a text that means nothing, it suggests this many names.
 MIN_SUGGESTED_SIMILARITY = 0.6
+MAX_EXPLAINED = 5  # Of an entity's partners, this many are explained, besides the best in each graph.
 
 
 def find_rows(table: pd.DataFrame, text: str) -> list[int]:
@@ -71,31 +70,36 @@ def require_rows(table: pd.DataFrame, text: str, kind: str) -> list[int]:
     raise KgalignError(f"no {kind} has the id or name {text!r}{hint}")
 
 
-@cache
-def may_be_linked(graph: str, other_graph: str) -> bool:
-    """Return whether the resolver lets a row of one graph be the same as a different row of the other."""
-    return Clustering([graph, other_graph], labels=[0, 1]).conflict(0, 1) is None
+def one_row(table: pd.DataFrame, text: str, kind: str = "entity") -> int:
+    """Return the one row that a text can mean."""
+    rows = require_rows(table, text, kind)
+    _require_one(table, [[row] for row in rows])
+    return rows[0]
 
 
 def link_ends(table: pd.DataFrame, first: str, second: str, kind: str = "entity") -> tuple[int, int]:
-    """Return the one pair of rows that these two texts can mean as a link."""
+    """Return the one pair of rows that two texts can mean as a link. One across graphs goes before one inside."""
     graphs = table["graph"]
     first_rows = require_rows(table, first, kind)
     second_rows = require_rows(table, second, kind)
+    is_inside = graphs.take(first_rows + second_rows).nunique() == 1
     pairs: dict[frozenset[int], tuple[int, int]] = {}
     for x, y in product(first_rows, second_rows):
-        if x != y and may_be_linked(graphs[x], graphs[y]):
+        if x != y and (is_inside or graphs[x] != graphs[y]):
             pairs.setdefault(frozenset((x, y)), (x, y))
             if len(pairs) > MAX_LISTED:
                 break
     if not pairs:
-        raise KgalignError(f"{first!r} and {second!r} are both of {graphs[first_rows[0]]}, and a link joins two graphs")
+        raise KgalignError(f"{first!r} and {second!r} are one and the same {kind}, and a link joins two")
     _require_one(table, list(pairs.values()))
     return next(iter(pairs.values()))
 
 
 def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[tuple[int, int]]:
-    """Return the link that two texts name. For one text, return its links, and its best candidate in each graph."""
+    """Return the link that two texts name. For one text, return its best links, and its best candidate in each graph.
+
+    A mere candidate in its own graph is left out if another graph has one.
+    """
     table = index.tables[kind]
     if len(texts) == 2:
         return [link_ends(table, texts[0], texts[1], kind)]
@@ -108,7 +112,9 @@ def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[t
     best_by_graph = {graphs[other]: other for other in reversed(index.candidates(kind, row))}
     if not best_by_graph:
         raise KgalignError(f"the run has no candidate for {index.title(kind, row)}; name one to compare it with")
-    others = dict.fromkeys([*best_by_graph.values(), *partners])
+    if len(best_by_graph) > 1 and best_by_graph.get(graphs[row]) not in partners:
+        best_by_graph.pop(graphs[row], None)
+    others = dict.fromkeys([*best_by_graph.values(), *islice(partners, MAX_EXPLAINED)])
     return [(row, other) for other in sorted(others, key=graphs.__getitem__)]
 
 

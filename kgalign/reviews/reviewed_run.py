@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from kgalign.data.arrays import Mask, Reals, decode_pairs, nonzeros, symmetric_matrix, unordered_pair_codes
-from kgalign.data.clusters import connected_clusters
+from kgalign.data.arrays import Mask, group_maxima
+from kgalign.data.clusters import extended_clusters, first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
-from kgalign.match.resolver.constraints import Constraints
+from kgalign.match.resolver.duplicates import Duplicates
+from kgalign.match.resolver.run_links import RunLinks
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.reviews.decisions import ACCEPT, DecisionState, pairs_between_clusters
+from kgalign.reviews.surviving import handed_over, survives
 from kgalign.store.run import Run
 
 
@@ -22,66 +24,100 @@ def apply_decisions(run: Run, decided: DecisionState) -> Run:
         return run
     tensors = run.tensors | {"rejected": decided.rejected}
     if "entity_confidences" in tensors:
-        tensors["entity_links"], tensors["entity_confidences"] = _links_under(run, decided)
-    if "entity_classes" in tensors:
-        linked = tensors["entity_links"][tensors["entity_confidences"] >= LINK_THRESHOLD]
-        tensors["entity_classes"] = _without_rejected(tensors["entity_classes"], linked, decided.rejected)
+        links = _links_under(RunLinks.of(run, "entity"), decided)
+        tensors |= links.duplicates.to_tensors("entity")
+        tensors["entity_links"] = links.stored.ends.astype(np.int32)
+        tensors["entity_confidences"] = links.stored.confidences
+        if "entity_classes" in tensors:
+            tensors["entity_classes"] = _without_rejected(tensors["entity_classes"], links)
     return replace(run, entities=decided.applied(run.entities), tensors=tensors)
 
 
-def _links_under(run: Run, decided: DecisionState) -> tuple[np.ndarray, Reals]:
-    """Return the run's links under the decisions, shape (links, 2), and their confidences."""
-    graphs = pd.factorize(run.entities["graph"])[0]
-    resolver = Resolver(graphs, decided.clusters, decided.rejected, constraints=Constraints.of_run(run))
-    links = run.tensors["entity_links"].astype(np.int64)
-    confidences = run.tensors["entity_confidences"]
-    trained_clusters = run.entities["canon"].to_numpy()
-    x, y = links.T
-    is_open = (trained_clusters[x] != trained_clusters[y]) & resolver.allows(x, y)
+def _links_under(trained: RunLinks, decided: DecisionState) -> RunLinks:
+    """Return the run's links under the decisions. Only the clusters that a decision touches are resolved again."""
+    is_touched = _touched_entities(trained, decided)
+    pairs = ScoredPairs.joined(trained.across, trained.inside)
+    is_stale = is_touched[pairs.x] & (pairs.confidences >= LINK_THRESHOLD)
+    stale = pairs.where(is_stale)
+    if trained.has_duplicates:
+        stale = _with_trees_cut(stale, trained, decided)
+    pairs = ScoredPairs.joined(pairs.where(~is_stale), stale)
 
-    # Only the clusters that a decision touches are resolved again.
-    is_touched = _touched_entities(trained_clusters, links[confidences >= LINK_THRESHOLD], decided)
-    is_stale = is_open & is_touched[x] & is_touched[y]
-    is_kept = is_open & ~is_stale
-    new_links, new_confidences = _resolved_again(resolver, is_touched, links[is_stale], confidences[is_stale])
-
-    known_x, known_y, ones = nonzeros(sp.triu(resolver.known_links))
-    all_links = np.concatenate([links[is_kept], new_links, np.column_stack([known_x, known_y])])
-    return all_links.astype(np.int32), np.concatenate([confidences[is_kept], new_confidences, ones])
+    is_inside = trained.graphs[pairs.x] == trained.graphs[pairs.y]
+    across = pairs.where(~is_inside)
+    duplicates = _duplicates(pairs.where(is_inside), across, trained, decided)
+    revised = replace(trained, known=decided.clusters, duplicates=duplicates, stored=across, rejected=decided.rejected)
+    return replace(revised, stored=_one_to_one(revised, is_touched))
 
 
-def _touched_entities(trained_clusters: Rows, linked: Rows, decided: DecisionState) -> Mask:
+def _touched_entities(trained: RunLinks, decided: DecisionState) -> Mask:
     """Return whether each entity is in a cluster of the run's links that a decision bears on."""
     accepted = decided.active(ACCEPT)[["x", "y"]].to_numpy()
     # A known link that training did not see is back if its rejection has been forgotten.
-    rejoined = np.flatnonzero(pd.Series(trained_clusters).groupby(decided.clusters).transform("nunique") > 1)
-    clusters = connected_clusters(len(trained_clusters), linked)
+    rejoined = np.flatnonzero(pd.Series(trained.known).groupby(decided.clusters).transform("nunique") > 1)
+    clusters = trained.paths.labels
     return np.isin(clusters, clusters[np.r_[accepted.ravel(), decided.rejected.ravel(), rejoined]])
 
 
-def _resolved_again(resolver: Resolver, is_touched: Mask, links: Rows, confidences: Reals) -> tuple[Rows, Reals]:
-    """Return the links among the touched entities that are not known, with confidences that fit the decisions."""
-    # What speaks for one member of a cluster speaks for them all.
-    positions, x, y = pairs_between_clusters(resolver.known, links[:, 0], links[:, 1])
-    best = pd.Series(confidences[positions]).groupby(unordered_pair_codes(x, y)).max()
-    x, y = decode_pairs(best.index.to_numpy())
+def _with_trees_cut(links: ScoredPairs, trained: RunLinks, decided: DecisionState) -> ScoredPairs:
+    """Return the links without those inside a graph that the decisions cut. The resolver decides on the others."""
+    graphs = trained.graphs
+    links = handed_over(links, graphs, decided).distinct()
+    is_across = graphs[links.x] != graphs[links.y]
+    return links.where(is_across | survives(links, trained.paths.labels, graphs, decided, trained.constraints))
 
+
+def _duplicates(inside: ScoredPairs, across: ScoredPairs, trained: RunLinks, decided: DecisionState) -> Duplicates:
+    """Return the duplicates that the known links and the pairs `inside` graphs make.
+
+    The member with the surest pair `across` graphs represents its cluster, and else the one that did so in training.
+    """
+    inside = inside.distinct()
+    size = len(trained.graphs)
+    clusters = extended_clusters(decided.clusters, inside.at_least(LINK_THRESHOLD).ends)
+    best_confidences = group_maxima(across.ends.T.ravel(), np.tile(across.confidences, 2), size)
+    order = np.lexsort((~trained.duplicates.is_representative, -best_confidences))
+    representatives = np.empty(size, np.int64)
+    representatives[order] = order[first_members(clusters[order], trained.graphs[order])]
+
+    rejected = np.sort(representatives[decided.rejected])
+    ends = np.sort(representatives[inside.ends])
+    is_open = (ends[:, 0] != ends[:, 1]) & ~Resolver(trained.graphs, clusters, rejected).rejects(*ends.T)
+    inside = inside.where(is_open | (inside.confidences >= LINK_THRESHOLD))
+    return Duplicates(representatives=representatives, x=inside.x, y=inside.y, confidences=inside.confidences)
+
+
+def _one_to_one(links: RunLinks, is_touched: Mask) -> ScoredPairs:
+    """Return the known and the candidate pairs of representatives, with confidences that fit the decisions."""
+    resolver = links.resolver
+    candidates = links.across.where(resolver.allows(links.across.x, links.across.y))
+    is_stale = is_touched[candidates.x] & is_touched[candidates.y]
+    resolved = _resolved_again(resolver, is_touched, candidates.where(is_stale))
+    return ScoredPairs.joined(candidates.where(~is_stale), resolved, ScoredPairs.of(resolver.known_links))
+
+
+def _resolved_again(resolver: Resolver, is_touched: Mask, links: ScoredPairs) -> ScoredPairs:
+    """Return the links among the touched entities that are not known."""
+    # What speaks for one member of a cluster speaks for them all.
+    positions, x, y = pairs_between_clusters(resolver.known, links.x, links.y)
     rows = np.flatnonzero(is_touched)
+    candidates = ScoredPairs(
+        np.searchsorted(rows, x), np.searchsorted(rows, y), links.confidences[positions]
+    ).distinct()
+
     rejected = np.searchsorted(rows, resolver.rejected)
     constraints = resolver.constraints.among(rows) if resolver.constraints else None
     among_touched = Resolver(resolver.graphs[rows], resolver.known[rows], rejected, constraints=constraints)
-    candidates = symmetric_matrix(np.searchsorted(rows, x), np.searchsorted(rows, y), best.to_numpy(), len(rows))
-    x, y, resolved = nonzeros(sp.triu(among_touched.confidences(candidates)))
-    is_new = among_touched.known[x] != among_touched.known[y]
-    return rows[np.column_stack([x, y])[is_new]], resolved[is_new]
+    resolved = ScoredPairs.of(among_touched.confidences(candidates.matrix(len(rows))))
+    return resolved.where(among_touched.known[resolved.x] != among_touched.known[resolved.y]).moved_to(rows)
 
 
-def _without_rejected(merged: Rows, linked: Rows, rejected: Rows) -> Rows:
+def _without_rejected(merged: Rows, links: RunLinks) -> Rows:
     """Return the clusters of a run's merged graph, where any that holds a rejected pair is made anew from its links."""
-    first, second = merged[rejected].T
+    first, second = merged[links.rejected].T
     is_wrong = np.isin(merged, first[first == second])
     if not is_wrong.any():
         return merged
-    fresh_labels = merged.max() + 1 + connected_clusters(len(merged), linked)
+    fresh_labels = merged.max() + 1 + links.paths.labels
     _, labels = np.unique(np.where(is_wrong, fresh_labels, merged), return_inverse=True)
     return labels.astype(merged.dtype)

@@ -12,6 +12,7 @@ from kgalign.reviews.run_index import RunIndex
 from kgalign.store.run import Run
 
 MIN_LISTED_WEIGHT = 0.5  # A summary leaves out evidence that moves the log-odds by less.
+IMPLIED = "follows from other links"
 
 
 def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
@@ -36,7 +37,7 @@ def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
 
 def _weights_summary(names: list[str], weights: list[float]) -> str:
     if np.isnan(weights).any():
-        return "follows from other links"
+        return IMPLIED
     ranked = sorted(zip(weights, names, strict=True), reverse=True)
     listed = [f"{name} {weight:+.1f}" for weight, name in ranked if abs(weight) >= MIN_LISTED_WEIGHT]
     return ", ".join(listed) or "no strong evidence"

@@ -2,7 +2,7 @@ import re
 import unicodedata
 
 import pytest
-from helpers import TINY, read, tsv, write_files
+from helpers import TINY, links_of, read, tsv, write_files
 
 from kgalign import KgalignError
 from kgalign.io.assemble import assemble
@@ -103,7 +103,6 @@ def test_only_a_spreadsheets_quotes_are_taken_off(tmp_path, cell, name):
         ("fr/entities.tsv", "id\tname\n".encode("utf-16-le"), "line 1: .*--encoding"),
         ("fr/facts.csv", "subject,relation,object\n", "holds the facts too"),
         ("links/en-fr.tsv", "en\tfr\nparis\t1\nnice\t2\n", "line 3: en has no entity with the id 'nice'"),
-        ("links/en-fr.tsv", "en\tfr\nparis\t1\nlyon\t1\n", "line 3: .*'lyon' and 'paris' of en would be the same"),
         ("links/en-de.tsv", "en\tde\nparis\t1\n", "line 1: .*names the columns en, fr"),
         ("relation-links/en-fr.tsv", "en\tfr\nin\tx\n", "line 2: fr has no relation with the id 'x'"),
         ("de/facts.tsv", "subject\trelation\tobject\n", "no facts"),
@@ -113,6 +112,19 @@ def test_bad_input_is_named_by_file_line_and_cause(tmp_path, file, content, mess
     with pytest.raises(KgalignError, match=message) as error:
         read(write_files(tmp_path, TINY | {file: content}))
     assert str((tmp_path / file).with_suffix("")) in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("links", "expected"),
+    [
+        ("en\tfr\nparis\t1\nlyon\t1\n", {("lyon", "1"), ("paris", "1")}),
+        ("en\tEN\nparis\tparis\nlyon\tparis\n", {("lyon", "paris")}),
+    ],
+)
+def test_links_that_make_duplicates_are_taken_with_a_warning(tmp_path, caplog, links, expected):
+    dataset = read(write_files(tmp_path, TINY | {"links/en-fr.tsv": links}))
+    assert links_of(dataset) == expected
+    assert "line 3: with this link, 'lyon' and 'paris' of en are the same. Known duplicates in all: 1" in caplog.text
 
 
 def test_a_graph_without_its_facts_is_not_passed_over(tmp_path):

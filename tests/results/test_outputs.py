@@ -43,7 +43,7 @@ def test_every_format_holds_the_same_links_and_reads_back(reviewed, tmp_path):
     sides = [Side(graph, pd.Series(NAMES, list(map(key, range(len(NAMES)))))) for graph, key in (("a", a), ("b", b))]
 
     def known_links(path, min_confidence=None):
-        links = LinksReader("utf-8", min_confidence).read(path, sides, TripleReader("utf-8"))
+        (links,) = LinksReader("utf-8", min_confidence).read(path, sides, TripleReader("utf-8"))
         return set(links.rows.itertuples(index=False, name=None))
 
     paths = {kind: tmp_path / f"links.{suffix}" for kind, suffix in SUFFIXES.items()}

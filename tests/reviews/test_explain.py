@@ -80,7 +80,7 @@ def test_the_command_prints_text_or_json(shop):
     assert found["sections"]["Names and types"][0] == {"graph": "a", "names": NAMES[5]}
     for named, message in (
         (NAMES[5] + "x", f"the nearest are a:{a(5)} '{NAMES[5]}'"),
-        (f"{a(5)} {a(6)}", "both of a"),
+        (f"{a(5)} {a(5)}", "one and the same entity"),
         (f"{NAMES[5]} {NAMES[6]}", "name one as GRAPH:ID"),
         (f"{a(5)} maker {a(6)}", "must be of one graph"),
         ("1 2 3 4", "name an entity"),

@@ -103,16 +103,19 @@ def test_a_decision_shows_at_once_and_can_be_taken_back(shop, cypher, tmp_path):
     assert "no decision" in command(f"review {shop} --forget {a(6)} '{b(7)}'").stderr
 
 
-def test_a_contradiction_is_refused(shop):
+def test_several_may_be_accepted_for_one_but_not_against_a_rejection(shop, caplog):
     decide(shop, 6, 6, "accept")
-    for x, y, decision, cause in (
-        (6, 7, "accept", "two of one graph"),
-        (KNOWN[0], 7, "accept", "two of one graph"),
-    ):
-        with pytest.raises(KgalignError, match=cause):
-            decide(shop, x, y, decision)
+    decide(shop, 6, 7, "accept")
+    assert f"b:{b(6)} and b:{b(7)} are now duplicates" in caplog.text
+    decide(shop, 8, 6, "reject")
+    with pytest.raises(KgalignError, match="a rejected link"):
+        decide(shop, 8, 7, "accept")
     decide(shop, 6, 6, "reject")
-    assert decisions(shop)[["id", "decision", "by"]].to_numpy().tolist() == [[a(6), "reject", "Ana"]]
+    assert decisions(shop)[["id", "decision", "by", "suspended"]].to_numpy().tolist() == [
+        [a(6), "accept", "Ana", ""],
+        [a(8), "reject", "Ana", ""],
+        [a(6), "reject", "Ana", ""],
+    ]
 
 
 def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_renamed(shop, cypher, tmp_path):
@@ -185,8 +188,7 @@ def test_a_bad_spreadsheet_names_its_line_and_stores_nothing(shop, tmp_path):
         (("maybe", "a", "a6", "", "b", "b6"), "the decision is 'maybe'"),
         (("accept", "a", "a600", "", "b", "b6"), "has no entity with the id 'a600'"),
         (("accept", "a", "a6", "Other", "b", "b6"), "not 'Other'"),
-        (("accept", "a", "a6", "", "a", "a7"), "of one graph"),
-        (("accept", "a", "a6", "", "b", "b8"), "cannot accept this link"),
+        (("accept", "a", "a6", "", "a", "a6"), "one and the same entity"),
         (("reject", "b", "b8", "", "a", "a8"), "both accepted and rejected"),
     ):
         text = tsv("decision graph id name other_graph other_id", [("accept", "a", "a8", "", "b", "b8"), row])

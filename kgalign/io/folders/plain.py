@@ -40,8 +40,8 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
     if not graphs:
         return None
     links_reader = LinksReader(encoding, min_confidence)
-    entity_links = [links_reader.read_named(path, list(graphs)) for path in links["links"]]
-    relation_links = [links_reader.read_named(path, list(graphs)) for path in links["relation-links"]]
+    entity_links = [part for path in links["links"] for part in links_reader.read_named(path, list(graphs))]
+    relation_links = [part for path in links["relation-links"] for part in links_reader.read_named(path, list(graphs))]
     parts = {name: _graph(folder / name, paths, encoding) for name, paths in graphs.items()}
     return Parts(parts, entity_links, relation_links, links_left_out=links_reader.left_out)
 

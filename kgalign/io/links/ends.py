@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import InputError
-from kgalign.data.vocabulary import unminted
+from kgalign.data.vocabulary import is_iri, unminted
 from kgalign.io.ids import among, mended_ids
 from kgalign.io.links.formats.mappings import ENDS
 from kgalign.io.links.id_headings import FIRST, SECOND
@@ -18,13 +19,14 @@ from kgalign.text import missing
 Ids = Mapping[str, pd.Series]
 """The ids of each graph."""
 
+LINK = ("graph", "subject", "other_graph", "object")
 DATASETS = ("source_dataset_l", "source_dataset_r")  # In Splink's output, these columns say where each end is from.
 MIN_ID_SHARE = 0.5  # A column with no telling heading holds ids if this share of its cells are ids.
 MIN_SHARE_WITH_TYPOS = 0.75  # If a smaller share of the ids is found, typing errors do not explain it.
 
 
 class Side(NamedTuple):
-    """One of the two graphs that a file links."""
+    """One of the two graphs that a file links. Both are the same if it holds a graph's duplicates."""
 
     graph: str
     names: pd.Series
@@ -55,19 +57,57 @@ def oriented(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
 
     def read_as(ends: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
         table = pd.DataFrame(index=pairs.index)
-        for (graph, known), end in zip(ids.items(), ends, strict=True):
-            minted, key = unminted(pairs[end])
-            decoded = key.map(unquote).astype("str").mask(minted.isin(set(ids) - {graph}), "")
-            # An IRI may hold some codes itself, and have had its other characters encoded too.
-            coded = known[known.str.contains("%", regex=False)]
-            whole = decoded.map(dict(zip(map(unquote, coded), coded, strict=True))).astype("str")
-            decoded = decoded.mask(~among(decoded, known) & whole.notna(), whole)
-            table[graph] = pairs[end].mask(~among(pairs[end], known) & among(decoded, known), decoded)
+        for graph, end in zip(ids, ends, strict=True):
+            table[graph] = _as_ids(pairs[end], graph, ids)
         return table, sum(among(table[graph], known).astype(int) for graph, known in ids.items())
 
     forth, fits = read_as(ENDS)
     back, fits_back = read_as(ENDS[::-1])
     return forth.mask(fits_back > fits, back, axis=0)
+
+
+def _as_ids(iris: pd.Series, graph: str, ids: Ids) -> pd.Series:
+    """Return each text as the id of this graph that it encodes, or else as it is."""
+    known = ids[graph]
+    minted, key = unminted(iris)
+    decoded = key.map(unquote).astype("str").mask(minted.isin(set(ids) - {graph}), "")
+    # An IRI may hold some codes itself, and have had its other characters encoded too.
+    coded = known[known.str.contains("%", regex=False)]
+    whole = decoded.map(dict(zip(map(unquote, coded), coded, strict=True))).astype("str")
+    decoded = decoded.mask(~among(decoded, known) & whole.notna(), whole)
+    return iris.mask(~among(iris, known) & among(decoded, known), decoded)
+
+
+def with_graphs(first: pd.Series, second: pd.Series, graphs: Sequence[str]) -> pd.DataFrame:
+    """Return the columns LINK for two columns of ids, which are of these two graphs."""
+    return pd.DataFrame(dict(zip(LINK, (graphs[0], first, graphs[1], second), strict=True))).astype("str")
+
+
+def placed(pairs: pd.DataFrame, ids: Ids) -> pd.DataFrame:
+    """Return the columns LINK for the mappings of two graphs or of one. A link of other graphs gets empty graphs.
+
+    Among those of two graphs, only IRIs can show that a link lies inside one of them. A plain id that fits there may
+    be mistyped.
+    """
+    first, second = (unminted(pairs[end])[0] for end in ENDS)
+    is_minted_inside = (first == second) & (first != "")
+    if len(ids) == 1:
+        (graph,) = ids
+        links = with_graphs(_as_ids(pairs["subject"], graph, ids), _as_ids(pairs["object"], graph, ids), [graph] * 2)
+        has_one_graph = len({*first, *second} - {""}) <= 1
+        is_elsewhere = ~(first.isin([graph, ""]) & second.isin([graph, ""]) | has_one_graph)
+    else:
+        across = oriented(pairs, ids)
+        links = with_graphs(across.iloc[:, 0], across.iloc[:, 1], list(ids))
+        fits_across = np.all([among(across[graph], known) for graph, known in ids.items()], axis=0)
+        is_elsewhere = is_minted_inside & ~first.isin(list(ids))
+        may_be_inside = (is_iri(pairs["subject"]) & is_iri(pairs["object"]) & ~fits_across).to_numpy()
+        for graph, known in ids.items():
+            start, end = (_as_ids(pairs[column][may_be_inside], graph, ids) for column in ENDS)
+            fits = (among(start, known) & among(end, known)).to_numpy()
+            links.iloc[np.flatnonzero(may_be_inside)[fits]] = with_graphs(start, end, [graph] * 2)[fits].to_numpy()
+    links.loc[is_elsewhere.to_numpy(), ["graph", "other_graph"]] = ""
+    return links
 
 
 def by_datasets(table: Table, sides: Sequence[Side]) -> tuple[Table, list[str]] | None:
@@ -77,11 +117,14 @@ def by_datasets(table: Table, sides: Sequence[Side]) -> tuple[Table, list[str]] 
         return None
     names = sorted({*table.cells[left], *table.cells[right]})
     named = [[name for name in names if side.is_called(name)] for side in sides]
-    is_stated = any(named) and set(named[0]).isdisjoint(named[1])
+    is_inside = sides[0].graph == sides[1].graph
+    if is_inside and len(names) == 1:
+        named = [names, names]
+    is_stated = any(named) and (is_inside or set(named[0]).isdisjoint(named[1]))
     if not is_stated:
         named = [names[:1], []]
     if not all(named):
-        if len(names) != 2:
+        if len(names) != 2 or is_inside:
             cause = f"cannot tell which graphs the columns {left} and {right} mean by {', '.join(names)}"
             raise InputError(table.path, table.header_line, f"{cause}; write {_both(sides)} there")
         rest = [name for name in names if name not in named[0] + named[1]]

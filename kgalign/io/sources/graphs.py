@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, permutations
+from itertools import combinations, product
 from pathlib import Path
 
 import pandas as pd
@@ -68,7 +68,7 @@ def read_sources(
 ) -> Parts:
     """Read all graphs and their links. From `min_confidence` on, a links file's uncertain rows count as known."""
     for pair, path in links.items():
-        if pair not in permutations(graphs, 2):
+        if pair not in product(graphs, graphs):
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
     reader = _DatasetReader(TripleReader(encoding, skip_malformed))
     for name, sources in graphs.items():
@@ -77,7 +77,7 @@ def read_sources(
     links_reader = LinksReader(encoding, min_confidence, parts.links_left_out)
     for pair, path in links.items():
         sides = [Side(name, parts.graphs[name].entity_names(), list(map(stem_of, graphs[name].paths))) for name in pair]
-        parts.links.append(links_reader.read(path, sides, reader.rdf))
+        parts.links += links_reader.read(path, sides, reader.rdf)
     reader.add_links_stated_in_rdf()
     reader.add_links_of_shared_nodes()
     parts.skipped = reader.rdf.skipped

@@ -3,9 +3,9 @@
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from kgalign.data.arrays import NO_ROWS, Mask
+from kgalign.data.clusters import first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver.one_to_one import LINK_THRESHOLD
 from kgalign.store.state import Arrays, State
@@ -29,7 +29,7 @@ class Duplicates(State):
     @classmethod
     def known(cls, graphs: Rows, known: Rows) -> Self:
         """Return only the duplicates that the `known` clusters hold. The first of each represents them."""
-        representatives = pd.Series(np.arange(len(graphs))).groupby([graphs, known]).transform("first").to_numpy()
+        representatives = first_members(known, graphs)
         return cls(representatives=representatives, x=NO_ROWS, y=NO_ROWS, confidences=np.empty(0, np.float32))
 
     @property

@@ -6,9 +6,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgalign.compute.graph import KnowledgeGraph
-from kgalign.compute.tensors import equal_positions, load_into, to_array
+from kgalign.compute.tensors import load_into, to_array
 from kgalign.data.settings import Settings
 from kgalign.match.resolver import Clustering
+from kgalign.match.resolver.link_paths import spanning_pairs
 from kgalign.papers.jeans.convolution import Convolution
 from kgalign.papers.jeans.layers import soft_normalise
 from kgalign.papers.jeans.losses import fact_loss, link_loss
@@ -191,7 +192,9 @@ class Network:
 
 
 def _known_links(graph: KnowledgeGraph) -> Links:
-    """Return a link for each two entities of one cluster."""
-    clusters, order = graph.entity_clusters.sort(stable=True)
-    x, y = equal_positions(clusters, clusters)
-    return Links.given(torch.stack([order[x], order[y]], 1)[x < y])
+    """Return the known links across graphs. Each has the first of its graph's duplicates as one of its ends."""
+    graphs = to_array(graph.entity_graphs)
+    clusters = to_array(graph.entity_clusters)
+    pairs = np.column_stack(spanning_pairs(graphs, clusters))
+    pairs = pairs[graphs[pairs[:, 0]] != graphs[pairs[:, 1]]]
+    return Links.given(torch.from_numpy(pairs[np.argsort(clusters[pairs[:, 0]], kind="stable")]).to(graph.device))

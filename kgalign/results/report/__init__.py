@@ -1,6 +1,6 @@
 """One HTML page about a run. The template escapes all text, and the page may load nothing."""
 
-from itertools import combinations
+from itertools import combinations_with_replacement
 from secrets import token_urlsafe
 from typing import Any
 
@@ -13,11 +13,13 @@ from kgalign.data.results import Predictions, counts_by_graph
 from kgalign.data.vocabulary import captions, ending
 from kgalign.results.report import quality
 from kgalign.results.report.charts import Chart
-from kgalign.reviews.decisions import REJECT, DecisionState
+from kgalign.reviews.decisions import ENDS, REJECT, DecisionState
 from kgalign.reviews.link_table import ACCEPTED, KNOWN, PREDICTED, link_rows, named_links
 from kgalign.store.run import Run
 
 MAX_SAMPLES = 1500  # The page lists this many links, and this many facts.
+MAX_CLUSTERS = 200  # It lists this many of the largest clusters of duplicates.
+MAX_MEMBERS = 12  # It names this many members of each.
 MAX_MAPPED = 14  # It draws this many links between the relations of two graphs.
 GRAPH_PAIR = ["graph", "other_graph"]
 
@@ -30,6 +32,7 @@ def render_report(
     measure = "confidence" if has_confidences else "score"
     links = named_links(run.entities, link_rows(run.entities, predictions.entity_links, decided), graphs)
     relation_links = _relation_links(run, predictions, graphs)
+    duplicates = _duplicates(links)
     bins = quality.calibration_bins(run, held_out) if has_confidences else {}
     environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
     return environment.get_template("page.html").render(
@@ -37,7 +40,7 @@ def render_report(
         manifest=run.manifest,
         measure=measure,
         nonce=token_urlsafe(),
-        graphs=_graph_sizes(run, predictions, graphs),
+        graphs=_graph_sizes(run, predictions, duplicates, graphs),
         pairs=_link_counts(run, decided, links, relation_links, graphs),
         histograms=_histograms(run, predictions, measure),
         calibration=quality.calibration_charts(bins) if bins else [],
@@ -45,14 +48,34 @@ def render_report(
         training=quality.training_charts(run.manifest.figures),
         maps={pair: _relation_map(own) for pair, own in relation_links.groupby(GRAPH_PAIR)},
         links=_sample(links[links["status"] == PREDICTED]),
+        clusters=_largest_clusters(duplicates),
         facts=_sample(_named_facts(run, predictions.facts)),
     )
 
 
-def _graph_sizes(run: Run, predictions: Predictions, graphs: list[str]) -> pd.DataFrame:
+def _duplicates(links: pd.DataFrame) -> pd.DataFrame:
+    """Return `cluster`, `graph`, `id` and `name` of each entity that has a link inside its graph."""
+    inside = links[links["graph"] == links["other_graph"]]
+    ends = [inside[["cluster", *columns]].set_axis(["cluster", *ENDS["x"]], axis=1) for columns in ENDS.values()]
+    return pd.concat(ends).drop_duplicates(["graph", "id"]).sort_values(["graph", "id"], ignore_index=True)
+
+
+def _largest_clusters(duplicates: pd.DataFrame) -> dict[str, Any]:
+    """Return the `count` of the clusters with duplicates, and `rows` with the `size` and `members` of the largest."""
+    sizes = duplicates["cluster"].value_counts()
+    members = duplicates.groupby("cluster")
+    rows = [
+        {"size": size, "members": members.get_group(cluster).head(MAX_MEMBERS).to_dict("records")}
+        for cluster, size in sizes.head(MAX_CLUSTERS).items()
+    ]
+    return {"count": len(sizes), "rows": rows}
+
+
+def _graph_sizes(run: Run, predictions: Predictions, duplicates: pd.DataFrame, graphs: list[str]) -> pd.DataFrame:
     entity_graphs = run.entities["graph"]
     graph_columns = {
         "entities": entity_graphs,
+        "duplicates": duplicates["graph"][duplicates.duplicated(["cluster", "graph"])],
         "relations": run.relations["graph"],
         "facts": entity_graphs.take(run.facts[:, 0]),
         "new facts": entity_graphs.take(predictions.facts["start"]),
@@ -63,20 +86,26 @@ def _graph_sizes(run: Run, predictions: Predictions, graphs: list[str]) -> pd.Da
 def _link_counts(
     run: Run, decided: DecisionState, links: pd.DataFrame, relation_links: pd.DataFrame, graphs: list[str]
 ) -> pd.DataFrame:
-    """Return a row for each two graphs, with the number of their links of each kind."""
+    """Return a row for each two graphs and for each with links inside it, with the number of links of each kind."""
     sizes = run.entities["graph"].value_counts()
     link_counts = links.value_counts([*GRAPH_PAIR, "status"])
     relation_counts = relation_links.value_counts(GRAPH_PAIR)
     rejections = [set(pair) for pair in decided.active(REJECT)[GRAPH_PAIR].to_numpy()]
     rows = []
-    for a, b in combinations(graphs, 2):
+    for a, b in combinations_with_replacement(graphs, 2):
         by_status = {status: link_counts.get((a, b, status), 0) for status in (KNOWN, ACCEPTED, PREDICTED)}
-        total = sum(by_status.values())
+        between = links[(links["graph"] == a) & (links["other_graph"] == b)]
+        if a != b:
+            linked = f"{between['id'].nunique() / sizes[a]:.0%} / {between['other_id'].nunique() / sizes[b]:.0%}"
+        elif len(between) or (a, a) in relation_counts or {a} in rejections:
+            linked = f"{pd.concat([between['id'], between['other_id']]).nunique() / sizes[a]:.0%}"
+        else:
+            continue
         row = {
-            "graphs": f"{a} – {b}",
+            "graphs": f"{a} – {b}" if a != b else f"inside {a}",
             **by_status,
             "rejected": rejections.count({a, b}),
-            "entities linked": f"{total / sizes[a]:.0%} / {total / sizes[b]:.0%}",
+            "entities linked": linked,
             "relation links": relation_counts.get((a, b), 0),
         }
         rows.append(row)

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import group_ranks
 from kgalign.data.clusters import extended_clusters
 from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.metrics import BINS, reliability_bins
 from kgalign.data.results import Figures
-from kgalign.match.pairs import Pairs
-from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.run_links import RunLinks
 from kgalign.results.report.charts import Axis, Chart, Series
 from kgalign.store.run import Run
 
@@ -33,14 +31,9 @@ def histogram(title: str, values: np.ndarray, measure: str, note: str) -> Chart:
 
 
 def first_choices(run: Run) -> pd.DataFrame:
-    """Return `x`, `y` and `confidence` of each link that is not known, and is the best of one of its ends."""
-    x, y = run.tensors["entity_links"].T.astype(np.int64)
-    known = run.entities["canon"].to_numpy()
-    is_open = known[x] != known[y]
-    pairs = Pairs(x, y, _graph_numbers(run)).where(is_open)
-    confidences = run.tensors["entity_confidences"][is_open]
-    is_first = (group_ranks(pairs.queries[0], confidences) == 0) | (group_ranks(pairs.queries[1], confidences) == 0)
-    return pd.DataFrame({"x": pairs.x, "y": pairs.y, "confidence": confidences})[is_first]
+    """Return `x`, `y` and `confidence` of each link that is not known, and joins duplicates or is an end's best."""
+    links = RunLinks.of(run, "entity").first_choices()
+    return pd.DataFrame({"x": links.x, "y": links.y, "confidence": links.confidences})
 
 
 def calibration_bins(run: Run, held_out: HeldOut) -> dict[str, Figures]:
@@ -59,12 +52,17 @@ def calibration_bins(run: Run, held_out: HeldOut) -> dict[str, Figures]:
 def _held_out_bins(run: Run, held_out_links: Rows) -> Figures:
     true_clusters = extended_clusters(run.entities["canon"].to_numpy(), held_out_links)
     graphs = _graph_numbers(run)
-    has_room = Resolver(graphs, true_clusters).unmatched
+    truth = RunLinks.of_known(graphs, true_clusters)
+    has_room = truth.resolver.unmatched[truth.representatives]
     links = first_choices(run)
     x, y = links[["x", "y"]].to_numpy().T
     is_right = true_clusters[x] == true_clusters[y]
     # Another link is surely wrong only if the true links leave one of its ends no room for it.
-    is_checked = is_right | ~(has_room[x, graphs[y]] & has_room[y, graphs[x]])
+    is_wrong_across = ~(has_room[x, graphs[y]] & has_room[y, graphs[x]])
+    # Inside a graph, it is wrong only if they give both ends other partners, and name any duplicates at all.
+    is_linked = np.bincount(true_clusters)[true_clusters] > 1
+    is_wrong_inside = is_linked[x] & is_linked[y] & truth.has_duplicates
+    is_checked = is_right | np.where(graphs[x] == graphs[y], is_wrong_inside, is_wrong_across)
     confidences = links["confidence"].to_numpy()[is_checked]
     return reliability_bins(confidences, is_right[is_checked], np.ones(len(confidences)))
 

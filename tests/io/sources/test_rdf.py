@@ -77,10 +77,10 @@ def test_same_as_and_a_shared_iri_are_known_links(file):
     assert dataset.relations["id"][dataset.relation_links[0]].tolist() == [f"{A}in"] * 2
 
 
-def test_same_as_that_joins_two_entities_of_a_graph_is_refused(file):
+def test_same_as_that_joins_two_entities_of_a_graph_is_taken_with_a_warning(file, caplog):
     a = file("a.ttl", f"{PREFIXES} a:1 a:p a:2; owl:sameAs b:1 . a:2 owl:sameAs b:1 .")
-    with pytest.raises(InputError, match=f"a.ttl: with this link, '{A}.' and '{A}.' of a would be the same"):
-        read_graphs(a, file("b.ttl", f"{PREFIXES} b:1 b:p 1 ."))
+    assert len(read_graphs(a, file("b.ttl", f"{PREFIXES} b:1 b:p 1 .")).links) == 2
+    assert "a.ttl: with this link, " in caplog.text
 
 
 def test_blank_nodes_and_relative_iris_belong_to_their_file(file):
