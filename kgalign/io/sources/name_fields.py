@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
+import regex
 
 from kgalign.io.sources import headings
 from kgalign.io.tables.table import Table, each_value, find_heading, words
@@ -12,6 +13,8 @@ MIN_DISTINCT_SHARE = 0.5  # A title that is mostly Mr or Dr is no name.
 MIN_WHOLE_NAME_SHARE = 0.5  # A field of whole names is preferred to the parts if it is filled this often beside them.
 MAX_SHARE_WITH_DIGITS = 0.5
 SAMPLE_SIZE = 200
+# A comma separates nothing in "Lumo, Inc.", and nor does the semicolon of "&amp;".
+_LIST_SEPARATOR = regex.compile(r"(?<!&#?\w{2,8});|\||\n")
 
 
 def name_columns(table: Table, columns: Iterable[str]) -> list[str]:
@@ -44,6 +47,12 @@ def name_fields(values: Mapping[str, pd.Series]) -> list[str]:
 def qualified_name_fields(fields: Iterable[str]) -> list[str]:
     """Return the fields such as product_name, which may name the record or something that it refers to."""
     return [field for field in fields if words(field).endswith(" name") and not headings.is_other_name(field)]
+
+
+def listed_names(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each name in the `value` of a field of further names, whose cells may be lists."""
+    listed = cells.assign(value=cells["value"].map(_LIST_SEPARATOR.split)).explode("value")
+    return listed.assign(value=listed["value"].astype("str").str.strip())
 
 
 def _name_parts(values: Mapping[str, pd.Series], pairs: Sequence[tuple[str, str]]) -> list[str]:

@@ -14,7 +14,7 @@ from kgalign.io.ids import among
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
 from kgalign.io.sources import headings
 from kgalign.io.sources.headings import is_id_heading, is_other_name
-from kgalign.io.sources.name_fields import name_fields, qualified_name_fields
+from kgalign.io.sources.name_fields import listed_names, name_fields, qualified_name_fields
 from kgalign.io.sources.statements import Statements, text_table
 from kgalign.io.tables.table import find_heading, words
 
@@ -71,7 +71,8 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
     names = [text_table(VALUE_COLUMNS)]
     if name:
         names.append(_joined_name([by_field[part] for part in name], " + ".join(name)).sort_values("value"))
-    names += [by_field[own].sort_values("value") for own in other_names]
+    for own in other_names:
+        names.append((listed_names(by_field[own]) if is_other_name(own) else by_field[own]).sort_values("value"))
 
     left_out = [*other_names, *filter(is_id_heading, roles.key)]
     if len(name) == 1:

@@ -74,6 +74,12 @@ def test_the_same_id_in_two_graphs_is_two_entities(file):
     assert (len(dataset.entities), len(dataset.links)) == (12, 0)
 
 
+def test_a_cell_of_further_names_may_list_several(file):
+    dataset = read_graphs(file("a.csv", 'id,name,other_names\n1,Lumo; Oy,"Lumo, Inc.; L&amp;M|LM;"\n2,Ox,\n'))
+    assert names_of(dataset)["1"] == "Lumo; Oy"
+    assert values_of(dataset) == {("1", OTHER_NAME, name) for name in ("Lumo, Inc.", "L&amp;M", "LM")}
+
+
 def test_columns_are_guessed_or_named(file):
     path = file("a.csv", "isbn,Title,alias,by,shelf\n3-1,Emma,Ema,Jane Austen,x\n3-9,Ulysses,,James Joyce,x\n")
     guessed = read_graphs(path)
