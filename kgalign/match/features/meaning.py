@@ -71,6 +71,8 @@ class Meaning(EntityEvidence):
         reduced = normalize(vectors @ torch.from_numpy(learned.projection))
         self.reduced_vectors = reduced[: len(entities)]
         """A short unit vector of each entity's first name, or zeros."""
+        self.vectors = vectors
+        """A unit row, or zeros, for each of `entities.names`. The index holds the same tensor."""
         self.index = Index(vectors, entities.graphs, parameters.blocking, entities.device, reduced, owners)
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
