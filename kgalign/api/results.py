@@ -2,16 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
+from kgalign.data.dataset import rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.data.results import Written
+from kgalign.data.vocabulary import CLASS_TYPES, PROPERTY_TYPES, TYPE
 from kgalign.graphdb.server import Server
 from kgalign.io.links.formats.oaei import save_alignment
 from kgalign.io.links.formats.rdf import save_turtle
 from kgalign.io.links.formats.sssom import save_sssom
 from kgalign.io.tables.formats import save_table
+from kgalign.reviews.link_table import PREDICTED
 from kgalign.store import files
 
 TABLE_FORMATS = ("tsv", "parquet")
@@ -64,6 +70,8 @@ def export_links(
     links = opened.links(kind, list(dict.fromkeys(pair or graphs)), min_confidence)
     if pair:
         links = links[(links["graph"] == pair[0]) & (links["other_graph"] == pair[1])].reset_index(drop=True)
+    if format in ("sssom", "ttl") and not relations:
+        links = links.assign(kind=_kinds_of_links(opened, links))
     if format == "oaei":
         save_alignment(links, path)
     elif format == "sssom":
@@ -73,6 +81,23 @@ def export_links(
     else:
         save_table(links, path, format)
     return len(links)
+
+
+def _kinds_of_links(opened: OpenDataset, links: pd.DataFrame) -> pd.Series:
+    """Return "class" for a certain link of two classes, "relation" for one of two properties, and else "entity"."""
+    certain = links[links["status"] != PREDICTED]
+    kinds = pd.Series("entity", links.index, "str")
+    if certain.empty:
+        return kinds
+    other_ends = certain[["other_graph", "other_id"]].set_axis(["graph", "id"], axis=1)
+    rows = [rows_by_id(opened.run.entities, ends) for ends in (certain, other_ends)]
+    with opened.reader() as reader:
+        values = reader.attributes(np.concatenate(rows))
+    types = values[values["attribute"] == TYPE]
+    for kind, stated in (("relation", PROPERTY_TYPES), ("class", CLASS_TYPES)):
+        terms = types["entity"][types["value"].isin(stated)]
+        kinds[certain.index[np.isin(rows, terms).all(0)]] = kind
+    return kinds
 
 
 def report(dataset: str, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None) -> None:

@@ -9,10 +9,13 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+OBO = "http://purl.obolibrary.org/obo/"
+OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 
 MINTED = "urn:kgalign:"  # An export makes an IRI for any other id from this, the dataset, the graph and the id.
 TYPE = f"{RDF}type"  # This attribute holds an entity's classes or labels.
 OTHER_NAME = f"{SKOS}altLabel"
+RELATED_NAME = f"{OBO_IN_OWL}hasRelatedSynonym"  # This is a name in loose use, which may belong to another thing too.
 # An entity's name comes from the first of these that it has. Its other names stay attributes.
 NAMES = {
     f"{SKOS}prefLabel": "skos:prefLabel",
@@ -21,7 +24,17 @@ NAMES = {
     "https://schema.org/name": "schema:name",
     "http://xmlns.com/foaf/0.1/name": "foaf:name",
     OTHER_NAME: "skos:altLabel",
+    f"{OBO_IN_OWL}hasExactSynonym": "oboInOwl:hasExactSynonym",
+    f"{OBO}IAO_0000118": "IAO:0000118",  # This is OBO's "alternative label".
+    f"{OBO_IN_OWL}hasSynonym": "oboInOwl:hasSynonym",
+    f"{SKOS}hiddenLabel": "skos:hiddenLabel",
+    RELATED_NAME: "oboInOwl:hasRelatedSynonym",
 }
+# An entity with one of these types is a term of an ontology, and no instance.
+CLASS_TYPES = (f"{OWL}Class", f"{RDFS}Class")
+PROPERTY_TYPES = (f"{OWL}ObjectProperty", f"{OWL}DatatypeProperty", f"{RDF}Property")
+CONCEPT = f"{SKOS}Concept"  # A thesaurus has this type for classes and for instances alike.
+SUBCLASS_OF = f"{RDFS}subClassOf"
 BLANK = "_:"  # This begins the id of a blank node, which is evidence for its neighbours and is never linked.
 
 

@@ -10,7 +10,7 @@ from kgalign.data.vocabulary import is_iri
 from kgalign.io.ids import among
 from kgalign.io.links.ends import Ids, oriented
 from kgalign.io.parts import GraphParts, Part
-from kgalign.io.sources.rdf.meaning import SAME_AS
+from kgalign.io.sources.rdf.meaning import EQUALITIES
 from kgalign.io.sources.statements import text_table, unnumbered
 
 
@@ -30,5 +30,5 @@ def drop_same_as_values(graph: GraphParts, other_ids: Sequence[pd.Series]) -> No
     """Take out the owl:sameAs values that name an entity of another graph, which would give a held-out link away."""
     if graph.attributes and other_ids:
         values = graph.attributes.rows
-        is_link = (values["attribute"] == SAME_AS) & among(values["value"], pd.concat(other_ids))
+        is_link = values["attribute"].isin(EQUALITIES) & among(values["value"], pd.concat(other_ids))
         graph.attributes = Part(graph.attributes.path, values[~is_link])

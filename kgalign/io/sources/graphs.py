@@ -19,7 +19,7 @@ from kgalign.io.links.stated import drop_same_as_values, stated_links
 from kgalign.io.parts import Part, Parts
 from kgalign.io.sources.discovery import source_files
 from kgalign.io.sources.nodes import node_statements
-from kgalign.io.sources.rdf.meaning import SAME_AS, SAME_RELATION, pairs_related_by, rdf_statements, unread_subjects
+from kgalign.io.sources.rdf.meaning import EQUALITIES, pairs_related_by, rdf_statements, unread_subjects
 from kgalign.io.sources.rdf.triples import SYNTAXES, TripleReader
 from kgalign.io.sources.statements import Statements, graph_parts, unnumbered
 from kgalign.io.sources.tabular.reading import GraphTables, TableReader, table_statements
@@ -100,7 +100,7 @@ class _DatasetReader:
         self.parts.graphs[name] = plain_graph or graph_parts(self._statements(name, sources))
 
     def add_links_stated_in_rdf(self) -> None:
-        """Add the links that owl:sameAs, owl:equivalentProperty or a shared IRI state between RDF graphs."""
+        """Add the links that owl:sameAs, an equivalence of terms or a shared IRI state between RDF graphs."""
         if not self._rdf_graphs:
             return
         graphs = self.parts.graphs
@@ -143,7 +143,7 @@ class _DatasetReader:
         for file, triples in tables.items():
             if triples.empty:
                 raise InputError(file, None, "holds no triples")
-            self._same_as.append(Part(file, pairs_related_by(triples, SAME_AS, SAME_RELATION)))
+            self._same_as.append(Part(file, pairs_related_by(triples, *EQUALITIES)))
         self._rdf_graphs.append(name)
         found = rdf_statements(files[0], pd.concat(tables.values(), ignore_index=True))
         if found.entities.empty:

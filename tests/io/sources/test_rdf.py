@@ -184,17 +184,6 @@ def test_what_cannot_be_read_is_refused_with_its_cause(file, name, content, mess
         read_graphs(file(name, content()))
 
 
-def test_an_ontology_alone_has_its_classes_as_entities(file):
-    dataset = read_graphs(file("a.ttl", f"{PREFIXES} a:Cat a owl:Class; rdfs:subClassOf a:Animal ."))
-    assert sorted(names_of(dataset).values()) == ["Animal", "Cat"]
-
-
-def test_classes_that_are_left_out_are_counted(file, caplog):
-    content = f"{PREFIXES} a:Cat rdfs:subClassOf a:Pet . a:Dog a owl:Class . a:tom a a:Cat ."
-    assert list(names_of(read_graphs(file("a.ttl", content)))) == [f"{A}tom"]
-    assert "its 2 classes are left out" in caplog.text
-
-
 FLAWS = {
     "a long tag": "@englishfrench",
     "a locale": "@en_GB",

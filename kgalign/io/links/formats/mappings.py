@@ -23,7 +23,13 @@ TOOL = "kgalign"  # The exports name this as their maker.
 EXACT_MATCH = f"{SKOS}exactMatch"
 SAME = (SAME_AS, EXACT_MATCH)
 DIFFERENT = f"{OWL}differentFrom"
-CERTAIN_PREDICATES = {"entity": "sameAs", "relation": "equivalentProperty"}  # Both are OWL's.
+CERTAIN_PREDICATES = {"entity": "sameAs", "class": "equivalentClass", "relation": "equivalentProperty"}  # OWL's.
+EQUIVALENCES = (f"{OWL}equivalentClass", f"{OWL}equivalentProperty")
+
+
+def certain_predicates(links: pd.DataFrame, kind: str) -> pd.Series:
+    """Return OWL's name for each link of this `kind`. A link that has a `kind` of its own goes by that."""
+    return pd.Series(links.get("kind", kind), links.index).map(CERTAIN_PREDICATES).astype("str")
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,10 @@ class LinksFile:
     path: Path
     rdf: TripleReader
     known_ids: Collection[str] = ()
+
+    def joins_entities(self, pairs: pd.DataFrame) -> pd.Series:
+        """Say which pairs have entities at both ends. An equivalence of classes that are only types is no link."""
+        return pairs["subject"].isin(self.known_ids) & pairs["object"].isin(self.known_ids)
 
     @property
     def encoding(self) -> str:

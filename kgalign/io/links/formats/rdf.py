@@ -13,7 +13,16 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, seriali
 from kgalign.data.vocabulary import OWL, SKOS, TYPE, XSD
 from kgalign.io.links.formats import sssom
 from kgalign.io.links.formats.iris import link_iris
-from kgalign.io.links.formats.mappings import CERTAIN_PREDICATES, DIFFERENT, ENDS, EXACT_MATCH, SAME, TOOL, LinksFile
+from kgalign.io.links.formats.mappings import (
+    DIFFERENT,
+    ENDS,
+    EQUIVALENCES,
+    EXACT_MATCH,
+    SAME,
+    TOOL,
+    LinksFile,
+    certain_predicates,
+)
 from kgalign.io.links.formats.sssom import SSSOM
 from kgalign.io.links.verdicts.wording import NO
 from kgalign.io.sources.rdf.meaning import pairs_related_by
@@ -32,7 +41,9 @@ def read_rdf_links(file: LinksFile) -> pd.DataFrame | None:
     if suffix_of(file.path) not in SYNTAXES:
         return None
     triples = file.rdf.read(file.path)
-    links = pairs_related_by(triples, *SAME).merge(_annotations(triples), how="left", on=list(ENDS))
+    equivalent = pairs_related_by(triples, *EQUIVALENCES)
+    links = pd.concat([pairs_related_by(triples, *SAME), equivalent[file.joins_entities(equivalent)]])
+    links = links.merge(_annotations(triples), how="left", on=list(ENDS))
     if _is_unmarked_export(file, triples):
         matches = pd.MultiIndex.from_frame(pairs_related_by(triples, EXACT_MATCH))
         links["status"] = links["status"].mask(pd.MultiIndex.from_frame(links[list(ENDS)]).isin(matches), PREDICTED)
@@ -57,7 +68,7 @@ def _annotations(triples: pd.DataFrame) -> pd.DataFrame:
         for name, iri in predicates.items()
     }
     axioms = pd.DataFrame(columns, dtype="str").fillna("").reset_index(drop=True)
-    return sssom.as_mappings(axioms)[axioms["predicate"].isin(SAME)]
+    return sssom.as_mappings(axioms)[axioms["predicate"].isin([*SAME, *EQUIVALENCES])]
 
 
 def save_turtle(links: pd.DataFrame, path: Path, dataset: str, kind: str) -> None:
@@ -67,12 +78,11 @@ def save_turtle(links: pd.DataFrame, path: Path, dataset: str, kind: str) -> Non
 
 
 def _triples(links: pd.DataFrame, dataset: str, kind: str) -> Iterator[Triple]:
-    certain = NamedNode(OWL + CERTAIN_PREDICATES[kind])
-    predicted = NamedNode(EXACT_MATCH)
+    predicates = (OWL + certain_predicates(links, kind)).mask(links["status"] == PREDICTED, EXACT_MATCH)
     subjects, objects = link_iris(links, dataset)
-    rows = zip(subjects, objects, links["status"], links["confidence"], strict=True)
-    for number, (start, end, status, confidence) in enumerate(rows):
-        link = Triple(NamedNode(start), predicted if status == PREDICTED else certain, NamedNode(end))
+    rows = zip(subjects, predicates, objects, links["status"], links["confidence"], strict=True)
+    for number, (start, predicate, end, status, confidence) in enumerate(rows):
+        link = Triple(NamedNode(start), NamedNode(predicate), NamedNode(end))
         if start != end:
             yield link
         if status == PREDICTED:

@@ -16,12 +16,13 @@ from kgalign.data.progress import log
 from kgalign.data.vocabulary import MINTED, OWL, SKOS
 from kgalign.io.links.formats.iris import link_iris
 from kgalign.io.links.formats.mappings import (
-    CERTAIN_PREDICATES,
     DIFFERENT,
     ENDS,
+    EQUIVALENCES,
     SAME,
     TOOL,
     LinksFile,
+    certain_predicates,
     prediction_status,
 )
 from kgalign.io.links.verdicts.wording import NO, is_false
@@ -71,15 +72,16 @@ def read_sssom(file: LinksFile) -> pd.DataFrame | None:
     predicates = table["predicate_id"].map(expanded)
     is_different = (predicates == DIFFERENT) & (table["predicate_modifier"] == "")
     has_ends = ~table[["subject_id", "object_id"]].isin(["sssom:NoTermFound", ""]).any(axis=1)
-    is_kept = (predicates.isin(SAME) | is_different) & has_ends
-    if not is_kept.all():
-        log.warning("%s: %s mappings are no exact match, and are left out", file.path, f"{(~is_kept).sum():,}")
     table = table.assign(
         subject=table["subject_id"].map(expanded).astype("str"),
         object=table["object_id"].map(expanded).astype("str"),
         mapping_tool=table["mapping_tool"].replace("", str(metadata.get("mapping_tool"))),
         predicate_modifier=table["predicate_modifier"].mask(is_different, "Not"),
     )
+    is_equivalent = predicates.isin(EQUIVALENCES) & file.joins_entities(table)
+    is_kept = (predicates.isin(SAME) | is_equivalent | is_different) & has_ends
+    if not is_kept.all():
+        log.warning("%s: %s mappings are no exact match, and are left out", file.path, f"{(~is_kept).sum():,}")
     return as_mappings(table)[is_kept]
 
 
@@ -116,7 +118,7 @@ def save_sssom(links: pd.DataFrame, path: Path, dataset: str, run: str, kind: st
     columns = {
         "subject_id": list(map(curie, subjects)),
         "subject_label": links["name"],
-        "predicate_id": is_prediction.map({True: "skos:exactMatch", False: f"owl:{CERTAIN_PREDICATES[kind]}"}),
+        "predicate_id": ("owl:" + certain_predicates(links, kind)).mask(is_prediction, "skos:exactMatch"),
         "object_id": list(map(curie, objects)),
         "object_label": links["other_name"],
         "mapping_justification": links["status"].map(lambda status: f"semapv:{JUSTIFICATIONS[status]}"),
