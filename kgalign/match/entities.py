@@ -12,10 +12,12 @@ from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.data.parameters.matching import MatchingParameters
 from kgalign.data.rules.rule import Column
 from kgalign.data.settings import Settings
-from kgalign.data.vocabulary import NAMES, TYPE, is_blank
+from kgalign.data.vocabulary import NAMES, RELATED_NAME, TYPE, is_blank
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.constraints import Constraints
+from kgalign.match.terms import Level, entity_levels
+from kgalign.text.identifiers import identifier_words
 from kgalign.text.literals import normalise_text
 
 StatedColumn = tuple[int, str | None]
@@ -96,17 +98,30 @@ class Entities:
         return np.asarray(self.graph.entities["name"] == "")
 
     @cached_property
+    def levels(self) -> Rows:
+        """Each entity's Level, which says whether it is an instance or which kind of term."""
+        return entity_levels(self.graph)
+
+    @cached_property
+    def is_term(self) -> Mask:
+        return np.isin(self.levels, [Level.CLASS, Level.PROPERTY, Level.CONCEPT])
+
+    @cached_property
     def names(self) -> pd.Series:
         """Every entity's first name, which may be empty, and then all further names. The index is the entity's row.
 
-        A blank node has none.
+        A blank node has none. Those of classes and properties are plain words in lower case, whatever their style.
         """
         attributes = self.graph.attributes
         further = attributes[attributes["attribute"].isin(NAMES)]
         further = further[~self.is_blank[further["entity"]]]
+        further = further.iloc[np.lexsort((further["attribute"] == RELATED_NAME, further["entity"]))]
         further = further.groupby("entity").head(self.parameters.names.max_names - 1)
         first = self.graph.entities["name"].mask(self.is_blank, "")
-        return pd.concat([first, further.set_index("entity")["value"]])
+        names = pd.concat([first, further.set_index("entity")["value"]])
+        is_styled = np.isin(self.levels[names.index], [Level.CLASS, Level.PROPERTY])
+        names[is_styled] = [identifier_words(name).lower() for name in names[is_styled].tolist()]
+        return names
 
     @cached_property
     def normalised_names(self) -> list[str]:

@@ -51,6 +51,7 @@ class FittingRounds:
             # Pseudo-labels that rest on the facts alone only echo each other.
             may_use_pseudo_labels=len(supervision.graphs_with_text(graph)) > 1,
             is_frozen="teaching" in entities.settings.without,
+            unrepresentative=supervision.unrepresentative_terms(entities.is_term, is_untypical),
         )
         progress = Progress.initial(resolver, has_known_links=bool(resolver.known_links[~is_untypical].nnz))
         self._state = saved or FittingState(progress=progress, evidence={})

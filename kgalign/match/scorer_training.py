@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor
 
-from kgalign.data.arrays import Reals, Sparse, nonzeros, sorted_join, values_at
+from kgalign.data.arrays import Mask, Reals, Sparse, nonzeros, scaled_rows, sorted_join, values_at
 from kgalign.data.dataset import Rows
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.holdout import LinkHoldout
+from kgalign.match.lookalikes.check import LookalikeCheck
 from kgalign.match.lookalikes.model import Lookalikes
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
@@ -49,6 +50,8 @@ class ScorerTraining:
     may_use_pseudo_labels: bool
     is_frozen: bool = False
     """Whether the scorer keeps its initial weights, so that only the prior is learned."""
+    unrepresentative: Mask | None = None
+    """The rows whose links are not to show the check for look-alikes how matches differ."""
 
     @property
     def uses_pseudo_labels(self) -> bool:
@@ -90,7 +93,7 @@ class ScorerTraining:
         logits = scorer.logits(inputs)
         unchecked = stages.resolver.probabilities(pairs, logits + prior.logits(pairs))
         check = stages.check(context)
-        lookalikes = check.fit(pairs, unchecked, stages.resolver.known_links + self.holdout.training)
+        lookalikes = self._fit_check(check, pairs, unchecked)
         checks = check.passing(lookalikes, pairs, unchecked)
         for _ in range(passes if has_examples else 0):
             if not self.is_frozen:
@@ -117,6 +120,15 @@ class ScorerTraining:
             initial_scorer=initial,
             validation=validation,
         )
+
+    def _fit_check(self, check: LookalikeCheck, pairs: Pairs, probabilities: Reals) -> Lookalikes:
+        known_links = self.stages.resolver.known_links + self.holdout.training
+        if self.unrepresentative is not None and self.unrepresentative.any():
+            is_kept = ~self.unrepresentative
+            known_links = scaled_rows(known_links, 1.0 * is_kept)
+            known_links.eliminate_zeros()
+            probabilities = probabilities * (is_kept[pairs.x] & is_kept[pairs.y])
+        return check.fit(pairs, probabilities, known_links)
 
     def _initial_scorer(self, comparison: Comparison, rng: np.random.Generator) -> Scorer:
         weights = {name: evidence.starting_weights().get(name, 0) for name, evidence in comparison.sources.items()}

@@ -78,7 +78,8 @@ class Stages:
             proposals.append(candidates.linked_to_one_row(context, blocking))
         if is_last:
             proposals.append(candidates.runners_up(before))
-        return candidates.candidate_pairs(proposals, context)
+        pairs = candidates.candidate_pairs(proposals, context)
+        return pairs.where(np.logical_and.reduce([evidence.permits(pairs) for evidence in self.evidence]))
 
     def compare(self, pairs: Pairs, context: Context) -> Comparison:
         features: Features = {BIAS: np.ones(len(pairs), np.float32)}

@@ -50,6 +50,15 @@ def has_untypical_links(graph: TrainingGraph) -> Mask:
     return np.asarray(shares_iri.to_numpy() | is_accepted.to_numpy())
 
 
+def unrepresentative_terms(is_term: Mask, is_untypical: Mask) -> Mask:
+    """Return the terms whose links are unlike most: those that two ontologies share, or all among more instances.
+
+    Graphs in two languages often have one schema. Its equal names would make any translation pass for a look-alike.
+    """
+    are_minority = is_term.sum() < (~is_term).sum()
+    return is_term if are_minority else is_term & is_untypical
+
+
 def before_review(graph: TrainingGraph) -> TrainingGraph:
     """Return the graph that the scorer trains on: it has no decisions, unless there is little else to start from.
 

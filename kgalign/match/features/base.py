@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from kgalign.data.arrays import NO_ROWS, Sparse, sparse_matrix
+from kgalign.data.arrays import NO_ROWS, Mask, Sparse, sparse_matrix
 from kgalign.match.blocking.candidates import Proposal
 from kgalign.match.blocking.index import Index
 from kgalign.match.entities import Entities
@@ -43,6 +43,10 @@ class Evidence(ABC):
     def propose(self, context: Context) -> Proposal:
         """Return the pairs that this evidence puts forward as candidates."""
         return self.index.nearest if self.index else (NO_ROWS, NO_ROWS)
+
+    def permits(self, pairs: Pairs) -> Mask:
+        """Return whether each proposed pair may be a candidate. One that is not can never be predicted."""
+        return np.ones(len(pairs), bool)
 
     @abstractmethod
     def compute(self, pairs: Pairs, context: Context) -> Features:
