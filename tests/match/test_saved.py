@@ -59,7 +59,8 @@ def f1_in_world(seen, found):
 
 def test_a_new_process_gives_the_candidates_the_scores_that_training_did(everything, tmp_path):
     _, run, matcher, _ = everything
-    assert set(matcher.saved.matcher.evidence) == {kind.__name__ for kind in evidence_kinds()}
+    unused = {kind.__name__ for kind in evidence_kinds()} - set(matcher.saved.matcher.evidence)
+    assert unused == {"Hierarchy", "PooledNames", "Wording"}, "test_terms.py scores these again"
     subprocess.run([sys.executable, "-c", RESCORE, run, tmp_path / "scores.npy"], check=True)
     trained = matcher.saved.matches.logits
     assert len(trained) > 500

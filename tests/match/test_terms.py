@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from helpers import SMALL_MODEL, training_graph, write_files
 from ontologies import HUMAN, LINKS, MOUSE, PREFIXES, A, B
@@ -15,8 +16,13 @@ from kgalign.match.features.wording import Wording
 from kgalign.match.matcher import Matcher
 from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
+from kgalign.match.saved import RunMatcher
 from kgalign.match.supervision import unrepresentative_terms
 from kgalign.store.checkpoint import Checkpoint
+from kgalign.store.run import load_run
+from kgalign.training import methods
+
+JOBS = "id,name,synonyms\n1,cook,chef; kitchen worker\n2,driver,chauffeur; motorist\n3,nurse,carer; medic\n"
 
 
 def entities_of(folder, files, text_model="ngrams"):
@@ -84,10 +90,25 @@ def test_a_shared_schema_does_not_fit_the_check_for_lookalikes():
 
 
 def test_all_names_together_count_only_across_languages(tmp_path):
-    english = "id,name,synonyms\n1,cook,chef; kitchen worker\n2,driver,chauffeur; motorist\n3,nurse,carer; medic\n"
     margins = []
     for names in (["chef", "driver", "carer"], ["Chefkoch", "Fahrer", "Pfleger"]):
         ours = "id,name\n" + "".join(f"t{n},{own}\n" for n, own in enumerate(names))
-        entities = entities_of(tmp_path, {"a.csv": ours, "b.csv": english}, SMALL_MODEL)
+        entities = entities_of(tmp_path, {"a.csv": ours, "b.csv": JOBS}, SMALL_MODEL)
         margins.append(features(entities, PooledNames, [("t0", "1")])["pooled margin"][0])
     assert margins[0] == 0 < margins[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "model", "kinds"),
+    [
+        ({"a.ttl": MOUSE, "b.ttl": HUMAN}, "ngrams", {"Hierarchy", "Wording"}),
+        ({"a.csv": "id,name\nt1,Chefkoch\nt2,Fahrer\n", "b.csv": JOBS}, SMALL_MODEL, {"PooledNames"}),
+    ],
+    ids=["ontologies", "synonyms"],
+)
+def test_a_saved_run_gives_the_scores_that_training_did(tmp_path, files, model, kinds):
+    settings = Settings(text_model=model, dimensions=4, max_epochs=1, device="cpu", without=("reranker",))
+    methods.train(entities_of(tmp_path, files).graph, None, settings).save(tmp_path / "run")
+    matcher = RunMatcher(load_run(tmp_path / "run", with_matcher=True))
+    assert kinds <= set(matcher.saved.matcher.evidence)
+    assert matcher.rescore() == pytest.approx(matcher.saved.matches.logits, abs=1e-4)
