@@ -109,6 +109,7 @@ def _train(
             graph = _read_from_export(source, settings, rules, output, claim)
         else:
             graph = _read_from_neo4j(source, settings, rules, output, claim, server)
+        settings.check_graphs(graph.entities["graph"].unique().tolist())
         check_rules(graph, settings)
         texts = read_texts(text_files, graph.entities, encoding) if text_files else None
 

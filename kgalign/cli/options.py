@@ -50,7 +50,7 @@ def lists(context: click.Context, option: click.Parameter, values: tuple[str, ..
 
 def given(**values: object) -> dict[str, object]:
     """Return the options that the user gave. The settings hold the defaults of the others."""
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 def files(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:

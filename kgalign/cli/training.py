@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 @click.command()
 @options.dataset
 @rule_options
+@click.option("--unique", metavar="GRAPH", multiple=True, help="This graph holds nothing twice.")
+@click.option("--duplicates", metavar="GRAPH", multiple=True, help="This graph holds things twice, if only a few.")
 @click.option(
     "--method", metavar="NAME", help="joint, jeans, mono, union, jaccard, asymmetric or soft.  [default: joint]"
 )

@@ -80,7 +80,10 @@ class PairCache:
         positions = np.searchsorted(self._codes, codes)
         results: Reals = self._results[positions]
         is_new = self._codes[positions] != codes
-        results[is_new] = self._function(x[is_new], y[is_new])
+        if is_new.any():
+            results[is_new] = self._function(x[is_new], y[is_new])
+        elif self._keeps_all:
+            return results
         old = slice(None) if self._keeps_all else slice(-1, None)
         new = is_new if self._keeps_all else slice(None)
         all_codes = np.concatenate([self._codes[old], codes[new]])

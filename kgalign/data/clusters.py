@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 
-from kgalign.data.arrays import Sparse, sparse_matrix
+from kgalign.data.arrays import Mask, Sparse, sparse_matrix
 from kgalign.data.dataset import Rows
 
 
@@ -32,6 +32,11 @@ def first_members(labels: Rows, graphs: Rows | None = None) -> Rows:
     # The clusters are numbered in the order of their first rows.
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
     return np.asarray(firsts[numbers], np.int64)
+
+
+def have_partners(labels: Rows, graphs: Rows) -> Mask:
+    """Return whether each row's cluster reaches into another graph."""
+    return np.asarray(pd.Series(graphs).groupby(labels).transform("nunique") > 1)
 
 
 def member_matrix(labels: Rows) -> Sparse:

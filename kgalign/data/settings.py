@@ -1,10 +1,12 @@
 """What a user may choose about a training."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from kgalign.data.choices import Choices
+from kgalign.data.errors import KgalignError
 from kgalign.data.ingest_options import Columns as Columns
 from kgalign.data.ingest_options import Split as Split
 from kgalign.data.ingest_options import TableKind as TableKind
@@ -51,6 +53,10 @@ class Settings(Choices):
     fine_tune: bool = False
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")
     seed: int = Field(default=0, ge=0, lt=2**63)
+    unique: tuple[str, ...] = ()
+    """These graphs hold nothing twice."""
+    duplicates: tuple[str, ...] = ()
+    """These graphs may hold things twice, however few. For a graph in neither list, the data decides."""
 
     dimensions: int = Field(default=200, ge=1, le=4096)
     """An embedding has this many numbers, which are complex in ComplEx."""
@@ -91,7 +97,12 @@ class Settings(Choices):
         """Whether the method learns from a corpus."""
         return self.method == "jeans" and self.text and "text" not in self.without
 
-    @field_validator("without", mode="before")
+    def check_graphs(self, graphs: Sequence[str]) -> None:
+        """Refuse settings that name any but these graphs."""
+        if unknown := {*self.unique, *self.duplicates} - set(graphs):
+            raise KgalignError(f"the dataset has no graph {min(unknown)!r}; it has {', '.join(sorted(graphs))}")
+
+    @field_validator("without", "unique", "duplicates", mode="before")
     @classmethod
     def _split_at_commas(cls, parts: object) -> object:
         return [part.strip() for part in parts.split(",") if part.strip()] if isinstance(parts, str) else parts
@@ -122,6 +133,10 @@ class Settings(Choices):
             raise ValueError("--fine-tune is for the methods jaccard, asymmetric and soft, with names")
         if self.text_model == NGRAMS and self.method != "joint":
             raise ValueError(f"--text-model {NGRAMS} is for the method joint")
+        if (self.unique or self.duplicates) and self.method != "joint":
+            raise ValueError("--unique and --duplicates are for the method joint")
+        if both := set(self.unique) & set(self.duplicates):
+            raise ValueError(f"the graph {min(both)} is given to both --unique and --duplicates")
         parts = get_args(JeansPart if self.method == "jeans" else JointPart)
         if foreign := [part for part in self.without if part not in parts]:
             raise ValueError(f"without: {foreign[0]} is no part of the method {self.method}")

@@ -35,6 +35,8 @@ class Entities:
     device: torch.device
     serial_numbers: Rows | None = None
     """Each entity's row when the matcher was fitted, with new entities after those. By default it is its row now."""
+    representatives: Rows | None = None
+    """Where the graph has its duplicates collapsed, the row that stands for each entity."""
 
     def __len__(self) -> int:
         return len(self.graph.entities)
@@ -50,13 +52,13 @@ class Entities:
 
     @cached_property
     def resolver(self) -> Resolver:
-        """The resolver that heeds all known links, rejections and rules, and links no blank node."""
+        """The resolver that heeds all known links, rejections and rules, and links no blank node or duplicate."""
         known = self.graph.entities["canon"].to_numpy()
         return Resolver(
             self.graphs,
             known,
             self.graph.rejected,
-            np.flatnonzero(self.is_blank),
+            np.flatnonzero(self.is_blank | self.is_absorbed),
             self.parameters.resolver,
             self.constraints,
             links_equal_keys=True,
@@ -65,7 +67,11 @@ class Entities:
     @cached_property
     def constraints(self) -> Constraints | None:
         """The values under the keys and never-differ rules, if there are any such rules."""
-        return Constraints.read(self.graph.rules, self.graph.entities, self.graph.attributes)
+        constraints = Constraints.read(self.graph.rules, self.graph.entities, self.graph.attributes)
+        # A duplicate's id stays in its own row, and may be a key.
+        return (
+            constraints.moved(self.representatives) if constraints and self.representatives is not None else constraints
+        )
 
     @cached_property
     def stated_correspondences(self) -> list[tuple[StatedColumn, StatedColumn]]:
@@ -92,6 +98,13 @@ class Entities:
     @cached_property
     def is_blank(self) -> Mask:
         return np.asarray(is_blank(self.graph.entities["id"]))
+
+    @cached_property
+    def is_absorbed(self) -> Mask:
+        """Whether another row stands for each entity."""
+        if self.representatives is None:
+            return np.zeros(len(self), bool)
+        return np.asarray(self.representatives != np.arange(len(self)))
 
     @cached_property
     def is_nameless(self) -> Mask:

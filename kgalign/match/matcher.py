@@ -20,8 +20,10 @@ from kgalign.match.features.decided_words import DecidedWords
 from kgalign.match.feedback.learning import decided, learn_from_decisions
 from kgalign.match.fitting_rounds import FittingRounds
 from kgalign.match.lookalikes.model import Lookalikes
+from kgalign.match.lookalikes.reasons import MIN_EXPLAINED_LOOKALIKE, reasons_table
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
+from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.rounds import Round, log_round, run_round
 from kgalign.match.scorer import Scorer
@@ -71,6 +73,15 @@ class FittedMatcher:
         """The clusters of entities that are probable enough to share an embedding."""
         stages = self.prepared.stages
         return stages.resolver.clusters(stages.context(self.result.matches).links, stages.parameters.merge_threshold)
+
+    @cached_property
+    def lookalike_reasons(self) -> pd.DataFrame:
+        """The `reasons_table` of the pairs that may be look-alikes."""
+        matches = self.result.matches
+        matches = matches.where(1 - matches.checks >= MIN_EXPLAINED_LOOKALIKE)
+        observations = self.prepared.stages.check(self.result.context).observe(matches.pairs)
+        is_set_aside = (matches.unchecked >= LINK_THRESHOLD) & (matches.probabilities < LINK_THRESHOLD)
+        return reasons_table(self.matcher.lookalikes, matches.pairs, observations, matches.checks, is_set_aside)
 
     def refitted(self, facts: Adjacency) -> "FittedMatcher":
         """Fit the evidence to other facts of the same entities, and match on. The scorer stays as it is."""

@@ -46,7 +46,7 @@ class Pairs:
         """Return the candidate in one query of each of some pairs: y on side 0, where x asks, and x on side 1."""
         return np.where(sides, self.x[positions], self.y[positions])
 
-    def where(self, kept: Mask) -> "Pairs":
+    def where(self, kept: Mask | Rows) -> "Pairs":
         return replace(self, x=self.x[kept], y=self.y[kept])
 
     def links(self, probabilities: Reals, threshold: float) -> Sparse:

@@ -17,6 +17,7 @@ from kgalign.match.holdout import LinkHoldout
 from kgalign.match.overlap import FactOverlap
 from kgalign.match.pairs import count_graphs
 from kgalign.match.resolver import Resolver
+from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.rounds import run_round
 from kgalign.match.scorer import Scorer
@@ -46,11 +47,20 @@ class RelationLinks(NamedTuple):
 
 
 def match_relations(
-    relations: pd.DataFrame, inputs: EntityInputs, parameters: MatchingParameters, rng: np.random.Generator
+    relations: pd.DataFrame,
+    synonyms: Duplicates,
+    inputs: EntityInputs,
+    parameters: MatchingParameters,
+    rng: np.random.Generator,
 ) -> RelationLinks:
-    """Train a scorer on any known links between the relations, and decide the other links."""
+    """Train a scorer on any known links between the relations, and decide the representatives' other links."""
     adjacency = inputs.overlap.adjacency
-    resolver = Resolver(adjacency.relation_graphs, relations["canon"].to_numpy(), parameters=parameters.resolver)
+    resolver = Resolver(
+        adjacency.relation_graphs,
+        relations["canon"].to_numpy(),
+        excluded=np.flatnonzero(~synonyms.is_representative),
+        parameters=parameters.resolver,
+    )
     holdout = LinkHoldout.draw(resolver.known, parameters.fitting, rng)
     evidence = _evidence(relations, inputs, parameters)
     stages = Stages(evidence, replace(resolver, known=holdout.visible), adjacency, parameters, skips_settled=False)

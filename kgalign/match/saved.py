@@ -15,12 +15,14 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.order import in_content_order
 from kgalign.data.rules.cells import visible_attributes
 from kgalign.match.adjacency import Adjacency
+from kgalign.match.duplicates.graphs import collapsed
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import IndexedEntities, Matcher
 from kgalign.match.matches import Context, Matches
 from kgalign.match.name_columns import with_name_columns
 from kgalign.match.resolver.prior import Prior
 from kgalign.match.scorer import Scorer
+from kgalign.match.supervision import for_matching
 from kgalign.store.run import Run
 from kgalign.store.state import State
 
@@ -32,6 +34,8 @@ class SavedMatching(State):
     uses_names: bool
     name_columns: dict[str, str]
     """The attribute that serves as the names, for each graph that has none."""
+    representatives: np.ndarray
+    """The row that stood for each entity and its duplicates."""
     matches: Matches
     links: sp.csr_array
     """With `direct_links`, these are the links so far from which the matches were scored."""
@@ -64,7 +68,7 @@ class RunMatcher:
         """Compute the log-odds of the run's own candidates anew. They are `saved.matches.logits`, to rounding."""
         saved = self.saved
         with repeatable(self._device):
-            prepared = self._prepare(self._graph)
+            prepared = self._prepare(self._graph, saved.representatives)
             context = Context(prepared.stages.adjacency, prepared.stages.resolver, saved.links, saved.direct_links)
             return saved.matcher.score(prepared, saved.matches.pairs, context)
 
@@ -81,8 +85,10 @@ class RunMatcher:
         is_new = np.ones(len(graph.entities), bool)
         is_new[old_rows] = False
         serial_numbers = np.argsort(np.r_[old_rows, np.flatnonzero(is_new)])
+        representatives = np.arange(len(graph.entities))
+        representatives[old_rows] = old_rows[self.saved.representatives]
         with repeatable(self._device):
-            prepared = self._prepare(graph, serial_numbers)
+            prepared = self._prepare(graph, representatives, serial_numbers)
             resolver = prepared.stages.resolver
             against = self.saved.matches.renumbered(old_rows, resolver.graphs)
             matches = self.saved.matcher.match(prepared, against, only=is_new).matches
@@ -109,8 +115,11 @@ class RunMatcher:
             rules=run.manifest.rules,
         )
 
-    def _prepare(self, graph: TrainingGraph, serial_numbers: Rows | None = None) -> IndexedEntities:
+    def _prepare(
+        self, graph: TrainingGraph, representatives: Rows, serial_numbers: Rows | None = None
+    ) -> IndexedEntities:
         settings = self._run.manifest.settings
         graph = graph.without_ignored()
         graph = with_name_columns(graph if self.saved.uses_names else graph.nameless(), self.saved.name_columns)
-        return self.saved.matcher.prepare(Entities(graph, Adjacency.of(graph), settings, self._device, serial_numbers))
+        entities = Entities(graph, Adjacency.of(graph), settings, self._device, serial_numbers)
+        return self.saved.matcher.prepare(for_matching(collapsed(entities, representatives)))

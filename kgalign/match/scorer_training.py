@@ -95,9 +95,11 @@ class ScorerTraining:
         check = stages.check(context)
         lookalikes = self._fit_check(check, pairs, unchecked)
         checks = check.passing(lookalikes, pairs, unchecked)
-        for _ in range(passes if has_examples else 0):
+        for number in range(passes if has_examples else 0):
             if not self.is_frozen:
-                labels = self._labels(pairs, logits + prior.logits(pairs), checks)
+                if number > 0 and self.uses_pseudo_labels:
+                    unchecked = stages.resolver.probabilities(pairs, logits + prior.logits(pairs))
+                labels = self._labels(pairs, checks * unchecked)
                 examples = self._examples(pairs, inputs, logits, labels, prior.at_least(min_overlap), rng)
                 scorer = scorer.fit(examples, initial, stages.parameters.fitting.steps, stages.parameters.scorer)
                 logits = scorer.logits(inputs)
@@ -134,7 +136,7 @@ class ScorerTraining:
         weights = {name: evidence.starting_weights().get(name, 0) for name, evidence in comparison.sources.items()}
         return Scorer.initial({BIAS: self.initial_bias} | weights, self.stages.parameters.scorer, rng)
 
-    def _labels(self, pairs: Pairs, logits: Reals, checks: Reals) -> Sparse:
+    def _labels(self, pairs: Pairs, probabilities: Reals) -> Sparse:
         """Return the links to train on: the held-out ones, and any pseudo-labels.
 
         Pseudo-labels count by their probabilities. The sure ones alone would show that only easy pairs match.
@@ -143,7 +145,7 @@ class ScorerTraining:
         if not self.uses_pseudo_labels:
             return known
         resolver = self.stages.resolver
-        probabilities = (checks * resolver.probabilities(pairs, logits)).clip(max=MAX_PREDICTED_CONFIDENCE)
+        probabilities = probabilities.clip(max=MAX_PREDICTED_CONFIDENCE)
         has_room = (resolver.saturation(known).ravel()[pairs.queries] == 0).all(0)
         is_label = has_room & resolver.undisputed(pairs, probabilities)
         return known + pairs.links(probabilities * is_label, self.stages.parameters.min_link_evidence)

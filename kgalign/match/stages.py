@@ -79,7 +79,9 @@ class Stages:
         if is_last:
             proposals.append(candidates.runners_up(before))
         pairs = candidates.candidate_pairs(proposals, context)
-        return pairs.where(np.logical_and.reduce([evidence.permits(pairs) for evidence in self.evidence]))
+        for evidence in self.evidence:
+            pairs = pairs.where(evidence.permits(pairs))
+        return pairs
 
     def compare(self, pairs: Pairs, context: Context) -> Comparison:
         features: Features = {BIAS: np.ones(len(pairs), np.float32)}
@@ -116,7 +118,8 @@ class Stages:
         checks = check.passing(lookalikes, pairs, resolved[0])
         unchecked = check.reopened(pairs, scores.logits + prior_logits, resolved[0], checks)
         has_risen = (unchecked > resolved[0]) & (checks == 1)
-        checks[has_risen] = check.passing(lookalikes, pairs.where(has_risen), unchecked[has_risen])
+        if has_risen.any():
+            checks[has_risen] = check.passing(lookalikes, pairs.where(has_risen), unchecked[has_risen])
         probabilities = unchecked * checks
         direct_probabilities = resolved[-1] * checks if self.is_transitive else probabilities
         runners_up = before.runners_up.copy()

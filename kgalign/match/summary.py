@@ -9,15 +9,18 @@ from kgalign.match.features.fields import FieldPair, Fields
 from kgalign.match.features.values import Values
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.resolver.duplicates import Duplicates
 
 MAX_LISTED = 3
 
 
-def summarise(fitted: FittedMatcher, lookalikes: pd.DataFrame) -> Figures:
-    """Return the run's figure `learned`, given its `lookalike_table`. It names fields, and holds none of the values."""
+def summarise(fitted: FittedMatcher, duplicates: Duplicates) -> Figures:
+    """Return the run's figure `learned`. It names fields, and holds none of the values."""
     resolver = fitted.prepared.stages.resolver
     x, y, confidences = nonzeros(fitted.confidences)
-    confidences = confidences[(x < y) & (resolver.known[x] != resolver.known[y])].astype(np.float64)
+    confidences = confidences[(x < y) & (resolver.known[x] != resolver.known[y])]
+    confidences = np.r_[confidences, duplicates.confidences].astype(np.float64)
+    lookalikes = fitted.lookalike_reasons
     is_link = confidences >= LINK_THRESHOLD
     set_aside = lookalikes["reason"][lookalikes["set aside"]]
     return {

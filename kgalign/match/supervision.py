@@ -10,7 +10,7 @@ from kgalign.data.clusters import connected_graphs
 from kgalign.data.dataset import NO_PAIRS, Rows, TrainingGraph, graph_numbers, ingested_clusters
 from kgalign.data.errors import KgalignError
 from kgalign.data.vocabulary import is_iri
-from kgalign.match.entities import entities_with_values
+from kgalign.match.entities import Entities, entities_with_values
 
 
 def graphs_with_text(graph: TrainingGraph) -> Rows:
@@ -28,14 +28,23 @@ def comparable_graphs(graph: TrainingGraph) -> Rows:
 def require_something_to_learn(graph: TrainingGraph, uses_names: bool) -> None:
     labels = comparable_graphs(graph)
     name = graph.source.name
-    if len(labels) == 1 and not len(graph.facts):
-        raise KgalignError(f"the dataset {name!r} has one graph and no facts, so there is nothing to align or complete")
+    if len(labels) == 1 and not len(graph.facts) and not len(graphs_with_text(graph)):
+        lacking = "no facts, names or values" if uses_names else "no facts or values, while --no-text hides any names"
+        raise KgalignError(f"the dataset {name!r} has one graph with {lacking}, so there is nothing to find")
     if len(set(labels)) == len(labels) > 1:
         lacking = "names or attribute values" if uses_names else "attribute values, while --no-text hides any names"
         raise KgalignError(
             f"the dataset {name!r} gives nothing to start from: no entity link is known, and no two graphs have "
             f"{lacking}. Add one of these, or use --method mono to complete each graph alone"
         )
+
+
+def for_matching(entities: Entities) -> Entities:
+    """Return the entities less what a lone graph has no more use for: its values, and with no facts its names."""
+    if len(entities.graph_names) > 1:
+        return entities
+    graph = entities.graph if len(entities.graph.facts) else entities.graph.nameless()
+    return replace(entities, graph=replace(graph, attributes=graph.attributes[:0]))
 
 
 def has_untypical_links(graph: TrainingGraph) -> Mask:

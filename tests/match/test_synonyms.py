@@ -51,8 +51,9 @@ def graph(tmp_path_factory):
 
 
 def search(graph, model=NGRAMS, is_unique=False):
-    entities = Entities(graph, Adjacency.of(graph), Settings(text_model=model), torch.device("cpu"))
-    return find_synonyms(entities, np.arange(len(entities)), np.array([is_unique]))
+    settings = Settings(text_model=model, unique=graph.entities["graph"].unique().tolist() if is_unique else ())
+    entities = Entities(graph, Adjacency.of(graph), settings, torch.device("cpu"))
+    return find_synonyms(entities, np.arange(len(entities)))
 
 
 def clusters(graph, duplicates):
@@ -123,7 +124,7 @@ def test_names_are_compared_by_their_words(left, right, expected):
         ([(0, 1, 0.99, False), (1, 2, 0.9, False), (0, 2, 0.6, False)], [0, 1, 2, 3, 4, 5], [2, 2, 2, 3]),
         ([(0, 1, 0.99, False), (2, 3, 0.99, False), (1, 2, 0.7, False)], [0, 1, 2, 3, 4, 5], [1, 1, 3, 3]),
         ([(0, 1, 0.99, False), (1, 2, 0.9, False), (0, 2, 0.0, True)], [0, 1, 2, 3, 4, 5], [1, 1, 2, 3]),
-        ([(0, 1, 0.99, False), (1, 2, 0.9, False)], [0, 1, 2, 3, 0, 1], [0, 2, 2, 3]),
+        ([(0, 1, 0.99, False), (1, 2, 0.9, False)], [0, 1, 2, 3, 0, 1], [0, 1, 1, 3]),
     ],
     ids=["joined", "not chained", "opposed", "known to differ"],
 )

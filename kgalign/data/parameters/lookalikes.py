@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from kgalign.data.choices import Choices
-from kgalign.data.parameters.ranges import Probability
+from kgalign.data.parameters.ranges import Probability, Share
 
 AspectKind = Literal[
     "replaced number",  # These six are aspects of a name: 64 GB for 128 GB,
@@ -68,6 +68,8 @@ class LookalikeParameters(Choices):
     """An equal key multiplies the odds of a sibling by this."""
     shared_contact_rate: Probability = 0.5
     """An equal telephone number or other code multiplies them by this."""
+    hidden_sibling_rate: Share = 0
+    """A pair that lacks the defining field multiplies them by this. Across graphs, its partner competes instead."""
     unseen_namesake_odds: float = Field(default=0.05, ge=0)
     """These are the least odds of a namesake where two records have only their names to compare."""
 
@@ -97,6 +99,10 @@ class LookalikeParameters(Choices):
     """Where names often have a further word, they have a further number this many times as often, as noise."""
     max_contact_rate: Probability = 0.5
     """Where records have several addresses, telephone numbers or texts, matches differ in each this often at most."""
+    max_rates: dict[AspectKind, Probability] = {}
+    """Matches differ in an aspect of these kinds this often at most."""
+    min_misspelled_share: Probability = 0.1
+    """Pairs with a misspelled name can show a higher rate, the more so the further their share is above this."""
     prior_rate: Probability = 0.03
     """Before any pair is seen, matches differ this often in an aspect."""
     prior_pairs: PositiveFloat = 3

@@ -3,6 +3,7 @@
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from kgalign.data.choices import Choices
+from kgalign.data.parameters.duplicates import DuplicateParameters
 from kgalign.data.parameters.feedback import FeedbackParameters
 from kgalign.data.parameters.lookalikes import LookalikeParameters
 from kgalign.data.parameters.ranges import Probability, Share
@@ -158,6 +159,7 @@ class MatchingParameters(Choices):
     neighbours: NeighbourParameters = NeighbourParameters()
     synonyms: SynonymParameters = SynonymParameters()
     lookalikes: LookalikeParameters = LookalikeParameters()
+    duplicates: DuplicateParameters = DuplicateParameters()
     feedback: FeedbackParameters = FeedbackParameters()
     scorer: ScorerParameters = ScorerParameters()
     resolver: ResolverParameters = ResolverParameters()

@@ -39,6 +39,10 @@ class Rule(BaseModel):
     def __str__(self) -> str:
         return f"{self.kind} {self.listed_columns}"
 
+    def within(self, graph: str) -> "Rule":
+        """Return the rule with only its columns in one graph."""
+        return Rule(kind=self.kind, columns=tuple(column for column in self.columns if column.graph == graph))
+
     @property
     def listed_columns(self) -> str:
         return ",".join(map(str, self.columns[:1] if self.kind == "ignore" else self.columns))

@@ -18,8 +18,7 @@ def acronym_pairs(names: NameWords, parameters: BlockingParameters) -> tuple[Row
     long = [(row, acronym) for row, words in enumerate(names.texts) for acronym in _acronyms(words) & first_words]
     left, right = (_selective(keys, parameters) for keys in (short, long))
     i, j = left.merge(right, on="acronym")[["row_x", "row_y"]].to_numpy(np.int64).T
-    kept = names.graphs[i] != names.graphs[j]
-    return names.owners[i[kept]], names.owners[j[kept]]
+    return names.owners[i], names.owners[j]
 
 
 def _acronyms(words: list[str]) -> set[str]:

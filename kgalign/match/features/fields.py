@@ -3,6 +3,8 @@
 A comparison level counts by how much more often it is seen between linked entities (m) than between any two (u).
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -22,11 +24,10 @@ from kgalign.match.values.categories import learn_synonyms
 from kgalign.match.values.comparison import FieldComparison
 from kgalign.match.values.correspondence import corresponding_fields
 from kgalign.match.values.own_values import Field
+from kgalign.match.values.shown import heaviest_values
 from kgalign.store.state import State
 
 SINGLING_OUT = 1.5  # Beyond this many units, the fields leave little room for an accident.
-SHOWN_VALUES = 5  # An explanation lists this many values that speak for a link, and as many against.
-TEXT_COLUMNS = ("field", "value", "other field", "other value")
 
 
 class FieldPair(State):
@@ -134,24 +135,14 @@ class Fields(EntityEvidence):
 
     def compared_values(self, x: Rows, y: Rows) -> pd.DataFrame:
         """Return, for an explanation, the values that weigh most for each pair and most against it."""
-        tables = [pd.DataFrame({"x": x[:0], "y": y[:0], "weight": 0.0} | dict.fromkeys(TEXT_COLUMNS, ""))]
-        for fields in self.learned.pairs:
-            comparison = self.comparison(fields.left, fields.right)
-            rows = comparison.comparable(x, y)
-            if not len(rows):
-                continue
-            outcomes, left_values, right_values = comparison.closest(x[rows], y[rows])
-            texts = (
-                comparison.left.caption,
-                self._descriptions.as_written(fields.left, left_values),
-                comparison.right.caption,
-                self._descriptions.as_written(fields.right, right_values),
-            )
-            columns = {"x": x[rows], "y": y[rows], "weight": self.match_weights(fields, outcomes).round(2)}
-            tables.append(pd.DataFrame(columns | dict(zip(TEXT_COLUMNS, texts, strict=True))))
-        table = pd.concat(tables, ignore_index=True).sort_values("weight", key=abs, ascending=False, kind="stable")
-        table = table[table["weight"] != 0]
-        return table.groupby(["x", "y", table["weight"] > 0]).head(SHOWN_VALUES)
+        return heaviest_values(x, y, map(partial(self._weigh, x, y), self.learned.pairs))
+
+    def _weigh(self, x: Rows, y: Rows, fields: FieldPair) -> tuple[FieldComparison, Reals]:
+        comparison = self.comparison(fields.left, fields.right)
+        rows = comparison.comparable(x, y)
+        weights = np.zeros(len(x))
+        weights[rows] = self.match_weights(fields, comparison.outcomes(x[rows], y[rows]))
+        return comparison, weights
 
     def comparison(self, left: Field, right: Field) -> FieldComparison:
         if (left, right) not in self._comparisons:

@@ -71,6 +71,7 @@ class Neighbours(EntityEvidence):
         parts = others.find(Parts)
         self.usable_facts = lru_cache(1)(parts.without_parts if parts else lambda adjacency: adjacency)
         """This leaves out of an adjacency the facts that are no evidence for links."""
+        self.linked_neighbours = lru_cache(1)(self._linked_neighbours)
         if learned:
             self._adopt(learned)
 
@@ -98,7 +99,7 @@ class Neighbours(EntityEvidence):
         expected_share = (roles @ model.found + 1) / (roles @ model.comparable + 3)
         self._surprise_if_missing = -np.log1p(-expected_share.clip(0, self._parameters.max_overlap))
 
-    def linked_neighbours(self, context: Context) -> LinkedNeighbours:
+    def _linked_neighbours(self, context: Context) -> LinkedNeighbours:
         return LinkedNeighbours(self.usable_facts(context.adjacency), context.links, self._parameters)
 
     def propose(self, context: Context) -> Proposal:

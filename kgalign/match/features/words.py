@@ -88,7 +88,9 @@ class Words(EntityEvidence):
 
     @cached_property
     def _acronyms(self) -> Proposal:
-        return acronym_pairs(self.names, self.entities.parameters.blocking)
+        x, y = acronym_pairs(self.names, self.entities.parameters.blocking)
+        kept = self.entities.graphs[x] != self.entities.graphs[y]
+        return x[kept], y[kept]
 
     def _among_name_words(self, table: pd.DataFrame) -> Sparse:
         """Turn a table of `entity` and `word` into a matrix (entities, words of names)."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgalign.data.arrays import Reals
+from kgalign.data.dataset import Rows
 from kgalign.data.parameters.lookalikes import AspectKind
 from kgalign.match.values.differences import TextDifference
 
@@ -43,6 +44,9 @@ class Observation(NamedTuple):
     differs: Reals
     identifies: Reals
     """Whether they share a value that no other entity of their graphs has, or have unique names that agree."""
+
+    def where(self, rows: Rows) -> "Observation":
+        return Observation(*(column[rows] for column in self))
 
 
 Observations = dict[Aspect, Observation]

@@ -79,16 +79,16 @@ class Mixture(State):
         """Return the log probability of each pair together with each class, shape (pairs, classes)."""
         likelihoods = table.differs @ np.log(self.rates.T) + table.agrees @ np.log1p(-self.rates.T)
         careless = table.differs @ np.log(self.careless_rates) + table.agrees @ np.log1p(-self.careless_rates)
-        likelihoods[:, 0] = logsumexp(
-            [likelihoods[:, 0], careless], axis=0, b=[[1 - self.careless_share], [self.careless_share]]
-        )
+        careful = likelihoods[:, 0] + np.log1p(-self.careless_share)
+        likelihoods[:, 0] = np.logaddexp(careful, careless + np.log(self.careless_share))
         return np.asarray(likelihoods + np.log(self.shares))
 
     def _log_factors(self, table: Table, parameters: LookalikeParameters) -> Reals:
         """Return the log of a factor for each class. The factor is 0 if a pair cannot be of it, and low with a key."""
         keys = table.in_other_fields(table.identifies, table.are("key"))
         contacts = table.in_other_fields(table.identifies, table.are("contact", "code"))
-        siblings = table.differs * parameters.shared_key_rate**keys * parameters.shared_contact_rate**contacts
+        may_differ = table.differs + parameters.hidden_sibling_rate * (1 - table.compared) * ~table.are(*NAME_KINDS)
+        siblings = may_differ * parameters.shared_key_rate**keys * parameters.shared_contact_rate**contacts
         namesakes = any_of(table.agrees, table.are("replaced word")) * any_of(table.differs, ~table.are(*NAME_KINDS))
         return np.asarray(np.log(np.c_[np.ones(len(keys)), siblings[:, self.defines], namesakes] + IMPOSSIBLE))
 

@@ -12,7 +12,7 @@ from kgalign.data.arrays import Mask, Reals
 from kgalign.data.parameters.lookalikes import LookalikeParameters
 from kgalign.match.lookalikes.aspects import NAME_KINDS
 from kgalign.match.lookalikes.changes import unexcused_differences
-from kgalign.match.lookalikes.table import UNDEFINING_KINDS, Table
+from kgalign.match.lookalikes.table import UNDEFINING_KINDS, Table, any_of
 
 MAX_RATE = 0.99
 
@@ -26,6 +26,7 @@ def match_rates(table: Table, weights: Reals, is_known: Mask, parameters: Lookal
     are_shown = np.maximum(_shown_to_match(table), is_known[:, None])
     is_address = table.are("contact", "text")
     ceilings = np.where(is_address & (is_address.sum() > 1), parameters.max_contact_rate, MAX_RATE)
+    ceilings = np.minimum(ceilings, _max_rates(table, weights, parameters))
 
     overall = (weights @ differs) / (weights @ decided + 1)
     always_differs = (overall > parameters.always_rate) & ~table.are(*NAME_KINDS) & ~is_address
@@ -48,6 +49,18 @@ def match_rates(table: Table, weights: Reals, is_known: Mask, parameters: Lookal
         assumed = noise_rates / (1 - observed + noise_rates)
         rates = np.minimum(_shown_rate(selection * are_shown, differs, decided, assumed, parameters), ceilings)
     return np.asarray(rates)
+
+
+def _max_rates(table: Table, weights: Reals, parameters: LookalikeParameters) -> Reals:
+    """Return the `max_rates`, or for a field the rate among the pairs with a misspelled name, if that is higher.
+
+    A name is misspelled when a record is entered again, so such pairs show which fields change on the way.
+    """
+    selection = (weights * any_of(table.differs, table.are("misspelled word")))[:, None]
+    prior_pairs = parameters.prior_pairs + parameters.min_misspelled_share * weights.sum()
+    entered_again = _smoothed_rate(selection, table.differs, table.agrees + table.differs, 0, prior_pairs)
+    stated = [parameters.max_rates.get(aspect.kind, 1) for aspect in table.aspects]
+    return np.asarray(np.maximum(stated, entered_again * ~table.are(*NAME_KINDS, "variant")))
 
 
 def _shown_rate(shown: Reals, differs: Reals, decided: Reals, assumed: Reals, parameters: LookalikeParameters) -> Reals:

@@ -69,6 +69,20 @@ class Constraints:
             differ[compared] |= values[x[compared]].multiply(values[y[compared]]).sum(axis=1) == 0
         return differ
 
+    @property
+    def keys(self) -> list[Sparse]:
+        """The `values` of the rules that are keys."""
+        return [values for rule, values in self.values.items() if rule.kind == "key"]
+
+    def share_key(self, x: Rows, y: Rows) -> Mask:
+        """Return whether the two rows of each pair have a value of any key in common."""
+        return np.asarray(sum(keys[x].multiply(keys[y]).sum(axis=1) for keys in self.keys) + np.zeros(len(x)) > 0)
+
+    def moved(self, rows: Rows) -> Self:
+        """Return the constraints with each row's values at its place in `rows`."""
+        cells = np.column_stack([self.cells[:, 0], rows[self.cells[:, 1]], self.cells[:, 2]])
+        return replace(self, cells=np.unique(cells, axis=0))
+
     def broken_rule(self, x: int, y: int) -> Rule | None:
         """Return the first rule under which the rows of one pair `differ`, if there is any."""
         for rule in self.values:

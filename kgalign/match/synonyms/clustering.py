@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from kgalign.data.clusters import have_partners
 from kgalign.data.dataset import Rows
 from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
 from kgalign.match.resolver.duplicates import Duplicates
-from kgalign.match.resolver.one_to_one import LINK_THRESHOLD
-
-MAX_UNLINKED_CONFIDENCE = LINK_THRESHOLD - 0.01
+from kgalign.match.resolver.one_to_one import LINK_THRESHOLD, MAX_PREDICTED_CONFIDENCE, MAX_UNLINKED_CONFIDENCE
 
 
 class Pair(NamedTuple):
@@ -48,12 +47,13 @@ def cluster_synonyms(
     ]
 
     kept = pd.DataFrame(links + unlinked, columns=Pair._fields).sort_values(["x", "y"])
-    representatives = pd.Series(sizes).groupby([graphs, np.array(clusters.labels, np.int64)]).transform("idxmax")
+    merits = sizes + (sizes.sum() + 1) * have_partners(known, graphs)
+    representatives = pd.Series(merits).groupby([graphs, np.array(clusters.labels, np.int64)]).transform("idxmax")
     return Duplicates(
         representatives=representatives.to_numpy(np.int64),
         x=kept["x"].to_numpy(np.int64),
         y=kept["y"].to_numpy(np.int64),
-        confidences=kept["confidence"].to_numpy(np.float32),
+        confidences=kept["confidence"].to_numpy(np.float32).clip(max=MAX_PREDICTED_CONFIDENCE),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kgalign.data.arrays import NO_ROWS, Mask, Reals
+from kgalign.data.arrays import NO_ROWS, Reals
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.synonyms import SynonymParameters, SynonymWeights
 from kgalign.match.entities import Entities
@@ -20,23 +20,22 @@ NO_CANDIDATES = pd.DataFrame({"x": NO_ROWS, "y": NO_ROWS, "probability": np.empt
 
 class Synonyms(NamedTuple):
     duplicates: Duplicates
-    """The clusters over the relations' rows. The relation with most facts represents each."""
+    """The clusters of relations. One with a known partner, or else with most facts, represents each."""
     attributions: pd.DataFrame
     """The columns `x`, `y`, and for each label the log-odds that it gives a pair over the average non-match."""
 
 
-def find_synonyms(entities: Entities, entity_clusters: Rows, is_unique: Mask) -> Synonyms:
+def find_synonyms(entities: Entities, entity_clusters: Rows) -> Synonyms:
     """Find the relations that mean the same inside each graph.
 
-    `entity_clusters` labels each entity's cluster, with a number from 0. `is_unique` says of each graph whether it
-    holds nothing twice.
+    `entity_clusters` labels each entity's cluster, with a number from 0.
     """
     relations = entities.graph.relations
     parameters = entities.parameters.synonyms
     graphs = entities.adjacency.relation_graphs
     scored = [NO_CANDIDATES]
     attributions = [NO_CANDIDATES[["x", "y"]]]
-    for graph in np.flatnonzero(~is_unique):
+    for graph in np.flatnonzero(~np.isin(entities.graph_names, entities.settings.unique)):
         rows = np.flatnonzero(graphs == graph)
         if len(rows) < 2:
             continue

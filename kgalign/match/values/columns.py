@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Mask, Reals, even_sample
+from kgalign.data.arrays import Mask, Reals, decode_pairs, even_sample, pair_codes
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.values.descriptions import Descriptions
@@ -18,9 +18,9 @@ ASSUMED_DOUBLES = 2.5  # Good and Turing's estimate counts this many more values
 
 
 class Column:
-    """The values that the entities have in one field."""
+    """The values that the entities have in one field. Any `clusters` of duplicates use each value only once."""
 
-    def __init__(self, descriptions: Descriptions, field: Field) -> None:
+    def __init__(self, descriptions: Descriptions, field: Field, clusters: Rows | None = None) -> None:
         self._descriptions = descriptions
         self.field = field
         self.caption = descriptions.caption(field)
@@ -30,17 +30,27 @@ class Column:
         self.counts = np.bincount(self.entities, minlength=len(descriptions.entities))
         """Each entity's number of values."""
         self.holders = np.flatnonzero(self.counts)
-        self.uses: Reals = np.bincount(self.values, minlength=len(descriptions.values.texts)).astype(np.float32)
+        self._used = self.values
+        self._users = len(self.holders)
+        if clusters is not None:
+            _, self._used = decode_pairs(np.unique(pair_codes(clusters[self.entities], self.values)))
+            self._users = len(np.unique(clusters[self.holders]))
+        self.uses: Reals = np.bincount(self._used, minlength=len(descriptions.values.texts)).astype(np.float32)
         """The number of entities that have each of the distinct values of all fields."""
-        self.distinct_share = int(np.count_nonzero(self.uses)) / max(len(self.values), 1)
+        self.distinct_share = int(np.count_nonzero(self.uses)) / max(len(self._used), 1)
         """The number of distinct values for each use of one. It is 1 where the field identifies its entities."""
         self._sample = even_sample(len(self.values), SAMPLE_SIZE)
 
+    @cached_property
     def probabilities(self) -> pd.Series:
-        """Return the probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
-        counts = pd.Series(self.values).value_counts()
+        """The probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
+        counts = pd.Series(self._used).value_counts()
         single_count = 2 * ((counts == 2).sum() + ASSUMED_DOUBLES) / max((counts == 1).sum(), 1)
-        return counts.where(counts > 1, min(single_count, 1)) / max(len(self.holders), 1)
+        return counts.where(counts > 1, min(single_count, 1)) / max(self._users, 1)
+
+    def as_written(self, values: Rows) -> np.ndarray:
+        """Return some of the values as the source writes them."""
+        return self._descriptions.as_written(self.field, values)
 
     @cached_property
     def mean_words(self) -> float:
@@ -80,7 +90,7 @@ class Column:
             return False
         graph = self._descriptions.entities.graph
         entities = self.entities[self._sample]
-        cells = self._descriptions.as_written(self.field, self.values[self._sample])
+        cells = self.as_written(self.values[self._sample])
         attributes = graph.attributes[graph.attributes["entity"].isin(entities)]
         types = set(attributes[attributes["attribute"] == TYPE][["entity", "value"]].itertuples(index=False))
         repeats = [

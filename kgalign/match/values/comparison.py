@@ -27,16 +27,16 @@ class FieldComparison:
     surprisal, which is the term-frequency adjustment of record linkage.
     """
 
-    def __init__(self, descriptions: Descriptions, left: Field, right: Field) -> None:
+    def __init__(self, descriptions: Descriptions, left: Field, right: Field, clusters: Rows | None = None) -> None:
         self.values = descriptions.values
-        self.left = Column(descriptions, left)
-        self.right = Column(descriptions, right)
+        self.left = Column(descriptions, left, clusters)
+        self.right = self.left if right == left else Column(descriptions, right, clusters)
         self.columns = self.left, self.right
         self.caption = " = ".join(dict.fromkeys([self.left.caption, self.right.caption]))
         self.distinct_share = max(self.left.distinct_share, self.right.distinct_share)
         self.is_confirmed_key = left in descriptions.readings.serial_keys and right in descriptions.readings.serial_keys
         self._parameters = descriptions.entities.parameters.values
-        self._surprisal = -np.log(self.left.probabilities() * self.right.probabilities()).dropna() / 2
+        self._surprisal = -np.log(self.left.probabilities * self.right.probabilities).dropna() / 2
         self._synonyms = NO_PAIRS
         self._cache = PairCache(self._best_outcomes)
 

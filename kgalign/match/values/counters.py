@@ -24,22 +24,24 @@ def serial_fields(literals: pd.DataFrame, parameters: ValueParameters) -> list[i
 
 
 def confirmed_keys(literals: pd.DataFrame, serial: list[int], graphs: Rows, parameters: ValueParameters) -> set[int]:
-    """Return those of the `serial` fields whose numbers mean the same in two graphs.
+    """Return those of the `serial` fields whose numbers mean the same in two graphs, or wherever a lone graph has them.
 
     `literals` has `entity`, `field`, `text` and `words`. Two rows with one number must be more alike by their other
     values than each is with its neighbour in the series. Sorted tables would pass a comparison with random rows.
     """
     is_serial = literals["field"].isin(serial)
-    columns = dict(iter(literals[is_serial].drop_duplicates(["field", "words"]).groupby("field")))
-    graph_of = {field: graphs[own["entity"].iloc[0]] for field, own in columns.items()}
-    if len(set(graph_of.values())) < 2:
+    uses = literals[is_serial].groupby(["field", "words"]).cumcount()
+    first, second = (dict(iter(literals[is_serial][uses == use].groupby("field"))) for use in range(2))
+    graph_of = {field: graphs[own["entity"].iloc[0]] for field, own in first.items()}
+    joins = {(a, b): (first[a], first[b]) for a, b in combinations(serial, 2) if graph_of[a] != graph_of[b]}
+    if not graphs.any():
+        joins = {(field, field): (first[field], second[field]) for field in second}
+    if not joins:
         return set()
     descriptions = _spelling_of_values(literals[~is_serial], len(graphs))
     keys: set[int] = set()
-    for left, right in combinations(serial, 2):
-        if graph_of[left] == graph_of[right]:
-            continue
-        joined = columns[left].merge(columns[right], on="words")
+    for (left, right), columns in joins.items():
+        joined = pd.merge(*columns, on="words")
         joined = joined.sort_values("words", key=lambda words: words.str.zfill(MAX_NUMBERED_LENGTH))
         x, y = joined["entity_x"].to_numpy(), joined["entity_y"].to_numpy()
         lead = np.sign(pair_products(descriptions, x, y) - pair_products(descriptions, x, np.roll(y, 1))).sum()

@@ -12,7 +12,6 @@ from kgalign.data.arrays import (
     group_maxima,
     group_sums,
     pair_codes,
-    rows_in,
     split_by_size,
     values_at,
 )
@@ -140,10 +139,12 @@ def _shortened_share(left: AlignedWords, right: AlignedWords, size: int) -> Real
 def _fill_slot_differently(left: AlignedWords, right: AlignedWords, size: int) -> Reals:
     """Return whether both texts have a colour that the other lacks, or a number that it lacks before one unit."""
     sides = [AlignedWords(*(column[own.slot != NO_SLOT] for column in own)) for own in (left, right)]
-    fillings = [np.column_stack([own.pair, own.slot, own.word]) for own in sides]
+    questions = [pair_codes(own.pair, own.slot) for own in sides]
+    asked = np.union1d(*questions)
+    fillings = [pair_codes(asked.searchsorted(codes), own.word) for codes, own in zip(questions, sides, strict=True)]
     slots = []
     for words, own, other in zip(sides, fillings, fillings[::-1], strict=True):
-        is_lacking = np.where(words.slot == COLOUR, words.agreement == 0, ~rows_in(own, other))
+        is_lacking = np.where(words.slot == COLOUR, words.agreement == 0, ~np.isin(own, other))
         slots.append(pair_codes(words.pair, words.slot)[is_lacking])
     pair, _ = decode_pairs(np.intersect1d(slots[0], slots[1]))
     return np.minimum(group_sums(pair, None, size), 1)

@@ -8,6 +8,9 @@ _VARIANT = (
     "|größe|farbe|taille|couleur|talla|taglia"
 )
 _CHANGING = r"(updat|modif|chang|expir|scrap|retriev|export)\w*|last|latest|seen|timestamp|created( at| on)"
+_BOOKKEEPING = (
+    r"(creat|insert|import)\w*|joined|sign ?up|added|entered|[ug]uid|(row|record) (id|no|number)|source|batch"
+)
 _CONTACT = r"\w*mail|url|web|website|homepage"
 _POSTAL = r"zip\w*|post ?code|postal\w*|plz"
 _KEY = r"id|no|nr|num|number|key|ref|reg|ssn|vat|sku|serial|\w*nummer|numéro"
@@ -19,6 +22,11 @@ def names_variant(heading: str) -> bool:
 
 def names_changing_date(heading: str) -> bool:
     return _has(_CHANGING, heading)
+
+
+def names_bookkeeping(heading: str) -> bool:
+    """Return whether a field is about how a record was entered, and so differs between two records of one thing."""
+    return _has(_BOOKKEEPING, heading)
 
 
 def names_contact(heading: str) -> bool:

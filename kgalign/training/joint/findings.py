@@ -1,8 +1,9 @@
 """What a joint run has found, and the names of the tensors under which it stores that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -33,6 +34,17 @@ class Findings:
     """ComplEx's two vectors of each relation, shape (relations, 4d)."""
     name_vectors: Tensor | None
     """The text model's reduced vector of each entity's name, if a text model was used."""
+
+    def shared_with(self, representatives: Rows) -> Self:
+        """Return the findings in which each entity has the cluster and the vectors of its representative."""
+        if (representatives == np.arange(len(representatives))).all():
+            return self
+        return replace(
+            self,
+            entity_clusters=np.unique(self.entity_clusters[representatives], return_inverse=True)[1],
+            entity_vectors=self.entity_vectors[representatives],
+            name_vectors=None if self.name_vectors is None else self.name_vectors[representatives],
+        )
 
     def to_tensors(self) -> Arrays:
         tensors = links_to_tensors("entity", self.entity_links) | {

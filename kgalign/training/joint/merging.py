@@ -13,6 +13,7 @@ from kgalign.match.features.meaning import Meaning
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.overlap import FactOverlap
 from kgalign.match.relations import EntityInputs, RelationLinks, match_relations
+from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.papers.alignkgc.beliefs import hard_beliefs
 from kgalign.papers.alignkgc.soft_overlap import soft_beliefs
 
@@ -20,6 +21,7 @@ from kgalign.papers.alignkgc.soft_overlap import soft_beliefs
 def merge(
     graph: KnowledgeGraph,
     entities: Entities,
+    synonyms: Duplicates,
     fitted: FittedMatcher,
     earlier: Embeddings | None,
     rng: np.random.Generator,
@@ -28,8 +30,9 @@ def merge(
 
     They go on from the `earlier` embeddings, if there are any.
     """
-    relations = link_relations(entities, fitted, earlier, None, rng)
+    relations = link_relations(entities, synonyms, fitted, earlier, None, rng)
     relation_clusters = relations.resolver.clusters(relations.links, entities.parameters.merge_threshold)
+    _, relation_clusters = np.unique(relation_clusters[synonyms.representatives], return_inverse=True)
     merged = merged_graph(graph, fitted.merged_clusters, relation_clusters)
     if earlier is None:
         return Embeddings(merged, entities.settings)
@@ -38,6 +41,7 @@ def merge(
 
 def link_relations(
     entities: Entities,
+    synonyms: Duplicates,
     fitted: FittedMatcher,
     embeddings: Embeddings | None,
     soft_overlaps: Sparse | None,
@@ -48,7 +52,7 @@ def link_relations(
     overlap = FactOverlap(stages.adjacency, stages.context(fitted.result.matches).links, entities.parameters.neighbours)
     units = embeddings.entity_units() if embeddings else None
     inputs = EntityInputs(overlap, fitted.merged_clusters, name_vectors(fitted), units, soft_overlaps)
-    return match_relations(entities.graph.relations, inputs, entities.parameters, rng)
+    return match_relations(entities.graph.relations, synonyms, inputs, entities.parameters, rng)
 
 
 def soft_overlaps(graph: KnowledgeGraph, entities: Entities, embeddings: Embeddings) -> Sparse | None:

@@ -1,7 +1,6 @@
 """What a joint training ends with, and the run that is made of it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
@@ -9,15 +8,16 @@ from kgalign.data.dataset import TrainingGraph
 from kgalign.data.results import Figures
 from kgalign.match import supervision
 from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
+from kgalign.match.duplicates.finding import FoundDuplicates
 from kgalign.match.entities import Entities
 from kgalign.match.features.fields import Fields
 from kgalign.match.feedback.selection import most_informative
-from kgalign.match.lookalikes.reasons import lookalike_table
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
 from kgalign.match.saved import SavedMatching
 from kgalign.match.scorer import Scorer
 from kgalign.match.summary import summarise
+from kgalign.match.synonyms.search import Synonyms
 from kgalign.store.run import Manifest, Run
 from kgalign.store.state import Arrays
 from kgalign.training.joint.findings import Findings, scorer_to_tensors
@@ -28,8 +28,11 @@ from kgalign.training.joint.stored_links import links_to_tensors
 @dataclass(frozen=True)
 class Outcome:
     entities: Entities
+    """The entities as they were given, with their duplicates."""
     name_columns: dict[str, str]
     """The attribute that served as the names, for each graph that had none."""
+    found: FoundDuplicates
+    synonyms: Synonyms
     fitted: FittedMatcher
     relations: RelationLinks
     findings: Findings
@@ -52,10 +55,6 @@ class Outcome:
             matcher=self._saved_matching().to_arrays(),
         )
 
-    @cached_property
-    def _lookalikes(self) -> pd.DataFrame:
-        return lookalike_table(self.fitted)
-
     def _figures(self) -> Figures:
         by_task = {
             "object": self.reranker_figures,
@@ -64,18 +63,23 @@ class Outcome:
         }
         validation = {task: dict(figures) for task, figures in by_task.items() if figures}
         reliability = {task: figures.pop("bins") for task, figures in validation.items()}
-        learned = summarise(self.fitted, self._lookalikes) | {"name_columns": self.name_columns}
+        learned = summarise(self.fitted, self.found.duplicates)
+        synonym_count = int(self.synonyms.duplicates.is_link.sum())
+        learned |= {"name_columns": self.name_columns, "duplicates": self.found.figures, "synonyms": synonym_count}
+        has_text = self.entities.has_names or self.entities.has_values
         return self.epoch_figures | {
             "links_by_round": self.fitted.result.links_by_round,
-            "learned": learned if len(self.entities.graph_names) > 1 else None,
+            "learned": learned if len(self.entities.graph_names) > 1 or has_text else None,
             "reliability": reliability,
             "slice": validation,  # Stored runs and `evaluate` fix this name for the figures on the holdouts.
             "reranker_features": self.reranker.features if self.reranker else [],
         }
 
     def _tensors(self) -> Arrays:
-        tensors = self.findings.to_tensors()
+        duplicates = self.found.duplicates
+        tensors = self.findings.shared_with(duplicates.representatives).to_tensors() | duplicates.to_tensors("entity")
         tensors |= links_to_tensors("relation", self.relations.resolver.confidences(self.relations.links))
+        tensors |= self.synonyms.duplicates.to_tensors("relation")
         # Only graphs with the same label in "spaces" can be compared.
         tensors["spaces"] = supervision.comparable_graphs(self.entities.graph)
         if self.entities.constraints:
@@ -86,12 +90,12 @@ class Outcome:
 
     def _evidence_tables(self) -> dict[str, pd.DataFrame]:
         """Return the tables from which `explain` shows why a link or a fact was predicted."""
-        rules = mine_rules(self.entities.adjacency, self.findings.entity_links, self.entities.settings)
+        rules = mine_rules(self.fitted.prepared.stages.adjacency, self.findings.entity_links, self.entities.settings)
         tables = {
             "entity": self.fitted.result.attributions,
             "relation": self.relations.attributions,
             "rules": rules.table(),
-            "lookalikes": self._lookalikes,
+            "lookalikes": self.fitted.lookalike_reasons,
         }
         # Decisions add little to what many known links have taught.
         if self.fitted.validation.get("n", 0) < self.entities.parameters.fitting.enough_links:
@@ -100,6 +104,10 @@ class Outcome:
             matches = self.fitted.result.matches
             explained = matches.where(matches.unchecked >= MIN_EXPLAINED_PROBABILITY)
             tables["values"] = fields.compared_values(explained.x, explained.y)
+        for name, parts in (self.found.evidence | {"relation": [self.synonyms.attributions]}).items():
+            table = pd.concat([*([tables[name]] if name in tables else []), *parts], ignore_index=True)
+            # The two kinds of link have no attributions for each other's labels.
+            tables[name] = table.fillna(0) if name in ("entity", "relation") else table
         return tables
 
     def _saved_matching(self) -> SavedMatching:
@@ -108,6 +116,7 @@ class Outcome:
             matcher=self.fitted.matcher,
             name_columns=self.name_columns,
             uses_names=self.entities.settings.text,
+            representatives=self.found.duplicates.representatives,
             matches=result.matches,
             links=result.context.links,
             direct_links=result.context.direct_links,

@@ -14,10 +14,13 @@ from kgalign.data.results import Figures
 from kgalign.data.settings import Settings
 from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
+from kgalign.match.duplicates.finding import find_duplicates
+from kgalign.match.duplicates.graphs import collapsed
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import FittedMatcher, Matcher
 from kgalign.match.name_columns import find_name_columns, with_name_columns
 from kgalign.match.scorer import Scorer
+from kgalign.match.synonyms.search import find_synonyms
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
 from kgalign.training.column_rules import warn_of_disjoint_columns
@@ -31,15 +34,23 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     """Train on the graph. The `tables` give its names, its values and Cypher's overlaps."""
     supervision.require_something_to_learn(tables, settings.text)
     name_columns = find_name_columns(tables, settings.matching.names)
-    entities = Entities(with_name_columns(tables, name_columns), _adjacency(graph), settings, graph.device)
-    log.info("Training joint %s names on %s", "with" if entities.has_names else "without", graph.device)
-    warn_of_disjoint_columns(entities.constraints, entities.graphs)
+    given = Entities(with_name_columns(tables, name_columns), _adjacency(graph), settings, graph.device)
+    log.info("Training joint %s names on %s", "with" if given.has_names else "without", graph.device)
+    warn_of_disjoint_columns(given.constraints, given.graphs)
+
+    # From here on, one representative stands for each cluster of duplicates.
+    found = find_duplicates(given)
+    synonyms = find_synonyms(given, found.duplicates.representatives)
+    entities = collapsed(given, found.duplicates.representatives)
+    if entities is not given:
+        graph = KnowledgeGraph.of(entities.graph, graph.device)
+    entities = supervision.for_matching(entities)
     rng = np.random.default_rng(settings.seed)
 
     # The matcher and ComplEx first learn without the held-out facts, so that the reranker can learn from those.
     holdout = FactHoldout.draw(graph, settings.completion.holdout, rng)
     fitted = Matcher.fit(entities, _adjacency(holdout.visible), checkpoint)
-    embeddings = merge(holdout.visible, entities, fitted, None, rng)
+    embeddings = merge(holdout.visible, entities, synonyms.duplicates, fitted, None, rng)
     epochs = Epochs(holdout.stopping, graph, settings)
     _train_until_converged(embeddings, epochs, checkpoint)
     reranker, reranker_figures = _fit_reranker(holdout, entities, fitted, embeddings, rng)
@@ -48,13 +59,16 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     if holdout.visible.fact_count < graph.fact_count:
         log.info("Putting back the facts of the holdout")
         fitted = fitted.refitted(entities.adjacency)
-    embeddings = merge(graph, entities, fitted, embeddings, rng)
+    embeddings = merge(graph, entities, synonyms.duplicates, fitted, embeddings, rng)
     _train_final_epochs(embeddings, epochs, checkpoint)
 
     log.info("Comparing the relations")
-    relations = link_relations(entities, fitted, embeddings, soft_overlaps(graph, entities, embeddings), rng)
+    overlaps = soft_overlaps(graph, entities, embeddings)
+    relations = link_relations(entities, synonyms.duplicates, fitted, embeddings, overlaps, rng)
     findings = _findings(fitted, embeddings)
-    outcome = Outcome(entities, name_columns, fitted, relations, findings, epochs.figures(), reranker, reranker_figures)
+    outcome = Outcome(
+        given, name_columns, found, synonyms, fitted, relations, findings, epochs.figures(), reranker, reranker_figures
+    )
     return outcome.to_run(tables)
 
 

@@ -1,0 +1,94 @@
+"""All that the entities of one graph are compared by."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+
+from kgalign.data.dataset import Rows
+from kgalign.match.duplicates.candidates import candidate_pairs
+from kgalign.match.duplicates.comparison import Comparison, Outcomes
+from kgalign.match.duplicates.facts import NeighbourComparison, RoleComparison
+from kgalign.match.duplicates.name_levels import NameLevels
+from kgalign.match.duplicates.names import NameComparison
+from kgalign.match.duplicates.values import TypeComparison, ValueComparison, telling_types
+from kgalign.match.entities import Entities
+from kgalign.match.lookalikes.aspects import Observations, merged
+from kgalign.match.lookalikes.fields import MOSTLY, field_observations
+from kgalign.match.pairs import Pairs
+from kgalign.match.values import headings
+from kgalign.match.values.columns import Column
+from kgalign.match.values.descriptions import Descriptions
+from kgalign.match.values.own_values import Field
+
+MIN_RELATED_COVERAGE = 0.3  # Two names in which a word is replaced are similar if they have this much in common.
+
+
+@dataclass(frozen=True)
+class ComparisonVector:
+    entities: Entities
+    clusters: Rows
+    """The provisional clusters, which the comparisons take for the graph's things."""
+    comparisons: list[Comparison]
+
+    @property
+    def of_values(self) -> list[ValueComparison]:
+        return [own for own in self.comparisons if isinstance(own, ValueComparison)]
+
+    def outcomes(self, x: Rows, y: Rows) -> list[Outcomes]:
+        return [own.outcomes(x, y) for own in self.comparisons]
+
+    def observe(self, pairs: Pairs) -> Observations:
+        """Return the aspects for the check for look-alikes. Descriptions and bookkeeping tell no things apart."""
+        fields = [own.values for own in self.of_values if own.values.kind != "description"]
+        fields = [own for own in fields if not headings.names_bookkeeping(own.caption)]
+        of_fields = field_observations(fields, pairs, self.entities.parameters.duplicates.lookalikes)
+        return merged([*(own.observe(pairs) for own in self.comparisons), of_fields])
+
+
+class GraphEvidence:
+    """The names, values and types of the entities of one graph, read once for all passes."""
+
+    def __init__(self, entities: Entities) -> None:
+        self.entities = entities
+        self._names = NameLevels(entities) if entities.has_names else None
+        self._descriptions = Descriptions(entities, None) if entities.has_values else None
+        self._fields = _compared_fields(self._descriptions) if self._descriptions else []
+        self._types = telling_types(entities)
+        self.candidates = candidate_pairs(entities, self._names, self._descriptions)
+
+    def comparisons(self, clusters: Rows) -> ComparisonVector:
+        entities = self.entities
+        related = self._related.where(clusters[self._related.x] != clusters[self._related.y])
+        comparisons: list[Comparison] = []
+        if self._names:
+            comparisons.append(NameComparison(entities, self._names, clusters))
+        if self._descriptions:
+            comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
+        if self._types.nnz:
+            comparisons.append(TypeComparison(self._types))
+        if len(entities.graph.facts):
+            comparisons += [NeighbourComparison(entities, clusters, related), RoleComparison(entities, related)]
+        return ComparisonVector(entities, clusters, comparisons)
+
+    @cached_property
+    def _related(self) -> Pairs:
+        """The candidates with similar names in which a word is replaced. Most of them are different things."""
+        is_related = np.zeros(len(self.candidates), bool)
+        if self._names:
+            names = self._names.compare(self.candidates.x, self.candidates.y)
+            are_similar = names.difference.least_coverage > MIN_RELATED_COVERAGE
+            is_related[names.pair] = names.are("replaced word") & are_similar
+        return self.candidates.where(is_related)
+
+
+def _compared_fields(descriptions: Descriptions) -> list[Field]:
+    """Return the fields that say more than the names and the facts do."""
+    entities = descriptions.entities
+    parameters = entities.parameters.duplicates
+    holders = {field: descriptions.column(field)[0] for field in descriptions.fields if not field.is_own_name}
+    fields = sorted((field for field in holders if len(holders[field]) > 1), key=lambda field: -len(holders[field]))
+    own = (field for field in fields if not field.path and not Column(descriptions, field).is_redundant)
+    reached = [field for field in fields if field.path and entities.is_nameless[holders[field]].mean() > MOSTLY]
+    return list(islice(chain(own, reached[: parameters.max_reached_fields]), parameters.max_fields))

@@ -1,0 +1,153 @@
+"""How one name differs from another name of the same graph."""
+
+from typing import NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from kgalign.compute.pair_products import PairCache
+from kgalign.data.arrays import Mask, Reals, group_ranks, group_sums, sorted_join, unordered_pair_codes
+from kgalign.data.dataset import Rows
+from kgalign.data.parameters.duplicates import NameLevel
+from kgalign.data.vocabulary import NAMES
+from kgalign.match.entities import Entities
+from kgalign.match.values.alignment import MISSPELLED, AlignedWords
+from kgalign.match.values.differences import TextDifference
+from kgalign.match.values.names import NameWords
+from kgalign.text.core_names import CoreName, core_name
+from kgalign.text.words import split_words
+
+LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
+NO_WORD = -1
+MIN_TYPO_LENGTH = 6  # One letter more or less makes another name out of a shorter one too often.
+
+
+class ComparedNames(NamedTuple):
+    """The names of some pairs of entities. Each row is a pair in which both have a name."""
+
+    pair: Rows
+    left: Rows
+    right: Rows
+    level: Rows
+    rarest_word: Rows
+    """The rarest word that the two names share, or NO_WORD."""
+    second_word: Rows
+    words: Rows
+    """The number of words that they share."""
+    initials: Rows
+    """The number of words that one name shortens."""
+    difference: TextDifference
+
+    def are(self, *levels: NameLevel) -> Mask:
+        """Return whether each pair is at one of these levels."""
+        return np.isin(self.level, [LEVELS.index(level) for level in levels])
+
+
+class NameLevels:
+    """It compares the first names of pairs of entities. Aligning their words takes long, so it keeps the results."""
+
+    def __init__(self, entities: Entities) -> None:
+        self.names = names = NameWords(entities)
+        cores = pd.DataFrame(map(core_name, entities.names.tolist(), names.texts), columns=CoreName._fields)
+        numbers, self._texts = pd.factorize(cores.to_numpy(object).T.ravel())
+        self.spellings, self._without_form, self._without_qualifier = numbers.reshape(len(CoreName._fields), -1)
+        self._strings = self._texts.astype(np.dtypes.StringDType())
+        self._frequencies = np.bincount(names.lists.matrix.indices)
+        self.alias_pairs = self._aliases(entities)
+        """Each entity with each that has its name as a further name."""
+        width = len(ComparedNames._fields) - 1 + len(TextDifference._fields)
+        self._cache = PairCache(self._compare, (width,), keeps_all=True)
+
+    def compare(self, x: Rows, y: Rows) -> ComparedNames:
+        table = self._cache(x, y)
+        pair = np.flatnonzero(table[:, 0])
+        numbers, differences = np.split(table[pair, 1:].T, [-len(TextDifference._fields)])
+        return ComparedNames._make([pair, *numbers.astype(np.int64), TextDifference(*differences)])
+
+    def _aliases(self, entities: Entities) -> tuple[Rows, Rows]:
+        attributes = entities.graph.attributes
+        further = attributes[attributes["attribute"].isin(NAMES)]
+        spellings = [core_name(name, split_words(name)).whole for name in further["value"].tolist()]
+        order = np.argsort(self.spellings, kind="stable")
+        is_selective = self.names.has_words & ~self.names.is_common
+        position, found = sorted_join(pd.Index(self._texts).get_indexer(spellings), self.spellings[order])
+        kept = is_selective[order[found]]
+        return order[found][kept], further["entity"].to_numpy(np.int64)[position][kept]
+
+    def _compare(self, x: Rows, y: Rows) -> Reals:
+        pair, left, right, differences = self.names.closest(x, y, None)
+        sides = self.names.lists.align(left, right)
+        size = len(pair)
+        initials = np.maximum(*(_count(words, (words.agreement > 0) & ~_is_whole(words), size) for words in sides))
+        word_counts = np.minimum(*(_count(words, _is_whole(words), size) for words in sides))
+        # Of a word and its misspelling, the word says how many other names are as similar.
+        of_left, of_right = (self._rarest_shared(words, size) for words in sides)
+        shared = np.where(self._frequencies[of_left[0]] >= self._frequencies[of_right[0]], of_left, of_right)
+        levels = self._levels(left, right, sides, TextDifference(*differences.T), shared[0] != NO_WORD, initials > 0)
+        columns = np.column_stack([np.ones(size), left, right, levels, *shared, word_counts, initials, differences])
+        table = np.zeros((len(x), columns.shape[1]), np.float32)
+        table[pair] = columns
+        return table
+
+    def _rarest_shared(self, words: AlignedWords, size: int) -> Rows:
+        """Return the two rarest words of one side that the other has too, shape (2, pairs)."""
+        pair, word = words.pair[_is_whole(words)], words.word[_is_whole(words)]
+        ranks = group_ranks(pair, -1.0 * self._frequencies[word])
+        rarest = np.full((2, size), NO_WORD)
+        rarest[ranks[ranks < 2], pair[ranks < 2]] = word[ranks < 2]
+        return rarest
+
+    def _levels(
+        self,
+        left: Rows,
+        right: Rows,
+        sides: tuple[AlignedWords, AlignedWords],
+        difference: TextDifference,
+        share_word: Mask,
+        is_shortened: Mask,
+    ) -> Rows:
+        is_major = ~self.names.lists.is_minor
+        lacking = [_count(words, (words.agreement == 0) & is_major[words.word], len(left)) > 0 for words in sides]
+        lacks_any = lacking[0] | lacking[1]
+        a, b = self.spellings[left], self.spellings[right]
+        core, bare = self._without_form, self._without_qualifier
+        long, short = np.where(lacking[0], [left, right], [right, left])
+        longer, shorter = self._strings[bare[long]], self._strings[core[short]]
+        is_misspelled = difference.misspelled_word > 0
+        is_one_edit = self._are_one_edit_apart(core[left], core[right])
+        word_counts = np.diff(self.names.lists.matrix.indptr)
+        has_moved_space = (word_counts[left] != word_counts[right]) & lacks_any & (difference.added_mark == 0)
+        cases: list[tuple[NameLevel, Mask]] = [
+            ("equal", a == b),
+            ("legal form", core[left] == core[right]),
+            ("alias", np.isin(unordered_pair_codes(left, right), unordered_pair_codes(*self.alias_pairs))),
+            ("qualified", (core[left] == bare[right]) | (bare[left] == core[right])),
+            ("misspelled", is_one_edit & has_moved_space),
+            ("unrelated", ~share_word & (lacks_any | ~is_shortened)),
+            ("qualified", lacks_any & is_misspelled & self._are_one_edit_apart(bare[long], core[short])),
+            ("replaced word", lacking[0] & lacking[1]),
+            ("added number", (difference.added_mark > 0) & lacks_any),
+            ("last words", lacks_any & np.strings.endswith(longer, shorter)),
+            ("first words", lacks_any & np.strings.startswith(longer, shorter)),
+            ("added word", lacks_any),
+            ("acronym", ~share_word),
+            ("initials", is_shortened & ~is_misspelled),
+            ("misspelled", is_misspelled & is_one_edit),
+            ("respelled", is_misspelled),
+        ]
+        numbers = [LEVELS.index(level) for level, _ in cases]
+        return np.select([holds for _, holds in cases], numbers, LEVELS.index("reordered"))
+
+    def _are_one_edit_apart(self, a: Rows, b: Rows) -> Mask:
+        distances = process.cpdist(self._texts[a], self._texts[b], scorer=OSA.distance, score_cutoff=1)
+        return np.asarray((distances == 1) & (np.strings.str_len(self._strings[[a, b]]).max(0) >= MIN_TYPO_LENGTH))
+
+
+def _is_whole(words: AlignedWords) -> Mask:
+    return words.agreement >= np.float32(MISSPELLED)
+
+
+def _count(words: AlignedWords, counted: Mask, size: int) -> Reals:
+    return group_sums(words.pair, counted, size)

@@ -1,0 +1,86 @@
+"""Weighing two names of one graph, by how they differ and by how many other things have the words that they share."""
+
+import numpy as np
+import pandas as pd
+
+from kgalign.data.arrays import Mask, Reals, group_sums
+from kgalign.data.clusters import member_matrix
+from kgalign.data.dataset import Rows
+from kgalign.match.duplicates.comparison import MISSING, Comparison, Outcomes
+from kgalign.match.duplicates.name_levels import LEVELS, NO_WORD, ComparedNames, NameLevels
+from kgalign.match.entities import Entities
+from kgalign.match.lookalikes.aspects import Observations, name_observations
+from kgalign.match.pairs import Pairs
+from kgalign.match.values.differences import TextDifference
+
+INITIAL_RATE = 0.07  # Two words have the same initial this often.
+SAME_LENGTH_RATE = 0.25  # A name has as many words as an acronym has letters this often.
+DIFFERENCES = [name for name in TextDifference._fields if name.startswith(("replaced", "added", "misspelled"))]
+
+
+class NameComparison(Comparison):
+    """Words and names are counted once for each of the provisional `clusters`, so that duplicates leave them rare."""
+
+    label = "names"
+    caption = "name"
+
+    def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows) -> None:
+        self._levels = levels
+        self._names = names = levels.names
+        self._parameters = parameters = entities.parameters.duplicates
+        self._rates = pd.DataFrame([parameters.name_levels[level] for level in LEVELS], dtype=float)
+        self.assumed_m = self._rates["m"].to_numpy() / self._rates["m"].sum()
+
+        self._clusters = clusters
+        self._cluster_count = len(np.unique(self._clusters))
+        members = member_matrix(self._clusters)
+        self._word_holders = np.bincount((members @ names.lists.matrix).indices, minlength=len(names.lists.words))
+        self._name_holders = pd.Series(self._clusters).groupby(levels.spellings).transform("nunique").to_numpy()
+        # Before any cluster is found, duplicates and namesakes cannot be told apart.
+        has_clusters = self._cluster_count < len(clusters)
+        is_repeated = (self._name_holders > 1) & ~names.is_common & names.has_words
+        namesake_share = 1 if entities.has_values else parameters.namesake_share
+        self._namesake_rate = namesake_share * is_repeated.mean() if has_clusters else 0
+
+    def outcomes(self, x: Rows, y: Rows) -> Outcomes:
+        compared = self._levels.compare(x, y)
+        own = 1 + (self._clusters[compared.left] != self._clusters[compared.right])
+        per_holder, unseen = self._rates[["per_holder", "unseen"]].to_numpy()[compared.level].T
+        namesakes = np.maximum(self._name_holders[compared.left] - own, 0) + self._namesake_rate
+        lookalikes = per_holder * self._other_holders(compared, own) + unseen + compared.are("equal") * namesakes
+        u = np.where(compared.are("unrelated"), 1, np.minimum(lookalikes / self._cluster_count, 1))
+        is_telling = ~self._has_placeholder(compared)
+        return Outcomes.of_some(len(x), compared.pair[is_telling], compared.level[is_telling], u[is_telling])
+
+    def credible_shares(self, levels: Rows, probabilities: Reals) -> Reals:
+        """A graph in which no name is repeated or misspelled has no loosely named duplicates either."""
+        is_named = levels != MISSING
+        counts = group_sums(levels[is_named], probabilities[is_named], len(LEVELS))
+        max_ratios = self._rates["max_ratio"].to_numpy()
+        limits = max_ratios * (counts[np.isnan(max_ratios)].sum() + 1)
+        return np.where(is_named, np.fmin(limits / counts.clip(1e-9), 1)[levels], 1)
+
+    def observe(self, pairs: Pairs) -> Observations:
+        compared = self._levels.compare(pairs.x, pairs.y)
+        are_unique = (self._name_holders[compared.left] == 1) & (self._name_holders[compared.right] == 1)
+        have_other_cores = ~compared.are("equal", "legal form", "alias", "qualified", "misspelled")
+        changes = {name: getattr(compared.difference, name) * have_other_cores for name in DIFFERENCES}
+        changes["misspelled_word"] += compared.are("misspelled")
+        flags = np.ones(len(are_unique)), are_unique, self._has_placeholder(compared)
+        table = np.zeros((len(flags) + len(compared.difference), len(pairs)), np.float32)
+        table[:, compared.pair] = [*flags, *compared.difference._replace(**changes)]
+        return name_observations(self.caption, TextDifference(*table[len(flags) :]), *table[: len(flags)])
+
+    def _has_placeholder(self, compared: ComparedNames) -> Mask:
+        return np.asarray(self._names.is_common[compared.left] | self._names.is_common[compared.right])
+
+    def _other_holders(self, compared: ComparedNames, own: Rows) -> Reals:
+        """Estimate how many clusters besides a pair's `own` have the words and the initials that its names share."""
+        of_rarest = np.maximum(self._word_holders[compared.rarest_word] - own, 0)
+        of_second = np.maximum(self._word_holders[compared.second_word] - own, 0)
+        of_no_word = SAME_LENGTH_RATE * self._cluster_count * (compared.initials > 0)
+        holders = np.where(compared.rarest_word == NO_WORD, of_no_word, of_rarest)
+        second_rate = (of_second / self._cluster_count) ** self._parameters.word_independence
+        holders = holders * np.where(compared.second_word == NO_WORD, 1, second_rate)
+        holders *= self._parameters.further_word_rate ** np.maximum(compared.words - 2, 0)
+        return np.asarray(holders * INITIAL_RATE**compared.initials)

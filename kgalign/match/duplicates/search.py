@@ -1,0 +1,89 @@
+"""The search for the duplicates in one graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from kgalign.data.arrays import Mask, Reals, concatenate_pairs, even_sample, nonzeros, same_cluster_matrix, unique_pairs
+from kgalign.data.clusters import first_members
+from kgalign.data.dataset import Rows
+from kgalign.match.duplicates.agglomeration import Merges, agglomerate, probabilities_among_rivals
+from kgalign.match.duplicates.evidence import GraphEvidence
+from kgalign.match.duplicates.model import PairModel
+from kgalign.match.duplicates.scoring import SetScorer, SetScores
+from kgalign.match.entities import Entities
+from kgalign.match.pairs import Pairs
+from kgalign.match.resolver import MAX_PREDICTED_CONFIDENCE, Clustering
+from kgalign.match.resolver.one_to_one import MAX_UNLINKED_CONFIDENCE
+
+MAX_PAIRED_MEMBERS = 100  # The model is fitted to the pairs among this many members of a provisional cluster.
+PRUNING_MARGIN = 4  # A candidate whose log-odds fall short by more than this is not compared again in later passes.
+
+
+class GraphDuplicates(NamedTuple):
+    """The merges that the search has made, and the pairs of clusters that it has left in doubt."""
+
+    model: PairModel
+    scores: SetScores
+    confidences: Reals
+
+
+def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates:
+    """Find the duplicates among the entities of one graph. No two merge that each have a known partner elsewhere.
+
+    Frequencies are misleading until the duplicates are known. So a first pass clusters by assumed rates, and each
+    later one fits the model to the clusters of the last.
+    """
+    parameters = entities.parameters.duplicates
+    evidence = GraphEvidence(entities)
+    candidates = evidence.candidates
+    clusters = first_members(entities.resolver.known)
+    for number in range(parameters.passes):
+        vector = evidence.comparisons(clusters)
+        if number == 0:
+            model = PairModel.assumed(vector)
+        else:
+            model = PairModel.fit(vector, *_fitted_pairs(candidates, clusters, entities))
+        scorer = SetScorer(model)
+        log_odds = model.prior_log_odds + np.nansum(scorer.pair_weights(candidates.x, candidates.y), axis=1)
+        near = candidates.where(log_odds > parameters.min_log_odds)
+        candidates = candidates.where(log_odds > parameters.min_log_odds - PRUNING_MARGIN)
+        merges = agglomerate(_known_clustering(entities, has_known_partner), near, scorer)
+        if _has_settled(merges, clusters, number, parameters.min_change):
+            break
+        clusters = merges.labels
+
+    doubtful = merges.unmerged.where(merges.unmerged.log_odds > logit(parameters.lookalikes.min_probability))
+    confidences = np.r_[
+        probabilities_among_rivals(merges, near, scorer).clip(max=MAX_PREDICTED_CONFIDENCE),
+        doubtful.probabilities.clip(max=MAX_UNLINKED_CONFIDENCE),
+    ]
+    return GraphDuplicates(model, SetScores.concatenated([merges.scores, doubtful]), confidences)
+
+
+def _has_settled(merges: Merges, earlier_clusters: Rows, number: int, min_change: float) -> bool:
+    """Return whether a further pass would see much the same clusters as this one has."""
+    if number == 0:
+        return not len(merges.scores.x) and not (merges.unmerged.log_odds > -1).any()
+    change = abs(len(np.unique(merges.labels)) - len(np.unique(earlier_clusters)))
+    return bool(change <= min_change * len(merges.scores.x))
+
+
+def _known_clustering(entities: Entities, has_known_partner: Mask) -> Clustering:
+    """Return the known clusters, with the rows that have a known partner as one graph so that they stay apart."""
+    resolver = entities.resolver
+    labels = first_members(resolver.known)
+    graphs = np.where(has_known_partner, -1, labels)
+    return Clustering(graphs.tolist(), labels.tolist(), resolver.rejected, resolver.constraints)
+
+
+def _fitted_pairs(candidates: Pairs, clusters: Rows, entities: Entities) -> tuple[Pairs, float]:
+    """Return a sample of the candidates and of the pairs inside the clusters, and how many pairs each stands for."""
+    is_paired = pd.Series(clusters).groupby(clusters).cumcount().to_numpy() < MAX_PAIRED_MEMBERS
+    labels = np.where(is_paired, clusters, len(clusters) + np.arange(len(clusters)))
+    inside = nonzeros(same_cluster_matrix(labels))[:2]
+    pairs = Pairs(*unique_pairs(*concatenate_pairs([(candidates.x, candidates.y), inside])), entities.graphs)
+    sample = even_sample(len(pairs), entities.parameters.duplicates.max_pairs)
+    return pairs.where(sample), len(pairs) / max(len(sample), 1)
