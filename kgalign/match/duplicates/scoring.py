@@ -41,7 +41,7 @@ class SetScores(NamedTuple):
         return np.asarray(-np.logaddexp(-self.log_odds, -self.checks))
 
     def where(self, kept: Mask | Rows) -> "SetScores":
-        return SetScores(*(column[kept] for column in self))
+        return SetScores(self.log_odds[kept], self.checks[kept], self.weights[kept], self.x[kept], self.y[kept])
 
 
 class SetScorer:
