@@ -1,4 +1,6 @@
 import json
+import shutil
+import uuid
 
 import pytest
 from helpers import QUICK
@@ -7,7 +9,27 @@ from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
+from kgalign.graphdb import catalogue
+from kgalign.graphdb.database import connect
 from kgalign.reviews.explain_links import WEIGHTS
+from kgalign.store.run import runs_folder
+
+
+@pytest.fixture(scope="module")
+def unchanged_shop(shop_run, server):
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    files, run = shop_run
+    kgalign.ingest(files, name=name, server=server)
+    with connect(server) as database:
+        shutil.copytree(run, runs_folder(catalogue.require(database, name).source) / run.name)
+    yield name
+    kgalign.drop(name, server=server)
+
+
+@pytest.fixture
+def shop(unchanged_shop, named):
+    """One dataset serves the tests of this file, which only read it."""
+    return unchanged_shop
 
 
 def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
@@ -65,13 +87,13 @@ def test_every_predicted_edge_has_evidence_and_a_fact_explains_with_its_confiden
     assert explained.sections["Other graphs state"]["fact"][0] in evidence
 
 
-def test_another_method_says_that_it_weighs_no_evidence(shop):
-    kgalign.train(shop, QUICK.model_copy(update={"method": "union"}))
-    (found,) = kgalign.explain(shop, a(5), b(5))
+def test_another_method_says_that_it_weighs_no_evidence(shop, tmp_path):
+    run = kgalign.train(shop, QUICK.model_copy(update={"method": "union"}), output=tmp_path / "run").folder
+    (found,) = kgalign.explain(shop, a(5), b(5), run=run)
     assert "ranks by learned vectors" in found.verdict
     assert found.confidence is None
     assert WEIGHTS not in found.sections
-    assert "score" in succeeds(f"review {shop}", input="q\n").stdout
+    assert "score" in succeeds(f"review {shop} --run {run}", input="q\n").stdout
 
 
 def test_the_command_prints_text_or_json(shop):

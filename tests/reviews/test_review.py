@@ -66,25 +66,22 @@ def test_training_knows_accepted_links_and_never_proposes_a_rejected_one(shop, c
     assert "accepted" not in (tmp_path / "links.tsv").read_text("utf-8")
 
 
-def test_a_rejection_that_is_forgotten_after_training_no_longer_hides_its_pair(shop, tmp_path):
+def test_a_review_keeps_the_order_of_rows_and_a_forgotten_rejection_hides_nothing(shop, shop_run, tmp_path):
     decide(shop, 5, 5, "reject")
-    kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1))
+    decide(shop, 6, 6, "accept")
+    after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
+    assert after.entities["id"].equals(load_run(shop_run[1]).entities["id"])
     succeeds(f"review {shop} --forget {a(5)} '{b(5)}'")
     assert b(5) in partners(shop, 5, tmp_path)
 
 
-def test_a_review_leaves_the_order_of_the_rows_and_so_the_holdouts_as_they_were(shop, shop_run):
-    decide(shop, 6, 6, "accept")
-    after = load_run(kgalign.train(shop, kgalign.Settings(text_model="ngrams", dimensions=4, max_epochs=1)).folder)
-    assert after.entities["id"].equals(load_run(shop_run[1]).entities["id"])
-
-
 def test_the_overlaps_count_accepted_links(shop, tmp_path):
     before = overlaps_by_sets(read(write_files(tmp_path / "files", shops())))
-    for n in range(20):
-        decide(shop, n, n, "accept")
+    rows = [("accept", "a", a(n), "b", b(n)) for n in range(5, 25)]
+    write_files(tmp_path, {"sheet.tsv": tsv("decision graph id other_graph other_id", rows)})
+    succeeds(f"review {shop} --apply {tmp_path}/sheet.tsv")
     kgalign.export(shop, tmp_path / "export")
-    links = tsv("a b", [("'" * (n == 4) + a(n), b(n)) for n in [*range(20), *KNOWN]])
+    links = tsv("a b", [(a(n), b(n)) for n in [*range(5, 25), *KNOWN]])
     expected = overlaps_by_sets(read(write_files(tmp_path / "files", shops() | {"links/a-b.tsv": links})))
     overlaps = read_export(tmp_path / "export").overlaps
     assert overlaps.pop("ingested").dropna().tolist() == before["shared"].tolist()
