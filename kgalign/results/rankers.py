@@ -80,7 +80,7 @@ class Rankers:
         graphs = torch.tensor(self._candidate_graphs)
         if features := self.run.manifest.figures.get("reranker_features"):
             names = visible_names(self.run.manifest.rules, self.run.entities) if "spelling" in features else None
-            shortlister = make_shortlister(self._findings, self.adjacency, names, settings, graphs)
+            shortlister = make_shortlister(self._findings_of_representatives(), self.adjacency, names, settings, graphs)
             return Reranker(shortlister, scorer_from_tensors(features, self.run.tensors))
         entities = self._tensor("entity_vectors")
         relations = self._tensor("relation_vectors")
@@ -122,8 +122,17 @@ class Rankers:
 
     @cached_property
     def _findings(self) -> Findings:
-        findings = Findings.from_tensors(self.run.tensors)
-        return replace(findings, entity_links=self.run_links["entity"].between_representatives)
+        return Findings.from_tensors(self.run.tensors)
+
+    def _findings_of_representatives(self) -> Findings:
+        """Return the findings as the reranker learned from them: only representatives have links or share a cluster."""
+        links = self.run_links["entity"]
+        if not links.has_duplicates:
+            return self._findings
+        rows = np.arange(len(links.graphs))
+        labels = np.where(links.duplicates.is_representative, self._findings.entity_clusters, len(rows) + rows)
+        clusters = pd.factorize(labels)[0]
+        return replace(self._findings, entity_links=links.between_representatives, entity_clusters=clusters)
 
     @cached_property
     def _candidate_graphs(self) -> Rows:
