@@ -15,6 +15,7 @@ from kgalign.data.arrays import (
     symmetric_matrix,
     unique_pairs,
     unordered_pair_codes,
+    values_at,
 )
 from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import NO_PAIRS, Rows
@@ -67,7 +68,10 @@ def probabilities_among_rivals(merges: Merges, candidates: Pairs, scorer: SetSco
     members = member_matrix(merges.labels)
     size = len(merges.labels)
     merge, rival, _ = nonzeros(merges.absorbed @ symmetric_matrix(candidates.x, candidates.y, 1, size) @ members.T)
-    is_other = rival != merges.labels[own.x[merge]]
+    rejections = scorer.model.vector.entities.resolver.rejected
+    rejected = symmetric_matrix(rejections[:, 0], rejections[:, 1], 1, size)
+    is_rejected = values_at(sp.csr_array(merges.absorbed @ rejected @ members.T), merge, rival) > 0
+    is_other = (rival != merges.labels[own.x[merge]]) & ~is_rejected
     merge, rival = merge[is_other], rival[is_other]
     found = scorer.score(sp.csr_array(sp.vstack([members, merges.absorbed])), members.shape[0] + merge, rival)
     relative_odds = np.exp(np.minimum(found.log_odds - own.log_odds[merge], MAX_EXPONENT))
