@@ -1,6 +1,6 @@
 """A run's links of entities or of relations, put together from its duplicates and its one-to-one links."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -72,10 +72,7 @@ class RunLinks:
         known = extended_clusters(self.known, np.column_stack([others, representatives[others]]))
         known[others] = len(known) + others
         rejected = np.column_stack(unique_pairs(*representatives[self.rejected].T))
-        constraints = self.constraints
-        if constraints:
-            rules, rows, values = constraints.cells.T
-            constraints = replace(constraints, cells=np.column_stack([rules, representatives[rows], values]))
+        constraints = self.constraints.moved(representatives) if self.constraints else None
         return Resolver(self.graphs, pd.factorize(known)[0], rejected, others, constraints=constraints)
 
     @cached_property
