@@ -43,7 +43,7 @@ class NameRates(NamedTuple):
 NAME_LEVELS: dict[NameLevel, NameRates] = {
     "unrelated": NameRates(0.005, 1, 1, 0.15),
     "replaced word": NameRates(0.03, 1, 1, 0.4),
-    "added number": NameRates(0.005, 0.1, 0.1, 0.08),
+    "added number": NameRates(0.005, 0.1, 0.1, 0.05),
     "added word": NameRates(0.03, 0.1, 0.2, 0.5),
     "first words": NameRates(0.05, 0.06, 0.06, 0.5),
     "last words": NameRates(0.07, 0.1, 0.03, 0.8),
@@ -117,6 +117,8 @@ class DuplicateParameters(Choices):
     """Those steps see this many pairs at most."""
     assumed_pairs: PositiveFloat = 20
     """The assumed m and u probabilities count as much as this many pairs."""
+    assumed_fact_share: Share = 0.2
+    """For facts they keep this share, since the duplicates that are found are those whose facts agree."""
     min_expected_pairs: PositiveFloat = 0.5
     """A graph is taken to have this many more pairs of duplicates than are seen."""
 

@@ -39,6 +39,8 @@ class Comparison(ABC):
     """What a saved model knows it by."""
     assumed_m: Reals
     """The probability of each level between duplicates, before any is seen."""
+    assumed_share: float = 0
+    """However many duplicates are seen, the assumption keeps this share of the estimate."""
     weight: float = 1
     """The factor for its match weights."""
 

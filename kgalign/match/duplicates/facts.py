@@ -28,6 +28,7 @@ class FactComparison(Comparison):
     """The probability of each level between those, before any is seen."""
 
     def __init__(self, entities: Entities, related: Pairs) -> None:
+        self.assumed_share = entities.parameters.duplicates.assumed_fact_share
         self._degree = entities.adjacency.degree
         rows = self._comparable(related.x, related.y)
         counts = np.bincount(self._levels(related.x[rows], related.y[rows]), minlength=len(self.assumed_u))

@@ -110,6 +110,6 @@ class PairModel:
             is_compared = levels != MISSING
             counts = group_sums(levels[is_compared], expected[is_compared], len(own.assumed_m))
             counts += parameters.assumed_pairs * own.assumed_m
-            all_m.append(counts / counts.sum())
+            all_m.append((1 - own.assumed_share) * counts / counts.sum() + own.assumed_share * own.assumed_m)
         rate = 2 * (expected.sum() + parameters.min_expected_pairs) / len(entities)
         return replace(self, rate=float(rate), m=all_m)

@@ -16,7 +16,7 @@ from kgalign.match.entities import Entities
 from kgalign.match.values.alignment import MISSPELLED, AlignedWords
 from kgalign.match.values.differences import TextDifference
 from kgalign.match.values.names import NameWords
-from kgalign.text.core_names import CoreName, core_name
+from kgalign.text.core_names import LEADING_WORDS, CoreName, core_name
 from kgalign.text.words import split_words
 
 LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
@@ -54,7 +54,10 @@ class NameLevels:
         numbers, self._texts = pd.factorize(cores.to_numpy(object).T.ravel())
         self.spellings, self._without_form, self._without_qualifier = numbers.reshape(len(CoreName._fields), -1)
         self._strings = self._texts.astype(np.dtypes.StringDType())
+        # A Chinese character or a Korean syllable is a word, so another one is no typing error.
+        self._syllables, _ = pd.Series(self._texts, dtype="str").str.replace(r"[ -~]", "", regex=True).factorize()
         self._frequencies = np.bincount(names.lists.matrix.indices)
+        self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(LEADING_WORDS)
         self.alias_pairs = self._aliases(entities)
         """Each entity with each that has its name as a further name."""
         width = len(ComparedNames._fields) - 1 + len(TextDifference._fields)
@@ -85,7 +88,7 @@ class NameLevels:
         # Of a word and its misspelling, the word says how many other names are as similar.
         of_left, of_right = (self._rarest_shared(words, size) for words in sides)
         shared = np.where(self._frequencies[of_left[0]] >= self._frequencies[of_right[0]], of_left, of_right)
-        levels = self._levels(left, right, sides, TextDifference(*differences.T), shared[0] != NO_WORD, initials > 0)
+        levels = self._levels(left, right, sides, TextDifference(*differences.T), word_counts, initials > 0)
         columns = np.column_stack([np.ones(size), left, right, levels, *shared, word_counts, initials, differences])
         table = np.zeros((len(x), columns.shape[1]), np.float32)
         table[pair] = columns
@@ -105,12 +108,15 @@ class NameLevels:
         right: Rows,
         sides: tuple[AlignedWords, AlignedWords],
         difference: TextDifference,
-        share_word: Mask,
+        shared_words: Reals,
         is_shortened: Mask,
     ) -> Rows:
-        is_major = ~self.names.lists.is_minor
-        lacking = [_count(words, (words.agreement == 0) & is_major[words.word], len(left)) > 0 for words in sides]
+        lacking, lacking_numbers, lacking_words = zip(
+            *(self._lacking(words, len(left)) for words in sides), strict=True
+        )
         lacks_any = lacking[0] | lacking[1]
+        lacks_number = lacking_numbers[0] | lacking_numbers[1]
+        lacks_only_initials = lacks_any & ~lacks_number & ~(lacking_words[0] | lacking_words[1])
         a, b = self.spellings[left], self.spellings[right]
         core, bare = self._without_form, self._without_qualifier
         long, short = np.where(lacking[0], [left, right], [right, left])
@@ -125,14 +131,16 @@ class NameLevels:
             ("alias", np.isin(unordered_pair_codes(left, right), unordered_pair_codes(*self.alias_pairs))),
             ("qualified", (core[left] == bare[right]) | (bare[left] == core[right])),
             ("misspelled", is_one_edit & has_moved_space),
-            ("unrelated", ~share_word & (lacks_any | ~is_shortened)),
+            ("unrelated", (shared_words == 0) & (lacks_any | ~is_shortened)),
             ("qualified", lacks_any & is_misspelled & self._are_one_edit_apart(bare[long], core[short])),
+            ("respelled", is_one_edit & lacking[0] & lacking[1] & (difference.added_mark == 0)),
             ("replaced word", lacking[0] & lacking[1]),
-            ("added number", (difference.added_mark > 0) & lacks_any),
+            ("added number", lacks_number),
+            ("initials", lacks_only_initials & (shared_words > 1)),
             ("last words", lacks_any & np.strings.endswith(longer, shorter)),
             ("first words", lacks_any & np.strings.startswith(longer, shorter)),
             ("added word", lacks_any),
-            ("acronym", ~share_word),
+            ("acronym", (shared_words == 0)),
             ("initials", is_shortened & ~is_misspelled),
             ("misspelled", is_misspelled & is_one_edit),
             ("respelled", is_misspelled),
@@ -140,9 +148,25 @@ class NameLevels:
         numbers = [LEVELS.index(level) for level, _ in cases]
         return np.select([holds for _, holds in cases], numbers, LEVELS.index("reordered"))
 
+    def _lacking(self, words: AlignedWords, size: int) -> tuple[Mask, Mask, Mask]:
+        """Return whether the other name lacks anything that matters, whether it lacks a number, and whether a word.
+
+        A letter at the end counts as a number, as in Plan B. Anywhere else it is an initial.
+        """
+        lists = self.names.lists
+        is_lacking = (words.agreement == 0) & self._matters[words.word]
+        is_last = np.diff(words.pair, append=size) > 0
+        is_mark = (lists.is_mark | lists.is_code)[words.word]
+        is_number = is_mark & (is_last | ~lists.is_alphabetic[words.word])
+        anything, numbers, whole_words = (
+            _count(words, is_lacking & kind, size) > 0 for kind in (True, is_number, ~is_mark)
+        )
+        return anything, numbers, whole_words
+
     def _are_one_edit_apart(self, a: Rows, b: Rows) -> Mask:
         distances = process.cpdist(self._texts[a], self._texts[b], scorer=OSA.distance, score_cutoff=1)
-        return np.asarray((distances == 1) & (np.strings.str_len(self._strings[[a, b]]).max(0) >= MIN_TYPO_LENGTH))
+        is_long = np.strings.str_len(self._strings[[a, b]]).max(0) >= MIN_TYPO_LENGTH
+        return np.asarray((distances == 1) & is_long & (self._syllables[a] == self._syllables[b]))
 
 
 def _is_whole(words: AlignedWords) -> Mask:
