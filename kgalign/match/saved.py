@@ -34,8 +34,8 @@ class SavedMatching(State):
     uses_names: bool
     name_columns: dict[str, str]
     """The attribute that serves as the names, for each graph that has none."""
-    representatives: np.ndarray
-    """The row that stood for each entity and its duplicates."""
+    representatives: np.ndarray | None
+    """The row that stood for each entity and its duplicates, if there were any."""
     matches: Matches
     links: sp.csr_array
     """With `direct_links`, these are the links so far from which the matches were scored."""
@@ -68,7 +68,7 @@ class RunMatcher:
         """Compute the log-odds of the run's own candidates anew. They are `saved.matches.logits`, to rounding."""
         saved = self.saved
         with repeatable(self._device):
-            prepared = self._prepare(self._graph, saved.representatives)
+            prepared = self._prepare(self._graph, self._representatives)
             context = Context(prepared.stages.adjacency, prepared.stages.resolver, saved.links, saved.direct_links)
             return saved.matcher.score(prepared, saved.matches.pairs, context)
 
@@ -86,7 +86,7 @@ class RunMatcher:
         is_new[old_rows] = False
         serial_numbers = np.argsort(np.r_[old_rows, np.flatnonzero(is_new)])
         representatives = np.arange(len(graph.entities))
-        representatives[old_rows] = old_rows[self.saved.representatives]
+        representatives[old_rows] = old_rows[self._representatives]
         with repeatable(self._device):
             prepared = self._prepare(graph, representatives, serial_numbers)
             resolver = prepared.stages.resolver
@@ -100,6 +100,11 @@ class RunMatcher:
         table[["other_graph", "other_id"]] = ids.take(y[kept]).reset_index(drop=True)
         table["confidence"] = confidences[kept].astype(float).round(6)
         return table.sort_values(["graph", "id", "confidence"], ascending=[True, True, False], ignore_index=True)
+
+    @property
+    def _representatives(self) -> Rows:
+        saved = self.saved.representatives
+        return np.arange(len(self._run.entities)) if saved is None else saved
 
     @cached_property
     def _graph(self) -> TrainingGraph:

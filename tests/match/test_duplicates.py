@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from helpers import training_graph
-from records import SETTINGS, RandomRecords, dataset_of, learned, links, train_on
+from records import SETTINGS, RandomRecords, dataset_of, learned, links, matches, train_on
 
 from kgalign.data.dataset import NO_PAIRS, Dataset, rows_by_id
 from kgalign.data.order import in_content_order
@@ -16,6 +16,7 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.duplicates.finding import find_duplicates
 from kgalign.match.duplicates.name_levels import LEVELS, NameLevels
 from kgalign.match.entities import Entities
+from kgalign.training import methods
 
 
 def entities_of(graph, **settings):
@@ -134,6 +135,20 @@ def test_beside_another_graph_a_few_duplicates_need_a_confirmation_or_the_users_
     assert clusters(dataset) == {confirmed}
     assert clusters(dataset, {"duplicates": ("a",)}) == {confirmed, unconfirmed}
     assert clusters(dataset, {"unique": ("a",)}) == set()
+
+
+def test_two_records_with_nothing_in_common_are_one_if_they_match_one_record_of_another_graph():
+    made = RandomRecords()
+    people = made.people("p", 80)
+    halves = [
+        {"id": f"{person['id']}/{number}"} | {heading: person[heading] for heading in headings}
+        for person in people[:6]
+        for number, headings in enumerate([("name", "born"), ("passport", "street", "town")])
+    ]
+    graph = training_graph(dataset_of(a=[*halves, *people[6:]], b=made.copies(people)))
+    run = methods.train(graph, None, SETTINGS.model_copy(update={"duplicates": ("a",)}))
+    assert clusters_of(run.entities["id"], run.tensors["entity_representatives"]) == true_clusters(halves)
+    assert sorted((ours.split("/")[0], other) for ours, other in links(run)) == sorted(matches(people))
 
 
 def graph_of(names, facts):

@@ -75,6 +75,8 @@ LOOKALIKES = LookalikeParameters(max_rates=MAX_RATES, hidden_sibling_rate=1)
 class DuplicateParameters(Choices):
     min_share: Share = 0.15
     """Beside other graphs, only confirmed duplicates count in one where less than this share has any."""
+    stated_rate: PositiveFloat = 0.5
+    """In a graph that is stated to hold duplicates, a further record of a thing has these prior odds at least."""
     sampled_names: PositiveInt = 1000
     """Beside other graphs, one that has only names and facts is first tried by this many of its entities."""
     min_sampled_share: Share = 0.06

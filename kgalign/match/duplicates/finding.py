@@ -28,6 +28,8 @@ TELLING_KINDS: tuple[AspectKind, ...] = ("replaced number", "replaced word", "da
 
 class FoundDuplicates(NamedTuple):
     duplicates: Duplicates
+    repeat_rates: Reals
+    """For each graph, the odds that an entity is a further record of a thing. They are 0 if it holds only few."""
     evidence: dict[str, list[pd.DataFrame]]
     """Each searched graph's rows for the run's tables of evidence."""
     figures: list[Figures]
@@ -36,41 +38,41 @@ class FoundDuplicates(NamedTuple):
 
 def find_duplicates(entities: Entities) -> FoundDuplicates:
     """Search each graph that is not stated to be unique."""
-    known = entities.graph.entities["canon"].to_numpy()
-    has_known_partner = have_partners(known, entities.graphs)
-    pairs = [np.empty((0, 2), np.int64)]
-    confidences: list[Reals] = [np.empty(0)]
+    settings = entities.settings
+    has_known_partner = have_partners(entities.graph.entities["canon"].to_numpy(), entities.graphs)
+    is_stated = np.isin(entities.graph_names, settings.duplicates)
+    repeat_rates = is_stated * entities.parameters.duplicates.stated_rate
+    tables = [Duplicates.known(entities.graphs, np.arange(len(entities))).table]
     evidence: dict[str, list[pd.DataFrame]] = {}
     figures = []
     for number, name in enumerate(entities.graph_names):
-        if name in entities.settings.unique:
-            continue
+        takes_all = is_stated[number] or len(entities.graph_names) == 1
         rows, own = alone(entities, number)
-        takes_all = name in entities.settings.duplicates or len(entities.graph_names) == 1
-        if not _is_worth_searching(own, takes_all):
+        if name in settings.unique or not _is_worth_searching(own, takes_all):
             continue
         log.info("Looking for duplicates in %s", name)
         found = search(own, has_known_partner[rows])
         if not len(found.confidences):
             continue
-        is_held_back = np.zeros(len(found.confidences), bool) if takes_all else _are_unconfirmed_few(found)
+        is_plain, is_confirmed = _judge_links(found)
+        plain_share = len(np.union1d(found.scores.x[is_plain], found.scores.y[is_plain])) / len(own)
+        takes_all |= plain_share >= entities.parameters.duplicates.min_share
+        is_link = found.confidences >= LINK_THRESHOLD
+        is_held_back = is_link & ~(takes_all | is_confirmed)
         found = found._replace(confidences=np.where(is_held_back, MAX_UNLINKED_CONFIDENCE, found.confidences))
-        pairs.append(rows[np.column_stack([found.scores.x, found.scores.y])])
-        confidences.append(found.confidences)
+
+        repeat_rates[number] = max(repeat_rates[number], takes_all * is_link.sum() / len(own))
+        tables.append(
+            pd.DataFrame({"x": rows[found.scores.x], "y": rows[found.scores.y], "confidence": found.confidences})
+        )
         for kind, table in explanation.tables(found).items():
             evidence.setdefault(kind, []).append(table.assign(x=rows[table["x"]], y=rows[table["y"]]))
-        figures.append({"graph": name, "held_back": int(is_held_back.sum())} | explanation.figures(found))
+        if is_link.any():
+            figures.append({"graph": name, "held_back": int(is_held_back.sum())} | explanation.figures(found))
 
-    table = pd.DataFrame(np.concatenate(pairs), columns=["x", "y"]).assign(confidence=np.concatenate(confidences))
-    table = table.drop_duplicates(["x", "y"])
-    links = table[table["confidence"] >= LINK_THRESHOLD]
-    duplicates = Duplicates(
-        representatives=_representatives(entities, links, has_known_partner),
-        x=table["x"].to_numpy(),
-        y=table["y"].to_numpy(),
-        confidences=table["confidence"].to_numpy(np.float32),
-    )
-    return FoundDuplicates(duplicates, evidence, [own for own in figures if own["links"] or own["held_back"]])
+    table = pd.concat(tables)
+    representatives = _representatives(entities, table[table["confidence"] >= LINK_THRESHOLD], has_known_partner)
+    return FoundDuplicates(Duplicates.of(table, representatives), repeat_rates, evidence, figures)
 
 
 def _is_worth_searching(entities: Entities, takes_all: bool) -> bool:
@@ -88,26 +90,23 @@ def _is_worth_searching(entities: Entities, takes_all: bool) -> bool:
     return len(repeated) >= parameters.min_sampled_share * len(sample)
 
 
-def _are_unconfirmed_few(found: GraphDuplicates) -> Mask:
-    """Return which links must not cost a graph its one-to-one matching with the others.
+def _judge_links(found: GraphDuplicates) -> tuple[Mask, Mask]:
+    """Return which pairs are plain links, and which are confirmed ones.
 
-    A clean graph has a few rows that read the same, as the issues of a column or one product's listings do. So a graph
-    holds duplicates only if many are plain, which means that they differ in nothing that could tell two things apart.
-    In any other, a plain link counts if it has a key, a code, a contact or a date that nothing else has.
+    A clean graph has a few rows that read the same, as the issues of a column or one product's listings do, and those
+    must not cost it its one-to-one matching with other graphs. A plain link differs in nothing that could tell two
+    things apart. It is confirmed by a key, a code, a contact or a date that nothing else has.
     """
     vector = found.model.vector
-    entities = vector.entities
     rows = np.flatnonzero(found.confidences >= LINK_THRESHOLD)
-    links = Pairs(found.scores.x[rows], found.scores.y[rows], entities.graphs)
+    links = Pairs(found.scores.x[rows], found.scores.y[rows], vector.entities.graphs)
     observations = vector.observe(links)
     table = Table.of(observations, list(observations), np.arange(len(links)))
-    is_plain = any_of(table.differs, table.are(*TELLING_KINDS)) < LINK_THRESHOLD
-    is_confirmed = is_plain & (any_of(table.identifies, table.are("key", "code", "contact", "date")) > 0)
-    plain_share = len(np.union1d(links.x[is_plain], links.y[is_plain])) / len(entities)
-    is_held_back = np.zeros(len(found.confidences), bool)
-    if plain_share < entities.parameters.duplicates.min_share:
-        is_held_back[rows] = ~is_confirmed & ~found.model.have_equal_keys(links.x, links.y)
-    return is_held_back
+    is_plain, is_confirmed = np.zeros((2, len(found.confidences)), bool)
+    is_plain[rows] = any_of(table.differs, table.are(*TELLING_KINDS)) < LINK_THRESHOLD
+    has_witness = any_of(table.identifies, table.are("key", "code", "contact", "date")) > 0
+    is_confirmed[rows] = (is_plain[rows] & has_witness) | found.model.have_equal_keys(links.x, links.y)
+    return is_plain, is_confirmed
 
 
 def _representatives(entities: Entities, links: pd.DataFrame, has_known_partner: Mask) -> Rows:

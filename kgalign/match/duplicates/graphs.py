@@ -54,7 +54,7 @@ def collapsed(entities: Entities, representatives: Rows) -> Entities:
         entities=_emptied(graph.entities, is_absorbed),
         facts=np.unique(merged_facts(graph.facts, representatives, np.arange(len(graph.relations))), axis=0),
         attributes=_pooled_attributes(graph, representatives),
-        rejected=rejected[entities.graphs[rejected[:, 0]] != entities.graphs[rejected[:, 1]]],
+        rejected=rejected[rejected[:, 0] != rejected[:, 1]],
     )
     return replace(entities, graph=graph, adjacency=Adjacency.of(graph), representatives=representatives)
 

@@ -18,7 +18,7 @@ class EvidenceCollection:
     """It prepares the kinds of evidence that a matcher has `saved`, or with none saved, all that apply."""
 
     def __init__(self, entities: Entities, saved: Mapping[str, Any] | None = None) -> None:
-        self._entities = entities
+        self.entities = entities
         self._saved = saved or {}
         self._prepared: dict[type[EntityEvidence], EntityEvidence] = {}
         if saved is None:
@@ -40,12 +40,12 @@ class EvidenceCollection:
         if kind not in self._prepared:
             saved = self._saved.get(kind.__name__)
             learned = None if saved is None else kind.saved_as.model_validate(saved)
-            self._prepared[kind] = kind(self._entities, learned, self)
+            self._prepared[kind] = kind(self.entities, learned, self)
         return cast(E, self._prepared[kind])
 
     def fit(self, context: Context, round_number: int) -> None:
         """Let each kind learn from the links so far."""
-        rng = self._entities.rng("evidence", round_number)
+        rng = self.entities.rng("evidence", round_number)
         for evidence in self:
             evidence.fit(context, round_number, rng)
 

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from kgalign.data.arrays import NO_ROWS, Mask
 from kgalign.data.clusters import first_members
@@ -31,6 +32,17 @@ class Duplicates(State):
         """Return only the duplicates that the `known` clusters hold. The first of each represents them."""
         representatives = first_members(known, graphs)
         return cls(representatives=representatives, x=NO_ROWS, y=NO_ROWS, confidences=np.empty(0, np.float32))
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, representatives: Rows) -> Self:
+        """Return the duplicates with the pairs of a `table`. Of a pair that it repeats, the first row counts."""
+        table = table.drop_duplicates(["x", "y"])
+        x, y = table[["x", "y"]].to_numpy(np.int64).T
+        return cls(representatives=representatives, x=x, y=y, confidences=table["confidence"].to_numpy(np.float32))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y, "confidence": self.confidences})
 
     @property
     def is_link(self) -> Mask:

@@ -49,12 +49,8 @@ def cluster_synonyms(
     kept = pd.DataFrame(links + unlinked, columns=Pair._fields).sort_values(["x", "y"])
     merits = sizes + (sizes.sum() + 1) * have_partners(known, graphs)
     representatives = pd.Series(merits).groupby([graphs, np.array(clusters.labels, np.int64)]).transform("idxmax")
-    return Duplicates(
-        representatives=representatives.to_numpy(np.int64),
-        x=kept["x"].to_numpy(np.int64),
-        y=kept["y"].to_numpy(np.int64),
-        confidences=kept["confidence"].to_numpy(np.float32).clip(max=MAX_PREDICTED_CONFIDENCE),
-    )
+    kept["confidence"] = kept["confidence"].clip(upper=MAX_PREDICTED_CONFIDENCE)
+    return Duplicates.of(kept, representatives.to_numpy(np.int64))
 
 
 class _Clusters:

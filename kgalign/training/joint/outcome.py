@@ -107,7 +107,7 @@ class Outcome:
         for name, parts in (self.found.evidence | {"relation": [self.synonyms.attributions]}).items():
             table = pd.concat([*([tables[name]] if name in tables else []), *parts], ignore_index=True)
             # The two kinds of link have no attributions for each other's labels.
-            tables[name] = table.fillna(0) if name in ("entity", "relation") else table
+            tables[name] = table.drop_duplicates(["x", "y"]).fillna(0) if name in ("entity", "relation") else table
         return tables
 
     def _saved_matching(self) -> SavedMatching:
@@ -116,7 +116,7 @@ class Outcome:
             matcher=self.fitted.matcher,
             name_columns=self.name_columns,
             uses_names=self.entities.settings.text,
-            representatives=self.found.duplicates.representatives,
+            representatives=self.fitted.prepared.evidence.entities.representatives,
             matches=result.matches,
             links=result.context.links,
             direct_links=result.context.direct_links,

@@ -16,6 +16,7 @@ from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.duplicates.finding import find_duplicates
 from kgalign.match.duplicates.graphs import collapsed
+from kgalign.match.duplicates.shared_partners import with_shared_partners
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import FittedMatcher, Matcher
 from kgalign.match.name_columns import find_name_columns, with_name_columns
@@ -65,6 +66,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     log.info("Comparing the relations")
     overlaps = soft_overlaps(graph, entities, embeddings)
     relations = link_relations(entities, synonyms.duplicates, fitted, embeddings, overlaps, rng)
+    fitted, found = with_shared_partners(fitted, found)
     findings = _findings(fitted, embeddings)
     outcome = Outcome(
         given, name_columns, found, synonyms, fitted, relations, findings, epochs.figures(), reranker, reranker_figures
