@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from kgalign.api.datasets import datasets, drop, named_queries, query
     from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
-    from kgalign.api.merge import merge
+    from kgalign.api.merge import merge, remove_merged
     from kgalign.api.prediction import export_lexicon, predict
     from kgalign.api.results import export_links, report, writeback
     from kgalign.api.review import explain, review
@@ -40,6 +40,7 @@ __all__ = [
     "named_queries",
     "predict",
     "query",
+    "remove_merged",
     "report",
     "review",
     "rules",
@@ -52,7 +53,7 @@ _NAMES_BY_MODULE = {
     "kgalign.api.datasets": ("datasets", "drop", "named_queries", "query"),
     "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
     "kgalign.api.ingest": ("download", "ingest"),
-    "kgalign.api.merge": ("merge",),
+    "kgalign.api.merge": ("merge", "remove_merged"),
     "kgalign.api.prediction": ("export_lexicon", "predict"),
     "kgalign.api.results": ("export_links", "report", "writeback"),
     "kgalign.api.review": ("explain", "review"),

@@ -11,7 +11,7 @@ WITH facts, collect(r) AS relations
 UNWIND facts AS fact
 WITH relations, fact[0] AS a, fact[1] AS f, fact[2] AS x
 CALL (a) {
-  MATCH (a)-[:SAME_AS|PREDICTED_SAME_AS*0..]-(b)
+  MATCH (a)-[links:SAME_AS|PREDICTED_SAME_AS*0..]-(b) WHERE all(link IN links WHERE link.owner IS NULL)
   RETURN DISTINCT b
 }
 UNWIND relations AS r
@@ -19,7 +19,9 @@ MATCH (b)-[:FACT {relation: r.key}]->(y)
 WHERE b <> a AND x.canon <> y.canon AND (r.key <> f.relation OR x.key < y.key)
   AND COUNT { (b)-[:FACT {relation: r.key}]->() } = 1
 WITH DISTINCT a, f, x, y
-WHERE NOT EXISTS { MATCH shortestPath((x)-[:SAME_AS|PREDICTED_SAME_AS*]-(y)) }
+WHERE NOT EXISTS {
+    MATCH shortestPath((x)-[links:SAME_AS|PREDICTED_SAME_AS*]-(y)) WHERE all(link IN links WHERE link.owner IS NULL)
+  }
   AND (x.graph = y.graph OR EXISTS { (x)-[:SAME_AS|PREDICTED_SAME_AS]-({graph: y.graph}) }
        OR EXISTS { (y)-[:SAME_AS|PREDICTED_SAME_AS]-({graph: x.graph}) })
 RETURN a.graph AS graph, a.id AS id, a.name AS name, f.name AS relation, x.id AS object_id, x.name AS object,

@@ -3,7 +3,7 @@ MATCH (:KgaDataset {dataset: $dataset, state: 'ready'})
 MATCH (x:KgaEntity {dataset: $dataset}) WHERE x.graph <> $graph AND EXISTS { (x)-[:FACT]->() }
 // The graph may have each end, and the relation, several times. It lacks a fact only if none of those states it.
 CALL (x) {
-  MATCH (x)-[:SAME_AS|PREDICTED_SAME_AS*0..]-(s)
+  MATCH (x)-[links:SAME_AS|PREDICTED_SAME_AS*0..]-(s) WHERE all(link IN links WHERE link.owner IS NULL)
   WITH DISTINCT s ORDER BY s.key WHERE s.graph = $graph
   RETURN collect(s) AS subjects
 }
@@ -11,7 +11,7 @@ WITH x, subjects WHERE subjects <> []
 MATCH (x)-[f:FACT]->(y)
 WITH y, collect([subjects, x.graph, f.relation]) AS facts
 CALL (y) {
-  MATCH (y)-[:SAME_AS|PREDICTED_SAME_AS*0..]-(o)
+  MATCH (y)-[links:SAME_AS|PREDICTED_SAME_AS*0..]-(o) WHERE all(link IN links WHERE link.owner IS NULL)
   WITH DISTINCT o ORDER BY o.key WHERE o.graph = $graph
   RETURN collect(o) AS objects
 }

@@ -6,7 +6,7 @@ CALL (a) {
   MATCH (a)-[:SAME_AS*0..]-(b)
   RETURN collect(DISTINCT b) AS certain
 }
-MATCH (a)-[:SAME_AS|PREDICTED_SAME_AS*0..]-(b)
+MATCH (a)-[links:SAME_AS|PREDICTED_SAME_AS*0..]-(b) WHERE all(link IN links WHERE link.owner IS NULL)
 WITH DISTINCT a, certain, b WHERE b <> a
 OPTIONAL MATCH (a)-[p:PREDICTED_SAME_AS]-(b)
 WITH a, b, p, CASE WHEN b.canon = a.canon THEN 'known' WHEN b IN certain THEN 'accepted' ELSE 'predicted' END AS status

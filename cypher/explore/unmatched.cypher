@@ -2,9 +2,10 @@
 MATCH (d:KgaDataset {dataset: $dataset, state: 'ready'})
 MATCH (e:KgaEntity {dataset: $dataset, graph: $graph})
 WHERE NOT e.id STARTS WITH '_:'
-  AND NOT EXISTS { (e)-[:SAME_AS|PREDICTED_SAME_AS]-(other) WHERE other.graph <> $graph OR size(d.graphs) = 1 }
+  AND NOT EXISTS { (e)-[:SAME_AS|PREDICTED_SAME_AS]-(other:KgaEntity)
+                   WHERE other.graph <> $graph OR size(d.graphs) = 1 }
 CALL (e) {
-  MATCH (e)-[:SAME_AS|PREDICTED_SAME_AS*0..]-(member)
+  MATCH (e)-[links:SAME_AS|PREDICTED_SAME_AS*0..]-(member) WHERE all(link IN links WHERE link.owner IS NULL)
   WITH DISTINCT member
   RETURN count(DISTINCT member.graph) AS graphs
 }

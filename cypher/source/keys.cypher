@@ -1,2 +1,2 @@
-MATCH (n:$($label)) WHERE n[$key] IS NOT NULL
+MATCH (n:$($label)) WHERE NOT n:KgaMerged AND n[$key] IS NOT NULL
 RETURN elementId(n) AS node, n[$key] AS key

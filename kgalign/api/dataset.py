@@ -85,6 +85,13 @@ class OpenDataset:
 
         return with_evidence(self.run, propose(self.run, facts, min_confidence, new_to_all))
 
+    def link_predictions(self, min_confidence: float | None) -> Predictions:
+        """Return the run's links without their evidence, and no facts or implications. This needs no torch."""
+        _check_confidence(min_confidence)
+        links = predicted_links(self.run, min_confidence)
+        no_edges = links["entity"][:0]
+        return Predictions(links["entity"], links["relation"], no_edges.assign(relation=0, evidence=""), no_edges)
+
     @contextmanager
     def reader(self) -> Iterator[KeyMap]:
         """Connect, to read what only Neo4j holds in the run's rows."""

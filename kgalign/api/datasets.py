@@ -10,6 +10,8 @@ from kgalign.data.progress import log
 from kgalign.data.source import check_name
 from kgalign.graphdb import catalogue, decisions, explore
 from kgalign.graphdb.database import connect
+from kgalign.graphdb.merged.header import all_headers
+from kgalign.graphdb.merged.publishing import finish_all
 from kgalign.graphdb.server import Server
 from kgalign.store.run_lookup import list_runs
 
@@ -41,6 +43,7 @@ def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFram
 def query(cypher: str, parameters: Mapping[str, Any] | None = None, *, server: Server | None = None) -> pd.DataFrame:
     """Run a read-only statement, or one of the `named_queries`. A node or edge comes as a dict of its properties."""
     with connect(choose_server(server)) as database:
+        finish_all(database)
         columns, rows = explore.answer(database, cypher, dict(parameters or {}))
     return pd.DataFrame(rows, columns=columns, dtype=object)
 
@@ -53,7 +56,7 @@ def named_queries() -> pd.DataFrame:
 def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -> int:
     """Delete a dataset's nodes, edges and decisions, and its runs in the home. Return the number of those decisions.
 
-    This is refused while someone else's edge touches the dataset. A `dry_run` only counts.
+    This is refused while someone else's edge touches the dataset. A `dry_run` only counts. A merged graph stays.
     """
     check_name(dataset)
     server = choose_server(server)
@@ -63,4 +66,6 @@ def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -
     with connect_to_write(server) as database, database.exclusively(dataset):
         count = len(decisions.read(database, dataset))
         catalogue.drop(database, dataset)
+        if dataset in all_headers(database):
+            log.warning("The merged graph stays; `kgalign merge %s --remove` deletes it", dataset)
     return count

@@ -1,43 +1,134 @@
-"""Merging a dataset's graphs into one."""
+"""Merging a dataset's graphs into one, as files or in Neo4j."""
 
+import json
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from kgalign.api.arguments import AnyPath
-from kgalign.api.connection import choose_server
+from kgalign.api.connection import choose_server, connect_to_write
 from kgalign.api.dataset import OpenDataset
 from kgalign.data.errors import KgalignError
+from kgalign.data.merged import no_history
 from kgalign.data.progress import log
+from kgalign.data.source import check_name
+from kgalign.graphdb.merged import publishing
+from kgalign.graphdb.merged.prefix import check_prefix
 from kgalign.graphdb.server import Server
-from kgalign.io.tables.formats import save_table
-from kgalign.results.merge import Merged, merge_graphs
+from kgalign.io.merged.neo4j_admin import save_for_import
+from kgalign.io.merged.tables import save_tables
+from kgalign.results.merge import Choices, Merged, Sources, merge_graphs
+from kgalign.results.merge.ids import check_same_data, combined_history
 from kgalign.store import files
+from kgalign.store.merged_ids import load_history, save_history
 
-FORMATS = ("tsv", "parquet")
+FORMATS = ("tsv", "parquet", "neo4j-admin")
 
 
 def merge(
     dataset: str,
-    output: AnyPath,
+    output: AnyPath | None = None,
     format: str = "tsv",
     *,
+    to_neo4j: bool | Server = False,
+    to_database: str | None = None,
+    prefix: str | None = None,
+    choose: Mapping[str, str] | None = None,
+    rename: Mapping[str, str] | None = None,
     facts: int | None = None,
     min_confidence: float | None = None,
     run: AnyPath | None = None,
     server: Server | None = None,
 ) -> Merged:
-    """Write the graphs as one to a new folder. `facts` and `min_confidence` mean what they do for `writeback`."""
+    """Write the graphs as one: to the new folder `output`, to Neo4j, or to both.
+
+    `to_neo4j` is True for the dataset's own server, or another one, and `to_database` names another database there.
+    `prefix` stands before every label and edge type in Neo4j. By default it is that of the last merge, and for a first
+    one "Merged_" if the database holds nodes of yours, and else empty.
+    `choose` gives a property, or "*", one of the rules "graph:NAME", "commonest", "newest", "newest:PROPERTY" and
+    "all". `rename` gives labels and edge types other names. `facts` and `min_confidence` are as for `writeback`.
+    """
+    _check_destinations(output, format, to_neo4j, to_database, prefix)
+    opened = OpenDataset(dataset, choose_server(server), run)
+    choices = Choices(choose or {}, opened.header.graphs)
+    with ExitStack() as stack:
+        target = stack.enter_context(connect_to_write(_target(to_neo4j, to_database, server))) if to_neo4j else None
+        sources = _read_sources(opened)
+        if facts == 0 or (facts is None and not len(opened.run.facts)):
+            predictions = opened.link_predictions(min_confidence)
+        else:
+            predictions = opened.predictions(facts, min_confidence, new_to_all=True)
+
+        in_target = no_history()
+        if target:
+            stack.enter_context(target.exclusively(dataset))
+            in_target = publishing.stored_history(target, dataset)
+        at_home = load_history(opened.header.source)
+        check_same_data(in_target, at_home, opened.run.entities, dataset)
+        history = combined_history(in_target, at_home)
+        merged = merge_graphs(sources, predictions, history, choices, rename or {})
+
+        if output is not None:
+            # The folder appears only once the merge into Neo4j has succeeded too.
+            _save(merged, stack.enter_context(files.atomically(Path(output))), format)
+        if target:
+            given = {"choose": choose, "rename": rename, "facts": facts, "min_confidence": min_confidence}
+            options = json.dumps(given, default=dict)
+            published = publishing.publish(target, dataset, merged.graph, prefix, opened.run.manifest.id, options)
+            merged = replace(merged, published=published)
+        save_history(opened.header.source, merged.graph.history)
+    return merged
+
+
+def remove_merged(dataset: str, *, database: str | None = None, server: Server | None = None) -> None:
+    """Delete the merged graph that `merge` wrote to this server and database. The dataset need not be there.
+
+    This is refused while someone else's edge touches the merged graph.
+    """
+    check_name(dataset)
+    with connect_to_write(_target(True, database, server)) as target:
+        publishing.remove(target, dataset)
+
+
+def _check_destinations(
+    output: AnyPath | None, format: str, to_neo4j: bool | Server, to_database: str | None, prefix: str | None
+) -> None:
     if format not in FORMATS:
         raise KgalignError(f"the format is {format!r}, expected one of {', '.join(FORMATS)}")
-    files.require_vacant(Path(output))
-    opened = OpenDataset(dataset, choose_server(server), run)
+    if not isinstance(to_neo4j, bool | Server):
+        raise KgalignError("to_neo4j must be True, False or a kgalign.Server")
+    if output is None and not to_neo4j:
+        raise KgalignError("say where the merged graph is to go: --output FOLDER, --to-neo4j, or both")
+    if not to_neo4j and (to_database is not None or prefix is not None):
+        raise KgalignError("--to-database and --prefix are for --to-neo4j")
+    if output is not None:
+        files.require_vacant(Path(output))
+    check_prefix(prefix or "")
+
+
+def _target(to_neo4j: bool | Server, database: str | None, server: Server | None) -> Server:
+    target = to_neo4j if isinstance(to_neo4j, Server) else choose_server(server)
+    return replace(target, database=database) if database else target
+
+
+def _read_sources(opened: OpenDataset) -> Sources:
+    header = opened.header
     with opened.reader() as reader:
         attributes = reader.attributes()
+        details = reader.details()
         held_out = reader.held_out()
     if held_out_facts := len(held_out.validation_facts) + len(held_out.test_facts):
         log.warning("The %s facts that the ingest held out are not merged", f"{held_out_facts:,}")
-    predictions = opened.predictions(facts, min_confidence, new_to_all=True)
-    merged = merge_graphs(opened.run, predictions, attributes, opened.header.graphs)
-    with files.atomically(Path(output)) as draft:
-        for name, table in vars(merged).items():
-            save_table(table, draft / f"{name}.{format}", format)
-    return merged
+    if header.details is None:
+        log.warning(
+            "%s is stored without its values' types and edges' properties; ingest --replace adds them", header.name
+        )
+    return Sources(opened.run, header.graphs, attributes, details, header.column_rules, list(header.origins))
+
+
+def _save(merged: Merged, folder: Path, format: str) -> None:
+    if format == "neo4j-admin":
+        save_for_import(merged.graph, folder)
+    else:
+        save_tables(merged.files(), merged.nodes, folder, format)

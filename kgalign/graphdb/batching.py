@@ -138,7 +138,7 @@ class SingleTransaction(Writer):
         return work(self._transaction)
 
     def _fit(self, size: BatchSize, attempt: Callable[[int], Result]) -> Result:
-        return attempt(int(self._room) + 1)
+        return attempt(min(BATCH, int(self._room) + 1))
 
     def _spend(self, rows: float) -> None:
         self._room -= rows
@@ -158,4 +158,6 @@ def _weights(columns: list[np.ndarray]) -> np.ndarray:
 def _length(cell: object) -> int:
     if isinstance(cell, str | bytes):
         return len(cell)
+    if isinstance(cell, dict):
+        return len(repr(cell))
     return sum(map(_length, cell)) if isinstance(cell, list | tuple | np.ndarray) else 8

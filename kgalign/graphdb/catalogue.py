@@ -51,11 +51,11 @@ def with_leftovers(database: Database) -> list[str]:
     return [record["name"] for record in database.read("common/leftovers")]
 
 
-def refuse_foreign_edges(database: Database, dataset: str) -> None:
-    if found := database.read("drop/foreign_edges", dataset=dataset):
+def refuse_foreign_edges(database: Database, header: Header) -> None:
+    if found := database.read("drop/foreign_edges", dataset=header.name, owner=header.uid):
         counts = ", ".join(f"{record['edges']} {record['type']}" for record in found)
         raise KgalignError(
-            f"edges that kgalign did not make touch the nodes of {dataset!r} ({counts}); remove them first"
+            f"edges that kgalign did not make touch the nodes of {header.name!r} ({counts}); remove them first"
         )
 
 
@@ -65,7 +65,7 @@ def drop(database: Database, name: str) -> None:
     if header and header.in_use:
         # The last steps of a switch are not waited for, so that a dataset can be dropped even if they fail.
         switch.finish_moves(database, header)
-        refuse_foreign_edges(database, name)
+        refuse_foreign_edges(database, header)
         _delete_unused(database, name)
         switch.drop(database, header)
     elif not _unused(database, name):

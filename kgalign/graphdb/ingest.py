@@ -43,11 +43,11 @@ def store_dataset(database: Database, name: str, dataset: Dataset, replace: bool
             return is_revised or header.rules != earlier.rules
         if not replace:
             raise KgalignError(f"the dataset {name!r} holds other data; use --replace, or another --name")
-        catalogue.refuse_foreign_edges(database, name)
+        catalogue.refuse_foreign_edges(database, earlier)
         moves = following.trace(database, earlier, dataset)
         _write(database, incoming(name), header, dataset, entities)
         # The user may have added one while the new data was written.
-        catalogue.refuse_foreign_edges(database, name)
+        catalogue.refuse_foreign_edges(database, earlier)
         if decided := switch.replace(database, earlier, header, entities, moves).decided:
             decisions.warn_of_suspended(decided)
         warn_of_gone_columns(header.column_rules)

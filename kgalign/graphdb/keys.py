@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from kgalign.data.dataset import HeldOut, Rows, rows_by_id
+from kgalign.data.dataset import Details, HeldOut, Rows, rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.graphdb import reading
 from kgalign.graphdb.database import Database
@@ -60,6 +60,17 @@ class KeyMap:
         keys = self._keys_of_some(rows)
         values = reading.attributes(self._database, self._header, keys)
         return values.assign(entity=rows[pd.Index(keys).get_indexer(values["entity"])])
+
+    def details(self) -> Details:
+        by_key = reading.details(self._database, self._header)
+        properties = by_key.fact_properties
+        entity_rows = reading.rows_by_key(self.entity_keys)
+        by_row = properties.assign(
+            subject=entity_rows[properties["subject"]],
+            relation=reading.rows_by_key(self.relation_keys)[properties["relation"]],
+            object=entity_rows[properties["object"]],
+        )
+        return Details(by_row, by_key.value_types)
 
     def held_out(self) -> HeldOut:
         by_key = reading.held_out(self._database, self._header)

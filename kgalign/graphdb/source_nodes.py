@@ -1,23 +1,21 @@
 """Reading a user's own nodes, and the edges among them, as the source of a graph."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from kgalign.data.errors import KgalignError
+from kgalign.data.merged import OWN_LABELS
 from kgalign.data.nodes import Nodes
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.property_values import typed_texts
 from kgalign.graphdb.statements import statement
 from kgalign.text.value_types import MAX_LIST_ITEMS
 
-OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Journal|Graph\d)")
-
 
 def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
-    """Return the nodes that have any of these labels, and the edges among them."""
+    """Return the nodes that have any of these labels, and the edges among them. Merged nodes are not the user's."""
     if wrong := [label for label in labels if OWN_LABELS.fullmatch(label) or not label]:
         raise KgalignError(f"{wrong[0]!r} is no label of your own nodes")
     labels = sorted(set(labels))
@@ -32,7 +30,8 @@ def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
         edge_rows += _read_label(database, "edges", chosen, labels=labels, **parameters)
     found = pd.DataFrame(labelled, columns=["node", "chosen", "label"], dtype="str")
     if missing := sorted(set(labels) - set(found["label"])):
-        raise KgalignError(f"no node at {database.server} has the label {missing[0]!r}; letter case counts")
+        advice = "letter case counts, and the nodes of a merged graph are not read"
+        raise KgalignError(f"no node at {database.server} has the label {missing[0]!r}; {advice}")
     edges = pd.DataFrame((row[:3] for row in edge_rows), columns=["start", "type", "end"], dtype="str")
     edge_properties = [row for edge, (*_, own) in enumerate(edge_rows) for row in _property_rows(edge, own)]
     # Nodes may have come between two statements.

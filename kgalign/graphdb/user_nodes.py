@@ -1,4 +1,4 @@
-"""The edges that a writeback is asked to put between a user's own nodes."""
+"""The edges that a writeback is asked to put between a user's own nodes, and from those to other entities."""
 
 import pandas as pd
 
@@ -11,7 +11,8 @@ from kgalign.graphdb.journal import Tables
 from kgalign.graphdb.source_nodes import read_keys
 from kgalign.reviews.decisions import ACCEPT, DecisionState
 
-STATEMENTS = {"own_links": "source/links", "own_accepted_links": "source/links", "own_facts": "source/facts"}
+LINKS = ("own_links", "own_accepted_links")
+STATEMENTS = dict.fromkeys(LINKS, "source/links") | {"own_facts": "source/facts"}
 
 
 def edge_tables(
@@ -42,8 +43,13 @@ def clear_edges(writer: Writer, header: Header) -> None:
 
 
 def write_edges(writer: Writer, header: Header, entities: pd.DataFrame, tables: Tables, run_id: str) -> int:
-    """Write those of `edge_tables` whose two entities came from nodes, and return how many there are."""
-    entities = entities[entities["graph"].isin(header.origins)]
+    """Write those of `edge_tables` that touch the user's nodes, and return how many there are.
+
+    A fact needs a node at both ends. A link to an entity of a graph that came from files ends at its KgaEntity.
+    """
+    is_own = entities["graph"].isin(header.origins)
+    other_keys = entities["key"][~is_own]
+    entities = entities[is_own]
     nodes = entities.merge(_present(writer.database, header), on=["graph", "id"]).set_index("key")["node"]
     if gone := len(entities) - len(nodes):
         log.warning("%s entities have lost their node, or no longer have a key of their own there", f"{gone:,}")
@@ -51,11 +57,24 @@ def write_edges(writer: Writer, header: Header, entities: pd.DataFrame, tables: 
     written = 0
     for kind, statement in STATEMENTS.items():
         table = tables[kind]
-        table = table.assign(start=table["start"].map(nodes), end=table["end"].map(nodes))
-        table = table.dropna(subset=["start", "end"])
-        writer.write_rows(statement, dict(table), "Edges between your nodes", **constants)
-        written += len(table)
+        between_nodes = table.assign(start=table["start"].map(nodes), end=table["end"].map(nodes))
+        between_nodes = between_nodes.dropna(subset=["start", "end"])
+        writer.write_rows(statement, dict(between_nodes), "Edges between your nodes", **constants)
+        written += len(between_nodes)
+    for kind in LINKS:
+        to_entities = _links_to_entities(tables[kind], nodes, other_keys)
+        writer.write_rows("source/links_to_entities", dict(to_entities), "Links from your nodes", **constants)
+        written += len(to_entities)
+    if not written:
+        log.warning("No predicted or accepted link touches a node of yours, and known links are not written again")
     return written
+
+
+def _links_to_entities(links: pd.DataFrame, nodes: pd.Series, other_keys: pd.Series) -> pd.DataFrame:
+    """Return the links that have one end among `other_keys`, each from the node at its other end to that key."""
+    both_ways = pd.concat([links, links.assign(start=links["end"], end=links["start"])])
+    found = both_ways[both_ways["start"].isin(nodes.index) & both_ways["end"].isin(other_keys)]
+    return found.assign(start=found["start"].map(nodes))
 
 
 def _present(database: Database, header: Header) -> pd.DataFrame:

@@ -6,15 +6,17 @@ from pathlib import Path
 
 from kgalign.data.source import Source
 from kgalign.store import drafts, files
+from kgalign.store.merged_ids import history_path
 from kgalign.store.run import CHECKPOINTS, runs_folder
 from kgalign.store.run_lookup import run_folders
 
 
 def delete_runs(source: Source) -> None:
-    """Delete a dataset's runs and checkpoints, and tell the trainings that are under way to stop."""
+    """Delete a dataset's runs, checkpoints and merged ids, and tell the trainings that are under way to stop."""
     # The claims go first. A training that still finds its claim after saving has saved before the runs are listed.
     for claim in (files.home() / files.CLAIMS).glob(f"{source.uid}-*"):
         claim.unlink(missing_ok=True)
+    history_path(source).unlink(missing_ok=True)
     unfinished = runs_folder(source).glob(f"{drafts.PREFIX}*")
     delete_with_checkpoints(source, [*run_folders(source), *unfinished])
 

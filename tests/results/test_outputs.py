@@ -98,6 +98,7 @@ def test_a_merge_keeps_every_fact_and_id_and_lists_the_conflicts(reviewed, cyphe
 
     for path in (tmp_path / "out" / "merged").iterdir():
         assert not [cell for cell in cells_of(path) if cell[:1] in tuple("=+-@")]
+    assert merged.nodes["Entity"]["code"].notna().all()
     again = read(tmp_path / "out")
     assert (set(again.entities["name"]), len(again.facts), links_of(again)) == (set(NAMES), len(merged.facts), set())
 
@@ -105,6 +106,7 @@ def test_a_merge_keeps_every_fact_and_id_and_lists_the_conflicts(reviewed, cyphe
     other = kgalign.merge(reviewed, tmp_path / "other", "parquet", facts=5)
     ours = [a(n) for n in range(len(NAMES))]
     assert other.crosswalk.set_index("id")["class"][ours].equals(walk["class"][ours])
+    assert len(other.former_ids) > 0
     new = pd.read_parquet(tmp_path / "other" / "facts.parquet").query("status == 'predicted'")
     assert (len(new) > 0, set(new["graphs"])) == (True, {""})
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from kgalign.data.errors import InputError
 from kgalign.data.progress import log
 from kgalign.io.links.known import LinksReader
+from kgalign.io.merged.file_names import BESIDE_THE_GRAPH, NODES
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, Part, Parts
 from kgalign.io.tables.fixed import read_table
 
@@ -23,7 +24,7 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
     """Read each graph's subfolder and the links between the graphs. Return None for a folder that holds no graph."""
     graphs: dict[str, dict[str, Path]] = {}
     links: dict[str, list[Path]] = {"links": [], "relation-links": []}
-    files = visible_files(folder)
+    files = _without_merge_notes(visible_files(folder))
     tables = set(_tables(files))
     for path in files:
         parent = path.parent.name
@@ -35,7 +36,7 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
             first = graphs.setdefault(parent, {}).setdefault(kind, path)
             if first != path:
                 raise InputError(path, None, f"{first.name} holds the {kind} too; keep one of them")
-        elif not (is_table and kind in MERGE_NOTES):
+        else:
             log.warning("Not reading %s: the plain folder has no such file", path)
     if not graphs:
         return None
@@ -48,15 +49,27 @@ def read_folder(folder: Path, encoding: str, min_confidence: float | None = None
 
 def read_graph(folder: Path, encoding: str) -> GraphParts | None:
     """Read one graph's subfolder, or a merged graph. Return None for a folder with other tables."""
-    files = visible_files(folder)
-    tables = [path for path in _tables(files) if path.stem.lower() not in MERGE_NOTES]
+    files = _without_merge_notes(visible_files(folder))
+    tables = _tables(files)
     paths = {path.stem.lower(): path for path in tables}
     if "facts" not in paths or len(paths) < len(tables) or not paths.keys() <= GRAPH_FILES.keys():
         return None
     for path in files:
-        if path not in tables and path.stem.lower() not in MERGE_NOTES:
+        if path not in tables:
             log.warning("Not reading %s: a graph of the plain folder has no such file", path)
     return _graph(folder, paths, encoding)
+
+
+def _without_merge_notes(files: list[Path]) -> list[Path]:
+    """Leave out what `merge` writes beside a graph. A table with a common name counts only beside a crosswalk."""
+    merged_folders = {path.parent for path in files if path.stem.lower() == "crosswalk"}
+
+    def is_note(path: Path) -> bool:
+        stem = path.stem.lower()
+        is_repetition = stem in BESIDE_THE_GRAPH or stem.startswith(NODES)
+        return stem in MERGE_NOTES or (is_repetition and path.parent in merged_folders)
+
+    return [path for path in files if not is_note(path)]
 
 
 def _tables(files: list[Path]) -> list[Path]:

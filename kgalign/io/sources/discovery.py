@@ -8,7 +8,7 @@ from kgalign.data.progress import log
 from kgalign.io.folders.plain import visible_files
 from kgalign.io.sources.rdf.triples import SYNTAXES
 from kgalign.io.sources.tabular.reading import GRAPH_FORMATS, TableReader
-from kgalign.io.sources.tools import graphrag
+from kgalign.io.sources.tools import graphrag, neo4j_admin
 from kgalign.io.streams.compression import suffix_of
 from kgalign.io.tables.excel import file_and_sheet
 from kgalign.io.tables.formats import FORMATS
@@ -28,7 +28,7 @@ def source_files(path: Path, tables: TableReader) -> list[Path]:
         names = " and ".join(file.name for file in graph_files)
         log.info("%s: reading %s, which is where its graph is", path, names)
         return graph_files
-    for file in sorted(set(visible) - set(files)):
+    for file in sorted(set(visible) - set(files) - {path / neo4j_admin.ARGUMENTS}):
         log.warning("Not reading %s: it is neither RDF, GraphML nor a table", file)
     if not files:
         raise InputError(path, None, "the folder holds no RDF, no GraphML and no table")

@@ -84,9 +84,14 @@ def table_named_by(heading: str, tables: Sequence[str]) -> str | None:
     return None
 
 
+def noun_forms(noun: str, endings: Sequence[str]) -> set[str]:
+    """Return a noun and what may be its plural."""
+    return {noun, IRREGULAR_PLURALS.get(noun, noun), noun[:-1] + "ies", *(noun + end for end in endings)}
+
+
 def _table_of(noun: str, heading: set[str], tables: Sequence[str]) -> str | None:
     """Return the table whose name has the noun, singular or plural, and the fewest words that `heading` lacks."""
-    forms = {noun, IRREGULAR_PLURALS.get(noun), noun[:-1] + "ies", *(noun + end for end in ("s", "es", "n", "en", "e"))}
+    forms = noun_forms(noun, endings=("s", "es", "n", "en", "e"))
     names = {table: set(words(table).split()) for table in tables}
     extra = {table: len(name - heading - forms) for table, name in names.items() if name & forms}
     best = [table for table in extra if extra[table] == min(extra.values())]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from kgalign.data.errors import InputError
+from kgalign.data.merged import OWN_PREFIX
 from kgalign.data.results import Reading
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import TYPE
@@ -21,6 +22,9 @@ from kgalign.text.value_types import BOOLEAN, DATE, DATETIME, FLOAT, INTEGER, TE
 
 _FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^()]*)\))?(?:\{.*\})?)?", re.DOTALL)
 ENDS = ("START_ID", "END_ID")
+USUAL_DELIMITER = ";"  # This stands between the items of an array.
+RARE_DELIMITER = "\x1f"  # `merge` takes this one if an item holds the usual one.
+ARGUMENTS = "import.args"  # `merge` lists the importer's arguments in this file.
 TYPES = dict.fromkeys(["INT", "LONG", "SHORT", "BYTE"], INTEGER) | dict.fromkeys(["FLOAT", "DOUBLE"], FLOAT)
 TYPES |= {"BOOLEAN": BOOLEAN, "DATE": DATE, "DATETIME": DATETIME, "LOCALDATETIME": DATETIME, "STRING": TEXT}
 
@@ -84,15 +88,18 @@ def _ids(table: Table, fields: list[Field], kind: str, with_space: bool) -> pd.S
 
 
 def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return each `attribute` and `value` by line number, and the types that the header states."""
+    """Return each `attribute` and `value` by line number, and the stated types. `merge`'s provenance is left out."""
     tables = [table.values([])]
     types: dict[str, str] = {}
+    arrays = [field for field in fields if field.array or field.kind == "LABEL"]
+    has_rare_delimiter = any(table.cells[field.column].str.contains(RARE_DELIMITER).any() for field in arrays)
+    delimiter = RARE_DELIMITER if has_rare_delimiter else USUAL_DELIMITER
     for field in fields:
         name = TYPE if field.kind == "LABEL" else field.name
-        if name and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):
+        if name and not name.startswith(OWN_PREFIX) and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):
             cells = table.cells[field.column]
-            if field.array or field.kind == "LABEL":
-                cells = cells.str.replace(";", VALUE_SEPARATOR, regex=False)
+            if field in arrays:
+                cells = cells.str.replace(delimiter, VALUE_SEPARATOR, regex=False)
             tables.append(each_value(cells).to_frame("value").assign(attribute=name))
             if field.kind in TYPES:
                 types[name] = TYPES[field.kind]

@@ -1,0 +1,2 @@
+MATCH (m:KgaMerge {dataset: $dataset})
+DELETE m

@@ -1,0 +1,2 @@
+MATCH (m:KgaMerge)
+RETURN properties(m) AS header

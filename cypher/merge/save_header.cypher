@@ -1,0 +1,2 @@
+MERGE (m:KgaMerge {dataset: $header.dataset})
+SET m = $header, m.version = randomUUID(), m.written = datetime()

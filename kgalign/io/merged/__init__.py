@@ -1,0 +1,1 @@
+"""Writing a merged graph as files."""
