@@ -97,7 +97,11 @@ def relations(database: Database, header: Header) -> pd.DataFrame:
 def attributes(database: Database, header: Header, keys: Rows | None = None) -> pd.DataFrame:
     """Return the columns ATTRIBUTES for the entities with these keys, or for all."""
     if keys is None:
-        return _table(database, header, "attributes", ATTRIBUTES)
+        records = database.read("read/attributes", dataset=header.name)
+        require_unchanged(database, header)
+        lists = pd.DataFrame(map(tuple, records), columns=list(ATTRIBUTES))
+        values = lists.explode(["attribute", "value"]).dropna().astype(ATTRIBUTES)
+        return values.sort_values(["entity", "attribute"], ignore_index=True)
     return _table(database, header, "values", ATTRIBUTES, keys=np.unique(keys).tolist())
 
 
