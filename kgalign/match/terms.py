@@ -22,17 +22,18 @@ class Level(IntEnum):
 
 
 def entity_levels(graph: TrainingGraph) -> Rows:
-    """Return each entity's Level. What has no term's type is an instance if it has an IRI or its graph has classes."""
+    """Return each entity's Level. What has no term's type is an instance if its graph is RDF."""
     types = graph.attributes[graph.attributes["attribute"] == TYPE]
     levels = np.full(len(graph.entities), Level.UNKNOWN, np.int64)
     levels[types["entity"][types["value"] == CONCEPT]] = Level.CONCEPT
     levels[types["entity"][types["value"].isin(PROPERTY_TYPES)]] = Level.PROPERTY
     levels[types["entity"][types["value"].isin(CLASS_TYPES)]] = Level.CLASS
 
-    ids = graph.entities["id"]
     graphs = graph.entities["graph"]
-    may_be_instance = is_iri(ids) | ids.str.startswith("file:") | graphs.isin(graphs[levels == Level.CLASS].unique())
-    levels[may_be_instance.to_numpy() & (levels == Level.UNKNOWN)] = Level.INSTANCE
+    with_iri_types = graphs.take(types["entity"][is_iri(types["value"])])
+    with_iri_relations = graph.relations["graph"][is_iri(graph.relations["id"])]
+    is_rdf = graphs.isin([*with_iri_types.unique(), *with_iri_relations.unique()]).to_numpy()
+    levels[is_rdf & (levels == Level.UNKNOWN)] = Level.INSTANCE
     return levels
 
 

@@ -84,6 +84,27 @@ def test_a_record_that_fits_two_twins_joins_neither_for_sure_and_does_not_chain_
     assert {cluster - {"vague"} for cluster in found} == true_clusters(register)
 
 
+def test_a_record_that_was_entered_very_often_is_one_cluster_and_no_placeholder():
+    made = RandomRecords()
+    people = made.people("p", 80)
+    records = people + [people[0] | {"id": f"p0/{number}", "uuid": f"u{made.rng.random()}"} for number in range(1100)]
+    assert clusters(dataset_of(a=records)) == true_clusters(records)
+
+
+def test_rows_with_nothing_to_compare_have_no_duplicates():
+    assert clusters(dataset_of(a=[{"id": "1", "colour": "red"}, {"id": "2", "size": "big"}])) == set()
+
+
+def test_a_rule_holds_between_a_duplicate_and_its_clusters_known_partner(register):
+    records = [record | {"vat": "DE1"} if record["id"] == "p40/1" else record for record in register]
+    dataset = dataset_of(a=records, b=[{"id": "theirs", "name": "Any", "vat": "FR9"}])
+    entities = training_graph(dataset).entities
+    known = entities["canon"].mask(entities["id"] == "theirs", entities["canon"][entities["id"] == "p40"].item())
+    rule = Rule(kind="never-differ", columns=tuple(Column(graph=graph, heading="vat") for graph in "ab"))
+    found = clusters(dataset, entities=entities.assign(canon=known), rules=(rule,))
+    assert found == true_clusters(register) - {frozenset({"p40", "p40/1"})}
+
+
 def test_a_clean_table_of_variants_has_no_duplicates():
     made = RandomRecords()
     products = [
@@ -119,11 +140,12 @@ def test_rejections_and_rules_keep_duplicates_apart_and_known_links_join_any(reg
 def test_each_cluster_is_linked_to_its_partner_in_another_graph_by_one_member(register):
     made = RandomRecords(1)
     theirs = made.copies(register[:60])
+    # These fit a person and their namesake equally, which must not make those two one.
+    theirs = [{"id": own["id"], "name": own["name"]} if own["id"] in ("p8", "p9") else own for own in theirs]
     run = train_on(dataset_of(a=register, b=theirs))
     assert clusters_of(run.entities["id"], run.tensors["entity_representatives"]) == true_clusters(register)
-    assert sorted((ours.split("/")[0], other) for ours, other in links(run)) == sorted(
-        (record["id"],) * 2 for record in theirs
-    )
+    found = sorted((ours.split("/")[0], other) for ours, other in links(run) if other not in ("p8", "p9"))
+    assert found == sorted(matches(theirs) - {("p8", "p8"), ("p9", "p9")})
 
 
 def test_beside_another_graph_a_few_duplicates_need_a_confirmation_or_the_users_word():
@@ -178,6 +200,11 @@ def test_names_differ_at_the_level_that_a_person_would_name():
     cases = [
         ("The Beatles", "beatles", "equal"),
         ("Red Hat, Inc.", "Red Hat", "legal form"),
+        ("Mr J. Okafor", "Mrs J. Okafor", "replaced word"),
+        ("Siemens AG", "Siemens Ltd", "replaced word"),
+        ("Acme Ltd", "Acme Limited", "legal form"),
+        ("iPhone SE", "iPhone", "first words"),
+        ("Flat 1 12", "Flat 11 2", "replaced word"),
         ("Price, Vincent", "Vincent Price", "reordered"),
         ("Magdeburg", "Magdbeurg", "misspelled"),
         ("Iran", "Iraq", "respelled"),

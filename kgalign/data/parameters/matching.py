@@ -27,7 +27,7 @@ class BlockingParameters(Choices):
     max_token_frequency: PositiveInt = 1000
     """A word, n-gram or neighbour that more entities of a graph share proposes no candidates."""
     max_acronym_frequency: PositiveInt = 20
-    """Nor does an acronym that more names are, or have."""
+    """Nor does an acronym that more names are or have, or a further name that is the name of more entities."""
     degree_exponent: NonNegativeFloat = 0.35
     """A candidate's shared neighbours are divided by this power of its degree."""
     linked_penalty: Share = 0.4

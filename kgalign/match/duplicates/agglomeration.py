@@ -34,7 +34,7 @@ class Merges(NamedTuple):
     labels: Rows
     """The clusters after all merges, each labelled by one of its rows."""
     unmerged: SetScores
-    """The scores of those clusters that a candidate pair connects, and that are allowed to merge."""
+    """The scores of those clusters that a candidate pair connects, less the merges that were refused."""
 
 
 def agglomerate(clustering: Clustering, candidates: Pairs, scorer: SetScorer) -> Merges:

@@ -1,9 +1,11 @@
 """Blocking inside one graph."""
 
 import numpy as np
+import pandas as pd
 
 from kgalign.compute.pair_products import pair_products
 from kgalign.data.arrays import Mask, Sparse, concatenate_pairs, nonzeros, unique_pairs
+from kgalign.data.clusters import first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.blocking.acronyms import acronym_pairs
 from kgalign.match.blocking.candidates import Proposal
@@ -15,10 +17,14 @@ from kgalign.match.terms import are_comparable
 from kgalign.match.values.descriptions import Descriptions
 from kgalign.text import ngrams
 
+MIN_COPIED_VALUES = 3  # Rows with fewer values, their name included, read the same by accident too often.
 
-def candidate_pairs(entities: Entities, names: NameLevels | None, descriptions: Descriptions | None) -> Pairs:
-    """Return each entity with its nearest by names and by values, and with those that have its key."""
-    proposals = [_equal_keys(entities)]
+
+def candidate_pairs(
+    entities: Entities, names: NameLevels | None, descriptions: Descriptions | None, copies: Rows
+) -> Pairs:
+    """Pair each entity with its nearest by names and values, and with the first that has its key or its values."""
+    proposals = [_equal_keys(entities), (copies, np.arange(len(entities)))]
     if names:
         proposals.append(nearest_names(entities, np.arange(len(entities))))
         proposals.append(acronym_pairs(names.names, entities.parameters.blocking))
@@ -30,6 +36,18 @@ def candidate_pairs(entities: Entities, names: NameLevels | None, descriptions: 
     is_searched = may_be_duplicates(entities)
     are_alike = are_comparable(entities.levels[x], entities.levels[y])
     return Pairs(x, y, entities.graphs).where((x != y) & is_searched[x] & is_searched[y] & are_alike)
+
+
+def copies(descriptions: Descriptions) -> Rows:
+    """Return for each entity the first with the same values. Fields that never repeat, as row ids, do not count."""
+    entries = descriptions.entries
+    table = pd.DataFrame({"entity": entries.entity, "field": entries.field, "value": entries.value})
+    table = table[table.duplicated(["field", "value"]).groupby(table["field"]).transform("any")]
+    by_entity = pd.util.hash_pandas_object(table[["field", "value"]], index=False).groupby(table["entity"])
+    contents = by_entity.sum()[by_entity.size() >= MIN_COPIED_VALUES]
+    firsts = np.arange(len(descriptions.entities))
+    firsts[contents.index] = contents.index.to_series().groupby(contents).transform("first")
+    return firsts
 
 
 def may_be_duplicates(entities: Entities) -> Mask:
@@ -55,10 +73,9 @@ def _nearest(entities: Entities, vectors: Sparse, asking: Rows) -> Proposal:
 
 
 def _equal_keys(entities: Entities) -> Proposal:
-    """Return a chain through the holders of each value of the user's keys."""
+    """Pair the holders of each value of the user's keys with the first of them."""
     proposals = []
     for keys in entities.constraints.keys if entities.constraints else ():
         values, rows, _ = nonzeros(keys.T.tocsr())
-        is_repeat = values[1:] == values[:-1]
-        proposals.append((rows[:-1][is_repeat], rows[1:][is_repeat]))
+        proposals.append((rows[first_members(values)], rows))
     return concatenate_pairs(proposals)

@@ -47,7 +47,7 @@ class Comparison(ABC):
     @abstractmethod
     def outcomes(self, x: Rows, y: Rows) -> Outcomes: ...
 
-    def credible_shares(self, levels: Rows, probabilities: Reals) -> Reals:
+    def counted_shares(self, levels: Rows, probabilities: Reals) -> Reals:
         """Return the share of each pair's probability that may count towards the model's estimates."""
         return np.ones(len(levels))
 

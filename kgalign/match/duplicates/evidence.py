@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from kgalign.data.dataset import Rows
-from kgalign.match.duplicates.candidates import candidate_pairs
+from kgalign.match.duplicates.candidates import candidate_pairs, copies
 from kgalign.match.duplicates.comparison import Comparison, Outcomes
 from kgalign.match.duplicates.facts import NeighbourComparison, RoleComparison
 from kgalign.match.duplicates.name_levels import NameLevels
@@ -56,14 +56,16 @@ class GraphEvidence:
         self._descriptions = Descriptions(entities, None) if entities.has_values else None
         self._fields = _compared_fields(self._descriptions) if self._descriptions else []
         self._types = telling_types(entities)
-        self.candidates = candidate_pairs(entities, self._names, self._descriptions)
+        self.copies = copies(self._descriptions) if self._descriptions else np.arange(len(entities))
+        """The first row that reads the same as each."""
+        self.candidates = candidate_pairs(entities, self._names, self._descriptions, self.copies)
 
-    def comparisons(self, clusters: Rows) -> ComparisonVector:
+    def comparisons(self, clusters: Rows, is_first_pass: bool) -> ComparisonVector:
         entities = self.entities
         related = self._related.where(clusters[self._related.x] != clusters[self._related.y])
         comparisons: list[Comparison] = []
         if self._names:
-            comparisons.append(NameComparison(entities, self._names, clusters))
+            comparisons.append(NameComparison(entities, self._names, clusters, is_first_pass))
         if self._descriptions:
             comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
         if self._types.nnz:

@@ -66,7 +66,7 @@ class NeighbourComparison(FactComparison):
         self._neighbours = unit_rows(sp.csr_array(neighbours.multiply(rarity**2)))
         super().__init__(entities, related)
 
-    def credible_shares(self, levels: Rows, probabilities: Reals) -> Reals:
+    def counted_shares(self, levels: Rows, probabilities: Reals) -> Reals:
         """Things are hardly ever related to themselves, however many such pairs have similar names."""
         return np.where(levels == JOINED, self.assumed_m[JOINED] / self.assumed_u[JOINED], 1)
 

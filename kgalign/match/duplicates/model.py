@@ -10,9 +10,13 @@ from kgalign.data.arrays import Mask, Reals, even_sample, group_sums
 from kgalign.data.dataset import Rows
 from kgalign.match.duplicates.comparison import MISSING, Outcomes
 from kgalign.match.duplicates.evidence import ComparisonVector
+from kgalign.match.duplicates.names import NameComparison
 from kgalign.match.lookalikes.model import MAX_LOG_ODDS, Lookalikes
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver import MAX_PREDICTED_CONFIDENCE
+
+# Two entities that the search left apart, and that match one partner, are more often look-alikes than duplicates.
+CONTRADICTION_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,15 @@ class PairModel:
         )
         return np.where(self.have_equal_keys(x, y), MAX_LOG_ODDS, log_odds)
 
+    def contradictions(self, x: Rows, y: Rows) -> Reals:
+        """Return the log-odds that speak against each pair. Names that are merely unlike each other say nothing."""
+        outcomes = self.vector.outcomes(x, y)
+        weights = np.fmin(self._match_weights(outcomes), 0)
+        for column, own in enumerate(self.vector.comparisons):
+            if isinstance(own, NameComparison):
+                weights[:, column] = np.where(own.tell_apart(outcomes[column].levels), -MAX_LOG_ODDS, 0)
+        return np.asarray(CONTRADICTION_FACTOR * weights.sum(1))
+
     def have_equal_keys(self, x: Rows, y: Rows) -> Mask:
         """Return whether each pair shares a value of a key that the user has stated."""
         constraints = self.vector.entities.constraints
@@ -104,7 +117,7 @@ class PairModel:
         parameters = entities.parameters.duplicates
         compared = list(zip(self.vector.comparisons, outcomes, strict=True))
         for own, (levels, _) in compared:
-            expected = expected * own.credible_shares(levels, expected)
+            expected = expected * own.counted_shares(levels, expected)
         all_m = []
         for own, (levels, _) in compared:
             is_compared = levels != MISSING

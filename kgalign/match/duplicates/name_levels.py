@@ -16,7 +16,7 @@ from kgalign.match.entities import Entities
 from kgalign.match.values.alignment import MISSPELLED, AlignedWords
 from kgalign.match.values.differences import TextDifference
 from kgalign.match.values.names import NameWords
-from kgalign.text.core_names import LEADING_WORDS, CoreName, core_name
+from kgalign.text.core_names import TITLES, CoreName, core_name
 from kgalign.text.words import split_words
 
 LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
@@ -52,12 +52,14 @@ class NameLevels:
         self.names = names = NameWords(entities)
         cores = pd.DataFrame(map(core_name, entities.names.tolist(), names.texts), columns=CoreName._fields)
         numbers, self._texts = pd.factorize(cores.to_numpy(object).T.ravel())
-        self.spellings, self._without_form, self._without_qualifier = numbers.reshape(len(CoreName._fields), -1)
+        numbers = numbers.reshape(len(CoreName._fields), -1)
+        self._titles, self.spellings, self._without_form, self._without_qualifier = numbers
+        self._has_title = cores["title"].to_numpy() != ""
         self._strings = self._texts.astype(np.dtypes.StringDType())
         # A Chinese character or a Korean syllable is a word, so another one is no typing error.
         self._syllables, _ = pd.Series(self._texts, dtype="str").str.replace(r"[ -~]", "", regex=True).factorize()
         self._frequencies = np.bincount(names.lists.matrix.indices)
-        self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(LEADING_WORDS)
+        self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(TITLES)
         self.alias_pairs = self._aliases(entities)
         """Each entity with each that has its name as a further name."""
         width = len(ComparedNames._fields) - 1 + len(TextDifference._fields)
@@ -73,11 +75,11 @@ class NameLevels:
         attributes = entities.graph.attributes
         further = attributes[attributes["attribute"].isin(NAMES)]
         spellings = [core_name(name, split_words(name)).whole for name in further["value"].tolist()]
-        order = np.argsort(self.spellings, kind="stable")
-        is_selective = self.names.has_words & ~self.names.is_common
-        position, found = sorted_join(pd.Index(self._texts).get_indexer(spellings), self.spellings[order])
-        kept = is_selective[order[found]]
-        return order[found][kept], further["entity"].to_numpy(np.int64)[position][kept]
+        is_rare = np.bincount(self.spellings)[self.spellings] <= entities.parameters.blocking.max_acronym_frequency
+        named = np.flatnonzero(self.names.has_words & ~self.names.is_common & is_rare)
+        named = named[np.argsort(self.spellings[named], kind="stable")]
+        position, found = sorted_join(pd.Index(self._texts).get_indexer(spellings), self.spellings[named])
+        return named[found], further["entity"].to_numpy(np.int64)[position]
 
     def _compare(self, x: Rows, y: Rows) -> Reals:
         pair, left, right, differences = self.names.closest(x, y, None)
@@ -117,7 +119,7 @@ class NameLevels:
         lacks_any = lacking[0] | lacking[1]
         lacks_number = lacking_numbers[0] | lacking_numbers[1]
         lacks_only_initials = lacks_any & ~lacks_number & ~(lacking_words[0] | lacking_words[1])
-        a, b = self.spellings[left], self.spellings[right]
+        have_other_titles = self._has_title[left] & self._has_title[right] & (self._titles[left] != self._titles[right])
         core, bare = self._without_form, self._without_qualifier
         long, short = np.where(lacking[0], [left, right], [right, left])
         longer, shorter = self._strings[bare[long]], self._strings[core[short]]
@@ -126,7 +128,9 @@ class NameLevels:
         word_counts = np.diff(self.names.lists.matrix.indptr)
         has_moved_space = (word_counts[left] != word_counts[right]) & lacks_any & (difference.added_mark == 0)
         cases: list[tuple[NameLevel, Mask]] = [
-            ("equal", a == b),
+            ("replaced word", have_other_titles & (shared_words > 0)),
+            ("equal", self.spellings[left] == self.spellings[right]),
+            ("replaced word", (core[left] == core[right]) & lacking[0] & lacking[1]),
             ("legal form", core[left] == core[right]),
             ("alias", np.isin(unordered_pair_codes(left, right), unordered_pair_codes(*self.alias_pairs))),
             ("qualified", (core[left] == bare[right]) | (bare[left] == core[right])),
@@ -140,7 +144,7 @@ class NameLevels:
             ("last words", lacks_any & np.strings.endswith(longer, shorter)),
             ("first words", lacks_any & np.strings.startswith(longer, shorter)),
             ("added word", lacks_any),
-            ("acronym", (shared_words == 0)),
+            ("acronym", shared_words == 0),
             ("initials", is_shortened & ~is_misspelled),
             ("misspelled", is_misspelled & is_one_edit),
             ("respelled", is_misspelled),

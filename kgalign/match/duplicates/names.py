@@ -6,6 +6,7 @@ import pandas as pd
 from kgalign.data.arrays import Mask, Reals, group_sums
 from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import Rows
+from kgalign.data.parameters.duplicates import NameLevel
 from kgalign.match.duplicates.comparison import MISSING, Comparison, Outcomes
 from kgalign.match.duplicates.name_levels import LEVELS, NO_WORD, ComparedNames, NameLevels
 from kgalign.match.entities import Entities
@@ -24,12 +25,17 @@ class NameComparison(Comparison):
     label = "names"
     caption = "name"
 
-    def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows) -> None:
+    def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows, is_first_pass: bool) -> None:
         self._levels = levels
         self._names = names = levels.names
         self._parameters = parameters = entities.parameters.duplicates
         self._rates = pd.DataFrame([parameters.name_levels[level] for level in LEVELS], dtype=float)
         self.assumed_m = self._rates["m"].to_numpy() / self._rates["m"].sum()
+
+        # In a graph, a qualifier tells namesakes apart and is often left out. In a table it may name a variant.
+        self._explaining_levels: list[NameLevel] = ["equal", "legal form", "alias", "misspelled"]
+        if len(entities.graph.facts):
+            self._explaining_levels.append("qualified")
 
         self._clusters = clusters
         self._cluster_count = len(np.unique(self._clusters))
@@ -37,10 +43,9 @@ class NameComparison(Comparison):
         self._word_holders = np.bincount((members @ names.lists.matrix).indices, minlength=len(names.lists.words))
         self._name_holders = pd.Series(self._clusters).groupby(levels.spellings).transform("nunique").to_numpy()
         # Before any cluster is found, duplicates and namesakes cannot be told apart.
-        has_clusters = self._cluster_count < len(clusters)
         is_repeated = (self._name_holders > 1) & ~names.is_common & names.has_words
         namesake_share = 1 if entities.has_values else parameters.namesake_share
-        self._namesake_rate = namesake_share * is_repeated.mean() if has_clusters else 0
+        self._namesake_rate = 0 if is_first_pass else namesake_share * is_repeated.mean()
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         compared = self._levels.compare(x, y)
@@ -52,7 +57,7 @@ class NameComparison(Comparison):
         is_telling = ~self._has_placeholder(compared)
         return Outcomes.of_some(len(x), compared.pair[is_telling], compared.level[is_telling], u[is_telling])
 
-    def credible_shares(self, levels: Rows, probabilities: Reals) -> Reals:
+    def counted_shares(self, levels: Rows, probabilities: Reals) -> Reals:
         """A graph in which no name is repeated or misspelled has no loosely named duplicates either."""
         is_named = levels != MISSING
         counts = group_sums(levels[is_named], probabilities[is_named], len(LEVELS))
@@ -60,16 +65,25 @@ class NameComparison(Comparison):
         limits = max_ratios * (counts[np.isnan(max_ratios)].sum() + 1)
         return np.where(is_named, np.fmin(limits / counts.clip(1e-9), 1)[levels], 1)
 
+    def tell_apart(self, levels: Rows) -> Mask:
+        """Return whether each level is that of two relatives' or two variants' names."""
+        return np.isin(levels, [LEVELS.index("replaced word"), LEVELS.index("added number")])
+
     def observe(self, pairs: Pairs) -> Observations:
         compared = self._levels.compare(pairs.x, pairs.y)
         are_unique = (self._name_holders[compared.left] == 1) & (self._name_holders[compared.right] == 1)
-        have_other_cores = ~compared.are("equal", "legal form", "alias", "qualified", "misspelled")
-        changes = {name: getattr(compared.difference, name) * have_other_cores for name in DIFFERENCES}
-        changes["misspelled_word"] += compared.are("misspelled")
         flags = np.ones(len(are_unique)), are_unique, self._has_placeholder(compared)
-        table = np.zeros((len(flags) + len(compared.difference), len(pairs)), np.float32)
-        table[:, compared.pair] = [*flags, *compared.difference._replace(**changes)]
+        difference = self._difference_that_counts(compared)
+        table = np.zeros((len(flags) + len(difference), len(pairs)), np.float32)
+        table[:, compared.pair] = [*flags, *difference]
         return name_observations(self.caption, TextDifference(*table[len(flags) :]), *table[: len(flags)])
+
+    def _difference_that_counts(self, compared: ComparedNames) -> TextDifference:
+        """Return how the names differ, less what their level explains."""
+        is_unexplained = ~compared.are(*self._explaining_levels)
+        changes = {name: getattr(compared.difference, name) * is_unexplained for name in DIFFERENCES}
+        changes["misspelled_word"] += compared.are("misspelled")
+        return compared.difference._replace(**changes)
 
     def _has_placeholder(self, compared: ComparedNames) -> Mask:
         return np.asarray(self._names.is_common[compared.left] | self._names.is_common[compared.right])

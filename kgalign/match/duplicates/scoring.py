@@ -58,7 +58,7 @@ class SetScorer:
         # Where nearly every thing has several records, a lone one is an odd record and hardly a look-alike.
         _, sizes = np.unique(model.vector.clusters, return_counts=True)
         at_most = np.bincount(sizes, minlength=self._parameters.max_members + 1).cumsum()
-        self._surprise_of_size = -np.log(
+        self._rarity_of_size = -np.log(
             (at_most + self._parameters.assumed_pairs) / (len(sizes) + self._parameters.assumed_pairs)
         )
 
@@ -69,34 +69,34 @@ class SetScorer:
         return SetScores.concatenated([self._score(sets, counts, left[block], right[block]) for block in blocks])
 
     def _score(self, sets: Sparse, counts: Rows, left: Rows, right: Rows) -> SetScores:
-        # Rows are in the order of their contents' hashes, so a set's first members are a random sample.
+        # Rows are in the order of their contents' hashes, so which members come first owes nothing to the sources.
         owners, i, j = range_pairs(sets.indptr[left], counts[left], sets.indptr[right], counts[right])
         x, y = np.sort([sets.indices[i], sets.indices[j]], axis=0).astype(np.int64)
         pair_weights = self.pair_weights(x, y)
-        witnesses = np.minimum(counts[left], counts[right])
-        weights = np.column_stack([self._pooled(column, owners, witnesses) for column in pair_weights.T])
+        smaller_sizes = np.minimum(counts[left], counts[right])
+        weights = np.column_stack([self._pooled(column, owners, smaller_sizes) for column in pair_weights.T])
         log_sizes = np.log(np.diff(sets.indptr).clip(1))
         prior = self.model.prior_log_odds + self._parameters.size_exponent * (log_sizes[left] + log_sizes[right])
         log_odds = prior + weights.sum(1)
 
         is_checked = (log_odds > logit(self._parameters.lookalikes.min_probability))[owners]
         checks = self._pooled_checks(self._pair_checks(x[is_checked], y[is_checked]), owners[is_checked], len(left))
-        checks += self._surprise_of_size[witnesses] * (group_sums(owners, is_checked, len(left)) > 0)
+        checks += self._rarity_of_size[smaller_sizes] * (group_sums(owners, is_checked, len(left)) > 0)
         is_best = group_ranks(owners, np.nansum(pair_weights, axis=1)) == 0
         return SetScores(log_odds, checks, weights, x[is_best], y[is_best])
 
-    def _pooled(self, weights: Reals, owners: Rows, witnesses: Rows) -> Reals:
+    def _pooled(self, weights: Reals, owners: Rows, smaller_sizes: Rows) -> Reals:
         """Return one comparison's match weight for each two sets.
 
-        A difference counts more the more `witnesses` it has, which are the members of the smaller set.
+        A difference counts more the more members the smaller set has to show it.
         """
-        size = len(witnesses)
+        size = len(smaller_sizes)
         is_compared = ~np.isnan(weights)
         counts = group_sums(owners[is_compared], None, size)
         ratios = group_sums(owners[is_compared], np.exp(weights[is_compared]), size)
         means = np.log(np.divide(ratios, counts, out=np.ones(size), where=counts > 0))
         return np.asarray(
-            np.where(means < 0, means * np.minimum(counts, witnesses) ** self._parameters.conflict_exponent, means)
+            np.where(means < 0, means * np.minimum(counts, smaller_sizes) ** self._parameters.conflict_exponent, means)
         )
 
     def _pooled_checks(self, checks: Reals, owners: Rows, size: int) -> Reals:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import logit
 
 from kgalign.data.arrays import Mask, Reals, concatenate_pairs, even_sample, nonzeros, same_cluster_matrix, unique_pairs
-from kgalign.data.clusters import first_members
+from kgalign.data.clusters import extended_clusters, first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.duplicates.agglomeration import Merges, agglomerate, probabilities_among_rivals
 from kgalign.match.duplicates.evidence import GraphEvidence
@@ -20,6 +20,7 @@ from kgalign.match.resolver.one_to_one import MAX_UNLINKED_CONFIDENCE
 
 MAX_PAIRED_MEMBERS = 100  # The model is fitted to the pairs among this many members of a provisional cluster.
 PRUNING_MARGIN = 4  # A candidate whose log-odds fall short by more than this is not compared again in later passes.
+NEARLY_MERGED = -1  # A pair with these log-odds in the first pass may merge under fitted rates.
 
 
 class GraphDuplicates(NamedTuple):
@@ -30,18 +31,21 @@ class GraphDuplicates(NamedTuple):
     confidences: Reals
 
 
-def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates:
+def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates | None:
     """Find the duplicates among the entities of one graph. No two merge that each have a known partner elsewhere.
 
     Frequencies are misleading until the duplicates are known. So a first pass clusters by assumed rates, and each
-    later one fits the model to the clusters of the last.
+    later one fits the model to the clusters of the last. Return None if there is nothing to compare.
     """
     parameters = entities.parameters.duplicates
     evidence = GraphEvidence(entities)
-    candidates = evidence.candidates
-    clusters = first_members(entities.resolver.known)
+    candidates = _allowed(evidence.candidates, entities, has_known_partner)
+    copied = np.column_stack([evidence.copies, np.arange(len(entities))])
+    clusters = extended_clusters(first_members(entities.resolver.known), copied)
     for number in range(parameters.passes):
-        vector = evidence.comparisons(clusters)
+        vector = evidence.comparisons(clusters, is_first_pass=number == 0)
+        if not vector.comparisons:
+            return None
         if number == 0:
             model = PairModel.assumed(vector)
         else:
@@ -66,13 +70,22 @@ def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates:
 def _has_settled(merges: Merges, earlier_clusters: Rows, number: int, min_change: float) -> bool:
     """Return whether a further pass would see much the same clusters as this one has."""
     if number == 0:
-        return not len(merges.scores.x) and not (merges.unmerged.log_odds > -1).any()
+        return not len(merges.scores.x) and not (merges.unmerged.log_odds > NEARLY_MERGED).any()
     change = abs(len(np.unique(merges.labels)) - len(np.unique(earlier_clusters)))
     return bool(change <= min_change * len(merges.scores.x))
 
 
+def _allowed(pairs: Pairs, entities: Entities, has_known_partner: Mask) -> Pairs:
+    """Return the pairs that no rejection or rule keeps apart, and in which at most one has a known partner."""
+    is_refused = entities.resolver.rejects(pairs.x, pairs.y) | (has_known_partner[pairs.x] & has_known_partner[pairs.y])
+    if entities.constraints:
+        is_refused |= entities.constraints.differ(pairs.x, pairs.y)
+    return pairs.where(~is_refused)
+
+
 def _known_clustering(entities: Entities, has_known_partner: Mask) -> Clustering:
-    """Return the known clusters, with the rows that have a known partner as one graph so that they stay apart."""
+    """Return the known clusters, such that no chain of links can join two rows with known partners."""
+    # A Clustering joins no two rows of one graph. So those rows pass for one graph, and each other cluster for its own.
     resolver = entities.resolver
     labels = first_members(resolver.known)
     graphs = np.where(has_known_partner, -1, labels)

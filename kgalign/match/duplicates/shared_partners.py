@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from kgalign.data.arrays import Mask, Reals, group_ranks, group_sums
 from kgalign.data.clusters import have_partners
 from kgalign.data.dataset import Rows
-from kgalign.match.duplicates.finding import FoundDuplicates
+from kgalign.match.duplicates.finding import FoundDuplicates, GraphWithDuplicates
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.resolver import LINK_THRESHOLD, MAX_PREDICTED_CONFIDENCE, Clustering
 from kgalign.match.resolver.duplicates import Duplicates
@@ -22,10 +23,11 @@ def with_shared_partners(fitted: FittedMatcher, found: FoundDuplicates) -> tuple
 
     The one that matches best represents it, and keeps the only link to the partner.
     """
-    if not found.repeat_rates.any():
+    if not found.graphs:
         return fitted, found
-    claims = _claims(fitted, found.repeat_rates)
-    joins = _joins(fitted, claims)
+    rates = np.zeros(fitted.result.matches.pairs.graph_count)
+    rates[list(found.graphs)] = [graph.rate for graph in found.graphs.values()]
+    joins = _joins(fitted, _free_matches(fitted, rates), found.graphs)
     if joins.empty:
         return fitted, found
 
@@ -48,48 +50,52 @@ def with_shared_partners(fitted: FittedMatcher, found: FoundDuplicates) -> tuple
     )
 
 
-def _claims(fitted: FittedMatcher, repeat_rates: Reals) -> pd.DataFrame:
-    """Return the probable partners of the entities of graphs with duplicates, if partners could be shared.
+def _free_matches(fitted: FittedMatcher, rates: Reals) -> pd.DataFrame:
+    """Return the probable partner of each entity of a graph with duplicates, if no other entity competed for it.
 
-    Each row has an `entity`, its `partner`, the position of their `pair`, and the `probability` of the match. That is
-    lower for all but the best claim to a partner, since each further one must be a duplicate.
+    Each row has an `entity` and its `graph`, the `partner`, the position of their `pair`, its `log_odds`, and the
+    probability of `passing` the check. The best match of a partner `is_first`. Each further one must be a duplicate,
+    so its odds are multiplied by its graph's rate of those.
     """
     stages, matches = fitted.prepared.stages, fitted.result.matches
     pairs = matches.pairs
     logits = matches.logits + fitted.matcher.prior.recounted(stages.resolver).logits(pairs)
-    odds = np.exp(logits.clip(-MAX_LOGIT, MAX_LOGIT))
-    side, pair = np.nonzero(repeat_rates[pairs.graphs[[pairs.x, pairs.y]]] > 0)
+    side, pair = np.nonzero(rates[pairs.graphs[[pairs.x, pairs.y]]] > 0)
+    odds = np.exp(logits[pair].clip(-MAX_LOGIT, MAX_LOGIT))
     queries = pairs.queries[side, pair]
-    rivals = 1 + group_sums(queries, odds[pair], pairs.query_count)[queries] - odds[pair]
-    is_probable = odds[pair] > rivals
-    side, pair, own_odds = side[is_probable], pair[is_probable], (odds[pair] / rivals)[is_probable]
+    odds /= 1 + group_sums(queries, odds, pairs.query_count)[queries] - odds
+    side, pair, odds = side[odds > 1], pair[odds > 1], odds[odds > 1]
 
     check = stages.check(fitted.result.context)
     passing = check.passing(fitted.matcher.lookalikes, pairs.where(pair), np.ones(len(pair)))
-    entities, partners = pairs.candidates(1 - side, pair), pairs.candidates(side, pair)
-    is_first = (
-        group_ranks(pairs.queries[1 - side, pair], passing * own_odds / (1 + own_odds) + matches.probabilities[pair])
-        == 0
-    )
-    own_odds = own_odds * np.where(is_first, 1, repeat_rates[pairs.graphs[entities]])
+    merits = passing * odds / (1 + odds) + matches.probabilities[pair]
+    is_first = group_ranks(pairs.queries[1 - side, pair], merits) == 0
+    entities = pairs.candidates(1 - side, pair)
     columns = {
         "entity": entities,
-        "partner": partners,
         "graph": pairs.graphs[entities],
+        "partner": pairs.candidates(side, pair),
         "pair": pair,
-        "log_odds": np.log(own_odds),
-        "probability": (passing * own_odds / (1 + own_odds)).clip(max=MAX_PREDICTED_CONFIDENCE),
+        "log_odds": np.log(odds * np.where(is_first, 1, rates[pairs.graphs[entities]])),
+        "passing": passing,
         "is_first": is_first,
     }
     return pd.DataFrame(columns)
 
 
-def _joins(fitted: FittedMatcher, claims: pd.DataFrame) -> pd.DataFrame:
-    """Return each further claim that holds, beside the `first` claim to its partner."""
-    firsts = claims[claims["is_first"]].set_index(["partner", "graph"])[["entity", "pair", "probability"]]
-    firsts.columns = ["first", "first_pair", "first_probability"]
-    joins = claims[~claims["is_first"]].join(firsts, on=["partner", "graph"])
-    joins["confidence"] = joins["probability"] * joins["first_probability"]
+def _joins(fitted: FittedMatcher, matches: pd.DataFrame, graphs: dict[int, GraphWithDuplicates]) -> pd.DataFrame:
+    """Return each further match that holds, beside the `first` entity that matches its partner."""
+    firsts = matches[matches["is_first"]].set_index(["partner", "graph"])
+    probabilities = (firsts["passing"] * expit(firsts["log_odds"])).clip(upper=MAX_PREDICTED_CONFIDENCE)
+    firsts = pd.DataFrame({"first": firsts["entity"], "first_pair": firsts["pair"], "first_probability": probabilities})
+    joins = matches[~matches["is_first"]].join(firsts, on=["partner", "graph"])
+    for number, own in joins.groupby("graph"):
+        graph = graphs[number]
+        if graph.model:
+            x, y = np.sort(own[["entity", "first"]].to_numpy(np.int64)).T - graph.first_row
+            joins.loc[own.index, "log_odds"] += graph.model.contradictions(x, y)
+
+    joins["confidence"] = joins["passing"] * expit(joins["log_odds"]) * joins["first_probability"]
     joins = joins[joins["confidence"] >= LINK_THRESHOLD].sort_values("confidence", ascending=False, kind="stable")
     joins = joins.drop_duplicates("entity")
     joins = joins[~joins["entity"].isin([*joins["first"], *joins["partner"]])]
@@ -102,8 +108,9 @@ def _are_allowed(fitted: FittedMatcher, entities: Rows, firsts: Rows, partners: 
     clusters = resolver.clusters(fitted.confidences)
     is_free = ~have_partners(clusters, resolver.graphs)[entities] | (clusters[entities] == clusters[partners])
     is_free &= ~have_partners(resolver.known, resolver.graphs)[entities]
-    apart = Clustering(range(len(clusters)), range(len(clusters)), resolver.rejected, resolver.constraints)
+    clustering = Clustering(resolver.graphs.tolist(), clusters.tolist(), resolver.rejected, resolver.constraints)
     is_allowed = np.zeros(len(entities), bool)
     for row in np.flatnonzero(is_free):
-        is_allowed[row] = not (apart.join(firsts[row], partners[row]) or apart.join(firsts[row], entities[row]))
+        if clustering.join(partners[row], firsts[row], allows_duplicates=True) is None:
+            is_allowed[row] = clustering.join(partners[row], entities[row], allows_duplicates=True) is None
     return is_allowed

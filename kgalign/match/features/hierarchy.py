@@ -1,5 +1,7 @@
 """Evidence from two terms' places in their ontologies."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -38,6 +40,7 @@ class Hierarchy(EntityEvidence):
     def __init__(self, entities: Entities, learned: None, others: EvidenceCollection) -> None:
         super().__init__(entities, learned, others)
         self._instances = _instances(entities)
+        self._ancestors = lru_cache(1)(self._find_ancestors)
 
     def permits(self, pairs: Pairs) -> Mask:
         return are_comparable(self.entities.levels[pairs.x], self.entities.levels[pairs.y])
@@ -56,7 +59,7 @@ class Hierarchy(EntityEvidence):
         missed = features.get("missed", np.zeros(len(pairs), np.float32))
         return {"missed between terms": missed * (is_term[pairs.x] & is_term[pairs.y])}
 
-    def _ancestors(self, adjacency: Adjacency) -> Sparse:
+    def _find_ancestors(self, adjacency: Adjacency) -> Sparse:
         """Return the weight of each term's ancestors, shape (entities, entities)."""
         entities = self.entities
         subjects, relations, objects = adjacency.facts[entities.is_term[adjacency.facts[:, ::2]].all(1)].T
@@ -64,6 +67,8 @@ class Hierarchy(EntityEvidence):
         lower = np.where(is_downward, objects, subjects)
         upper = np.where(is_downward, subjects, objects)
         parents = sp.csr_array(sparse_matrix(lower, upper, 1, (len(entities), len(entities))).sign())
+        # A fact that is stated both ways, as skos:related is, makes neither term the other's ancestor.
+        parents = sp.csr_array(parents - parents.multiply(parents.T))
         ancestors = reached = parents
         for step in range(1, MAX_STEPS):
             reached = (reached @ parents).sign()

@@ -20,7 +20,7 @@ from kgalign.data.arrays import (
     sparse_matrix,
     values_at,
 )
-from kgalign.data.clusters import connected_clusters
+from kgalign.data.clusters import connected_clusters, member_matrix
 from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.parameters.matching import ResolverParameters
 from kgalign.match.pairs import Pairs, best_link_by_graph
@@ -119,8 +119,7 @@ class Resolver:
         """Return whether a rule keeps any member of the cluster of x apart from any member of the cluster of y."""
         differ = np.zeros(len(x), bool)
         if self.constraints:
-            members = sparse_matrix(labels, np.arange(len(labels)), 1, (labels.max(initial=0) + 1, len(labels)))
-            pair, first, second = column_pairs(members, labels[x], labels[y])
+            pair, first, second = column_pairs(member_matrix(labels), labels[x], labels[y])
             differ[pair[self.constraints.differ(first, second)]] = True
         return differ
 

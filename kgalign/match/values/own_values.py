@@ -9,7 +9,7 @@ from kgalign.data.vocabulary import NAMES, TYPE
 from kgalign.match.entities import Entities
 from kgalign.match.values.counters import confirmed_keys, serial_fields
 from kgalign.match.values.labels import optional_labels, without_labels
-from kgalign.match.values.placeholders import are_placeholders
+from kgalign.match.values.placeholders import are_of_one_thing, are_placeholders
 from kgalign.store.state import State
 from kgalign.text.column_formats import ColumnFormat
 from kgalign.text.literals import read_values
@@ -72,6 +72,9 @@ def read_own_values(entities: Entities, saved: Readings | None) -> tuple[pd.Data
     # A frequent text may be a prolific author, and counts by its frequency.
     values, _ = pd.factorize(literals["words"])
     is_placeholder = are_placeholders(values, literals["field"].to_numpy(), entities.parameters.values)
+    frequent = literals[is_placeholder]
+    uses = frequent["entity"].to_numpy(), frequent["field"].to_numpy(), values[is_placeholder]
+    is_placeholder[is_placeholder] = ~are_of_one_thing(*uses)
     is_counted = literals["field"].isin([number for number, field in enumerate(fields) if field in readings.counters])
     literals = literals[~is_counted & ~(is_placeholder & (kinds != "text"))]
     return literals.sort_values(["entity", "field", "text"]), fields, readings

@@ -3,9 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Mask
+from kgalign.data.arrays import Mask, nonzeros, pair_codes, sparse_matrix
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.values import ValueParameters
+
+MIN_COINCIDENCE = 0.7  # Two values coincide if their holders have this Jaccard similarity.
+MIN_COINCIDING_VALUES = 3
+
+
+def are_of_one_thing(entities: Rows, fields: Rows, values: Rows) -> Mask:
+    """Return whether each use of a frequent value is one of several that coincide, as a much repeated record's do."""
+    numbers, distinct = pd.factorize(pair_codes(fields, values))
+    holders = sparse_matrix(numbers, entities, 1, (len(distinct), entities.max(initial=0) + 1))
+    sizes = holders.sum(axis=1)
+    first, second, shared = nonzeros(holders @ holders.T)
+    coincide = shared >= MIN_COINCIDENCE * (sizes[first] + sizes[second] - shared)
+    return np.asarray(np.bincount(first[coincide], minlength=len(distinct))[numbers] >= MIN_COINCIDING_VALUES)
 
 
 def are_placeholders(values: Rows, fields: Rows, parameters: ValueParameters) -> Mask:
