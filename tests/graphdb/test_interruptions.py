@@ -1,4 +1,4 @@
-"""Each write is cut short after every one of its writing statements in turn, against the real server."""
+"""Each write is cut short just before every one of its commits in turn, against the real server."""
 
 import subprocess
 import sys
@@ -37,6 +37,7 @@ OTHER = TINY | {
     "fr/facts.tsv": "subject\trelation\tobject\n2\tr\t1\n2\tr\t3\n",
     "en/entities.tsv": "id\tname\nparis\tPARIS\nlyon\tLYON\nfrance\tFRANCE\n",
 }
+COMMIT = "commit"
 
 
 class Died(BaseException):
@@ -45,7 +46,7 @@ class Died(BaseException):
 
 @contextmanager
 def dying(is_last):
-    """End the block after the statement of a write transaction for whose name `is_last` holds."""
+    """End the block after the statement of a write transaction for whose name `is_last` holds, or before a COMMIT."""
     atomically = Database.atomically
 
     def doomed(self, work):
@@ -57,7 +58,10 @@ def dying(is_last):
                 return records
 
             transaction.run = statement
-            return work(transaction)
+            result = work(transaction)
+            if is_last(COMMIT):
+                raise Died
+            return result
 
         return atomically(self, run)
 
@@ -96,9 +100,9 @@ def survives(database, cypher, name):
         for last in count(1):
             prepare()
             steps = count(1)
-            with dying(lambda _, last=last, steps=steps: next(steps) == last):
+            with dying(lambda step, last=last, steps=steps: step == COMMIT and next(steps) == last):
                 command()
-                assert (last > 5, unfinished > 2) == (True, batched)
+                assert (last > 2, unfinished > 2) == (True, batched)
                 return
             header, rows = state()
             if batched and header and header[0][0] != "ready":

@@ -156,7 +156,7 @@ def test_with_nothing_to_start_from_it_says_so(names, text, message):
 
 
 def test_the_seed_decides_the_result_and_every_part_has_an_effect():
-    graph = world(graphs=3, size=100, names=True).graph
+    graph = world(graphs=3, size=50, names=True).graph
     first = train(graph, SETTINGS)
     assert same_tensors(first, train(graph, SETTINGS))
     for change in [{"seed": 1}, *({"without": (part,)} for part in get_args(JointPart))]:

@@ -197,13 +197,8 @@ def test_a_link_to_an_unknown_id_is_named(file, pair, name):
         read_graphs(*pair, links=file(name, content))
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (f"{X}1,{Y}1\n{X}2,{Y}1\n", f"line 2: with this link, '{X}2' and '{X}1' of a"),
-        ("\n", "holds no link"),
-    ],
-)
-def test_links_that_clash_or_are_none_are_refused(file, pair, content, message):
-    with pytest.raises(KgalignError, match=message):
-        read_graphs(*pair, links=file("links.csv", content))
+def test_links_that_make_duplicates_are_named_and_a_file_of_none_is_refused(file, pair, caplog):
+    read_graphs(*pair, links=file("links.csv", f"{X}1,{Y}1\n{X}2,{Y}1\n"))
+    assert f"line 2: with this link, '{X}2' and '{X}1' of a" in caplog.text
+    with pytest.raises(KgalignError, match="holds no link"):
+        read_graphs(*pair, links=file("none.csv", "\n"))
