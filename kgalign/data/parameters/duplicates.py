@@ -74,7 +74,9 @@ LOOKALIKES = LookalikeParameters(max_rates=MAX_RATES, hidden_sibling_rate=1)
 
 class DuplicateParameters(Choices):
     min_share: Share = 0.15
-    """Beside other graphs, only confirmed duplicates count in one where less than this share has any."""
+    """Beside other graphs, only confirmed duplicates count in one where less than this share has a sure one."""
+    sure_confidence: Share = 0.9
+    """A sure duplicate is a plain one with this confidence."""
     stated_rate: PositiveFloat = 0.5
     """In a graph that is stated to hold duplicates, a further record of a thing has these prior odds at least."""
     sampled_names: PositiveInt = 1000
@@ -101,7 +103,7 @@ class DuplicateParameters(Choices):
     further_word_rate: Share = 0.4
     """This share of the names that have those two words has any further shared word too."""
     namesake_share: Share = 0.2
-    """Where no value can tell two entities apart, this share of the equal names that stay apart are namesakes."""
+    """Where no value can tell two entities apart, this share of the close names that stay apart are namesakes."""
     random_pairs: PositiveInt = 4000
     """A field's u probabilities come from this many random pairs, or from one for each entity if that is more."""
     related_share: Share = 0.5

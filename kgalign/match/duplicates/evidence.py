@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from kgalign.data.arrays import NO_ROWS
 from kgalign.data.dataset import Rows
 from kgalign.match.duplicates.candidates import candidate_pairs, copies
 from kgalign.match.duplicates.comparison import Comparison, Outcomes
@@ -65,7 +66,9 @@ class GraphEvidence:
         related = self._related.where(clusters[self._related.x] != clusters[self._related.y])
         comparisons: list[Comparison] = []
         if self._names:
-            comparisons.append(NameComparison(entities, self._names, clusters, is_first_pass))
+            # Before any cluster is found, duplicates and namesakes cannot be told apart.
+            candidates = self.candidates.where(NO_ROWS) if is_first_pass else self.candidates
+            comparisons.append(NameComparison(entities, self._names, clusters, candidates))
         if self._descriptions:
             comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
         if self._types.nnz:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Mask, Reals, group_sums
+from kgalign.data.arrays import Mask, Reals, decode_pairs, group_sums, pair_codes
 from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.duplicates import NameLevel
@@ -20,12 +20,15 @@ DIFFERENCES = [name for name in TextDifference._fields if name.startswith(("repl
 
 
 class NameComparison(Comparison):
-    """Words and names are counted once for each of the provisional `clusters`, so that duplicates leave them rare."""
+    """Words and names are counted once for each of the provisional `clusters`, so that duplicates leave them rare.
+
+    The `candidates` that lie between two of those show how often different things have almost the same name.
+    """
 
     label = "names"
     caption = "name"
 
-    def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows, is_first_pass: bool) -> None:
+    def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows, candidates: Pairs) -> None:
         self._levels = levels
         self._names = names = levels.names
         self._parameters = parameters = entities.parameters.duplicates
@@ -42,17 +45,25 @@ class NameComparison(Comparison):
         members = member_matrix(self._clusters)
         self._word_holders = np.bincount((members @ names.lists.matrix).indices, minlength=len(names.lists.words))
         self._name_holders = pd.Series(self._clusters).groupby(levels.spellings).transform("nunique").to_numpy()
-        # Before any cluster is found, duplicates and namesakes cannot be told apart.
-        is_repeated = (self._name_holders > 1) & ~names.is_common & names.has_words
-        namesake_share = 1 if entities.has_values else parameters.namesake_share
-        self._namesake_rate = 0 if is_first_pass else namesake_share * is_repeated.mean()
+        self._namesake_rates = self._count_namesakes(entities, candidates)
+
+    def _count_namesakes(self, entities: Entities, candidates: Pairs) -> Reals:
+        """Return for each close level the share of the clusters that have another with such a name."""
+        apart = candidates.where(self._clusters[candidates.x] != self._clusters[candidates.y])
+        compared = self._levels.compare(apart.x, apart.y)
+        is_counted = np.isnan(self._rates["max_ratio"].to_numpy())[compared.level] & ~self._has_placeholder(compared)
+        ends = self._clusters[np.r_[compared.left[is_counted], compared.right[is_counted]]]
+        levels, _ = decode_pairs(np.unique(pair_codes(np.tile(compared.level[is_counted], 2), ends)))
+        share = 1 if entities.has_values else self._parameters.namesake_share
+        return np.asarray(share * np.bincount(levels, minlength=len(LEVELS)) / self._cluster_count)
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         compared = self._levels.compare(x, y)
         own = 1 + (self._clusters[compared.left] != self._clusters[compared.right])
         per_holder, unseen = self._rates[["per_holder", "unseen"]].to_numpy()[compared.level].T
-        namesakes = np.maximum(self._name_holders[compared.left] - own, 0) + self._namesake_rate
+        namesakes = np.maximum(self._name_holders[compared.left] - own, 0)
         lookalikes = per_holder * self._other_holders(compared, own) + unseen + compared.are("equal") * namesakes
+        lookalikes += self._namesake_rates[compared.level]
         u = np.where(compared.are("unrelated"), 1, np.minimum(lookalikes / self._cluster_count, 1))
         is_telling = ~self._has_placeholder(compared)
         return Outcomes.of_some(len(x), compared.pair[is_telling], compared.level[is_telling], u[is_telling])

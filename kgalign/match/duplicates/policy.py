@@ -49,7 +49,7 @@ def is_worth_searching(entities: Entities, expects_duplicates: bool) -> bool:
 
 
 def judge(found: GraphDuplicates, expects_duplicates: bool) -> Verdict:
-    """Keep all links if duplicates are expected or many are plain, and else only the confirmed ones."""
+    """Keep all links if duplicates are expected or many are plain and sure, and else only the confirmed ones."""
     vector = found.model.vector
     entities = vector.entities
     rows = np.flatnonzero(found.confidences >= LINK_THRESHOLD)
@@ -61,8 +61,9 @@ def judge(found: GraphDuplicates, expects_duplicates: bool) -> Verdict:
     observations = vector.observe(links)
     table = Table.of(observations, list(observations), np.arange(len(links)))
     is_plain = any_of(table.differs, table.are(*TELLING_KINDS)) < LINK_THRESHOLD
-    plain_share = len(np.union1d(links.x[is_plain], links.y[is_plain])) / len(entities)
-    if plain_share >= entities.parameters.duplicates.min_share:
+    parameters = entities.parameters.duplicates
+    sure = links.where(is_plain & (found.confidences[rows] >= parameters.sure_confidence))
+    if len(np.union1d(sure.x, sure.y)) >= parameters.min_share * len(entities):
         return all_kept
 
     is_confirmed = is_plain & (any_of(table.identifies, table.are(*CONFIRMING_KINDS)) > 0)

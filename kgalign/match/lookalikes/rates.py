@@ -54,9 +54,12 @@ def match_rates(table: Table, weights: Reals, is_known: Mask, parameters: Lookal
 def _max_rates(table: Table, weights: Reals, parameters: LookalikeParameters) -> Reals:
     """Return the `max_rates`, or for a field the rate among the pairs with a misspelled name, if that is higher.
 
-    A name is misspelled when a record is entered again, so such pairs show which fields change on the way.
+    A name is misspelled when a record is entered again. So such pairs, if they also share a value, show which
+    fields change on the way.
     """
-    selection = (weights * any_of(table.differs, table.are("misspelled word")))[:, None]
+    is_misspelled = any_of(table.differs, table.are("misspelled word"))
+    has_equal_value = table.in_other_fields(table.agrees, table.are("key", "code", "contact", "text", "date"))
+    selection = (weights * is_misspelled)[:, None] * has_equal_value
     prior_pairs = parameters.prior_pairs + parameters.min_misspelled_share * weights.sum()
     entered_again = _smoothed_rate(selection, table.differs, table.agrees + table.differs, 0, prior_pairs)
     stated = [parameters.max_rates.get(aspect.kind, 1) for aspect in table.aspects]
