@@ -33,6 +33,7 @@ def print_learned(learned: dict[str, Any]) -> None:
             click.echo(f"  {count:,} because {cell(reason)}")
         if others := learned["lookalikes"] - sum(learned["lookalike_reasons"].values()):
             click.echo(f"  {others:,} for other reasons")
+        click.echo("If such a column may differ between two records of one thing, leave it out with --ignore.")
     if learned["links"]:
         wrong, missed = (f"{learned[name]:,.0f}" for name in ("expected_wrong", "expected_missed"))
         click.echo(f"Found {counted(learned['links'], 'new link')}. Expect about {wrong} wrong, and {missed} missed.")

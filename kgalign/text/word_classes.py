@@ -7,6 +7,32 @@ MINOR_WORDS = (
     *("of", "and", "the", "for", "in", "on", "at", "de", "del", "della", "des", "di", "du", "la", "le", "les", "et"),
     *("y", "e", "da", "do", "dos", "und", "fur", "der", "die", "von", "van", "voor", "en"),
 )
+# A name of these words alone fills a gap.
+FILLER_WORDS = frozenset(
+    [
+        "unknown",
+        "anonymous",
+        "none",
+        "null",
+        "na",
+        "n",
+        "a",
+        "no",
+        "not",
+        "name",
+        "given",
+        "test",
+        "dummy",
+        "sample",
+        "user",
+        "customer",
+        "client",
+        "guest",
+        "walk",
+        "walkin",
+        "in",
+    ]
+)
 COLOURS = (
     *("black", "white", "red", "green", "blue", "yellow", "orange", "pink", "purple", "brown", "silver", "gold"),
     *("grey", "gray"),

@@ -116,6 +116,17 @@ def test_a_clean_table_of_variants_has_no_duplicates():
     assert clusters(dataset_of(a=products)) == set()
 
 
+def test_one_customers_orders_are_no_duplicates_but_an_order_that_was_entered_twice_is():
+    made = RandomRecords()
+    orders = [
+        person | {"id": f"{person['id']}-{month}", "ordered": f"2024-0{month}-{10 + number % 15}"}
+        for number, person in enumerate(made.people("p", 40))
+        for month in range(1, 5)
+    ]
+    orders.append(orders[0] | {"id": orders[0]["id"] + "/1"})
+    assert clusters(dataset_of(a=orders)) == true_clusters(orders)
+
+
 def test_a_date_of_entry_and_a_random_row_id_do_not_keep_duplicates_apart(register):
     made = RandomRecords(1)
     dated = [

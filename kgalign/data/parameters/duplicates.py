@@ -61,7 +61,7 @@ NAME_LEVELS: dict[NameLevel, NameRates] = {
 MAX_RATES: dict[AspectKind, float] = {
     "replaced number": 0.03,
     "replaced word": 0.25,
-    "added number": 0.15,
+    "added number": 0.03,
     "added word": 0.5,
     "date": 0.15,
     "variant": 0.15,
@@ -69,7 +69,7 @@ MAX_RATES: dict[AspectKind, float] = {
     "code": 0.2,
     "key": 0.15,
 }
-LOOKALIKES = LookalikeParameters(max_rates=MAX_RATES, hidden_sibling_rate=1)
+LOOKALIKES = LookalikeParameters(max_rates=MAX_RATES, max_event_rate=0.005, hidden_sibling_rate=1)
 
 
 class DuplicateParameters(Choices):
@@ -104,6 +104,10 @@ class DuplicateParameters(Choices):
     """This share of the names that have those two words has any further shared word too."""
     namesake_share: Share = 0.2
     """Where no value can tell two entities apart, this share of the close names that stay apart are namesakes."""
+    min_type_cosine: Share = 0.7
+    """Two types may name one kind of thing if their members' relations have this cosine."""
+    min_type_margin: Share = 0.3
+    """It must also lie this far above the median cosine of two types."""
     random_pairs: PositiveInt = 4000
     """A field's u probabilities come from this many random pairs, or from one for each entity if that is more."""
     related_share: Share = 0.5

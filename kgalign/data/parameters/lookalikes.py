@@ -103,6 +103,12 @@ class LookalikeParameters(Choices):
     """Matches differ in an aspect of these kinds this often at most."""
     min_misspelled_share: Probability = 0.1
     """Pairs with a misspelled name can show a higher rate, the more so the further their share is above this."""
+    min_changing_rate: Probability = 0.4
+    """A field in which those pairs differ more often than this has no such limit."""
+    event_date_rate: Probability = 0.75
+    """A date in which more of all pairs differ is that of an event, such as an order."""
+    max_event_rate: float = Field(default=1, gt=0, le=1)
+    """Matches differ in such a date this often at most, whatever else they share."""
     prior_rate: Probability = 0.03
     """Before any pair is seen, matches differ this often in an aspect."""
     prior_pairs: PositiveFloat = 3

@@ -98,7 +98,8 @@ def _comparing(kind: Kind, columns: list[Column], lookup: ColumnLookup) -> Rule:
     graphs = [column.graph for column in columns]
     if len(set(graphs)) < len(graphs):
         raise KgalignError(f"the rule `{rule}` has two columns of one graph; name one in each, as GRAPH=COLUMN")
-    if len(columns) == 1:
+    # In a lone graph, a constraint on one column holds among its duplicates.
+    if len(columns) == 1 and not (rule.is_constraint and len(lookup.columns) == 1):
         others = [graph for graph in lookup.columns if graph not in graphs]
         advice = lookup.advice(columns[0].heading, others) if others else "this dataset has no other graph"
         raise KgalignError(

@@ -72,7 +72,7 @@ class GraphEvidence:
         if self._descriptions:
             comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
         if self._types.nnz:
-            comparisons.append(TypeComparison(self._types))
+            comparisons.append(TypeComparison(entities, self._types))
         if len(entities.graph.facts):
             comparisons += [NeighbourComparison(entities, clusters, related), RoleComparison(entities, related)]
         return ComparisonVector(entities, clusters, comparisons)

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.results import Figures
+from kgalign.match.duplicates.comparison import MISSING
 from kgalign.match.duplicates.search import GraphDuplicates
 from kgalign.match.lookalikes.reasons import MIN_EXPLAINED_LOOKALIKE, reasons_table
 from kgalign.match.pairs import Pairs
@@ -47,12 +48,14 @@ def figures(found: GraphDuplicates) -> Figures:
     fields = []
     for own in model.vector.of_values:
         m = model.m[model.vector.comparisons.index(own)]
+        levels = own.outcomes(found.scores.x[is_link], found.scores.y[is_link]).levels
+        equal_share = np.count_nonzero(levels == len(m) - 1) / max(np.count_nonzero(levels != MISSING), 1)
         unrelated = own.u[:-1].argmax()
         fields.append(
             {
                 "field": own.caption,
                 "kind": own.values.kind,
-                "equal_in_links": round(float(m[-1]), 2),
+                "equal_in_links": round(float(equal_share), 2),
                 "if_equal": round(float(own.weight * (np.log(m[-1]) + own.values.typical_surprisal())), 1),
                 "if_different": round(float(own.weight * np.log(m[unrelated] / own.u[unrelated])), 1),
             }

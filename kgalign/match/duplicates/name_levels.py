@@ -17,6 +17,7 @@ from kgalign.match.values.alignment import MISSPELLED, AlignedWords
 from kgalign.match.values.differences import TextDifference
 from kgalign.match.values.names import NameWords
 from kgalign.text.core_names import TITLES, CoreName, core_name
+from kgalign.text.word_classes import FILLER_WORDS
 from kgalign.text.words import split_words
 
 LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
@@ -60,6 +61,7 @@ class NameLevels:
         self._syllables, _ = pd.Series(self._texts, dtype="str").str.replace(r"[ -~]", "", regex=True).factorize()
         self._frequencies = np.bincount(names.lists.matrix.indices)
         self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(TITLES)
+        self.is_placeholder = names.is_common | np.array([FILLER_WORDS.issuperset(words) for words in names.texts])
         self.alias_pairs = self._aliases(entities)
         """Each entity with each that has its name as a further name."""
         width = len(ComparedNames._fields) - 1 + len(TextDifference._fields)
@@ -76,7 +78,7 @@ class NameLevels:
         further = attributes[attributes["attribute"].isin(NAMES)]
         spellings = [core_name(name, split_words(name)).whole for name in further["value"].tolist()]
         is_rare = np.bincount(self.spellings)[self.spellings] <= entities.parameters.blocking.max_acronym_frequency
-        named = np.flatnonzero(self.names.has_words & ~self.names.is_common & is_rare)
+        named = np.flatnonzero(~self.is_placeholder & is_rare)
         named = named[np.argsort(self.spellings[named], kind="stable")]
         position, found = sorted_join(pd.Index(self._texts).get_indexer(spellings), self.spellings[named])
         return named[found], further["entity"].to_numpy(np.int64)[position]

@@ -30,7 +30,7 @@ class NameComparison(Comparison):
 
     def __init__(self, entities: Entities, levels: NameLevels, clusters: Rows, candidates: Pairs) -> None:
         self._levels = levels
-        self._names = names = levels.names
+        names = levels.names
         self._parameters = parameters = entities.parameters.duplicates
         self._rates = pd.DataFrame([parameters.name_levels[level] for level in LEVELS], dtype=float)
         self.assumed_m = self._rates["m"].to_numpy() / self._rates["m"].sum()
@@ -97,7 +97,7 @@ class NameComparison(Comparison):
         return compared.difference._replace(**changes)
 
     def _has_placeholder(self, compared: ComparedNames) -> Mask:
-        return np.asarray(self._names.is_common[compared.left] | self._names.is_common[compared.right])
+        return np.asarray(self._levels.is_placeholder[compared.left] | self._levels.is_placeholder[compared.right])
 
     def _other_holders(self, compared: ComparedNames, own: Rows) -> Reals:
         """Estimate how many clusters besides a pair's `own` have the words and the initials that its names share."""

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgalign.compute.pair_products import pair_products
-from kgalign.data.arrays import Reals, Sparse, sparse_matrix
+from kgalign.data.arrays import Reals, Sparse, sparse_matrix, unit_rows
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.duplicates.comparison import MISSING, Comparison, Outcomes
@@ -14,6 +14,9 @@ from kgalign.match.pairs import Pairs
 from kgalign.match.values.comparison import FieldComparison
 from kgalign.match.values.descriptions import Descriptions
 from kgalign.match.values.own_values import Field
+
+MAX_PROFILED_TYPES = 200
+UNLIKE_TYPES, SIMILAR_TYPES, SAME_TYPE = range(3)
 
 
 class ValueComparison(Comparison):
@@ -61,26 +64,38 @@ class ValueComparison(Comparison):
 
 
 class TypeComparison(Comparison):
-    """The levels are: no type in common, and one or more."""
+    """The levels are: unlike types, types whose members have the same relations, and a type in common.
+
+    A language model calls one firm a COMPANY here and an ORGANIZATION there.
+    """
 
     label = "types"
     caption = "type"
-    assumed_m = np.array([0.05, 0.95])
-    assumed_u = np.array([0.4, 0.6])
+    assumed_m = np.array([0.03, 0.1, 0.87])
+    assumed_u = np.array([0.35, 0.1, 0.55])
 
-    def __init__(self, types: Sparse) -> None:
+    def __init__(self, entities: Entities, types: Sparse) -> None:
+        parameters = entities.parameters.duplicates
         self._types = types
         self._is_typed = np.diff(types.indptr) > 0
+        common = np.argsort(-types.sum(axis=0), kind="stable")[:MAX_PROFILED_TYPES]
+        profiles = unit_rows(sp.csr_array((types[:, common].T @ entities.adjacency.role_degrees.sign()).sqrt()))
+        cosines = (profiles @ profiles.T).toarray()
+        usual = np.median(cosines[np.triu_indices(len(common), 1)]) if len(common) > 1 else 1
+        first, second = np.nonzero(cosines >= max(parameters.min_type_cosine, usual + parameters.min_type_margin))
+        self._similar_types = types @ sparse_matrix(common[first], common[second], 1, (types.shape[1], types.shape[1]))
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         rows = np.flatnonzero(self._is_typed[x] & self._is_typed[y])
-        levels = (pair_products(self._types, x[rows], y[rows]) > 0).astype(np.int64)
+        share_type = pair_products(self._types, x[rows], y[rows]) > 0
+        have_similar_types = self._similar_types[x[rows]].multiply(self._types[y[rows]]).sum(axis=1) > 0
+        levels = np.select([share_type, have_similar_types], [SAME_TYPE, SIMILAR_TYPES], UNLIKE_TYPES)
         return Outcomes.of_some(len(x), rows, levels, self.assumed_u[levels])
 
     def observe(self, pairs: Pairs) -> Observations:
         levels = self.outcomes(pairs.x, pairs.y).levels
-        columns = np.array([levels != MISSING, levels == 1, levels == 0, np.zeros(len(pairs))], np.float32)
-        return {Aspect(self.caption, "variant"): Observation(*columns)}
+        columns = [levels != MISSING, levels == SAME_TYPE, levels == UNLIKE_TYPES, np.zeros(len(pairs))]
+        return {Aspect(self.caption, "variant"): Observation(*np.array(columns, np.float32))}
 
 
 def telling_types(entities: Entities) -> Sparse:

@@ -55,7 +55,8 @@ class Mixture(State):
         )
 
         table = table._replace(differs=unexcused_differences(table))
-        factors = model._log_factors(table, parameters)
+        # Only pairs that show a defining difference may make a class of siblings larger.
+        factors = model._log_factors(table, parameters, hidden_rate=0)
         for _ in range(parameters.iterations):
             members = softmax(model._log_joint(table) + factors, axis=1) * (weights * ~is_known)[:, None]
             model = model._maximised(table, members, parameters)
@@ -64,7 +65,7 @@ class Mixture(State):
     def log_odds(self, table: Table, parameters: LookalikeParameters) -> Reals:
         """Return each pair's log-odds of being a match rather than a look-alike."""
         excused = table._replace(differs=unexcused_differences(table))
-        joint = self._log_joint(excused) + self._log_factors(excused, parameters)
+        joint = self._log_joint(excused) + self._log_factors(excused, parameters, parameters.hidden_sibling_rate)
         log_odds = joint[:, 0] - logsumexp(joint[:, 1:], axis=1)
         unseen_odds = self._has_only_names(table) * parameters.unseen_namesake_odds
         return np.asarray(-np.logaddexp(-log_odds, np.log(unseen_odds + IMPOSSIBLE)))
@@ -83,11 +84,11 @@ class Mixture(State):
         likelihoods[:, 0] = np.logaddexp(careful, careless + np.log(self.careless_share))
         return np.asarray(likelihoods + np.log(self.shares))
 
-    def _log_factors(self, table: Table, parameters: LookalikeParameters) -> Reals:
+    def _log_factors(self, table: Table, parameters: LookalikeParameters, hidden_rate: float) -> Reals:
         """Return the log of a factor for each class. The factor is 0 if a pair cannot be of it, and low with a key."""
         keys = table.in_other_fields(table.identifies, table.are("key"))
         contacts = table.in_other_fields(table.identifies, table.are("contact", "code"))
-        may_differ = table.differs + parameters.hidden_sibling_rate * (1 - table.compared) * ~table.are(*NAME_KINDS)
+        may_differ = table.differs + hidden_rate * (1 - table.compared) * ~table.are(*NAME_KINDS)
         siblings = may_differ * parameters.shared_key_rate**keys * parameters.shared_contact_rate**contacts
         namesakes = any_of(table.agrees, table.are("replaced word")) * any_of(table.differs, ~table.are(*NAME_KINDS))
         return np.asarray(np.log(np.c_[np.ones(len(keys)), siblings[:, self.defines], namesakes] + IMPOSSIBLE))

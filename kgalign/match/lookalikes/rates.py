@@ -62,8 +62,13 @@ def _max_rates(table: Table, weights: Reals, parameters: LookalikeParameters) ->
     selection = (weights * is_misspelled)[:, None] * has_equal_value
     prior_pairs = parameters.prior_pairs + parameters.min_misspelled_share * weights.sum()
     entered_again = _smoothed_rate(selection, table.differs, table.agrees + table.differs, 0, prior_pairs)
+    entered_again = np.where(entered_again > parameters.min_changing_rate, MAX_RATE, entered_again)
+    # A date that hardly any two similar rows share makes each row an event of its own, as an order is.
+    unequal = _smoothed_rate(weights[:, None], table.compared - table.agrees, table.compared, 0, parameters.prior_pairs)
+    is_of_events = table.are("date", "near date") & ((table.same_field() * unequal).max(1) > parameters.event_date_rate)
     stated = [parameters.max_rates.get(aspect.kind, 1) for aspect in table.aspects]
-    return np.asarray(np.maximum(stated, entered_again * ~table.are(*NAME_KINDS, "variant")))
+    limits = np.maximum(stated, entered_again * ~table.are(*NAME_KINDS, "variant"))
+    return np.where(is_of_events, parameters.max_event_rate, limits)
 
 
 def _shown_rate(shown: Reals, differs: Reals, decided: Reals, assumed: Reals, parameters: LookalikeParameters) -> Reals:

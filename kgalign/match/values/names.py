@@ -25,7 +25,6 @@ class NameWords:
         self.graphs = entities.graphs[self.owners]
 
         lengths = np.diff(self.lists.matrix.indptr)
-        self.has_words = lengths > 0
         rows = np.flatnonzero(lengths)
         spellings, _ = pd.factorize(np.array(["".join(self.texts[row]) for row in rows], np.object_))
         self.is_unique = np.zeros(len(self.texts), bool)
