@@ -32,7 +32,7 @@ def sources_of(folder, files, method="joint", learned=(), rules=()):
     return Sources(run, graphs, dataset.attributes, dataset.details, rules)
 
 
-def merged(sources, links=(), relation_links=(), facts=(), history=None, choose=None, rename=None):
+def merged(sources, links=(), relation_links=(), facts=(), history=None, choose=None, rename=None, prefixes=()):
     """Each link is a pair of GRAPH:ID, and each predicted fact a triple of them."""
     entity, relation = (
         dict(zip(table["graph"] + ":" + table["id"], table.index, strict=True))
@@ -50,7 +50,7 @@ def merged(sources, links=(), relation_links=(), facts=(), history=None, choose=
         scored([], ["start", "end"]),
     )
     history = no_history() if history is None else history
-    return merge_graphs(sources, predictions, history, Choices(choose or {}, sources.graphs), rename or {})
+    return merge_graphs(sources, predictions, history, Choices(choose or {}, sources.graphs), rename or {}, prefixes)
 
 
 def id_of(result, source):

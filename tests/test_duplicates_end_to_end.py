@@ -36,7 +36,7 @@ def test_duplicates_are_found_written_explained_and_a_split_outlasts_training(na
     assert kgalign.export_links(name, tmp_path / "links.tsv") == len(again) + (len(graphs) - 1) * len(tables["a"])
     explanations = kgalign.explain(name, "a:p3/1")
     assert all(CLUSTER in found.sections and found.confidence > 0.5 for found in explanations)
-    assert any({WEIGHTS, "Matching values"} <= found.sections.keys() for found in explanations)
+    assert any({WEIGHTS, "Values that count in favour"} <= found.sections.keys() for found in explanations)
     queries = write_files(tmp_path, {"q.tsv": tsv("task graph id argument", [("entity", "a", "p3", "a")])}) / "q.tsv"
     assert set(kgalign.predict(name, queries, top=3)["candidate"]) == {"p3/0", "p3/1", "p3/2"}
     succeeds(f"review {name} --output {tmp_path}/cases.csv")

@@ -47,7 +47,12 @@ class OpenDataset:
             self.trained_run = find_run(self.header.source, run, vectors)
             manifest = self.trained_run.manifest
             if manifest.settings.method == "joint" and set(manifest.rules) != set(self.header.column_rules):
-                log.warning("The run %s was trained under other rules than %s has now; train again", manifest.id, name)
+                log.warning(
+                    "The run %s was trained under other rules than %s has now. This is only a warning: its links are "
+                    "used as they are. Train again for links that follow the present rules",
+                    manifest.id,
+                    name,
+                )
             self._decisions = decisions.read(database, name)
             self._relations = self.trained_run.relations
             # A benchmark's runs lack the relations' names, which give its answers away. Users may see them.

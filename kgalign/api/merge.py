@@ -14,7 +14,7 @@ from kgalign.data.merged import no_history
 from kgalign.data.progress import log
 from kgalign.data.source import check_name
 from kgalign.graphdb.merged import publishing
-from kgalign.graphdb.merged.prefix import check_prefix
+from kgalign.graphdb.merged.prefix import check_prefix, possible_prefixes
 from kgalign.graphdb.server import Server
 from kgalign.io.merged.neo4j_admin import save_for_import
 from kgalign.io.merged.tables import save_tables
@@ -67,7 +67,8 @@ def merge(
         at_home = load_history(opened.header.source)
         check_same_data(in_target, at_home, opened.run.entities, dataset)
         history = combined_history(in_target, at_home)
-        merged = merge_graphs(sources, predictions, history, choices, rename or {})
+        prefixes = possible_prefixes(target, dataset, prefix)
+        merged = merge_graphs(sources, predictions, history, choices, rename or {}, prefixes)
 
         if output is not None:
             # The folder appears only once the merge into Neo4j has succeeded too.
@@ -84,7 +85,7 @@ def merge(
 def remove_merged(dataset: str, *, database: str | None = None, server: Server | None = None) -> None:
     """Delete the merged graph that `merge` wrote to this server and database. The dataset need not be there.
 
-    This is refused while someone else's edge touches the merged graph.
+    This is refused while the merged graph has an edge, a label or a property that kgalign did not make.
     """
     check_name(dataset)
     with connect_to_write(_target(True, database, server)) as target:

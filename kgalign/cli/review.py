@@ -14,7 +14,18 @@ from kgalign.cli.options import PATH
 if TYPE_CHECKING:
     from kgalign.api.review import Decision, Review
 
-TWO_ENTITIES: dict[str, Any] = {"nargs": 2, "metavar": "ENTITY OTHER"}
+
+def _only_once(context: click.Context, option: click.Parameter, values: tuple[object, ...]) -> object:
+    """Refuse an option that is repeated, of which click would keep only the last."""
+    if len(values) > 1:
+        raise click.UsageError(
+            f"give {option.opts[0]} only once, and run the command again for the next; nothing was changed"
+        )
+    return values[0] if values else None
+
+
+ONCE: dict[str, Any] = {"multiple": True, "callback": _only_once}
+TWO_ENTITIES: dict[str, Any] = {"nargs": 2, "metavar": "ENTITY OTHER", **ONCE}
 DECISION_KEYS: dict[str, "Decision"] = {"a": "accept", "r": "reject"}
 SPLIT_KEYS = {"1": 0, "2": 1}  # Each splits off the entity at this position.
 SKIP_KEY = "s"
@@ -22,17 +33,20 @@ UNDO_KEY = "u"
 QUIT_KEY = "q"
 CASE_PROMPT = "[a]ccept, [r]eject, split off the [1]st or [2]nd, [s]kip, [u]ndo, [q]uit: "
 NEXT_STEP = "`kgalign train` learns from them."
+REST_OF_CLUSTER = (
+    "The others stay one cluster, even where it alone joined them. To part them, --split another or --reject a pair."
+)
 
 
 @click.command()
 @options.dataset
-@click.option("--output", type=PATH, help="Write the cases to a new .xlsx, .csv or .tsv file.")
-@click.option("--apply", type=PATH, help="Store the decisions in such a file.")
+@click.option("--output", **ONCE, type=PATH, help="Write the cases to a new .xlsx, .csv or .tsv file.")
+@click.option("--apply", **ONCE, type=PATH, help="Store the decisions in such a file.")
 @click.option("--accept", **TWO_ENTITIES, help="Accept one link. Name its entities as for explain.")
 @click.option("--reject", **TWO_ENTITIES, help="Reject one, even a known link.")
 @click.option("--forget", **TWO_ENTITIES, help="Take back the decision about one.")
-@click.option("--split", metavar="ENTITY", help="Take one entity out of its cluster.")
-@click.option("--rejoin", metavar="ENTITY", help="Take that back.")
+@click.option("--split", **ONCE, metavar="ENTITY", help="Take one entity out of its cluster.")
+@click.option("--rejoin", **ONCE, metavar="ENTITY", help="Take that back.")
 @click.option("--list", "listed", is_flag=True, help="Show all decisions, and why any is suspended.")
 @click.option("--limit", type=click.IntRange(min=1), default=300, show_default=True, help="The number of cases.")
 @click.option("--by", metavar="NAME", help="Who decides.  [default: your login name]")
@@ -84,6 +98,8 @@ def review(
         elif split:
             count = session.split(split, run)
             click.echo(f"Split {printing.cell(split)} off from {printing.counted(count, 'other')}.")
+            if count > 1:
+                click.echo(REST_OF_CLUSTER)
         elif rejoin:
             session.rejoin(rejoin)
             click.echo("Took the split back.")

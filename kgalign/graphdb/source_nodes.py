@@ -31,6 +31,8 @@ def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
     found = pd.DataFrame(labelled, columns=["node", "chosen", "label"], dtype="str")
     if missing := sorted(set(labels) - set(found["label"])):
         advice = "letter case counts, and the nodes of a merged graph are not read"
+        if "," in missing[0]:
+            advice = "for several labels, repeat the option: --graph NAME=neo4j:ONE --graph NAME=neo4j:OTHER"
         raise KgalignError(f"no node at {database.server} has the label {missing[0]!r}; {advice}")
     edges = pd.DataFrame((row[:3] for row in edge_rows), columns=["start", "type", "end"], dtype="str")
     edge_properties = [row for edge, (*_, own) in enumerate(edge_rows) for row in _property_rows(edge, own)]

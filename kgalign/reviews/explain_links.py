@@ -37,7 +37,7 @@ def explain_entity_link(
         "Names and types": _names_and_types(index, attributes, x, y),
         "Matching neighbours": _matching_neighbours(index, x, y),
         "Matching relations": _matching_relations(index, x, y),
-        "Matching values": values[values["log-odds"] > 0],
+        "Values that count in favour": values[values["log-odds"] > 0],
         "Both are linked to": _common_partners(index, x, y),
         "Against: they may only look alike": lookalike[["reason", "probability"]],
         "Against: values that differ": values[values["log-odds"] < 0],

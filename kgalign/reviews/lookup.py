@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
 from kgalign.data.vocabulary import ending
 from kgalign.reviews.run_index import RunIndex
 
@@ -108,6 +109,9 @@ def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[t
     # Namesakes that are linked to each other are one thing.
     if not partners.keys() >= set(namesakes):
         _require_one(table, [[each] for each in (row, *namesakes)])
+    if namesakes:
+        listed = _listed_in_short(table, [[each] for each in (row, *namesakes)])
+        log.warning("That could be %s, which are linked. This explains the first; name another as GRAPH:ID", listed)
     graphs = index.graphs[kind]
     best_by_graph = {graphs[other]: other for other in reversed(index.candidates(kind, row))}
     if not best_by_graph:
@@ -138,10 +142,12 @@ def fact_rows(entities: pd.DataFrame, relations: pd.DataFrame, texts: Sequence[s
 def _require_one(table: pd.DataFrame, meanings: Sequence[Sequence[int]]) -> None:
     """Raise an error if a text has several meanings, each of which is one row or a pair of rows."""
     if len(meanings) > 1:
-        listed = _listed(table, meanings[:MAX_LISTED])
-        if len(meanings) > MAX_LISTED:
-            listed += ", …"
-        raise KgalignError(f"that could be {listed}; name one as GRAPH:ID")
+        raise KgalignError(f"that could be {_listed_in_short(table, meanings)}; name one as GRAPH:ID")
+
+
+def _listed_in_short(table: pd.DataFrame, meanings: Sequence[Sequence[int]]) -> str:
+    more = ", …" if len(meanings) > MAX_LISTED else ""
+    return _listed(table, meanings[:MAX_LISTED]) + more
 
 
 def _listed(table: pd.DataFrame, meanings: Sequence[Sequence[int]]) -> str:

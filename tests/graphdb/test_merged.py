@@ -178,6 +178,21 @@ def test_a_second_merge_leads_old_ids_on_and_leaves_what_the_user_added(database
     with pytest.raises(kgalign.KgalignError, match="1 LIKES"):
         publishing.remove(database, name)
 
+    cypher("MATCH (n:Fan {mark: $name}) DETACH DELETE n", name=name)
+    cypher("MATCH (:KgaMerged {kga_dataset: $name})-[e:PAID]->() SET e.note = 'late'", name=name)
+    before = cypher(WHOLE, name=name)
+    for options in ({"rename": {"PAID": "GAVE"}}, {"prefix": "Our"}):
+        with pytest.raises(kgalign.KgalignError, match=r"\(the property 'note' on 1 of the PAID edges\)"):
+            publish(database, name, small, **options)
+    with pytest.raises(kgalign.KgalignError, match=r"\(the label 'Liked' on 1 [^,]*, [^,]*'stars'[^,]*, [^,]*'note'"):
+        publishing.remove(database, name)
+    assert cypher(WHOLE, name=name) == before
+    assert publish(database, name, small, rename={"MET": "SAW"}).published.changed_edges == 2
+    cypher("MATCH (n:Liked {kga_dataset: $name})-[e:PAID]->() REMOVE n:Liked, n.stars, e.note", name=name)
+    publish(database, name, small, SAME)
+    publishing.remove(database, name)
+    assert cypher(WHOLE, name=name) == []
+
 
 def test_a_label_that_the_users_graph_has_is_taken_only_on_request(database, cypher, name, small):
     cypher("CREATE (:Merged_Guest {mark: $name})", name=name)

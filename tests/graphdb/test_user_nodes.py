@@ -103,6 +103,7 @@ def test_several_labels_typed_properties_and_edges_are_read(server, cypher, mark
     ("label", "key", "message"),
     [
         ("{}x", None, "no node at .* has the label"),
+        ("{},Person", None, "repeat the option: --graph"),
         ("KgaEntity", None, "no label of your own"),
         ("KgaJournal", None, "no label of your own"),
         ("{}", None, "two nodes have the id '1'"),

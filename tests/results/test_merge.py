@@ -40,14 +40,14 @@ def test_a_cluster_of_any_size_is_one_node_with_typed_values_and_their_sources(f
     assert result.graph.nodes["labels"].tolist() == [["Company"]] * 3
     ibm = node_of(result, "a:x")
     assert {key: value for key, value in ibm.items() if not key.startswith("kga_")} == {
-        "name": "IBM",
-        "aliases": ["I.B.M.", "International Business Machines", "IBM Corp"],
+        "name": "I.B.M.",
+        "aliases": ["IBM", "International Business Machines", "IBM Corp"],
         "type": "Company",
         "city": "New York",
         "staff": 300,
         "founded": date(1911, 6, 16),
-        "sales": 1234.5,
-        "updated": datetime(2020, 1, 1, 10, tzinfo=UTC),
+        "sales": 2.5,
+        "updated": datetime(2024, 3, 1, 10, tzinfo=UTC),
     }
     assert ibm["kga_sources"] == ["b:1", "b:2", "b:3", "a:x"]
     provenance = zip(ibm["kga_keys"], ibm["kga_values"], ibm["kga_rows"], ibm["kga_chosen"], strict=True)
@@ -82,6 +82,21 @@ def test_conflicts_are_found_inside_a_graph_too_and_placeholders_are_none(firms)
 )
 def test_a_rule_chooses_the_value(firms, choose, city):
     assert node_of(merged(firms, LINKS, choose=choose), "b:1")["city"] == city
+
+
+@pytest.mark.parametrize("rule", ["graph:a", "commonest"])
+def test_an_address_comes_from_one_row_in_any_order_of_rows(tmp_path, rule):
+    rows = ["1,Ann,9 Elm Road,Denver,CO\n", "2,Ann,4 Bay Street,Miami,FL\n", "3,Ann,4 Bay St,Miami,FL\n"]
+    for step in (1, -1):
+        sources = sources_of(tmp_path / str(step), {"a/p.csv": "id,name,street,city,state\n" + "".join(rows[::step])})
+        ann = node_of(merged(sources, [("a:1", "a:2"), ("a:2", "a:3")], choose={"*": rule}), "a:1")
+        assert (ann["street"], ann["city"], ann["state"]) == ("4 Bay Street", "Miami", "FL")
+
+
+@pytest.mark.parametrize("new", ["Firm", "Merged_Firm"])
+def test_a_label_may_be_renamed_with_its_prefix(firms, new):
+    result = merged(firms, LINKS, rename={"Merged_Company": new}, prefixes=["Merged_"])
+    assert result.graph.nodes["labels"].tolist() == [["Firm"]] * 3
 
 
 def test_the_newest_row_beats_the_first_graph(firms):
@@ -185,7 +200,7 @@ def test_the_files_have_a_wide_table_for_each_label_and_the_importers_format_rea
     for kind in ("tsv", "parquet"):
         save_tables(result.files(), result.nodes, tmp_path / kind, kind)
         assert len(read_graphs(tmp_path / kind).entities) == 3
-    ibm = pd.read_parquet(tmp_path / "parquet" / "nodes-Company.parquet").set_index("name").loc["IBM"]
+    ibm = pd.read_parquet(tmp_path / "parquet" / "nodes-Company.parquet").set_index("name").loc["I.B.M."]
     assert (ibm["staff"], ibm["founded"], len(ibm["aliases"]), ibm["id_2"]) == (300, date(1911, 6, 16), 3, "7")
     (row,) = pd.read_csv(tmp_path / "tsv" / "nodes-___x_y.tsv", sep="\t").to_dict("records")
     assert (row["'=a (b)"], row["kga_sources"]) == ('say "a"\nb', '["b:1", "b:2", "b:3", "a:x"]')
@@ -193,8 +208,8 @@ def test_the_files_have_a_wide_table_for_each_label_and_the_importers_format_rea
     save_for_import(result.graph, tmp_path / "admin")
     again = read_graphs(tmp_path / "admin")
     assert again.entities[["id", "name"]].equals(result.entities[["id", "name"]])
-    values = again.attributes[again.attributes["entity"] == again.entities["name"].tolist().index("IBM")]
-    assert {"../x;y", "Company", "I.B.M.", "1911-06-16", 'say "a"\nb'} < set(values["value"])
+    values = again.attributes[again.attributes["entity"] == again.entities["name"].tolist().index("I.B.M.")]
+    assert {"../x;y", "Company", "IBM", "1911-06-16", 'say "a"\nb'} < set(values["value"])
     assert not values["attribute"].str.startswith("kga_").any()
     assert again.details.value_types.set_index("attribute")["type"].to_dict() == {
         "founded": "date",

@@ -229,4 +229,4 @@ def test_graphs_with_no_facts_and_a_graph_alone_go_through_every_command(name, n
     assert len(kgalign.merge(name, tmp_path / "merged").entities) == len(NAMES) + has_two_graphs
     assert "Wrote" in succeeds(f"report {name} --output {tmp_path}/report.html").stdout
     assert "Wrote" in succeeds(f"review {name} --output {tmp_path}/cases.xlsx").stdout
-    assert ("Matching values" if linked else "no candidate") in command(f"explain {name} {a(5)}").output
+    assert ("Values that count in favour" if linked else "no candidate") in command(f"explain {name} {a(5)}").output

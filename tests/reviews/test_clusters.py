@@ -234,6 +234,10 @@ def test_decisions_cut_and_join_clusters_at_once_and_can_be_taken_back(dataset, 
     succeeds(f"review {dataset} --rejoin a6")
     kgalign.writeback(dataset, facts=0)
     assert "has not been split off" in command(f"review {dataset} --rejoin a6").stderr
+    for option in ("--split a6", "--rejoin a6", "--accept a6 b6", "--reject a6 b6", "--forget a6 b6"):
+        assert "only once" in command(f"review {dataset} {option} {option}").stderr
+    assert "The others stay one cluster" in succeeds(f"review {dataset} --split d1").stdout
+    succeeds(f"review {dataset} --rejoin d1")
     shown = succeeds(f"review {dataset} --limit 2", input="1\n2\nu\nu\n2\nu\nq\n").stdout
     assert shown.count("Case 2 of 2") == 3
 

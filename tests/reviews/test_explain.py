@@ -44,7 +44,10 @@ def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
     ].to_numpy().tolist()
     assert "-maker->" in found.sections["Matching relations"]["b"].tolist()
     code = CODES[OTHER_MAKER]
-    assert found.sections["Matching values"].loc[0, ["a", "b"]].tolist() == [f"code: {code}", f"sku: {code}"]
+    assert found.sections["Values that count in favour"].loc[0, ["a", "b"]].tolist() == [
+        f"code: {code}",
+        f"sku: {code}",
+    ]
     missing = found.sections["Against: neighbours whose partner has no fact with the other"]["fact"]
     assert set(missing) == {f"-made by-> {NAMES[SIZE + OTHER_MAKER]}", f"-maker-> {NAMES[SIZE]}"}
     assert found.sections["Runner-up"]["confidence"].max() < found.confidence
@@ -97,7 +100,9 @@ def test_another_method_says_that_it_weighs_no_evidence(shop, tmp_path):
 
 
 def test_the_command_prints_text_or_json(shop):
-    assert "Matching neighbours" in succeeds(f"explain {shop} {a(5)}").stdout
+    by_name = succeeds(f"explain {shop} {NAMES[5]}")
+    assert "Matching neighbours" in by_name.stdout
+    assert "This explains the first" in by_name.stderr
     (found,) = json.loads(succeeds(f"explain {shop} {a(5)} --json").stdout)
     assert found["sections"]["Names and types"][0] == {"graph": "a", "names": NAMES[5]}
     for named, message in (

@@ -3,7 +3,7 @@
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.graphdb.database import Database
-from kgalign.graphdb.merged.header import MergeHeader, all_headers
+from kgalign.graphdb.merged.header import MergeHeader, all_headers, read_header
 
 BESIDE_OWN_NODES = "Merged_"
 MAX_CHARACTERS = 50
@@ -19,6 +19,13 @@ def default_prefix(database: Database, earlier: MergeHeader | None) -> str:
     if earlier:
         return earlier.prefix
     return BESIDE_OWN_NODES if _holds_user_nodes(database) else ""
+
+
+def possible_prefixes(database: Database | None, name: str, given: str | None) -> list[str]:
+    """Return the prefixes with which a user may know the labels and types of this merged graph."""
+    earlier = read_header(database, name) if database else None
+    prefixes = [earlier.prefix if earlier else None, given, BESIDE_OWN_NODES]
+    return [prefix for prefix in prefixes if prefix]
 
 
 def check_unused(database: Database, header: MergeHeader) -> None:

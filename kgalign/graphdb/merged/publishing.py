@@ -18,7 +18,7 @@ from kgalign.data.progress import log
 from kgalign.graphdb import journal
 from kgalign.graphdb.batching import SingleTransaction, Writer
 from kgalign.graphdb.database import Database, Transaction
-from kgalign.graphdb.merged import changes
+from kgalign.graphdb.merged import additions, changes
 from kgalign.graphdb.merged.changes import Changes
 from kgalign.graphdb.merged.header import MergeHeader, all_headers, read_header
 from kgalign.graphdb.merged.prefix import check_unused, default_prefix
@@ -56,6 +56,7 @@ def publish(
         switching.labels = sorted({*header.labels, *earlier.labels})
         switching.keys = sorted({*header.keys, *earlier.keys})
     needed = Changes.towards(database, name, rows)
+    additions.check_replaceable(database, name, needed.old_edges)
 
     def switch(writer: Writer) -> None:
         needed.write(writer, switching)
@@ -84,12 +85,8 @@ def remove(database: Database, name: str) -> None:
             raise KgalignError(
                 f"{database.server} has no merged graph {name!r}" + (f"; it has {others}" if others else "")
             )
-        if found := database.read("merge/foreign_edges", dataset=name):
-            counts = ", ".join(f"{record['edges']} {record['type']}" for record in found)
-            raise KgalignError(
-                f"edges that kgalign did not make touch the merged graph {name!r} ({counts}); remove them first"
-            )
         edges = changes.stored_edges(database, name)
+        additions.check_removable(database, header, edges)
 
         def delete(writer: Writer) -> None:
             _save(writer, header.model_copy(update={"state": "removing"}))

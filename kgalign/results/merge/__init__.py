@@ -1,6 +1,6 @@
 """One graph out of several: a node for each cluster of entities, with one value for each property, and its edges."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -58,9 +58,17 @@ class Merged:
 
 
 def merge_graphs(
-    sources: Sources, predictions: Predictions, history: pd.DataFrame, choices: Choices, renames: Mapping[str, str]
+    sources: Sources,
+    predictions: Predictions,
+    history: pd.DataFrame,
+    choices: Choices,
+    renames: Mapping[str, str],
+    prefixes: Sequence[str] = (),
 ) -> Merged:
-    """Merge a run's graphs. Clusters keep the ids in the `history`, and `renames` are for labels and edge types."""
+    """Merge a run's graphs. Clusters keep the ids in the `history`.
+
+    The `renames` are for labels and edge types, which may be named with one of the `prefixes` before them.
+    """
     run = sources.run
     graphs = sources.graphs
     may_conflict = not run.manifest.has_confidences
@@ -69,7 +77,7 @@ def merge_graphs(
     entities["class"], history = continue_ids(entities, history)
     former = former_ids(history)
 
-    labels, types = labels_and_types(sources, entities, relations, renames)
+    labels, types = labels_and_types(sources, entities, relations, renames, prefixes)
     nodes, node_values = merge_nodes(sources, entities, labels, former, choices)
     facts = tables.fact_table(run.facts, predictions.facts, entities, relations)
     edges, edge_values = merge_edges(sources, entities, types, predictions.facts, choices)

@@ -64,7 +64,7 @@ class Choices:
         """Return the values, the best of each `id` and `property` first, with three more columns.
 
         They are the property's `rule`, whether it `is_list`, and whether the value is `chosen`. A value's `member` is
-        its source row, and `rank` orders those.
+        its source row, and `rank` orders the rows that agree equally well with the others.
         """
         is_real = values["same"] != ""
         owner = values.groupby(["id", "property"]).ngroup()
@@ -77,7 +77,10 @@ class Choices:
         votes = values["member"].groupby([owner, same]).transform("size")
         preference = np.where(kinds == COMMONEST, -votes, self._preferences(values, rules))
         places = pd.Index(self._graphs).get_indexer(values["graph"])
-        order = np.lexsort((values["rank"], -votes, places, preference, values["is_doubtful"], ~is_real, owner))
+        # Every property ranks the rows alike, so that values which belong together come from one row.
+        best_row = (values["rank"], -_agreements(values, owner, same), places)
+        best_value_in_row = (np.where(is_list, 0, pd.factorize(values["value"], sort=True)[0]), -votes)
+        order = np.lexsort((*best_value_in_row, *best_row, preference, values["is_doubtful"], ~is_real, owner))
 
         ranked = pd.DataFrame({"owner": owner, "same": same, "member": values["member"]}).take(order)
         best = ranked.groupby("owner")[["same", "member"]].transform("first").sort_index()
@@ -117,6 +120,18 @@ class Choices:
                 seconds = values["member"][is_under_rule].map(_row_times(values, rule))
                 preferences[is_under_rule] = -seconds.astype(float).fillna(-np.inf)
         return preferences
+
+
+def _agreements(values: pd.DataFrame, owner: pd.Series, same: np.ndarray) -> np.ndarray:
+    """Return, for each value, how many other rows share a value with its row, summed over the row's properties.
+
+    `owner` numbers each property of each node or edge, and `same` numbers the distinct values.
+    """
+    is_sure = (values["same"] != "") & ~values["is_doubtful"]
+    given = pd.DataFrame({"owner": owner, "same": same, "member": values["member"]})[is_sure].drop_duplicates()
+    given["others"] = given.groupby(["owner", "same"])["member"].transform("size") - 1
+    by_member = given.groupby(["member", "owner"])["others"].max().groupby("member").sum()
+    return np.asarray(by_member.reindex(values["member"], fill_value=0))
 
 
 def _has_several(values: pd.DataFrame) -> list[str]:

@@ -1,7 +1,7 @@
 """What labels, edge types and properties are called. Users' text stays as it is, as far as Neo4j can hold it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 import numpy as np
@@ -23,7 +23,11 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def labels_and_types(
-    sources: Sources, entities: pd.DataFrame, relations: pd.DataFrame, renames: Mapping[str, str]
+    sources: Sources,
+    entities: pd.DataFrame,
+    relations: pd.DataFrame,
+    renames: Mapping[str, str],
+    prefixes: Sequence[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a table of each node's `id` with each `label`, and the relations' crosswalk with their edges' `type`."""
     types = sources.attributes[sources.attributes["attribute"] == TYPE]
@@ -42,7 +46,9 @@ def labels_and_types(
     ranked = ranked.sort_values(["place", "lack", "rank"])
     relations["type"] = ranked.groupby("class")["given"].transform("first")
 
-    _check_renames(renames, [*labels["given"].unique(), *relations["given"].unique()])
+    known = [*labels["given"].unique(), *relations["given"].unique()]
+    renames = _without_prefixes(renames, known, prefixes)
+    _check_renames(renames, known)
     labels["label"] = _renamed(labels["given"], labels["label"], renames)
     labels["label"] = labels["label"].map({label: unreserved_label(label) for label in labels["label"].unique()})
     relations["type"] = _renamed(relations["given"], relations["type"], renames)
@@ -101,6 +107,18 @@ def _relation_names(relations: pd.DataFrame) -> pd.Series:
     spelled_out = ids.str.replace(r"[_\s]+", " ", regex=True).str.strip()
     has_own_name = (relations["name"] != "") & (relations["name"] != spelled_out)
     return relations["name"].map(token).astype("str").where(has_own_name, ids)
+
+
+def _without_prefixes(renames: Mapping[str, str], known: list[str], prefixes: Sequence[str]) -> dict[str, str]:
+    """Take the prefix off both sides of each rename whose old name is `known` only without it."""
+    plain: dict[str, str] = {}
+    for old, new in renames.items():
+        prefix = next((prefix for prefix in ("", *prefixes) if old.removeprefix(prefix) in known), "")
+        name = old.removeprefix(prefix)
+        if name in plain:
+            raise KgalignError(f"{name!r} is renamed twice, with and without its prefix")
+        plain[name] = new.removeprefix(prefix)
+    return plain
 
 
 def _check_renames(renames: Mapping[str, str], known: list[str]) -> None:
