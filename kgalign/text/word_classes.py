@@ -9,29 +9,10 @@ MINOR_WORDS = (
 )
 # A name of these words alone fills a gap.
 FILLER_WORDS = frozenset(
-    [
-        "unknown",
-        "anonymous",
-        "none",
-        "null",
-        "na",
-        "n",
-        "a",
-        "no",
-        "not",
-        "name",
-        "given",
-        "test",
-        "dummy",
-        "sample",
-        "user",
-        "customer",
-        "client",
-        "guest",
-        "walk",
-        "walkin",
-        "in",
-    ]
+    (
+        *("unknown", "anonymous", "none", "null", "na", "n", "a", "no", "not", "name", "given"),
+        *("test", "dummy", "sample", "user", "customer", "client", "guest", "walk", "walkin", "in"),
+    )
 )
 COLOURS = (
     *("black", "white", "red", "green", "blue", "yellow", "orange", "pink", "purple", "brown", "silver", "gold"),

@@ -219,6 +219,7 @@ def test_names_differ_at_the_level_that_a_person_would_name():
         ("Price, Vincent", "Vincent Price", "reordered"),
         ("Magdeburg", "Magdbeurg", "misspelled"),
         ("Iran", "Iraq", "respelled"),
+        ("Neoliberal", "Neoliberalist", "respelled"),
         ("D. Warren", "Diane Warren", "initials"),
         ("Jerome H. Powell", "Jerome Powell", "initials"),
         ("Mr. Bezos", "Jeff Bezos", "last words"),

@@ -19,7 +19,7 @@ NameLevel = Literal[
     "alias",  # One name is among the other entity's further names.
     "acronym",
     "initials",  # J. Powell
-    "respelled",  # This takes several edits, or one of a short name.
+    "respelled",  # This takes several edits, one of a short name, or another ending.
     "misspelled",  # This takes one edit.
     "reordered",
     "legal form",  # Alphabet Inc. for Alphabet
@@ -76,7 +76,7 @@ class DuplicateParameters(Choices):
     min_share: Share = 0.15
     """Beside other graphs, only confirmed duplicates count in one where less than this share has a sure one."""
     sure_confidence: Share = 0.9
-    """A sure duplicate is a plain one with this confidence."""
+    """A sure duplicate is a plain one with almost the same name, if it has one, and with this confidence."""
     stated_rate: PositiveFloat = 0.5
     """In a graph that is stated to hold duplicates, a further record of a thing has these prior odds at least."""
     sampled_names: PositiveInt = 1000

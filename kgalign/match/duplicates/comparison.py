@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgalign.data.arrays import Reals
+from kgalign.data.arrays import Mask, Reals
 from kgalign.data.dataset import Rows
 from kgalign.match.lookalikes.aspects import Observations
 from kgalign.match.pairs import Pairs
@@ -50,6 +50,10 @@ class Comparison(ABC):
     def counted_shares(self, levels: Rows, probabilities: Reals) -> Reals:
         """Return the share of each pair's probability that may count towards the model's estimates."""
         return np.ones(len(levels))
+
+    def are_loose(self, levels: Rows) -> Mask:
+        """Return whether each level is one that related things reach as often as duplicates do."""
+        return np.zeros(len(levels), bool)
 
     def observe(self, pairs: Pairs) -> Observations:
         """Return the aspects in which some pairs agree or differ, for the check for look-alikes."""

@@ -49,7 +49,8 @@ def figures(found: GraphDuplicates) -> Figures:
     for own in model.vector.of_values:
         m = model.m[model.vector.comparisons.index(own)]
         levels = own.outcomes(found.scores.x[is_link], found.scores.y[is_link]).levels
-        equal_share = np.count_nonzero(levels == len(m) - 1) / max(np.count_nonzero(levels != MISSING), 1)
+        are_equal = levels[levels != MISSING] == len(m) - 1
+        equal_share = are_equal.sum() / max(len(are_equal), 1)
         unrelated = own.u[:-1].argmax()
         fields.append(
             {

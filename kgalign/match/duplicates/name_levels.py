@@ -22,6 +22,7 @@ from kgalign.text.words import split_words
 
 LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
 NO_WORD = -1
+MIN_STEM_LENGTH = 3
 MIN_TYPO_LENGTH = 6  # One letter more or less makes another name out of a shorter one too often.
 
 
@@ -129,6 +130,11 @@ class NameLevels:
         is_one_edit = self._are_one_edit_apart(core[left], core[right])
         word_counts = np.diff(self.names.lists.matrix.indptr)
         has_moved_space = (word_counts[left] != word_counts[right]) & lacks_any & (difference.added_mark == 0)
+        # Jail and Jails, or Patrol and Patroller, are two forms of a word and no slip of the pen.
+        a, b = self._strings[core[left]], self._strings[core[right]]
+        is_long = np.minimum(np.strings.str_len(a), np.strings.str_len(b)) >= MIN_STEM_LENGTH
+        has_other_ending = is_long & (np.strings.startswith(a, b) | np.strings.startswith(b, a))
+        has_other_ending &= word_counts[left] == word_counts[right]
         cases: list[tuple[NameLevel, Mask]] = [
             ("replaced word", have_other_titles & (shared_words > 0)),
             ("equal", self.spellings[left] == self.spellings[right]),
@@ -146,6 +152,7 @@ class NameLevels:
             ("last words", lacks_any & np.strings.endswith(longer, shorter)),
             ("first words", lacks_any & np.strings.startswith(longer, shorter)),
             ("added word", lacks_any),
+            ("respelled", has_other_ending),
             ("acronym", shared_words == 0),
             ("initials", is_shortened & ~is_misspelled),
             ("misspelled", is_misspelled & is_one_edit),

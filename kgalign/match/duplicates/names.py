@@ -36,7 +36,7 @@ class NameComparison(Comparison):
         self.assumed_m = self._rates["m"].to_numpy() / self._rates["m"].sum()
 
         # In a graph, a qualifier tells namesakes apart and is often left out. In a table it may name a variant.
-        self._explaining_levels: list[NameLevel] = ["equal", "legal form", "alias", "misspelled"]
+        self._explaining_levels: list[NameLevel] = ["equal", "legal form", "alias", "initials", "misspelled"]
         if len(entities.graph.facts):
             self._explaining_levels.append("qualified")
 
@@ -51,7 +51,7 @@ class NameComparison(Comparison):
         """Return for each close level the share of the clusters that have another with such a name."""
         apart = candidates.where(self._clusters[candidates.x] != self._clusters[candidates.y])
         compared = self._levels.compare(apart.x, apart.y)
-        is_counted = np.isnan(self._rates["max_ratio"].to_numpy())[compared.level] & ~self._has_placeholder(compared)
+        is_counted = ~self.are_loose(compared.level) & ~self._has_placeholder(compared)
         ends = self._clusters[np.r_[compared.left[is_counted], compared.right[is_counted]]]
         levels, _ = decode_pairs(np.unique(pair_codes(np.tile(compared.level[is_counted], 2), ends)))
         share = 1 if entities.has_values else self._parameters.namesake_share
@@ -75,6 +75,9 @@ class NameComparison(Comparison):
         max_ratios = self._rates["max_ratio"].to_numpy()
         limits = max_ratios * (counts[np.isnan(max_ratios)].sum() + 1)
         return np.where(is_named, np.fmin(limits / counts.clip(1e-9), 1)[levels], 1)
+
+    def are_loose(self, levels: Rows) -> Mask:
+        return np.asarray((levels != MISSING) & ~np.isnan(self._rates["max_ratio"].to_numpy())[levels])
 
     def tell_apart(self, levels: Rows) -> Mask:
         """Return whether each level is that of two relatives' or two variants' names."""

@@ -62,7 +62,9 @@ def judge(found: GraphDuplicates, expects_duplicates: bool) -> Verdict:
     table = Table.of(observations, list(observations), np.arange(len(links)))
     is_plain = any_of(table.differs, table.are(*TELLING_KINDS)) < LINK_THRESHOLD
     parameters = entities.parameters.duplicates
-    sure = links.where(is_plain & (found.confidences[rows] >= parameters.sure_confidence))
+    outcomes = zip(vector.comparisons, vector.outcomes(links.x, links.y), strict=True)
+    is_loose = np.any([comparison.are_loose(levels) for comparison, (levels, _) in outcomes], axis=0)
+    sure = links.where(is_plain & ~is_loose & (found.confidences[rows] >= parameters.sure_confidence))
     if len(np.union1d(sure.x, sure.y)) >= parameters.min_share * len(entities):
         return all_kept
 

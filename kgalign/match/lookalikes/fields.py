@@ -69,6 +69,12 @@ class _ComparedValues:
 
     def as_names(self) -> Observations:
         difference = self._comparison.text_difference(self._left, self._right)
+        column = self._comparison.left
+        if column is self._comparison.right:
+            # Inside one graph an added number is hardly ever noise, so a middle initial must count as a word.
+            has_number = column.have_numbers(self._left) | column.have_numbers(self._right)
+            added_word = np.maximum(difference.added_word, difference.added_mark * ~has_number)
+            difference = difference._replace(added_word=added_word, added_mark=difference.added_mark * has_number)
         return name_observations(self._heading, difference, self._all, self._are_unique, np.zeros(len(self._all)))
 
     def by_kind(self) -> Observations:

@@ -69,13 +69,13 @@ class Column:
 
     @cached_property
     def share_with_numbers(self) -> float:
-        return _mean(self._have_numbers(self.values[self._sample]))
+        return _mean(self.have_numbers(self.values[self._sample]))
 
     def has_usual_form(self, values: Rows) -> Mask:
         """Return whether each value has a digit, or the field's other values often have none either."""
-        return self._have_numbers(values) | (self.share_with_numbers < MIN_USUAL_SHARE)
+        return self.have_numbers(values) | (self.share_with_numbers < MIN_USUAL_SHARE)
 
-    def _have_numbers(self, values: Rows) -> Mask:
+    def have_numbers(self, values: Rows) -> Mask:
         lists = self._descriptions.values.word_lists
         return np.asarray(lists.matrix[values] @ ~lists.is_alphabetic > 0)
 
