@@ -77,7 +77,7 @@ def holds(name: str, task: Task, figures: dict[str, Any]) -> bool:
     for path, floor in task.floors.items():
         figure = figure_at(figures, path)
         reached.append(figure >= floor)
-        print(f"{'ok' if reached[-1] else 'FAILED':7}{name:16}{path:28}{figure:6.2f}  floor {floor}")
+        print(f"{'ok' if reached[-1] else 'FAILED':7}{name:18}{path:28}{figure:6.2f}  floor {floor}")
     return all(reached)
 
 

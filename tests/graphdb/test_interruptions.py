@@ -77,9 +77,11 @@ def in_batches(monkeypatch):
 
 
 @pytest.fixture(params=["in one transaction", "in batches"])
-def batched(request):
+def batched(request, monkeypatch):
     if request.param == "in batches":
         request.getfixturevalue("in_batches")
+        # Each further batch is one more point to cut at, with a whole command before and after it.
+        monkeypatch.setattr(batching, "BATCH", 10)
     return request.param == "in batches"
 
 

@@ -12,6 +12,7 @@ from records import SETTINGS, RandomRecords, dataset_of, learned, links, matches
 from kgalign.data.dataset import NO_PAIRS, Dataset, rows_by_id
 from kgalign.data.order import in_content_order
 from kgalign.data.rules.rule import Column, Rule
+from kgalign.data.vocabulary import TYPE
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.duplicates.finding import find_duplicates
 from kgalign.match.duplicates.name_levels import LEVELS, NameLevels
@@ -168,6 +169,19 @@ def test_beside_another_graph_a_few_duplicates_need_a_confirmation_or_the_users_
     assert clusters(dataset) == {confirmed}
     assert clusters(dataset, {"duplicates": ("a",)}) == {confirmed, unconfirmed}
     assert clusters(dataset, {"unique": ("a",)}) == set()
+
+
+def test_a_graph_that_repeats_its_addresses_may_still_hold_each_firm_once():
+    made = RandomRecords()
+    firms = [
+        {"id": f"f{number}", "name": f"{word} Trading", TYPE: "Firm"} for number, word in enumerate(made.words(40))
+    ]
+    firms = [firm | {"town": made.rng.choice(made.towns)} for firm in firms]
+    places = [{key: own[key] for key in ("id", "street", "town")} | {TYPE: "Place"} for own in made.people("place", 40)]
+    places += [place | {"id": place["id"] + "/1"} for place in places]
+    dataset = dataset_of(a=[*firms, firms[0] | {"id": "f0/1"}, *places], b=made.people("b", 20))
+    assert clusters(dataset) == true_clusters(places)
+    assert clusters(dataset, {"duplicates": ("a",)}) == true_clusters(places) | {frozenset({"f0", "f0/1"})}
 
 
 def test_two_records_with_nothing_in_common_are_one_if_they_match_one_record_of_another_graph():

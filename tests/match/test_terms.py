@@ -56,13 +56,14 @@ def test_a_class_is_compared_with_a_row_and_a_concept_but_not_with_an_instance(t
     others = {
         "b.csv": "id,name\nrow,whisker\n",
         "b.ttl": f'{PREFIXES} b:1 a skos:Concept; skos:prefLabel "whisker" .',
-        "c.ttl": f'{PREFIXES} b:1 a owl:NamedIndividual; rdfs:label "whisker" .',
+        "c.ttl": f'{PREFIXES} b:1 a b:Hair; rdfs:label "whisker" .',
+        "c.csv": "id,name\nhttp://b.example/1,whisker\n",
     }
     found = []
     for file, content in others.items():
         entities = entities_of(tmp_path, {"a.ttl": f"{PREFIXES} a:Whisker a owl:Class .", file: content})
         found.append(len(Matcher.fit(entities, entities.adjacency, Checkpoint()).result.matches.x))
-    assert found == [1, 1, 0]
+    assert found == [1, 1, 0, 1]
 
 
 def test_synonyms_show_which_words_stand_for_each_other_and_siblings_which_do_not(tmp_path):

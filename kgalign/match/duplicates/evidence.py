@@ -44,8 +44,12 @@ class ComparisonVector:
         """Return the aspects for the check for look-alikes. Descriptions and bookkeeping tell no things apart."""
         fields = [own.values for own in self.of_values if own.values.kind != "description"]
         fields = [own for own in fields if not headings.names_bookkeeping(own.caption)]
-        of_fields = field_observations(fields, pairs, self.entities.parameters.duplicates.lookalikes)
-        return merged([*(own.observe(pairs) for own in self.comparisons), of_fields])
+        parts = [own.observe(pairs) for own in self.comparisons]
+        # The two kinds of field are observed apart, so that no neighbour's name stands in for the entity's own.
+        for is_reached in (False, True):
+            some = [own for own in fields if bool(own.left.field.path) == is_reached]
+            parts.append(field_observations(some, pairs, self.entities.parameters.duplicates.lookalikes))
+        return merged(parts)
 
 
 class GraphEvidence:
@@ -73,7 +77,8 @@ class GraphEvidence:
             comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
         if self._types.nnz:
             comparisons.append(TypeComparison(entities, self._types))
-        if len(entities.graph.facts):
+        # Values that are reached by facts already say what those facts say.
+        if len(entities.graph.facts) and not any(field.path for field in self._fields):
             comparisons += [NeighbourComparison(entities, clusters, related), RoleComparison(entities, related)]
         return ComparisonVector(entities, clusters, comparisons)
 

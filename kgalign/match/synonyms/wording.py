@@ -80,11 +80,12 @@ def compare_words(left: Wording, right: Wording) -> WordComparison:
     if not left.text or not right.text:
         return WordComparison()
     are_listed = left.text in _PARAPHRASE_GROUPS and _PARAPHRASE_GROUPS[left.text] == _PARAPHRASE_GROUPS.get(right.text)
-    if are_listed and left.text != right.text:
+    have_same_words = left.text.replace(" ", "") == right.text.replace(" ", "")
+    if are_listed and not have_same_words:
         return WordComparison(paraphrases=True)
     if _are_opposed(left, right):
         return WordComparison(opposed=True)
-    if left.text.replace(" ", "") == right.text.replace(" ", ""):
+    if have_same_words:
         return WordComparison(same_words=True)
     if not left.stems & right.stems:
         return WordComparison()
