@@ -173,9 +173,7 @@ def test_beside_another_graph_a_few_duplicates_need_a_confirmation_or_the_users_
 
 def test_a_graph_that_repeats_its_addresses_may_still_hold_each_firm_once():
     made = RandomRecords()
-    firms = [
-        {"id": f"f{number}", "name": f"{word} Trading", TYPE: "Firm"} for number, word in enumerate(made.words(40))
-    ]
+    firms = [{"id": f"f{number}", "name": " ".join(made.words(2)), TYPE: "Firm"} for number in range(40)]
     firms = [firm | {"town": made.rng.choice(made.towns)} for firm in firms]
     places = [{key: own[key] for key in ("id", "street", "town")} | {TYPE: "Place"} for own in made.people("place", 40)]
     places += [place | {"id": place["id"] + "/1"} for place in places]
