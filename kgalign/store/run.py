@@ -20,6 +20,7 @@ from safetensors import SafetensorError, safe_open
 
 from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.data.errors import KgalignError
+from kgalign.data.rules.headings import Headings
 from kgalign.data.rules.rule import Rule
 from kgalign.data.settings import Settings
 from kgalign.data.source import Source
@@ -47,6 +48,18 @@ def _new_id() -> str:
     return f"{datetime.now(UTC):{ID_TIME_FORMAT}}-{token_hex(2)}"
 
 
+class Lineage(BaseModel):
+    """How a run came from a training by way of updates."""
+
+    trained: str
+    """The id of the run that the training saved."""
+    previous: str
+    """The id of the run that the last update started from."""
+    updates: int
+    drift: list[str] = []
+    """The ways in which the data has moved so far from what the training saw that it should be repeated."""
+
+
 class Manifest(BaseModel):
     """The content of `run.json`."""
 
@@ -58,6 +71,10 @@ class Manifest(BaseModel):
     figures: dict[str, Any]
     rules: tuple[Rule, ...] = ()
     """The rules about columns that the training heeded."""
+    headings: dict[str, Headings] = {}
+    """How each graph's sources were read. Records that are looked up are read in the same way."""
+    lineage: Lineage | None = None
+    """A run that an update saved has one."""
 
     @property
     def has_confidences(self) -> bool:

@@ -44,8 +44,15 @@ class Outcome:
     def to_run(self, tables: TrainingGraph) -> Run:
         """Return the run of a training on these tables."""
         settings = self.entities.settings.model_copy(update={"text": self.entities.has_names})
+        manifest = Manifest(
+            source=tables.source,
+            settings=settings,
+            figures=self._figures(),
+            rules=tables.rules,
+            headings=tables.headings,
+        )
         return Run(
-            Manifest(source=tables.source, settings=settings, figures=self._figures(), rules=tables.rules),
+            manifest,
             tables.entities,
             tables.relations,
             tables.facts,
