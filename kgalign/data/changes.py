@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from kgalign.data.dataset import empty_table
+from kgalign.data.nodes import Origin
+from kgalign.data.rules.headings import Headings
 
 IDS = {"graph": "str", "id": "str"}
 NAMED = IDS | {"name": "str"}
 VALUES = {"entity": "int64", "attribute": "str", "value": "str"}
 FACTS = {"graph": "str", "subject": "str", "relation": "str", "object": "str"}
+PROPERTIES = FACTS | {"edge": "int64", "attribute": "str", "value": "str"}
 LINKS = IDS | {"other_graph": "str", "other_id": "str"}
 
 
@@ -29,3 +32,31 @@ class Changes:
     """They include the facts of the deleted entities."""
     links: pd.DataFrame = field(default_factory=lambda: empty_table(LINKS))
     """The new known links of entities."""
+    added_count: int = 0
+    """How many of `entities` are new."""
+    gone_count: int = 0
+    """How many of the entities and facts to delete were not there."""
+    revised_facts: pd.DataFrame = field(default_factory=lambda: empty_table(FACTS))
+    """The facts that stay, and get other properties or lose theirs. They may be held out."""
+    fact_properties: pd.DataFrame = field(default_factory=lambda: empty_table(PROPERTIES))
+    """All properties that the added and the revised facts have afterwards, numbered as in `Details`."""
+    deleted_relations: pd.DataFrame = field(default_factory=lambda: empty_table(IDS))
+    """The relations that a graph no longer has, when its whole sources are given. No fact of theirs is left."""
+    value_types: pd.DataFrame | None = None
+    """The whole of `Details.value_types` afterwards, or None if it stays as it is."""
+    headings: dict[str, Headings] = field(default_factory=dict)
+    """The headings of the graphs that get other ones."""
+    origins: dict[str, Origin] = field(default_factory=dict)
+    """The origins of the graphs that get other ones."""
+
+    @property
+    def changed_count(self) -> int:
+        """How many of `entities` were there before."""
+        return len(self.entities) - self.added_count
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the data stays as it is. Headings alone are no data."""
+        of_entities = (self.entities, self.deleted, self.links)
+        of_facts = (self.added_facts, self.deleted_facts, self.revised_facts, self.relations, self.deleted_relations)
+        return all(table.empty for table in (*of_entities, *of_facts)) and self.value_types is None and not self.origins
