@@ -42,7 +42,7 @@ def listing(database: Database) -> list[tuple[Header, str | None]]:
     """Return each dataset that this release can read, and the id of the run that was last written back."""
     records = database.read("common/datasets")
     return [
-        (Header(**record["header"]), record["written"]) for record in records if record["header"]["format"] == FORMAT
+        (Header(**record["header"]), record["written"]) for record in records if record["header"]["format"] <= FORMAT
     ]
 
 
@@ -93,7 +93,7 @@ def _delete_unused(database: Database, name: str) -> None:
         if header.uid != kept_uid:
             delete_runs(header.source)
         writer.exhaust_over_keys("drop/relation_edges", header.relations, dataset=dataset)
-        writer.exhaust_over_keys("drop/edges", header.entities, dataset=dataset)
+        writer.exhaust_over_keys("drop/edges", header.key_limit, dataset=dataset)
         for nodes in ("entities", "relations", "decisions"):
             writer.exhaust(f"drop/{nodes}", dataset=dataset)
         writer.write("drop/header", dataset=dataset)

@@ -20,9 +20,9 @@ def cluster_table(entities: pd.DataFrame, keys: Rows, predicted: pd.DataFrame) -
     return pd.DataFrame({"key": keys, "cluster": cluster_names(entities, labels)}).dropna()
 
 
-def write_clusters(writer: Writer, name: str, entity_count: int, table: pd.DataFrame) -> None:
+def write_clusters(writer: Writer, name: str, key_limit: int, table: pd.DataFrame) -> None:
     """Give the entities of a `cluster_table` their property, and take it from all others."""
-    writer.exhaust_over_keys("writeback/clear_clusters", entity_count, dataset=name)
+    writer.exhaust_over_keys("writeback/clear_clusters", key_limit, dataset=name)
     writer.write_rows("writeback/clusters", dict(table), "Clusters", dataset=name)
 
 

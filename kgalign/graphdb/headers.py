@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from kgalign.data.errors import KgalignError, check_format
 from kgalign.data.nodes import Origin
@@ -11,7 +11,8 @@ from kgalign.data.rules.rule import RULES, Rule
 from kgalign.data.source import Source
 from kgalign.graphdb.database import Database
 
-FORMAT = 1
+FORMAT = 2  # An update gives a dataset this format, in which the keys of its entities may have gaps.
+INGESTED_FORMAT = 1
 COLOURS = [f"KgaGraph{number}" for number in range(1, 9)]  # cypher/style.grass colours these labels.
 ORIGINS = TypeAdapter(dict[str, Origin])
 
@@ -22,13 +23,15 @@ class Header(BaseModel):
     name: str
     uid: str
     fingerprint: str
-    format: int = FORMAT
+    format: int = INGESTED_FORMAT
     state: Literal["incoming", "ready", "switching", "outgoing"] = "incoming"
     steps: list[str] | None = None
     """What is left to do of a switch that is committed."""
     benchmark: bool
     graphs: list[str]
     entities: int
+    key_limit: int = Field(default_factory=lambda given: given["entities"])
+    """Every entity's key is lower, and the next new entity gets this one. No key is used twice."""
     relations: int
     facts: int
     nodes: str = "{}"
@@ -90,4 +93,4 @@ def require_unchanged(database: Database, header: Header) -> None:
     now = read(database, header.name)
     mutable = {"state", "steps", "rules", "headings"}
     if not (now and now.in_use and now.model_dump(exclude=mutable) == header.model_dump(exclude=mutable)):
-        raise KgalignError(f"the dataset {header.name!r} was replaced or dropped meanwhile; try again")
+        raise KgalignError(f"the dataset {header.name!r} was updated, replaced or dropped meanwhile; try again")

@@ -87,7 +87,7 @@ class KeyMap:
         """Return the keys of these entities without reading all the others.
 
         Ids have no index, as Neo4j would refuse the long ones. But an ingest numbers the entities in the order of graph
-        and id, so the nodes with those numbers are tried before all are searched.
+        and id, so the nodes with those numbers are tried before all are searched. After an update they may be others.
         """
         wanted = self._entities.take(rows)
         if len(rows) <= MAX_GUESSED:

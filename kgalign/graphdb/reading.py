@@ -12,6 +12,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from kgalign.data.clusters import first_members
 from kgalign.data.dataset import (
     FACT_PROPERTIES,
     OVERLAPS,
@@ -83,10 +84,14 @@ def contents(database: Database, header: Header) -> Contents:
 
 
 def entities(database: Database, header: Header) -> pd.DataFrame:
-    """Return the columns NODES of all entities, in the order of their keys. `canon` ignores the decisions."""
+    """Return the columns NODES of all entities, in the order of their keys.
+
+    `canon` is the lowest row of the entity's cluster, where Neo4j holds the lowest key. It ignores the decisions.
+    """
     # A record's own `data` would walk every list in Python, and take longer than the reading.
     parts = [pd.DataFrame(dict(record)).astype(NODES) for record in _read(database, header, "read/entities")]
-    return pd.concat(parts).sort_values("key", ignore_index=True)
+    table = pd.concat(parts).sort_values("key", ignore_index=True)
+    return table.assign(canon=first_members(table["canon"].to_numpy()))
 
 
 def relations(database: Database, header: Header) -> pd.DataFrame:
@@ -148,11 +153,11 @@ def _overlaps(database: Database, header: Header, stored: Contents, decided: Dec
 
 
 def _measured_overlaps(database: Database, header: Header, stored: Contents, labels: Rows) -> pd.DataFrame:
-    """Return the overlaps with these `labels` as the entities' clusters."""
+    """Return the overlaps with these `labels`, which are rows, as the entities' clusters."""
     keys = stored.entities["key"].to_numpy()
     sizes = pd.Series(signature_sizes(stored.facts, labels, len(stored.relations)), stored.relations["key"])
     is_changed = np.isin(labels, labels[labels != unreviewed_clusters(stored.entities)])
-    changed = dict(zip(map(str, keys[is_changed]), labels[is_changed].tolist(), strict=True))
+    changed = dict(zip(map(str, keys[is_changed]), keys[labels[is_changed]].tolist(), strict=True))
     return measured_overlaps(database, header.name, keys, labels, changed, sizes)
 
 
@@ -169,7 +174,7 @@ def _read(
     database: Database, header: Header, statement: str, total: int | None = None, **parameters: object
 ) -> Records:
     """Run a statement over the keys of all entities, or over `total` keys."""
-    total = header.entities if total is None else total
+    total = header.key_limit if total is None else total
     records = read_over_keys(database, statement, total, dataset=header.name, **parameters)
     require_unchanged(database, header)
     return records

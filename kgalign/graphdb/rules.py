@@ -29,6 +29,6 @@ def store(database: Database, header: Header) -> None:
 
 
 def _columns(database: Database, header: Header) -> ColumnLookup:
-    records = read_over_keys(database, "rules/attributes", header.entities, dataset=header.name)
+    records = read_over_keys(database, "rules/attributes", header.key_limit, dataset=header.name)
     attributes = reading.table_of(records, {"graph": "str", "attribute": "str"})
     return ColumnLookup.of(header.graphs, attributes, reading.relations(database, header), header.headings_by_graph)

@@ -227,12 +227,12 @@ def _show_decisions(writer: Writer, switch: Switch) -> None:
 def _label_graphs(writer: Writer, switch: Switch) -> None:
     header = switch.header
     writer.exhaust_over_keys(
-        "switch/labels", header.entities, dataset=header.name, labels=header.labels, colours=COLOURS
+        "switch/labels", header.key_limit, dataset=header.name, labels=header.labels, colours=COLOURS
     )
 
 
 def _write_details(writer: Writer, switch: Switch) -> None:
-    writer.exhaust_over_keys("details/clear", switch.header.entities, dataset=switch.header.name)
+    writer.exhaust_over_keys("details/clear", switch.header.key_limit, dataset=switch.header.name)
     details.write_properties(writer, switch.header.name, switch.tables["fact_properties"])
 
 
@@ -244,7 +244,7 @@ def _written_run(writer: Writer, header: Header) -> str:
 
 def _write_predictions(writer: Writer, switch: Switch) -> None:
     header = switch.header
-    writer.exhaust_over_keys("writeback/clear_entities", header.entities, dataset=header.name)
+    writer.exhaust_over_keys("writeback/clear_entities", header.key_limit, dataset=header.name)
     writer.exhaust_over_keys("writeback/clear_relations", header.relations, dataset=header.name)
     run_id = _written_run(writer, header)
     for kind in PREDICTIONS:
@@ -253,7 +253,7 @@ def _write_predictions(writer: Writer, switch: Switch) -> None:
 
 
 def _write_clusters(writer: Writer, switch: Switch) -> None:
-    clusters.write_clusters(writer, switch.header.name, switch.header.entities, switch.tables["clusters"])
+    clusters.write_clusters(writer, switch.header.name, switch.header.key_limit, switch.tables["clusters"])
 
 
 def _write_own_edges(writer: Writer, switch: Switch) -> None:

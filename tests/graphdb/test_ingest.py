@@ -154,7 +154,7 @@ def test_a_dataset_of_a_newer_format_or_edited_by_hand_is_refused(server, cypher
     cypher("MATCH (:KgaEntity {dataset: $name, id: 'lyon'})-[f:FACT]->() DELETE f", name=name)
     with pytest.raises(KgalignError, match="changed by hand"):
         kgalign.export(name, tmp_path / "out", server=server)
-    cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.format = 2", name=name)
-    with pytest.raises(KgalignError, match=f"'{name}' has format 2"):
+    cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.format = 3", name=name)
+    with pytest.raises(KgalignError, match=f"'{name}' has format 3"):
         kgalign.drop(name, server=server)
     cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.format = 1", name=name)
