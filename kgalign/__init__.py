@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kgalign.data.argument_types import checking_types
 from kgalign.data.errors import KgalignError
 
 if TYPE_CHECKING:
@@ -68,5 +69,6 @@ def __getattr__(name: str) -> Any:
     """Import a public name on its first use, so that `kgalign --help` does not wait for pandas."""
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            return getattr(import_module(module), name)
+            found = getattr(import_module(module), name)
+            return found if isinstance(found, type) else checking_types(found)
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

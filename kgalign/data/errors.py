@@ -1,6 +1,18 @@
 """The errors that kgalign raises on purpose. Each message says what was wrong, where, and what to do."""
 
-from pathlib import Path
+import os
+from pathlib import Path, PosixPath, WindowsPath
+from typing import TYPE_CHECKING
+
+# Path itself has subclasses only from Python 3.12 on.
+if TYPE_CHECKING or os.name != "nt":  # noqa: SIM108
+    _LocalPath = PosixPath
+else:
+    _LocalPath = WindowsPath
+
+
+class InMemory(_LocalPath):
+    """What a table in memory is called, in the place of a file's path. Its lines are its rows, counted from 1."""
 
 
 class KgalignError(Exception):
@@ -11,7 +23,13 @@ class InputError(KgalignError):
     """A file cannot be read as what it should be."""
 
     def __init__(self, path: Path, line: int | None, cause: str) -> None:
-        super().__init__(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+        where = f"row {line} (counted from 1)" if isinstance(path, InMemory) else f"line {line}"
+        super().__init__(f"{path}, {where}: {cause}" if line else f"{path}: {cause}")
+        self.path = path
+
+
+class NoIdError(InputError):
+    """No column of a table can be told to be its id."""
 
 
 class ServerError(KgalignError):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.dataset import Dataset, Rows
+from kgalign.data.notebook import Overview, Shown
 from kgalign.data.vocabulary import TYPE, captions, ending, is_blank
 
 Figures = dict[str, Any]
@@ -24,8 +25,8 @@ class Reading(NamedTuple):
     """The choices that were made, such as "id from sku"."""
 
 
-@dataclass(frozen=True)
-class Ingested:
+@dataclass(frozen=True, repr=False)
+class Ingested(Shown):
     """The summary of an ingest."""
 
     changed: bool
@@ -70,6 +71,21 @@ class Ingested:
             links_left_out=links_left_out,
             mostly_nameless=_mostly_nameless(dataset.entities),
         )
+
+    def overview(self) -> Overview:
+        totals = {name: int(self.graphs[name].sum()) for name in ("entities", "facts")}
+        figures = {"graphs": len(self.graphs), **totals, "known links": self.known_links}
+        return Overview("Ingested", figures, {"Graphs": self.graphs, "Sources": self.sources})
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        """The `readings` as a table of `graph`, `source`, `kind` and `notes`."""
+        rows = [
+            (graph, reading.source, reading.kind, "; ".join(reading.notes))
+            for graph, readings in self.readings.items()
+            for reading in readings
+        ]
+        return pd.DataFrame(rows, columns=["graph", "source", "kind", "notes"], dtype="str")
 
 
 def counts_by_graph(graph_columns: dict[str, pd.Series]) -> pd.DataFrame:
@@ -116,13 +132,18 @@ def _mostly_nameless(entities: pd.DataFrame) -> dict[str, int]:
     return dict(nameless.sum()[nameless.mean() > 0.5].to_dict())
 
 
-@dataclass(frozen=True)
-class Trained:
+@dataclass(frozen=True, repr=False)
+class Trained(Shown):
     """A run that training has saved."""
 
     id: str
     folder: Path
     figures: Figures
+
+    def overview(self) -> Overview:
+        numbers = [(name, value) for name, value in self.figures.items() if isinstance(value, int | float | str)]
+        table = pd.DataFrame(numbers, columns=["figure", "value"], dtype=object)
+        return Overview("Trained", {"run": self.id, "in": self.folder}, {"Figures": table})
 
 
 @dataclass(frozen=True)
@@ -153,8 +174,8 @@ def _with_ends_renumbered(edges: pd.DataFrame, numbers: Rows) -> pd.DataFrame:
     return edges.assign(start=numbers[edges["start"]], end=numbers[edges["end"]])
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Shown):
     """The evidence for and against one link or fact."""
 
     claim: str
@@ -168,6 +189,10 @@ class Explanation:
         """Build an explanation from those of the sections that have any rows."""
         filled = {title: table.reset_index(drop=True) for title, table in sections.items() if len(table)}
         return cls(claim, verdict, confidence, filled)
+
+    def overview(self) -> Overview:
+        confidence = {} if self.confidence is None else {"confidence": self.confidence}
+        return Overview(self.claim, {"verdict": self.verdict, **confidence}, self.sections)
 
 
 @dataclass(frozen=True)

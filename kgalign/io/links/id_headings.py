@@ -41,5 +41,6 @@ def numbered_columns(grid: Grid, row: int) -> Sequence[int] | None:
     if len(places) < 2 or cells[first:] != [str(number) for number in range(len(places))]:
         return None
     advice = "if it is a link, put a header above it"
-    log.warning("%s: line %d is taken to number the columns; %s", grid.path, grid.line(row), advice)
+    if grid.line(row):  # The labels of a frame's columns stand on no line, and are surely no link.
+        log.warning("%s: line %d is taken to number the columns; %s", grid.path, grid.line(row), advice)
     return places

@@ -38,14 +38,20 @@ class LinksReader:
     min_confidence: float | None = None
     left_out: Counter[str] = field(default_factory=Counter)
 
-    def read(self, path: Path, sides: Sequence[Side], rdf: TripleReader) -> list[Part]:
+    def read(self, source: Path | Table, sides: Sequence[Side], rdf: TripleReader) -> list[Part]:
         """Read the links between two graphs, and any inside either that the file marks as such.
 
         Only plain columns have an order; other links may run either way.
         """
         ids = {side.graph: side.ids for side in sides}
-        known_ids = set(pd.concat(ids.values()).tolist())
-        found = read_mappings(LinksFile(path, rdf, known_ids), list(ids))
+        found: pd.DataFrame | Grid
+        if isinstance(source, Table):
+            path = source.path
+            found = Grid.of_table(source)
+        else:
+            path = source
+            known_ids = set(pd.concat(ids.values()).tolist())
+            found = read_mappings(LinksFile(path, rdf, known_ids), list(ids))
         if not isinstance(found, Grid):
             links, verdicts = self._of_mappings(path, found, ids)
         elif (exported := own_table.read_own_table(found)) is not None:
@@ -134,14 +140,15 @@ def _links_and_verdicts(
     for heading in headings:
         table.refuse_repeated(heading)
     rest = table.cells.drop(columns=list(headings))
-    verdicts = VerdictColumns.of(rest if table.header_line else with_last_column_named(rest))
-    if not table.header_line and len(verdicts.roles) < len(rest.columns):
+    has_header = table.header_line is not None
+    verdicts = VerdictColumns.of(rest if has_header else with_last_column_named(rest))
+    if not has_header and len(verdicts.roles) < len(rest.columns):
         cause = "expected two columns of ids, and perhaps one of confidences or verdicts"
         raise InputError(table.path, table.cells.index[0], f"{len(table.columns)} columns and no header; {cause}")
     side_words = {*id_headings.FIRST, *id_headings.SECOND, "x", "y", *words(" ".join([*graphs, *files])).split()}
     verdicts.refuse_unclear(table.path, side_words)
     ids = " and ".join(f"{graph}'s ids from {column}" for graph, column in columns)
-    log.info("%s: %s; %s", table.path, ids, _note_on_verdicts(list(verdicts.roles if table.header_line else rest)))
+    log.info("%s: %s; %s", table.path, ids, _note_on_verdicts(list(verdicts.roles if has_header else rest)))
     return with_graphs(table.cells[headings[0]], table.cells[headings[1]], graphs), verdicts
 
 

@@ -1,14 +1,13 @@
 """Each graph's sources, read by their kind, and the links between the graphs."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from pathlib import Path
 
 import pandas as pd
 
 from kgalign.data.errors import InputError, KgalignError
-from kgalign.data.nodes import SCHEME, Nodes
+from kgalign.data.nodes import Nodes
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
 from kgalign.data.vocabulary import is_blank
@@ -18,66 +17,40 @@ from kgalign.io.links.known import LinksReader
 from kgalign.io.links.stated import drop_same_as_values, stated_links
 from kgalign.io.parts import Part, Parts
 from kgalign.io.sources.discovery import source_files
+from kgalign.io.sources.given import Sources, sources_of
 from kgalign.io.sources.nodes import node_statements
 from kgalign.io.sources.rdf.meaning import EQUALITIES, pairs_related_by, rdf_statements, unread_subjects
 from kgalign.io.sources.rdf.triples import SYNTAXES, TripleReader
 from kgalign.io.sources.statements import Statements, graph_parts, unnumbered
 from kgalign.io.sources.tabular.reading import GraphTables, TableReader, table_statements
-from kgalign.io.streams.compression import stem_of, suffix_of
-from kgalign.io.tables.table import named_columns
+from kgalign.io.streams.compression import suffix_of
+from kgalign.io.tables.table import Table, named_columns
+
+__all__ = ["Sources", "read_sources", "sources_of"]
 
 MAX_LISTED_COLUMNS = 30
 
 
-@dataclass(frozen=True)
-class Sources:
-    """The files and the nodes of one graph, and what the user states about their columns."""
-
-    paths: Sequence[Path] = ()
-    nodes: Nodes | None = None
-    columns: Columns = field(default_factory=Columns)
-
-
-def sources_of(
-    graphs: Mapping[str, str | Path | Sequence[str | Path]],
-    columns: Mapping[str, Columns],
-    read_nodes: Callable[[Sequence[str]], Nodes],
-) -> dict[str, Sources]:
-    """Sort what the user gave for each graph into files and labels, and fetch the labels' nodes with `read_nodes`."""
-    for name in columns:
-        if name not in graphs:
-            raise KgalignError(f"columns are named for {name!r}, and the graphs are {', '.join(graphs)}")
-    found = {}
-    for name, given in graphs.items():
-        listed = [given] if isinstance(given, str | Path) else given
-        if not listed:
-            raise KgalignError(f"the graph {name!r} has no source")
-        labels = [text for text in listed if isinstance(text, str) and text.startswith(SCHEME)]
-        nodes = read_nodes([label.removeprefix(SCHEME) for label in labels]) if labels else None
-        paths = [Path(source).expanduser() for source in listed if source not in labels]
-        found[name] = Sources(paths, nodes, columns.get(name, Columns()))
-    return found
-
-
 def read_sources(
     graphs: Mapping[str, Sources],
-    links: Mapping[tuple[str, str], Path],
+    links: Mapping[tuple[str, str], Path | Table],
     encoding: str,
     skip_malformed: bool = False,
     min_confidence: float | None = None,
 ) -> Parts:
     """Read all graphs and their links. From `min_confidence` on, a links file's uncertain rows count as known."""
-    for pair, path in links.items():
+    for pair, given in links.items():
         if pair not in product(graphs, graphs):
+            path = given.path if isinstance(given, Table) else given
             raise InputError(path, None, f"{' and '.join(pair)} are not two of the graphs {', '.join(graphs)}")
     reader = _DatasetReader(TripleReader(encoding, skip_malformed))
     for name, sources in graphs.items():
         reader.add_graph(name, sources)
     parts = reader.parts
     links_reader = LinksReader(encoding, min_confidence, parts.links_left_out)
-    for pair, path in links.items():
-        sides = [Side(name, parts.graphs[name].entity_names(), list(map(stem_of, graphs[name].paths))) for name in pair]
-        parts.links += links_reader.read(path, sides, reader.rdf)
+    for pair, given in links.items():
+        sides = [Side(name, parts.graphs[name].entity_names(), graphs[name].names) for name in pair]
+        parts.links += links_reader.read(given, sides, reader.rdf)
     reader.add_links_stated_in_rdf()
     reader.add_links_of_shared_nodes()
     parts.skipped = reader.rdf.skipped
@@ -95,8 +68,7 @@ class _DatasetReader:
         self._ids_of_nodes: dict[str, pd.Series] = {}
 
     def add_graph(self, name: str, sources: Sources) -> None:
-        is_one_path = len(sources.paths) == 1 and not sources.nodes and sources.columns == Columns()
-        plain_graph = plain.read_graph(sources.paths[0], self.rdf.encoding) if is_one_path else None
+        plain_graph = plain.read_graph(sources.paths[0], self.rdf.encoding) if sources.is_one_plain_path else None
         self.parts.graphs[name] = plain_graph or graph_parts(self._statements(name, sources))
 
     def add_links_stated_in_rdf(self) -> None:
@@ -122,7 +94,8 @@ class _DatasetReader:
     def _statements(self, name: str, sources: Sources) -> list[Statements]:
         table_reader = TableReader(self.rdf.encoding, sources.columns)
         files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, table_reader)))
-        tables = table_reader.read_graph([file for file in files if suffix_of(file) not in SYNTAXES])
+        tables = table_reader.read_graph([file for file in files if suffix_of(file) not in SYNTAXES], sources.tables)
+        tables.layouts += sources.layouts
         _check_columns(name, _columns_by_table(tables, sources.nodes), sources.columns)
         found = self._rdf_statements(name, [file for file in files if suffix_of(file) in SYNTAXES])
         found += table_statements(tables, sources.columns)
@@ -132,7 +105,7 @@ class _DatasetReader:
             self.parts.origins[name] = origin
             self._ids_of_nodes[name] = ids
         if not found:
-            raise InputError(files[0], None, "holds no entity")
+            raise InputError(files[0] if files else sources.tables[0].path, None, "holds no entity")
         return found
 
     def _rdf_statements(self, name: str, files: list[Path]) -> list[Statements]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from kgalign.data.errors import InputError
+from kgalign.data.errors import InputError, NoIdError
 from kgalign.data.progress import log
 from kgalign.data.results import Reading
 from kgalign.data.vocabulary import TYPE
@@ -50,7 +50,7 @@ def no_id_error(place: Path, unique: Sequence[str], advice: str = "") -> InputEr
     else:
         options = "none has a value of its own for every entity"
     cause = f"cannot tell which column or property is the id: {options}"
-    return InputError(place, None, f"{cause}; use --id-column{advice}")
+    return NoIdError(place, None, f"{cause}; use --id-column{advice}")
 
 
 def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: Roles) -> Statements:

@@ -104,7 +104,7 @@ class Grid:
             if column not in joined:
                 joined[column] = cells[label]
             elif not joined[column].equals(cells[label]):
-                joined[column] = _joined_values(joined[column], cells[label])
+                joined[column] = joined_values(joined[column], cells[label])
                 repeated.add(column)
         return Table(self.path, self.name, pd.DataFrame(joined), {}, frozenset(repeated), self.line(row))
 
@@ -187,7 +187,7 @@ def _refuse_short_rows(path: Path, body: list[Line], header: list[str]) -> None:
             raise InputError(path, number, f"{cause}: the row is too short; an empty cell needs its separator too")
 
 
-def _joined_values(first: pd.Series, second: pd.Series) -> pd.Series:
+def joined_values(first: pd.Series, second: pd.Series) -> pd.Series:
     """Return cells that hold the values of two columns."""
     has_both = (first != "") & (second != "")
     return first.mask(has_both, first + VALUE_SEPARATOR) + second

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,7 +22,25 @@ Record = tuple[int, Mapping[str, object]]
 """The number of a record's line, and its fields."""
 
 
+class Flattened(NamedTuple):
+    """The lines of some records, and for each field its texts by line and its type."""
+
+    lines: list[int]
+    columns: dict[str, dict[int, str]]
+    types: dict[str, str]
+
+    def texts(self, column: str) -> list[str]:
+        by_line = self.columns[column]
+        return [by_line.get(line, "") for line in self.lines]
+
+
 def table_of_records(path: Path, records: Iterable[Record]) -> Table:
+    found = flattened(path, records)
+    cells = {column: pd.array(found.texts(column), dtype="str") for column in found.columns}
+    return Table(path, stem_of(path), pd.DataFrame(cells, pd.Index(found.lines, "int64"), copy=False), found.types)
+
+
+def flattened(path: Path, records: Iterable[Record]) -> Flattened:
     """Make a column of each field. A nested one is called like address.city, and a list gives several values."""
     numbers: list[int] = []
     columns = defaultdict[str, dict[int, str]](dict)
@@ -37,12 +56,7 @@ def table_of_records(path: Path, records: Iterable[Record]) -> Table:
         if len(columns) > MAX_FIELDS:
             cause = f"over {MAX_FIELDS:,} different fields; ids belong in values, and not in keys"
             raise InputError(path, number, cause)
-    index = pd.Index(numbers, "int64")
-    cells = {
-        column: pd.Series(by_line, dtype="str").reindex(index, fill_value="") for column, by_line in columns.items()
-    }
-    stated = {column: common_type(seen) for column, seen in types.items()}
-    return Table(path, stem_of(path), pd.DataFrame(cells, index), stated)
+    return Flattened(numbers, columns, {column: common_type(seen) for column, seen in types.items()})
 
 
 def _leaves(column: str, value: object) -> Iterator[tuple[str, object]]:

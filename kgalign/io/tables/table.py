@@ -65,6 +65,8 @@ class Table:
     repeated: frozenset[str] = frozenset()
     """The headings that several columns had. Their cells are joined into one column."""
     header_line: int | None = None
+    row_numbers: Sequence[int] | None = None
+    """What a frame calls its lines, from the first on. They become its ids if no column holds any."""
 
     @property
     def columns(self) -> list[str]:

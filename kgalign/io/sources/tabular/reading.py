@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-from kgalign.data.errors import InputError, KgalignError
+import pandas as pd
+
+from kgalign.data.errors import InputError, KgalignError, NoIdError
 from kgalign.data.progress import log
 from kgalign.data.settings import Columns
 from kgalign.io.ids import among
@@ -19,6 +21,7 @@ from kgalign.io.sources.tabular.partitions import joined_parts
 from kgalign.io.sources.tools import apoc, graphml, graphrag, neo4j_admin
 from kgalign.io.streams.compression import suffix_of
 from kgalign.io.tables.formats import read_rows
+from kgalign.io.tables.frames import ROW_NUMBER
 from kgalign.io.tables.table import Table
 
 GRAPH_FORMATS: dict[str, Callable[[Path], list[Layout]]] = {".graphml": graphml.read_graphml}
@@ -33,6 +36,8 @@ class GraphTables:
     layouts: list[Layout] = field(default_factory=list)
     of_admin: list[Table] = field(default_factory=list)
     """These tables have neo4j-admin's headers, which say all about their columns."""
+    frames: dict[Path, Table] = field(default_factory=dict)
+    """The tables that came from memory, before any cleaning."""
 
 
 class TableReader:
@@ -50,9 +55,9 @@ class TableReader:
             self._tables[file] = found if isinstance(found, Table) else table_of(found, self._options)
         return self._tables[file]
 
-    def read_graph(self, files: Sequence[Path]) -> GraphTables:
-        """Read the files, and decide what each table holds."""
-        found = GraphTables()
+    def read_graph(self, files: Sequence[Path], frames: Sequence[Table] = ()) -> GraphTables:
+        """Read the files, and decide what each of their tables and each frame holds."""
+        found = GraphTables(frames={frame.path: frame for frame in frames})
         tables = []
         for file in files:
             if read_graph_file := GRAPH_FORMATS.get(suffix_of(file)):
@@ -62,7 +67,7 @@ class TableReader:
         self._tables.clear()
         undecided = []
         empty = []
-        for table in joined_parts(tables):
+        for table in [*joined_parts(tables), *frames]:
             if neo4j_admin.is_admin(table.columns):
                 found.of_admin.append(table)
             elif table.cells.empty:
@@ -82,7 +87,7 @@ class TableReader:
 
 def table_statements(tables: GraphTables, options: Columns) -> list[Statements]:
     """Return what a graph's tables say. A node of neo4j-admin's files may not share its id with another table's row."""
-    related = related_statements(tables.layouts, options)
+    related = _related_statements(tables, options)
     imported = neo4j_admin.admin_statements(tables.of_admin, options)
     of_entities = [found for found in related if found.readings[0].kind == "entities"]
     for first, second in product(of_entities + imported, imported):
@@ -94,6 +99,28 @@ def table_statements(tables: GraphTables, options: Columns) -> list[Statements]:
             cause = f"the id {second.entities['id'][line]!r} is in {first.path.name} too"
             raise InputError(second.path, line, f"{cause}; name an id space in the header, as in :ID(Person)")
     return related + imported
+
+
+def _related_statements(tables: GraphTables, options: Columns) -> list[Statements]:
+    """Read the related tables. Each frame that turns out to have no id is known by the numbers of its rows."""
+    layouts = tables.layouts
+    unnumbered = dict(tables.frames)
+    while True:
+        try:
+            return related_statements(layouts, options)
+        except NoIdError as error:
+            frame = unnumbered.pop(error.path, None)
+            if frame is None:
+                raise
+            layouts = [_numbered(frame, own.table) if own.table.path == frame.path else own for own in layouts]
+
+
+def _numbered(frame: Table, cleaned: Table) -> Records:
+    """Return a frame's rows under their numbers. Equal rows, of which `cleaned` has one, are then entities each."""
+    footers = without_marks(frame).cells.index.difference(cleaned.cells.index)
+    numbers = pd.Series(frame.row_numbers, frame.cells.index, name=ROW_NUMBER).astype("str")
+    cells = without_marks(frame.with_cells(pd.concat([numbers, frame.cells], axis=1))).cells.drop(footers)
+    return Records(frame.with_cells(cells[(cells[frame.columns] != "").any(axis=1)]))
 
 
 def _exported_layouts(table: Table) -> list[Layout] | None:

@@ -1,4 +1,4 @@
-"""A GraphML file as a table of nodes and a table of edges."""
+"""A GraphML file, or a graph of networkx, as a table of nodes and a table of edges."""
 
 import warnings
 from dataclasses import replace
@@ -12,6 +12,7 @@ from kgalign.io.sources.tabular.layouts import Edges, Layout, Records
 from kgalign.io.sources.tools.apoc import with_labels
 from kgalign.io.sources.tools.graphrag import RELATED, of_lightrag
 from kgalign.io.streams.xml import plain_xml
+from kgalign.io.tables.frames import plain
 from kgalign.io.tables.nested import table_of_records
 from kgalign.io.tables.table import Table, find_heading
 from kgalign.text.value_types import BOOLEAN, FLOAT, INTEGER
@@ -27,8 +28,20 @@ END = "edge target"
 
 
 def read_graphml(path: Path) -> list[Layout]:
-    graph, types = _parsed(path)
+    return _layouts(path, *_parsed(path))
 
+
+def layouts_of_networkx(place: Path, graph: Any) -> list[Layout]:
+    """Return the nodes and edges of any graph of networkx. A node's id is its text, as it is in GraphML."""
+    nodes_by_id: dict[str, object] = {}
+    for node in graph:
+        other = nodes_by_id.setdefault(str(node).strip(), node)
+        if other is not node:
+            raise InputError(place, None, f"the nodes {other!r} and {node!r} would have the same id")
+    return _layouts(place, graph, {})
+
+
+def _layouts(path: Path, graph: Any, types: dict[tuple[str, str], str]) -> list[Layout]:
     def table(owner: str, records: list[dict[str, Any]]) -> Table:
         defaults = graph.graph.get(f"{owner}_default", {})
         found = table_of_records(path, enumerate((defaults | record for record in records), 1))
@@ -37,15 +50,20 @@ def read_graphml(path: Path) -> list[Layout]:
 
     if not len(graph):
         raise InputError(path, None, "its graph has no nodes")
-    of_nodes = table("node", [{NODE: node, **data} for node, data in graph.nodes(data=True)])
+    of_nodes = table("node", [{NODE: str(node), **_plain(data)} for node, data in graph.nodes(data=True)])
     if "labels" in of_nodes.columns and of_nodes.cells["labels"].str.startswith(":").any():
         of_nodes = with_labels(of_nodes, "labels")
     nodes = Records(of_nodes, (NODE,), whole_graph=True)
-    of_edges = table("edge", [{START: start, END: end, **data} for start, end, data in graph.edges(data=True)])
+    records = [{START: str(start), END: str(end), **_plain(data)} for start, end, data in graph.edges(data=True)]
+    of_edges = table("edge", records)
     relation = find_heading(SURE_RELATIONS + POSSIBLE_RELATIONS, of_edges.columns)
     edges = Edges(of_edges, START, END, relation, RELATED, nodes)
     nodes, edges = of_lightrag(nodes, edges) or (nodes, edges)
     return [nodes, edges] if graph.number_of_edges() else [nodes]
+
+
+def _plain(properties: dict[object, object]) -> dict[str, object]:
+    return {str(name): plain(value) for name, value in properties.items()}
 
 
 def _parsed(path: Path) -> tuple[Any, dict[tuple[str, str], str]]:
