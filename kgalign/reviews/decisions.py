@@ -1,7 +1,7 @@
 """What reviewers have decided about links, and which of it holds for the entities that a dataset has now.
 
 A decision names its two entities by graph, id and name, so it outlasts any ingest. `tracing` keeps those up to date
-when the data is replaced.
+when the data is replaced, and `tracing_by_id` when it is updated.
 """
 
 from dataclasses import dataclass

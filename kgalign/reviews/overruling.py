@@ -27,7 +27,10 @@ class KnownLinks:
         if not ends:
             return cls(labels, NO_PAIRS)
         rows = pd.MultiIndex.from_frame(entities[["graph", "id"]]).get_indexer(pd.MultiIndex.from_tuples(ends))
-        return cls(labels, np.unique(np.sort(rows.reshape(-1, 2)), axis=0).astype(np.int64))
+        pairs = rows.reshape(-1, 2)
+        # An update may have deleted an end, or the table may hold only some of the entities.
+        pairs = pairs[(pairs >= 0).all(1)]
+        return cls(labels, np.unique(np.sort(pairs), axis=0).astype(np.int64))
 
     def without(self, pairs: Rows) -> "KnownLinks":
         """Return these links less any among `pairs`. If a cluster splits, each is labelled by its lowest row."""

@@ -12,6 +12,7 @@ import pandas as pd
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import captions
 
+Traits = frozenset[int]
 VALUE_BITS = 40  # The field's digest lies above these bits.
 NAME_FIELD = 0
 MAX_VALUES = 20  # Only this many values of one field of an entity count, so that a hub stays small.
@@ -39,14 +40,12 @@ def rests_on_id(trait: int) -> bool:
 def traits_of(contents: Contents) -> pd.DataFrame:
     """Return a table of `entity` and `trait`, with a row for each trait of each entity."""
     entities = contents.entities
-    attributes = contents.attributes
     nameless = (entities["name"] == "").to_numpy()
     caption_digests = _digests(captions(entities))
     named = np.flatnonzero(~nameless)
-    value_fields = _field_digests("value " + attributes["attribute"])
     parts = [
         _packed(named, np.full(len(named), NAME_FIELD), caption_digests[named]),
-        _packed(attributes["entity"].to_numpy(np.int64), value_fields, _digests(attributes["value"])),
+        value_traits(contents.attributes),
     ]
     subjects, relations, objects = contents.facts.T
     for direction, owners, neighbours in (("to ", subjects, objects), ("from ", objects, subjects)):
@@ -56,6 +55,12 @@ def traits_of(contents: Contents) -> pd.DataFrame:
     table = pd.concat(parts, ignore_index=True).drop_duplicates().sort_values("trait")
     # The lowest digests are a sample that changes little when values come and go.
     return table.groupby([table["entity"], table["trait"].to_numpy() >> VALUE_BITS]).head(MAX_VALUES)
+
+
+def value_traits(attributes: pd.DataFrame) -> pd.DataFrame:
+    """Return `entity` and `trait` for each row of a table of attributes, in its order."""
+    fields = _field_digests("value " + attributes["attribute"])
+    return _packed(attributes["entity"].to_numpy(np.int64), fields, _digests(attributes["value"]))
 
 
 def _digests(texts: pd.Series) -> Rows:

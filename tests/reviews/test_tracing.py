@@ -11,6 +11,8 @@ COLUMNS = "name born town phone"
 ADA, NORA = "Ada 1971 Aver 11", "Nora 1990 Hes 22"
 EMIL, FATHER, NAMESAKE = "Emil 1984 Dun 33", "Emil 1952 Dun 33", "Emil 2001 Ott 44"
 
+TWIN, DICK, RICHARD = "Emma 1984 Dun 33", "Dick 1960 Sal 55", "Richard 1960 Sal 55"
+
 
 def table(rows, columns=COLUMNS, facts=()):
     """Rows of words, numbered from 0. A hyphen is an empty cell."""
@@ -22,11 +24,12 @@ def table(rows, columns=COLUMNS, facts=()):
     return Contents(entities, pd.DataFrame({"id": ["knows"]}), triples, values)
 
 
-def follow(end, *versions):
+def follow(end, *versions, decision="accept"):
     """Return the id that a decision's entity has in the last version, or None if it is lost."""
     if isinstance(end, int):
         end = End("a", str(end), versions[0].entities["name"][end], "", ())
     decisions = pd.DataFrame([[*end, *end]], columns=[*End._fields, *(f"other_{name}" for name in End._fields)])
+    decisions["decision"] = decision
     for number in range(1, len(versions)):
         decisions = traced(decisions, versions[number - 1], versions[number])
     return None if decisions["lost"][0] else int(decisions["id"][0])
@@ -45,7 +48,14 @@ def follow(end, *versions):
         pytest.param([ADA, EMIL], [ADA, NAMESAKE], None, id="a new namesake takes its place"),
         pytest.param([ADA, EMIL], [ADA, "Emil - - -"], None, id="a namesake with no values takes its place"),
         pytest.param([ADA, EMIL], ["Emil 2001 Dun 44", ADA], None, id="a namesake of its town comes elsewhere"),
-        pytest.param([ADA, EMIL], [ADA, "Emma 1984 Dun 33"], None, id="a twin takes its place"),
+        pytest.param([ADA, EMIL, TWIN], [ADA, TWIN], None, id="a twin moves up"),
+        pytest.param([ADA, DICK], [ADA, RICHARD], 1, id="a corrected name"),
+        pytest.param([ADA, DICK], [NORA, ADA, RICHARD], 2, id="a corrected name under another id"),
+        pytest.param([ADA, DICK, RICHARD], [ADA, RICHARD, RICHARD], 1, id="a name corrected to its duplicate's"),
+        pytest.param([ADA, "Richrad - - -"], [ADA, "Richard - - -"], 1, id="a typo in a name alone"),
+        pytest.param([ADA, "Model12 - - -"], [ADA, "Model13 - - -"], None, id="another number in a name alone"),
+        pytest.param([ADA, "Dick - Aver -"], [ADA, "Rosa - Aver -"], None, id="another name with a shared value"),
+        pytest.param([ADA, DICK], [ADA, "Rosa 1999 Sal 66"], None, id="another of its town takes its place"),
         pytest.param([ADA, EMIL], [ADA, EMIL, EMIL], 1, id="a copy is added"),
         pytest.param([ADA, EMIL], [ADA, NORA, EMIL, EMIL], None, id="it could be either copy"),
         pytest.param([ADA, "Emil - Dun -"], [ADA, FATHER, "Emil - Dun -"], 2, id="a namesake with more values"),
@@ -70,6 +80,22 @@ def test_a_row_is_found_again_only_on_evidence(before, after, expected):
 def test_a_nameless_row_is_known_by_its_values(after, expected):
     columns = "born town phone"
     assert follow(1, table(["1971 Aver 11", "1984 Dun 33"], columns), table(after, columns)) == expected
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        pytest.param([[ADA, DICK], [NORA, ADA, RICHARD]], 2, id="renamed under another id"),
+        pytest.param([[ADA, "Dick - - -"], [ADA, "Richard - - -"]], 1, id="a name alone is corrected"),
+        pytest.param([[ADA, DICK], [ADA, "Richard 1961 Ull 77"]], 1, id="all is changed under a stable id"),
+        pytest.param([[ADA, DICK], [ADA], [ADA, "Richard 1961 Ull 77"]], 1, id="a stable id comes back"),
+        pytest.param([[ADA, DICK, NORA], [ADA, NORA]], None, id="the next row moves up"),
+        pytest.param([[ADA, DICK, NORA], [ADA, NORA], [ADA, NORA, EMIL]], None, id="the next row stays there"),
+        pytest.param([[ADA, DICK, NORA], [NORA, EMIL, ADA]], None, id="a new row among shuffled ones"),
+    ],
+)
+def test_a_rejection_holds_under_its_id_unless_ids_are_row_numbers(versions, expected):
+    assert follow(1, *map(table, versions), decision="reject") == expected
 
 
 def test_columns_may_come_and_go():

@@ -1,0 +1,124 @@
+"""What an update does to decisions: a rejection holds under its ids, and an acceptance only for its entities."""
+
+import uuid
+
+import pandas as pd
+import pytest
+from helpers import tsv, write_files
+
+import kgalign
+from kgalign.data.changes import FACTS, IDS, NAMED, VALUES, Changes
+from kgalign.graphdb import catalogue, decisions, following
+from kgalign.graphdb.database import connect
+from kgalign.graphdb.reading import table_of
+from kgalign.graphdb.stored_entities import StoredEntities
+from kgalign.reviews.tracing_by_id import traced_by_id
+
+DICK = {"born": "1960-05-01", "town": "Sal", "phone": "55"}
+OTHER = {"born": "1999-12-24", "town": "Ull", "phone": "77"}
+PEOPLE = {
+    "1": ("Dick", DICK),
+    "2": ("Jon Smiht", {}),
+    "3": ("Ada Kest", {"town": "Sal"}),
+    "4": ("Bill", {}),
+    "5": ("Nora", {}),
+}
+BILLS_FACTS = [("a", "4", "knows", "5"), ("a", "3", "knows", "4")]
+
+
+def changes(entities=None, deleted=(), facts=()):
+    rows = [(key, *entity) for key, entity in (entities or {}).items()]
+    values = [(row, *pair) for row, (_, _, own) in enumerate(rows) for pair in own.items()]
+    return Changes(
+        table_of([("a", key, name) for key, name, _ in rows], NAMED),
+        table_of(values, VALUES),
+        table_of([("a", key) for key in deleted], IDS),
+        added_facts=table_of(facts, FACTS),
+    )
+
+
+@pytest.fixture(scope="module")
+def people(server, tmp_path_factory):
+    """A connection to a dataset, and its header. Each of a:1 to a:4 is accepted with one of b and rejected with b:x."""
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    values = [(key, *pair) for key, (_, own) in PEOPLE.items() for pair in own.items()]
+    files = {
+        "a/entities.tsv": tsv("id name", [(key, name) for key, (name, _) in PEOPLE.items()]),
+        "a/attributes.tsv": tsv("id attribute value", values),
+        "a/facts.tsv": tsv("subject relation object", [fact[1:] for fact in BILLS_FACTS]),
+        "b/facts.tsv": tsv("subject relation object", [(key, "knows", "x") for key in "1234"]),
+    }
+    kgalign.ingest(write_files(tmp_path_factory.mktemp("people"), files), name=name, server=server)
+    with kgalign.review(name, server=server) as review:
+        for key in "1234":
+            review.decide(f"a:{key}", f"b:{key}", "accept")
+            review.decide(f"a:{key}", "b:x", "reject")
+    with connect(server) as database:
+        yield database, catalogue.require(database, name)
+    kgalign.drop(name, server=server)
+
+
+def after(people, update, key):
+    """Return the acceptance and the rejection about one entity of a, as they are after the update."""
+    database, header = people
+    moved = following.moved(decisions.read(database, header.name), following.trace_changes(database, header, update))
+    return moved[moved["id"] == key].set_index("decision")
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "values", "stays"),
+    [
+        pytest.param("1", "Richard", DICK, True, id="a corrected name"),
+        pytest.param("1", "Dick", DICK | {"town": "Ull", "phone": "77"}, True, id="a new address and phone"),
+        pytest.param("2", "Jon Smith", {}, True, id="a typo in a name alone"),
+        pytest.param("3", "Ada Kest", {"town": "Ull"}, True, id="its only value changes"),
+        pytest.param("3", "Adelaide Kest", {"town": "Sal"}, True, id="a surname and a common value are kept"),
+        pytest.param("4", "William", {}, True, id="its facts are kept"),
+        pytest.param("1", "Rosa", OTHER, False, id="another person"),
+        pytest.param("1", "Dick", OTHER, False, id="a namesake"),
+        pytest.param("1", "Rosa", OTHER | {"town": "Sal"}, False, id="another person of its town"),
+        pytest.param("2", "Rosa Pell", {}, False, id="another name alone"),
+        pytest.param("3", "Rosa Pell", {"town": "Sal"}, False, id="only a common value is kept"),
+    ],
+)
+def test_a_rejection_holds_through_any_change_and_an_acceptance_through_a_correction(people, key, name, values, stays):
+    decided = after(people, changes({key: (name, values)}), key)
+    assert decided.loc["reject", ["name", "lost"]].tolist() == [name, ""]
+    assert decided.loc["accept", "name"] == (name if stays else PEOPLE[key][0])
+    assert (decided.loc["accept", "lost"] == "") == stays
+
+
+def test_an_acceptance_does_not_stay_with_a_number_that_its_row_has_left(people):
+    father = ("Dick", DICK | {"born": "1931-02-03"})
+    assert after(people, changes({"1": father, "6": PEOPLE["1"]}), "1").loc["accept", "lost"] != ""
+
+
+class Without(StoredEntities):
+    """The dataset as it is once a:1 and a:4 have been deleted."""
+
+    def excerpt(self, keys, with_facts):
+        return super().excerpt(keys - {("a", "1"), ("a", "4")}, set())
+
+
+def test_a_deleted_entitys_acceptance_waits_for_it_while_its_id_is_reused(people):
+    deleted = after(people, changes(deleted="1"), "1").reset_index()
+    assert deleted["lost"].tolist() == ["a:1 was deleted"] * 2
+    reused = traced_by_id(deleted, changes({"1": ("Dick", OTHER)}), Without(*people))
+    assert reused["lost"].tolist() == ["a:1 now has other values or facts, and may be another entity", ""]
+    back = traced_by_id(reused, changes({"1": PEOPLE["1"]}), Without(*people))
+    assert back[["lost", "traits"]].to_numpy().tolist() == [["", ()]] * 2
+
+
+def test_an_entity_without_values_is_known_again_by_its_facts(people):
+    deleted = after(people, changes(deleted="4"), "4").reset_index()
+    for facts, is_back in ((BILLS_FACTS, True), ([("a", "4", "knows", "2")], False)):
+        found = traced_by_id(deleted, changes({"4": PEOPLE["4"]}, facts=facts), Without(*people))
+        assert (found["lost"].iat[0] == "") == is_back
+
+
+def test_an_update_of_other_entities_changes_no_decision(people):
+    database, header = people
+    moves = following.trace_changes(database, header, changes({"6": ("Rosa", OTHER)}, deleted="5"))
+    stored = decisions.read(database, header.name)
+    assert moves.empty
+    pd.testing.assert_frame_equal(following.moved(stored, moves), stored)
