@@ -13,11 +13,11 @@ from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.results import Predictions, Written
-from kgalign.graphdb import catalogue, decisions
+from kgalign.graphdb import catalogue, decisions, headers
 from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.keys import KeyMap
 from kgalign.graphdb.server import Server
-from kgalign.graphdb.writeback import store_predictions
+from kgalign.graphdb.writeback import Options, store_predictions
 from kgalign.results.links import predicted_links
 from kgalign.reviews.decisions import COLUMNS, DecisionState, evaluate_decisions
 from kgalign.reviews.link_table import link_rows, named_links
@@ -103,6 +103,11 @@ class OpenDataset:
         with connect(self.server) as database:
             yield self._key_map(database)
 
+    def require_unchanged(self) -> None:
+        """Raise an error if the data has been updated, replaced or dropped since the dataset was opened."""
+        with connect(self.server) as database:
+            headers.require_unchanged(database, self.header)
+
     def attributes(self, rows: Rows) -> pd.DataFrame:
         """Read `entity`, `attribute` and `value` for the entities in these rows."""
         with self.reader() as reader:
@@ -123,7 +128,8 @@ class OpenDataset:
                 log.info("The decisions have changed meanwhile, so the predictions are worked out again")
                 dataset = OpenDataset(self.name, self.server, self._wanted_run, self._vectors)
                 predictions = dataset.predictions(facts, min_confidence)
-            own_edges = store_predictions(database, self.name, dataset.run, predictions, own_nodes)
+            options = Options(facts, min_confidence, own_nodes)
+            own_edges = store_predictions(database, self.name, dataset.run, predictions, options)
         return Written(
             run=dataset.run.manifest.id,
             entity_links=len(predictions.entity_links),

@@ -16,7 +16,7 @@ from kgalign.graphdb.server import Server
 from kgalign.store.run_lookup import list_runs
 
 DATASET_COLUMNS = ["dataset", "graphs", "entities", "relations", "facts"]
-RUN_COLUMNS = ["dataset", "run", "method", "on present data", "written back"]
+RUN_COLUMNS = ["dataset", "run", "method", "on present data", "written back", "from update"]
 
 
 def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -33,7 +33,8 @@ def datasets(*, server: Server | None = None) -> tuple[pd.DataFrame, pd.DataFram
         dataset_rows.append((header.name, header.graphs, header.entities, header.relations, header.facts))
         for run in list_runs(header.source):
             is_current = run.source.fingerprint == header.fingerprint
-            run_rows.append((header.name, run.id, run.settings.method, is_current, run.id == written_run))
+            is_written = run.id == written_run
+            run_rows.append((header.name, run.id, run.settings.method, is_current, is_written, run.lineage is not None))
     return (
         pd.DataFrame(dataset_rows, columns=DATASET_COLUMNS, dtype=object),
         pd.DataFrame(run_rows, columns=RUN_COLUMNS, dtype=object),

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server, connect_to_write
 from kgalign.api.dataset import OpenDataset
 from kgalign.data.errors import KgalignError
-from kgalign.data.merged import no_history
+from kgalign.data.merged import Published, no_history
 from kgalign.data.progress import log
 from kgalign.data.source import check_name
+from kgalign.graphdb.database import Database
+from kgalign.graphdb.headers import Header
 from kgalign.graphdb.merged import publishing
+from kgalign.graphdb.merged.header import read_header
 from kgalign.graphdb.merged.prefix import check_prefix, possible_prefixes
 from kgalign.graphdb.server import Server
 from kgalign.io.merged.neo4j_admin import save_for_import
@@ -22,6 +26,7 @@ from kgalign.results.merge import Choices, Merged, Sources, merge_graphs
 from kgalign.results.merge.ids import check_same_data, combined_history
 from kgalign.store import files
 from kgalign.store.merged_ids import load_history, save_history
+from kgalign.store.run_lookup import present_run
 
 FORMATS = ("tsv", "parquet", "neo4j-admin")
 
@@ -51,32 +56,65 @@ def merge(
     """
     _check_destinations(output, format, to_neo4j, to_database, prefix)
     opened = OpenDataset(dataset, choose_server(server), run)
-    choices = Choices(choose or {}, opened.header.graphs)
-    with ExitStack() as stack:
-        target = stack.enter_context(connect_to_write(_target(to_neo4j, to_database, server))) if to_neo4j else None
-        sources = _read_sources(opened)
-        if facts == 0 or (facts is None and not len(opened.run.facts)):
-            predictions = opened.link_predictions(min_confidence)
-        else:
-            predictions = opened.predictions(facts, min_confidence, new_to_all=True)
+    options = {"choose": choose, "rename": rename, "facts": facts, "min_confidence": min_confidence}
+    with connect_to_write(_target(to_neo4j, to_database, server)) if to_neo4j else nullcontext() as target:
+        return _merge(opened, options, target, prefix, output, format)
 
+
+def follow_update(database: Database, header: Header) -> Published | None:
+    """Merge again, with the same options, if this database's merged graph is behind a run that an update has saved."""
+    publishing.finish(database, header.name)
+    earlier = read_header(database, header.name)
+    run = present_run(header.source) if earlier else None
+    if not (earlier and run and run.lineage) or earlier.run == run.id:
+        return None
+    try:
+        opened = OpenDataset(header.name, database.server)
+        return _merge(opened, json.loads(earlier.options), database, earlier.prefix).published
+    except KgalignError as error:
+        raise KgalignError(
+            f"the update of {header.name!r} is stored, but its merged graph could not follow: {error}. "
+            "Once that is mended, the same update or `kgalign merge --to-neo4j` finishes it"
+        ) from error
+
+
+def _merge(
+    opened: OpenDataset,
+    options: dict[str, Any],
+    target: Database | None,
+    prefix: str | None,
+    output: AnyPath | None = None,
+    format: str = "tsv",
+) -> Merged:
+    """Merge with the `options` that a merged graph stores: `choose`, `rename`, `facts` and `min_confidence`."""
+    dataset = opened.name
+    facts = options["facts"]
+    choices = Choices(options["choose"] or {}, opened.header.graphs)
+    sources = _read_sources(opened)
+    if facts == 0 or (facts is None and not len(opened.run.facts)):
+        predictions = opened.link_predictions(options["min_confidence"])
+    else:
+        predictions = opened.predictions(facts, options["min_confidence"], new_to_all=True)
+
+    with ExitStack() as stack:
         in_target = no_history()
         if target:
             stack.enter_context(target.exclusively(dataset))
+            # An update that came first has merged newer data already.
+            opened.require_unchanged()
             in_target = publishing.stored_history(target, dataset)
         at_home = load_history(opened.header.source)
         check_same_data(in_target, at_home, opened.run.entities, dataset)
         history = combined_history(in_target, at_home)
         prefixes = possible_prefixes(target, dataset, prefix)
-        merged = merge_graphs(sources, predictions, history, choices, rename or {}, prefixes)
+        merged = merge_graphs(sources, predictions, history, choices, options["rename"] or {}, prefixes)
 
         if output is not None:
             # The folder appears only once the merge into Neo4j has succeeded too.
             _save(merged, stack.enter_context(files.atomically(Path(output))), format)
         if target:
-            given = {"choose": choose, "rename": rename, "facts": facts, "min_confidence": min_confidence}
-            options = json.dumps(given, default=dict)
-            published = publishing.publish(target, dataset, merged.graph, prefix, opened.run.manifest.id, options)
+            stored = json.dumps(options, default=dict)
+            published = publishing.publish(target, dataset, merged.graph, prefix, opened.run.manifest.id, stored)
             merged = replace(merged, published=published)
         save_history(opened.header.source, merged.graph.history)
     return merged

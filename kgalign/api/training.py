@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from kgalign.data.rules.changes import with_stated
 from kgalign.data.rules.lookup import ColumnLookup
 from kgalign.data.rules.stated import Rules
 from kgalign.data.settings import Settings
+from kgalign.data.source import Source
 from kgalign.graphdb.server import Server
 from kgalign.io.corpora.loading import TextFiles, read_texts
 from kgalign.store import files
@@ -108,6 +110,9 @@ def _train(
         if isinstance(source, Path):
             graph = _read_from_export(source, settings, rules, output, claim)
         else:
+            from kgalign.api.connection import choose_server
+
+            server = choose_server(server)
             graph = _read_from_neo4j(source, settings, rules, output, claim, server)
         settings.check_graphs(graph.entities["graph"].unique().tolist())
         check_rules(graph, settings)
@@ -120,7 +125,20 @@ def _train(
         with checkpoint_in(runs_folder(graph.source) / CHECKPOINTS, graph, texts, settings, claim) as checkpoint:
             run = methods.train(graph, texts, settings, checkpoint)
             folder = claim.save(run, output)
+    if server and not isinstance(source, Path):
+        _warn_if_outdated(graph.source, server)
     return Trained(run.manifest.id, folder, run.manifest.figures)
+
+
+def _warn_if_outdated(source: Source, server: Server) -> None:
+    from kgalign.graphdb import headers
+    from kgalign.graphdb.database import connect
+
+    # The run is saved, so a server that has gone meanwhile is no reason to fail.
+    with suppress(KgalignError), connect(server) as database:
+        header = headers.read(database, source.name)
+        if header and header.fingerprint != source.fingerprint:
+            log.warning("%s was changed during the training, so this run is out of date; train again", source.name)
 
 
 def _read_from_export(
@@ -138,14 +156,13 @@ def _read_from_export(
 
 
 def _read_from_neo4j(
-    name: str, settings: Settings, rules: Rules | None, output: Path | None, claim: Claim, server: Server | None
+    name: str, settings: Settings, rules: Rules | None, output: Path | None, claim: Claim, server: Server
 ) -> TrainingGraph:
-    from kgalign.api.connection import choose_server
     from kgalign.graphdb import catalogue, reading, sizes
     from kgalign.graphdb import rules as stored_rules
     from kgalign.graphdb.database import connect
 
-    with connect(choose_server(server)) as database:
+    with connect(server) as database:
         if rules:
             header = stored_rules.change(database, name, lambda stored, lookup: with_stated(stored, rules, lookup))
         else:

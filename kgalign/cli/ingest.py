@@ -7,53 +7,28 @@ import click
 
 import kgalign
 from kgalign.cli import options, printing
-from kgalign.cli.options import PATH, assignments, lists, pair_files
+from kgalign.cli.columns import column_options, sources
+from kgalign.cli.options import PATH, pair_files
 from kgalign.cli.rules import rule_options
 
 if TYPE_CHECKING:
     from kgalign.data.results import Ingested
     from kgalign.data.rules.stated import Rules
+    from kgalign.data.settings import Columns
 
 SHARE = click.FloatRange(0, 1)
-TABLE_KINDS = ("entities", "triples", "edges")
-COLUMN = "GRAPH=COLUMN"
 MAX_LISTED_LENGTH = 60  # The summary cuts the name of a relation, attribute or type to this many characters.
 
 
 @click.command()
 @click.argument("path", type=PATH, required=False)
 @click.option("--name", required=True, help="What to call the dataset.")
-@click.option("--graph", metavar="NAME=SOURCE", multiple=True, callback=lists, help="A file, a folder or neo4j:LABEL.")
+@click.option(
+    "--graph", metavar="NAME=SOURCE", multiple=True, callback=sources, help="A file, a folder or neo4j:LABEL."
+)
 @click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Known links; A,A in one graph.")
 @click.option("--links-min-confidence", type=SHARE, help="Take their uncertain rows too, from this confidence on.")
-@click.option(
-    "--table-kind", metavar="GRAPH=[TABLE:]KIND", multiple=True, callback=lists, help="entities, triples or edges."
-)
-@click.option("--id-column", metavar=COLUMN, multiple=True, callback=lists, help="The column or property of ids.")
-@click.option(
-    "--name-column",
-    metavar=COLUMN,
-    multiple=True,
-    callback=lists,
-    help="The column of names, or of a part of them.",
-)
-@click.option(
-    "--edge-columns",
-    metavar="GRAPH=FROM,TO[,RELATION]",
-    multiple=True,
-    callback=assignments,
-    help="The columns of a table of edges.",
-)
-@click.option(
-    "--foreign-key",
-    metavar="GRAPH=COLUMN:TABLE",
-    multiple=True,
-    callback=lists,
-    help="The table that a column points into.",
-)
-@click.option(
-    "--relation-column", metavar=COLUMN, multiple=True, callback=lists, help="A column that holds entities' ids."
-)
+@column_options
 @rule_options
 @click.option("--skip-malformed", is_flag=True, help="Skip and count the lines of RDF that cannot be read.")
 @click.option("--dry-run", is_flag=True, help="Say what was understood, and write nothing.")
@@ -70,12 +45,7 @@ def ingest(
     graph: dict[str, list[str]],
     links: dict[tuple[str, str], Path],
     links_min_confidence: float | None,
-    table_kind: dict[str, list[str]],
-    id_column: dict[str, list[str]],
-    name_column: dict[str, list[str]],
-    edge_columns: dict[str, str],
-    foreign_key: dict[str, list[str]],
-    relation_column: dict[str, list[str]],
+    columns: dict[str, "Columns"],
     stated: "Rules",
     skip_malformed: bool,
     dry_run: bool,
@@ -91,21 +61,6 @@ def ingest(
 
     Or give PATH, a folder with GRAPH/facts.tsv for each graph, or one in the DBP5L, DBP15K or OpenEA layout.
     """
-    if empty := [key for key, sources in graph.items() if "" in sources]:
-        raise click.BadParameter(f"no source follows {empty[0]}=", param_hint="--graph")
-    column_options = (table_kind, id_column, name_column, edge_columns, foreign_key, relation_column)
-    columns = {
-        key: kgalign.Columns.checked(
-            id=id_column.get(key),
-            name=name_column.get(key),
-            relations=relation_column.get(key, ()),
-            foreign_keys=_foreign_keys(foreign_key.get(key, [])),
-            kind=_kinds(table_kind.get(key, [])),
-            edges=_edge_columns(edge_columns[key]) if key in edge_columns else None,
-        )
-        for option in column_options
-        for key in option
-    }
     summary = kgalign.ingest(
         path,
         name=name,
@@ -127,32 +82,6 @@ def ingest(
         click.echo(f"Ingested {name}.")
     else:
         click.echo(f"{name} already holds this data; nothing changed.")
-
-
-def _split_at_last_colon(text: str) -> tuple[str, str]:
-    before, _, after = text.rpartition(":")
-    return before, after
-
-
-def _foreign_keys(given: list[str]) -> dict[str, str]:
-    if wrong := [text for text in given if ":" not in text]:
-        raise click.BadParameter(f"{wrong[0]!r} is not COLUMN:TABLE", param_hint="--foreign-key")
-    return dict(map(_split_at_last_colon, given))
-
-
-def _kinds(given: list[str]) -> dict[str, str]:
-    """Return the kind of each table that is named, and under "" that of all others."""
-    kinds = dict(map(_split_at_last_colon, given))
-    if wrong := [kind for kind in kinds.values() if kind not in TABLE_KINDS]:
-        raise click.BadParameter(f"{wrong[0]!r} is none of {', '.join(TABLE_KINDS)}", param_hint="--table-kind")
-    return kinds
-
-
-def _edge_columns(given: str) -> list[str]:
-    columns = given.split(",")
-    if len(columns) not in (2, 3):
-        raise click.BadParameter(f"{given!r} is not FROM,TO or FROM,TO,RELATION", param_hint="--edge-columns")
-    return columns
 
 
 def _print_summary(summary: "Ingested") -> None:

@@ -7,7 +7,7 @@ import neo4j
 import numpy as np
 
 from kgalign.data.progress import track
-from kgalign.graphdb.database import Database, Transaction
+from kgalign.graphdb.database import Database, Reader, Transaction
 from kgalign.graphdb.retries import TooLarge
 
 BATCH = 20_000  # A transaction handles this many rows, nodes or edges.
@@ -45,13 +45,13 @@ class BatchSize:
             return result
 
 
-def read_over_keys(database: Database, name: str, total: int, /, **parameters: Any) -> Records:
+def read_over_keys(database: Reader, name: str, total: int, /, **parameters: Any) -> Records:
     """Run a statement on each range of keys from `$low` up to `$high`."""
     return read_in_batches(database, name, total, lambda low, high: {"low": low, "high": high, **parameters})
 
 
 def read_in_batches(
-    database: Database, name: str, total: int, parameters: Callable[[int, int], dict[str, Any]]
+    database: Reader, name: str, total: int, parameters: Callable[[int, int], dict[str, Any]]
 ) -> Records:
     """Run a statement with the `parameters` of each range of `total` items. It may gather `$limit` facts at a time."""
     records = Records()
@@ -75,6 +75,9 @@ class Writer:
 
     def atomically(self, work: Callable[[Transaction], Result]) -> Result:
         return self.database.atomically(work)
+
+    def read(self, name: str, /, **parameters: Any) -> Records:
+        return self.database.read(name, **parameters)
 
     def write(self, name: str, /, **parameters: Any) -> Records:
         return self.atomically(lambda transaction: transaction.run(name, **parameters))
@@ -110,6 +113,12 @@ class Writer:
         for low in range(0, total, BATCH):
             self._exhaust(size, name, parameters | {"low": low, "high": low + BATCH})
 
+    def exhaust_for_keys(self, name: str, keys: list[int], /, **parameters: Any) -> None:
+        """Exhaust a statement for each batch of these `$keys`."""
+        size = BatchSize()
+        for low in range(0, len(keys), BATCH):
+            self._exhaust(size, name, parameters | {"keys": keys[low : low + BATCH]})
+
     def _exhaust(self, size: BatchSize, name: str, parameters: dict[str, Any]) -> None:
         def attempt(rows: int) -> bool:
             ((changed,),) = self.write(name, limit=rows, **parameters)
@@ -136,6 +145,9 @@ class SingleTransaction(Writer):
 
     def atomically(self, work: Callable[[Transaction], Result]) -> Result:
         return work(self._transaction)
+
+    def read(self, name: str, /, **parameters: Any) -> Records:
+        return self._transaction.run(name, **parameters)
 
     def _fit(self, size: BatchSize, attempt: Callable[[int], Result]) -> Result:
         return attempt(min(BATCH, int(self._room) + 1))

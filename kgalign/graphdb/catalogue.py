@@ -92,7 +92,7 @@ def _delete_unused(database: Database, name: str) -> None:
     for dataset, header in _unused(database, name).items():
         if header.uid != kept_uid:
             delete_runs(header.source)
-        writer.exhaust_over_keys("drop/relation_edges", header.relations, dataset=dataset)
+        writer.exhaust_over_keys("drop/relation_edges", header.relation_key_limit, dataset=dataset)
         writer.exhaust_over_keys("drop/edges", header.key_limit, dataset=dataset)
         for nodes in ("entities", "relations", "decisions"):
             writer.exhaust(f"drop/{nodes}", dataset=dataset)

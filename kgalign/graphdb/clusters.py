@@ -15,13 +15,13 @@ from kgalign.reviews.surviving import handed_over, survives
 
 
 def cluster_table(entities: pd.DataFrame, keys: Rows, predicted: pd.DataFrame) -> pd.DataFrame:
-    """Return the `key` and `cluster` of each entity that `canon` or a link from row `start` to row `end` links."""
+    """Return each entity's `key` and `cluster`, under `canon` and the links from row `start` to row `end`."""
     labels = extended_clusters(entities["canon"].to_numpy(), predicted[["start", "end"]].to_numpy())
-    return pd.DataFrame({"key": keys, "cluster": cluster_names(entities, labels)}).dropna()
+    return pd.DataFrame({"key": keys, "cluster": cluster_names(entities, labels)})
 
 
 def write_clusters(writer: Writer, name: str, key_limit: int, table: pd.DataFrame) -> None:
-    """Give the entities of a `cluster_table` their property, and take it from all others."""
+    """Give the linked entities of a `cluster_table` their property, and take it from all others."""
     writer.exhaust_over_keys("writeback/clear_clusters", key_limit, dataset=name)
     writer.write_rows("writeback/clusters", dict(table), "Clusters", dataset=name)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import neo4j
 from neo4j import exceptions
@@ -19,6 +19,12 @@ from kgalign.graphdb.statements import statement
 from kgalign.store.files import shipped
 
 Result = TypeVar("Result")
+
+
+class Reader(Protocol):
+    """A Database, or a Writer, which also sees what it has written in a transaction that is still open."""
+
+    def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]: ...
 
 
 class Transaction:

@@ -9,7 +9,7 @@ from kgalign.data.nodes import Origin
 from kgalign.data.rules.headings import HEADINGS_BY_GRAPH, Headings
 from kgalign.data.rules.rule import RULES, Rule
 from kgalign.data.source import Source
-from kgalign.graphdb.database import Database
+from kgalign.graphdb.database import Reader
 
 FORMAT = 2  # An update gives a dataset this format, in which the keys of its entities may have gaps.
 INGESTED_FORMAT = 1
@@ -33,6 +33,8 @@ class Header(BaseModel):
     key_limit: int = Field(default_factory=lambda given: given["entities"])
     """Every entity's key is lower, and the next new entity gets this one. No key is used twice."""
     relations: int
+    relation_key_limit: int = Field(default_factory=lambda given: given["relations"])
+    """The same for relations."""
     facts: int
     nodes: str = "{}"
     """The `origins` as JSON, since a property cannot hold a map."""
@@ -80,7 +82,7 @@ def outgoing(name: str) -> str:
     return f"{name}\toutgoing"
 
 
-def read(database: Database, dataset: str) -> Header | None:
+def read(database: Reader, dataset: str) -> Header | None:
     """Return the header as it is now, in whatever state."""
     if not (records := database.read("common/dataset", dataset=dataset)):
         return None
@@ -88,7 +90,7 @@ def read(database: Database, dataset: str) -> Header | None:
     return Header(**records[0]["header"])
 
 
-def require_unchanged(database: Database, header: Header) -> None:
+def require_unchanged(database: Reader, header: Header) -> None:
     """Raise an error if the ingested data is no longer that of `header`. A writeback or a rule does not change it."""
     now = read(database, header.name)
     mutable = {"state", "steps", "rules", "headings"}

@@ -6,7 +6,7 @@ import pandas as pd
 from kgalign.data.clusters import merged_facts
 from kgalign.data.dataset import OVERLAPS, Rows
 from kgalign.graphdb.batching import read_in_batches
-from kgalign.graphdb.database import Database
+from kgalign.graphdb.database import Reader
 from kgalign.graphdb.details import as_lists
 
 
@@ -17,7 +17,7 @@ def signature_sizes(facts: Rows, labels: Rows, relation_count: int) -> Rows:
 
 
 def measured_overlaps(
-    database: Database, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int], sizes: pd.Series
+    database: Reader, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int], sizes: pd.Series
 ) -> pd.DataFrame:
     """Return the columns OVERLAPS for the relations of two graphs that have any pair in common.
 
@@ -35,7 +35,7 @@ def measured_overlaps(
     return found.sort_values(["left", "right"], ignore_index=True)
 
 
-def _shared_pairs(database: Database, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int]) -> pd.DataFrame:
+def _shared_pairs(database: Reader, dataset: str, keys: Rows, labels: Rows, changed: dict[str, int]) -> pd.DataFrame:
     """Return the `left` and `right` relations that have any pair in common, and how many are `shared`."""
     entities = pd.DataFrame({"label": labels, "key": keys})
     # Only a fact between two linked entities can be in another graph.

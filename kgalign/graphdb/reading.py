@@ -1,7 +1,7 @@
 """Reading a dataset out of Neo4j: what a method may see and, apart from that, the held-out answers.
 
-`training_graph` and `contents` refer to entities and relations by the rows of their own tables. The other functions
-refer to them by key, and `keys.KeyMap` turns that into a run's rows.
+`training_graph`, `contents` and `facts` refer to entities and relations by the rows of their own tables. The other
+functions refer to them by key, and `keys.KeyMap` turns that into a run's rows.
 
 Readers take no lock, so that they work on a read-only database. They check after each read that the dataset is still
 the one that they began on.
@@ -28,7 +28,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.graphdb import decisions
 from kgalign.graphdb.batching import Records, read_over_keys
-from kgalign.graphdb.database import Database
+from kgalign.graphdb.database import Database, Reader
 from kgalign.graphdb.headers import Header, require_unchanged
 from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions
@@ -74,16 +74,21 @@ def contents(database: Database, header: Header) -> Contents:
     """Return the entities with their values and facts, less the facts of any node that was deleted by hand."""
     entity_table = entities(database, header)
     relation_table = relations(database, header)
+    values = attributes(database, header)
+    values["entity"] = pd.Index(entity_table["key"]).get_indexer(values["entity"])
+    return Contents(entity_table, relation_table, facts(database, header, entity_table, relation_table), values)
+
+
+def facts(database: Reader, header: Header, entity_table: pd.DataFrame, relation_table: pd.DataFrame) -> Rows:
+    """Return the facts in the rows of these tables, less any that has no row there."""
     entity_keys = pd.Index(entity_table["key"])
     relation_keys = pd.Index(relation_table["key"])
     s, r, o = _rows(_read(database, header, "read/facts"), 3).T
-    facts = np.column_stack([entity_keys.get_indexer(s), relation_keys.get_indexer(r), entity_keys.get_indexer(o)])
-    values = attributes(database, header)
-    values["entity"] = entity_keys.get_indexer(values["entity"])
-    return Contents(entity_table, relation_table, facts[(facts >= 0).all(1)], values)
+    found = np.column_stack([entity_keys.get_indexer(s), relation_keys.get_indexer(r), entity_keys.get_indexer(o)])
+    return np.asarray(found[(found >= 0).all(1)])
 
 
-def entities(database: Database, header: Header) -> pd.DataFrame:
+def entities(database: Reader, header: Header) -> pd.DataFrame:
     """Return the columns NODES of all entities, in the order of their keys.
 
     `canon` is the lowest row of the entity's cluster, where Neo4j holds the lowest key. It ignores the decisions.
@@ -94,9 +99,10 @@ def entities(database: Database, header: Header) -> pd.DataFrame:
     return table.assign(canon=first_members(table["canon"].to_numpy()))
 
 
-def relations(database: Database, header: Header) -> pd.DataFrame:
-    """Return the columns NODES of all relations, in the order of their keys."""
-    return _table(database, header, "relations", NODES)
+def relations(database: Reader, header: Header) -> pd.DataFrame:
+    """Return the columns NODES of all relations, in the order of their keys. `canon` is a row here too."""
+    table = _table(database, header, "relations", NODES)
+    return table.assign(canon=first_members(table["canon"].to_numpy()))
 
 
 def attributes(database: Database, header: Header, keys: Rows | None = None) -> pd.DataFrame:
@@ -123,7 +129,7 @@ def held_out(database: Database, header: Header) -> HeldOut:
         _rows(_read(database, header, "read/held_out_facts", fold="validation"), 3),
         _rows(_read(database, header, "read/held_out_facts", fold="test"), 3),
         _rows(_read(database, header, "read/held_out_links"), 2),
-        _rows(_read(database, header, "read/held_out_relation_links", total=header.relations), 2),
+        _rows(_read(database, header, "read/held_out_relation_links", total=header.relation_key_limit), 2),
     )
 
 
@@ -162,7 +168,7 @@ def _measured_overlaps(database: Database, header: Header, stored: Contents, lab
 
 
 def _table(
-    database: Database, header: Header, statement: str, types: dict[str, str], **parameters: object
+    database: Reader, header: Header, statement: str, types: dict[str, str], **parameters: object
 ) -> pd.DataFrame:
     """Return the rows of a statement, sorted by their first two columns."""
     records = database.read(f"read/{statement}", dataset=header.name, **parameters)
@@ -170,9 +176,7 @@ def _table(
     return table_of(records, types).sort_values(list(types)[:2], ignore_index=True)
 
 
-def _read(
-    database: Database, header: Header, statement: str, total: int | None = None, **parameters: object
-) -> Records:
+def _read(database: Reader, header: Header, statement: str, total: int | None = None, **parameters: object) -> Records:
     """Run a statement over the keys of all entities, or over `total` keys."""
     total = header.key_limit if total is None else total
     records = read_over_keys(database, statement, total, dataset=header.name, **parameters)

@@ -20,6 +20,7 @@ from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.headers import COLOURS, Header, incoming, outgoing
 from kgalign.graphdb.journal import Tables
 from kgalign.graphdb.retries import TooLarge
+from kgalign.graphdb.updating import steps as updating
 from kgalign.reviews.decisions import DecisionState
 
 ONE_TRANSACTION = 20_000  # A switch changes at most this many nodes and edges in a single transaction.
@@ -55,8 +56,7 @@ def replace(database: Database, old: Header, new: Header, entities: pd.DataFrame
         _update(transaction, incoming(name), dataset=name)
 
     tables = {} if moves.empty else {"moves": moves}
-    following_steps = ["set decisions aside", "move decisions"] if tables else []
-    header = _switching(new, [*_own_edges_of(old), "move out", "move in", *following_steps, "show decisions"])
+    header = _switching(new, [*_own_edges_of(old), "move out", "move in", *_following(tables), "show decisions"])
     moved = old.entities + old.relations + new.entities + new.relations
     return _perform(database, Switch(header, tables, entities), commit, moved)
 
@@ -73,7 +73,7 @@ def revise(database: Database, header: Header, properties: pd.DataFrame | None) 
 
 
 def write_back(
-    database: Database, header: Header, entities: pd.DataFrame, run: dict[str, str], tables: Tables
+    database: Database, header: Header, entities: pd.DataFrame, run: dict[str, Any], tables: Tables
 ) -> Switch:
     """Replace the predicted edges with the `tables` in PREDICTIONS and any of `user_nodes`, and the "clusters"."""
 
@@ -82,6 +82,31 @@ def write_back(
 
     steps = ["write predictions", "write clusters", *_own_edges_of(header), "show decisions"]
     return _perform(database, Switch(_switching(header, steps), tables, entities), commit)
+
+
+def update(
+    database: Database, header: Header, tables: Tables, run: dict[str, Any] | None, measure: bool, has_decisions: bool
+) -> Switch:
+    """Change the data in place, so that it is that of `header`, and `measure` the overlaps again if need be.
+
+    If the predictions follow, `run` has the properties of the KgaRun. The `tables` then hold those of `write_back`,
+    or only the "entity_links" and the "clusters" of some entities. The table "region" has the entities that the steps
+    need, and without it they read all.
+    """
+
+    def commit(transaction: Transaction) -> None:
+        _update(transaction, header.name, **header.model_dump(exclude={"name"}))
+        if run:
+            transaction.run("writeback/run", dataset=header.name, properties=run)
+
+    steps = ["change data", *(["measure overlaps"] if measure else []), *_following(tables)]
+    if run and "region" in tables:
+        steps.append("replace links")
+    elif run:
+        steps += ["write predictions", "write clusters", *_own_edges_of(header)]
+    if has_decisions:
+        steps.append("show decisions")
+    return _perform(database, Switch(_switching(header, steps), tables, tables.get("region")), commit)
 
 
 def drop(database: Database, header: Header) -> None:
@@ -105,7 +130,7 @@ def finish(database: Database, name: str) -> None:
             log.info("Finishing the change to %s that another command began", name)
             # A drop has no tables. Any journal that it finds is another command's, and may be incomplete.
             tables = journal.load(database, name) if header.in_use else {}
-            _carry_out_in_batches(database, Switch(header, tables))
+            _carry_out_in_batches(database, Switch(header, tables, tables.get("region")))
     except (ClientError, TransientError) as error:
         raise ServerError(
             f"a change to {name!r} is unfinished, and this command cannot finish it ({error.message}); "
@@ -122,6 +147,10 @@ def finish_moves(database: Database, header: Header) -> None:
 
 def _switching(header: Header, steps: list[str]) -> Header:
     return header.model_copy(update={"state": "switching", "steps": steps})
+
+
+def _following(tables: Tables) -> list[str]:
+    return ["set decisions aside", "move decisions"] if "moves" in tables else []
 
 
 def _own_edges_of(header: Header) -> list[str]:
@@ -191,7 +220,7 @@ def _update(transaction: Transaction, name: str, /, **properties: Any) -> None:
 
 def _entities(writer: Writer, switch: Switch) -> pd.DataFrame:
     if switch.entities is None:
-        switch.entities = reading.entities(writer.database, switch.header)
+        switch.entities = reading.entities(writer, switch.header)
     return switch.entities
 
 
@@ -245,7 +274,7 @@ def _written_run(writer: Writer, header: Header) -> str:
 def _write_predictions(writer: Writer, switch: Switch) -> None:
     header = switch.header
     writer.exhaust_over_keys("writeback/clear_entities", header.key_limit, dataset=header.name)
-    writer.exhaust_over_keys("writeback/clear_relations", header.relations, dataset=header.name)
+    writer.exhaust_over_keys("writeback/clear_relations", header.relation_key_limit, dataset=header.name)
     run_id = _written_run(writer, header)
     for kind in PREDICTIONS:
         title = kind.replace("_", " ").capitalize()
@@ -265,6 +294,18 @@ def _write_own_edges(writer: Writer, switch: Switch) -> None:
         switch.own_edges = user_nodes.write_edges(writer, switch.header, entities, switch.tables, run_id)
 
 
+def _change_data(writer: Writer, switch: Switch) -> None:
+    updating.change_data(writer, switch.header, switch.tables)
+
+
+def _measure_overlaps(writer: Writer, switch: Switch) -> None:
+    updating.measure_overlaps(writer, switch.header)
+
+
+def _replace_links(writer: Writer, switch: Switch) -> None:
+    updating.replace_links(writer, switch.header, switch.tables, _written_run(writer, switch.header))
+
+
 # Headers store these names, so a name must keep its meaning.
 STEPS: dict[str, Callable[[Writer, Switch], None]] = {
     "move out": _move_out,
@@ -278,4 +319,7 @@ STEPS: dict[str, Callable[[Writer, Switch], None]] = {
     "write predictions": _write_predictions,
     "write clusters": _write_clusters,
     "write own edges": _write_own_edges,
+    "change data": _change_data,
+    "measure overlaps": _measure_overlaps,
+    "replace links": _replace_links,
 }

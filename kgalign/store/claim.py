@@ -8,7 +8,7 @@ from typing import Self
 from kgalign.data.errors import KgalignError
 from kgalign.data.source import Source
 from kgalign.store import files
-from kgalign.store.run import Run, runs_folder
+from kgalign.store.run import Run, save_at_home
 from kgalign.store.run_deletion import delete_with_checkpoints
 
 
@@ -47,9 +47,7 @@ class Claim:
             run.save(output)
             self._saved_elsewhere = True
             return output
-        folder = runs_folder(run.manifest.source) / run.manifest.id
-        files.make_private_folder(folder.parent)
-        run.save(folder)
+        folder = save_at_home(run)
         self._saved_at_home.append(folder)
         return folder
 

@@ -149,6 +149,14 @@ def runs_folder(source: Source) -> Path:
     return files.home() / files.RUNS / source.uid
 
 
+def save_at_home(run: Run) -> Path:
+    """Save a run among those of its dataset, and return its folder."""
+    folder = runs_folder(run.manifest.source) / run.manifest.id
+    files.make_private_folder(folder.parent)
+    run.save(folder)
+    return folder
+
+
 def read_manifest(folder: Path) -> Manifest:
     return _open_folder(folder).manifest
 

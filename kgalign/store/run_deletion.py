@@ -8,7 +8,9 @@ from kgalign.data.source import Source
 from kgalign.store import drafts, files
 from kgalign.store.merged_ids import history_path
 from kgalign.store.run import CHECKPOINTS, runs_folder
-from kgalign.store.run_lookup import run_folders
+from kgalign.store.run_lookup import read_manifests, run_folders
+
+KEPT_UPDATES = 3  # Of the runs that updates have saved, this many stay.
 
 
 def delete_runs(source: Source) -> None:
@@ -19,6 +21,22 @@ def delete_runs(source: Source) -> None:
     history_path(source).unlink(missing_ok=True)
     unfinished = runs_folder(source).glob(f"{drafts.PREFIX}*")
     delete_with_checkpoints(source, [*run_folders(source), *unfinished])
+
+
+def delete_earlier_updates(source: Source, written: str | None) -> None:
+    """Delete the runs that updates have saved, but for the latest few, the present one and the `written` one."""
+    manifests, _ = read_manifests(source)
+    updates = {folder: manifest for folder, manifest in manifests.items() if manifest.lineage}
+    # A killed update leaves a run too, which must not push out the one that `diff` compares with.
+    needed = {written}
+    for manifest in updates.values():
+        if manifest.lineage and manifest.source.fingerprint == source.fingerprint:
+            needed |= {manifest.id, manifest.lineage.previous}
+    for folder in sorted(updates, key=lambda folder: updates[folder].created)[:-KEPT_UPDATES]:
+        if updates[folder].id not in needed and not folder.is_symlink():
+            # Moved away first, a run never remains in part. One that Windows holds open goes with a later update.
+            with suppress(OSError), drafts.scratch_folder(folder.parent, files.home() / files.DRAFTS) as scratch:
+                folder.rename(scratch / folder.name)
 
 
 def delete_with_checkpoints(source: Source, folders: list[Path]) -> None:

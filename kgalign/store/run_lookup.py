@@ -10,20 +10,28 @@ from kgalign.store.manifests import DamageError
 from kgalign.store.run import ID_PATTERN, ID_TIME_FORMAT, MANIFEST, Manifest, Run, load_run, read_manifest, runs_folder
 
 
-def find_run(source: Source, wanted: str | Path | None, vectors: bool = True) -> Run:
+def find_run(source: Source, wanted: str | Path | None, vectors: bool = True, with_matcher: bool = False) -> Run:
     """Load the run with this id or in this folder, or else the latest one that was trained on the present data."""
     try:
         folder = _latest(source) if wanted is None else _named(source, wanted)
-        run = load_run(folder, vectors)
+        run = load_run(folder, vectors, with_matcher)
     except DamageError as error:
         raise DamageError(f"{error}; train again, or name another run with --run") from error
     run.manifest.check_trained_on(source)
     return run
 
 
+def present_run(source: Source) -> Manifest | None:
+    """Return the manifest of the run that `find_run` would load, or None if there is no run on the present data."""
+    if not run_folders(source):
+        return None
+    manifest = read_manifest(_latest(source))
+    return manifest if manifest.source.fingerprint == source.fingerprint else None
+
+
 def list_runs(source: Source) -> list[Manifest]:
     """Return the manifests of a dataset's runs, the oldest first, and warn of each that cannot be read."""
-    manifests, errors = _read_manifests(source)
+    manifests, errors = read_manifests(source)
     _warn_of(errors)
     return sorted(manifests.values(), key=lambda manifest: manifest.created)
 
@@ -50,7 +58,7 @@ def _named(source: Source, wanted: str | Path) -> Path:
 
 def _latest(source: Source) -> Path:
     """Return the latest run's folder. An older run never stands in for it, as that would overwrite better results."""
-    manifests, errors = _read_manifests(source)
+    manifests, errors = read_manifests(source)
     if not manifests and not errors:
         raise KgalignError(f"the dataset {source.name!r} has no run yet; make one with `kgalign train`")
     if not manifests:
@@ -75,7 +83,7 @@ def _when_saved(folder: Path) -> tuple[str, float]:
     return second, written
 
 
-def _read_manifests(source: Source) -> tuple[dict[Path, Manifest], dict[Path, KgalignError]]:
+def read_manifests(source: Source) -> tuple[dict[Path, Manifest], dict[Path, KgalignError]]:
     """Return the manifest of each run's folder and, apart from those, the error of each that cannot be read."""
     manifests = {}
     errors = {}

@@ -9,7 +9,7 @@ import kgalign
 from kgalign.data.results import Predictions
 from kgalign.graphdb import catalogue, reading
 from kgalign.graphdb.database import connect
-from kgalign.graphdb.writeback import store_predictions
+from kgalign.graphdb.writeback import Options, store_predictions
 from kgalign.store.run import Manifest, Run
 
 SIZE = 4000  # entities in each of two graphs
@@ -38,7 +38,7 @@ def write_back(database):
     )
     edges = pd.DataFrame({"start": np.arange(SIZE)}).assign(score=1.0, confidence=1.0, rank=1, evidence="because " * 20)
     links, facts = edges.assign(end=edges["start"] + SIZE), edges.assign(end=0, relation=0)
-    store_predictions(database, "large", run, Predictions(links, links[:0], facts, links[:0]), False)
+    store_predictions(database, "large", run, Predictions(links, links[:0], facts, links[:0]), Options())
 
 
 def test_ingest_replace_writeback_and_drop_fit_a_small_limit(hosted, tmp_path):

@@ -1,0 +1,1 @@
+"""Carrying the changes of an update out in Neo4j."""
