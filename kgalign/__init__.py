@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from kgalign.api.ingest import download, ingest
     from kgalign.api.merge import merge, remove_merged
     from kgalign.api.prediction import export_lexicon, predict
-    from kgalign.api.results import export_links, report, writeback
+    from kgalign.api.resolution import Resolution
+    from kgalign.api.resolve import resolve
+    from kgalign.api.results import export_links, links, report, writeback
     from kgalign.api.review import explain, review
     from kgalign.api.training import export, train
     from kgalign.data.rules.stated import Rules
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Columns",
     "KgalignError",
+    "Resolution",
     "Rules",
     "Server",
     "Settings",
@@ -37,12 +40,14 @@ __all__ = [
     "export_lexicon",
     "export_links",
     "ingest",
+    "links",
     "merge",
     "named_queries",
     "predict",
     "query",
     "remove_merged",
     "report",
+    "resolve",
     "review",
     "rules",
     "train",
@@ -56,7 +61,9 @@ _NAMES_BY_MODULE = {
     "kgalign.api.ingest": ("download", "ingest"),
     "kgalign.api.merge": ("merge", "remove_merged"),
     "kgalign.api.prediction": ("export_lexicon", "predict"),
-    "kgalign.api.results": ("export_links", "report", "writeback"),
+    "kgalign.api.resolution": ("Resolution",),
+    "kgalign.api.resolve": ("resolve",),
+    "kgalign.api.results": ("export_links", "links", "report", "writeback"),
     "kgalign.api.review": ("explain", "review"),
     "kgalign.api.training": ("export", "train"),
     "kgalign.data.rules.stated": ("Rules",),
@@ -70,5 +77,6 @@ def __getattr__(name: str) -> Any:
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
             found = getattr(import_module(module), name)
-            return found if isinstance(found, type) else checking_types(found)
+            globals()[name] = found if isinstance(found, type) else checking_types(found)
+            return globals()[name]
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

@@ -69,7 +69,7 @@ def test_fact_queries_rank_their_own_graph_less_the_known_answers(cypher, traine
     everyone = {key for (key,) in cypher("MATCH (e:KgaEntity {dataset: $d, graph: 'b'}) RETURN e.id", d=trained)}
     s, r, o = facts[0]
     answers = predict([("subject", "b", o, r), ("object", "b", s, r)])
-    assert list(answers) == ["task", "graph", "id", "argument", "candidate", "score", "confidence"]
+    assert list(answers)[:7] == ["task", "graph", "id", "argument", "candidate", "score", "confidence"]
     assert answers["task"].drop_duplicates().tolist() == ["subject", "object"]
     subjects, objects = (answers[answers["task"] == task] for task in ("subject", "object"))
     assert set(objects["candidate"]) == everyone - {z for x, y, z in facts if (x, y) == (s, r)}

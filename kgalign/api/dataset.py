@@ -9,26 +9,22 @@ from pathlib import Path
 import pandas as pd
 
 from kgalign.api.connection import connect_to_write
+from kgalign.api.open_run import OpenRun
 from kgalign.data.dataset import HeldOut, Rows
-from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
-from kgalign.data.results import Predictions, Written
+from kgalign.data.results import Written
 from kgalign.graphdb import catalogue, decisions, headers
 from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.keys import KeyMap
 from kgalign.graphdb.server import Server
 from kgalign.graphdb.writeback import Options, store_predictions
-from kgalign.results.links import predicted_links
 from kgalign.reviews.decisions import COLUMNS, DecisionState, evaluate_decisions
-from kgalign.reviews.link_table import link_rows, named_links
 from kgalign.reviews.reviewed_run import apply_decisions
-from kgalign.reviews.run_index import RunIndex
-from kgalign.reviews.summaries import links_with_evidence, with_evidence
 from kgalign.store.run import Run
 from kgalign.store.run_lookup import find_run
 
 
-class OpenDataset:
+class OpenDataset(OpenRun):
     """A dataset's run and decisions as they were when it was opened. Every row number in it is one of the run's.
 
     It keeps no connection, so it needs no closing. A method that reads from Neo4j or writes to it connects for that
@@ -44,6 +40,7 @@ class OpenDataset:
         self._vectors = vectors
         with connect(server) as database:
             self.header = catalogue.require(database, name)
+            self.graphs = self.header.graphs
             self.trained_run = find_run(self.header.source, run, vectors)
             manifest = self.trained_run.manifest
             if manifest.settings.method == "joint" and set(manifest.rules) != set(self.header.column_rules):
@@ -68,35 +65,6 @@ class OpenDataset:
         """The run as the decisions leave it. `trained_run` is as its training saved it."""
         return apply_decisions(replace(self.trained_run, relations=self._relations), self.decided)
 
-    @cached_property
-    def index(self) -> RunIndex:
-        """The run's facts and links, for explaining and reviewing them."""
-        return RunIndex(self.run, {} if self.run.manifest.has_confidences else predicted_links(self.run))
-
-    def links(self, kind: str, graphs: list[str], min_confidence: float | None = None) -> pd.DataFrame:
-        """Return the known, accepted and predicted links of the kind "entity" or "relation", among these graphs."""
-        _check_confidence(min_confidence)
-        predicted = links_with_evidence(self.run, kind, predicted_links(self.run, min_confidence)[kind])
-        if kind == "relation":
-            return named_links(self.run.relations, link_rows(self.run.relations, predicted), graphs)
-        return named_links(self.run.entities, link_rows(self.run.entities, predicted, self.decided), graphs)
-
-    def predictions(self, facts: int | None, min_confidence: float | None, new_to_all: bool = False) -> Predictions:
-        """Return the run's links, facts and implications, each with the evidence that explains it."""
-        if facts is not None and facts < 0:
-            raise KgalignError("facts must be 0 or more")
-        _check_confidence(min_confidence)
-        from kgalign.results.predictions import propose
-
-        return with_evidence(self.run, propose(self.run, facts, min_confidence, new_to_all))
-
-    def link_predictions(self, min_confidence: float | None) -> Predictions:
-        """Return the run's links without their evidence, and no facts or implications. This needs no torch."""
-        _check_confidence(min_confidence)
-        links = predicted_links(self.run, min_confidence)
-        no_edges = links["entity"][:0]
-        return Predictions(links["entity"], links["relation"], no_edges.assign(relation=0, evidence=""), no_edges)
-
     @contextmanager
     def reader(self) -> Iterator[KeyMap]:
         """Connect, to read what only Neo4j holds in the run's rows."""
@@ -112,6 +80,10 @@ class OpenDataset:
         """Read `entity`, `attribute` and `value` for the entities in these rows."""
         with self.reader() as reader:
             return reader.attributes(rows)
+
+    def written_confidences(self, s: int, r: int, o: int) -> list[float | None]:
+        with self.reader() as reader:
+            return reader.written_confidences(self.run.manifest.id, s, r, o)
 
     def held_out(self) -> HeldOut:
         """Read the facts and links that the ingest held out."""
@@ -141,8 +113,3 @@ class OpenDataset:
 
     def _key_map(self, database: Database) -> KeyMap:
         return KeyMap(database, self.header, self.trained_run.entities, self.trained_run.relations)
-
-
-def _check_confidence(min_confidence: float | None) -> None:
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise KgalignError("min_confidence must lie between 0 and 1")

@@ -88,13 +88,9 @@ def _merge(
 ) -> Merged:
     """Merge with the `options` that a merged graph stores: `choose`, `rename`, `facts` and `min_confidence`."""
     dataset = opened.name
-    facts = options["facts"]
     choices = Choices(options["choose"] or {}, opened.header.graphs)
     sources = _read_sources(opened)
-    if facts == 0 or (facts is None and not len(opened.run.facts)):
-        predictions = opened.link_predictions(options["min_confidence"])
-    else:
-        predictions = opened.predictions(facts, options["min_confidence"], new_to_all=True)
+    predictions = opened.predictions_to_merge(options["facts"], options["min_confidence"])
 
     with ExitStack() as stack:
         in_target = no_history()

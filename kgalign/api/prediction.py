@@ -9,6 +9,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.graphdb.server import Server
 from kgalign.io.queries import read_queries
 from kgalign.io.tables.delimited import save_tsv
+from kgalign.io.tables.frames import Frame
 from kgalign.store import files
 from kgalign.store.export import exported_source
 from kgalign.store.run import Run
@@ -17,21 +18,32 @@ from kgalign.store.run_lookup import find_run
 
 def predict(
     dataset: AnyPath,
-    queries: AnyPath,
+    queries: AnyPath | Frame,
     *,
     top: int = 10,
     run: AnyPath | None = None,
     encoding: str = "utf-8",
     server: Server | None = None,
 ) -> pd.DataFrame:
-    """Return the `top` candidates for each query of a file, best first. `dataset` may be an export's folder."""
-    if top < 1:
-        raise KgalignError("top must be 1 or more")
-    loaded = _load_run(dataset, run, server)
-    query_table = read_queries(Path(queries), loaded.entities, loaded.relations, encoding)
+    """Return the `top` candidates for each query of a file or a frame, best first.
+
+    A query gives entities and relations by their ids or names. `dataset` may be an export's folder.
+    """
+    _check_top(top)
+    return answers_of(_load_run(dataset, run, server), queries, top, encoding)
+
+
+def answers_of(run: Run, queries: AnyPath | Frame, top: int, encoding: str) -> pd.DataFrame:
+    _check_top(top)
+    query_table = read_queries(queries, run.entities, run.relations, encoding)
     from kgalign.results.answers import answer
 
-    return answer(loaded, query_table, top)
+    return answer(run, query_table, top)
+
+
+def _check_top(top: int) -> None:
+    if top < 1:
+        raise KgalignError("top must be 1 or more")
 
 
 def export_lexicon(

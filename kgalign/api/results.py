@@ -8,6 +8,7 @@ import pandas as pd
 from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
+from kgalign.api.open_run import pair_error
 from kgalign.data.dataset import rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.data.results import Written
@@ -42,6 +43,20 @@ def writeback(
     return OpenDataset(dataset, choose_server(server), run).write_back(facts, min_confidence, own_nodes)
 
 
+def links(
+    dataset: str,
+    *,
+    pair: tuple[str, str] | None = None,
+    relations: bool = False,
+    min_confidence: float | None = None,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> pd.DataFrame:
+    """Return the table that `export_links` writes with these options."""
+    opened = OpenDataset(dataset, choose_server(server), run, vectors=False)
+    return opened.exported_links(pair, relations, min_confidence)
+
+
 def export_links(
     dataset: str,
     output: AnyPath,
@@ -61,15 +76,10 @@ def export_links(
     path = Path(output)
     files.require_new_file(path)
     opened = OpenDataset(dataset, choose_server(server), run, vectors=False)
-    graphs = opened.header.graphs
     if format == "oaei" and not pair:
-        pair = _only_pair(graphs)
-    if pair:
-        _check_pair(pair, graphs)
+        pair = _only_pair(opened.graphs)
     kind = "relation" if relations else "entity"
-    links = opened.links(kind, list(dict.fromkeys(pair or graphs)), min_confidence)
-    if pair:
-        links = links[(links["graph"] == pair[0]) & (links["other_graph"] == pair[1])].reset_index(drop=True)
+    links = opened.exported_links(pair, relations, min_confidence)
     if format in ("sssom", "ttl") and not relations:
         links = links.assign(kind=_kinds_of_links(opened, links))
     if format == "oaei":
@@ -121,14 +131,5 @@ def _check_format(format: str, known: tuple[str, ...]) -> None:
 def _only_pair(graphs: list[str]) -> tuple[str, str]:
     """Return the two graphs of an alignment where there is no choice. One graph is aligned with itself."""
     if len(graphs) > 2:
-        raise _pair_error(graphs)
+        raise pair_error(graphs)
     return graphs[0], graphs[-1]
-
-
-def _check_pair(pair: tuple[str, str], graphs: list[str]) -> None:
-    if len(pair) != 2 or not set(pair) <= set(graphs):
-        raise _pair_error(graphs)
-
-
-def _pair_error(graphs: list[str]) -> KgalignError:
-    return KgalignError(f"an alignment is of two graphs; name two of {', '.join(graphs)} with --pair A,B, or one twice")

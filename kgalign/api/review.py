@@ -4,7 +4,7 @@ An entity is named by its id or its name, with GRAPH: before either where that i
 """
 
 import getpass
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ import pandas as pd
 from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
+from kgalign.api.open_run import check_named
 from kgalign.data.dataset import rows_by_id
 from kgalign.data.errors import InputError, KgalignError
 from kgalign.data.progress import log
@@ -28,8 +29,6 @@ from kgalign.results.links import predicted_links
 from kgalign.reviews import lookup
 from kgalign.reviews.cases import describe_cases, rank_cases
 from kgalign.reviews.decisions import ACCEPT, COLUMNS, ENDS, REJECT, DecisionState, evaluate_decisions, pair_table
-from kgalign.reviews.explain_facts import explain_fact
-from kgalign.reviews.explain_links import explain_entity_link, explain_relation_link
 from kgalign.reviews.run_index import scored_pairs, title
 from kgalign.reviews.splitting import SPLIT, split_rejections
 from kgalign.store import files
@@ -45,26 +44,8 @@ def explain(dataset: str, *named: str, run: AnyPath | None = None, server: Serve
 
     If no entity has the first name, one or two relations are meant.
     """
-    if not 1 <= len(named) <= 3:
-        raise KgalignError("name an entity, two entities, or a subject, a relation and an object")
-    opened = OpenDataset(dataset, choose_server(server), run, vectors=False)
-    if len(named) == 3:
-        return [_explain_fact(opened, named)]
-    index = opened.index
-    if not lookup.find_rows(opened.run.entities, named[0]) and lookup.find_rows(opened.run.relations, named[0]):
-        return [explain_relation_link(index, x, y) for x, y in lookup.links_to_explain(index, "relation", named)]
-    links = lookup.links_to_explain(index, "entity", named)
-    attributes = opened.attributes(np.array(links))
-    return [explain_entity_link(index, opened.decided, attributes, x, y) for x, y in links]
-
-
-def _explain_fact(opened: OpenDataset, named: Sequence[str]) -> Explanation:
-    s, r, o = lookup.fact_rows(opened.run.entities, opened.run.relations, named)
-    # A new fact is written once, between the representatives of its two ends.
-    written_s, written_o = opened.index.run_links["entity"].representatives[[s, o]].tolist()
-    with opened.reader() as reader:
-        written = reader.written_confidences(opened.run.manifest.id, written_s, r, written_o)
-    return explain_fact(opened.index, s, r, o, is_written=bool(written), confidence=written[0] if written else None)
+    check_named(named)
+    return OpenDataset(dataset, choose_server(server), run, vectors=False).explain(named)
 
 
 class Review:

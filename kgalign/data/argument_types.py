@@ -3,13 +3,16 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, wraps
+from functools import wraps
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from kgalign.data.errors import KgalignError
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 # For each annotation, the types that serve as well, and what an error calls them.
 _ACCEPTED: dict[Any, tuple[Any, str]] = {
@@ -29,13 +32,12 @@ def described(given: object) -> str:
     return "None" if given is None else f"an object of the type {type(given).__name__}"
 
 
-@cache
-def checking_types(function: Callable[..., Any]) -> Callable[..., Any]:
+def checking_types(function: Callable[P, R]) -> Callable[P, R]:
     """Return the function with a check of its arguments' types. A value that is typed as Any is its own to check."""
     signature = inspect.signature(function)
 
     @wraps(function)
-    def checked(*args: Any, **kwargs: Any) -> Any:
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         for name, given in signature.bind(*args, **kwargs).arguments.items():
             parameter = signature.parameters[name]
             for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:

@@ -79,13 +79,13 @@ class Ingested(Shown):
 
     @property
     def sources(self) -> pd.DataFrame:
-        """The `readings` as a table of `graph`, `source`, `kind` and `notes`."""
-        rows = [
-            (graph, reading.source, reading.kind, "; ".join(reading.notes))
-            for graph, readings in self.readings.items()
-            for reading in readings
-        ]
-        return pd.DataFrame(rows, columns=["graph", "source", "kind", "notes"], dtype="str")
+        return readings_table(self.readings)
+
+
+def readings_table(readings: dict[str, list[Reading]]) -> pd.DataFrame:
+    """Return each graph's readings as a table of `graph`, `source`, `kind` and `notes`."""
+    rows = [(graph, own.source, own.kind, "; ".join(own.notes)) for graph in readings for own in readings[graph]]
+    return pd.DataFrame(rows, columns=["graph", "source", "kind", "notes"], dtype="str")
 
 
 def counts_by_graph(graph_columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -39,7 +39,10 @@ def answer(run: Run, queries: pd.DataFrame, top: int) -> pd.DataFrame:
     # Millions of rows repeat a few texts, so those are categories.
     ids = pd.concat([run.entities["id"], run.relations["id"]]).astype("category").array
     table = queries[QUERY].astype("category").take(found["query"]).reset_index(drop=True)
-    return table.assign(candidate=ids.take(found["candidate"]), score=found["score"], confidence=found["confidence"])
+    table = table.assign(candidate=ids.take(found["candidate"]), score=found["score"], confidence=found["confidence"])
+    names = pd.concat([run.entities["name"], run.relations["name"]]).astype("category").array
+    asked = queries["row"].to_numpy() + np.where(queries["task"] == "relation", len(run.entities), 0)
+    return table.assign(name=names.take(asked[found["query"]]), candidate_name=names.take(found["candidate"]))
 
 
 def _candidates(rankers: Rankers, task: str, graph: str) -> Tensor:

@@ -69,11 +69,11 @@ def memory_here() -> int:
 
 def require_room(size: Size, settings: Settings, folder: Path) -> None:
     """Raise an error if the training would not fit in memory, or its run not in `folder`."""
-    _require_memory(size, settings)
+    require_memory(size, settings)
     _require_disk(size, settings, folder)
 
 
-def _require_memory(size: Size, settings: Settings) -> None:
+def require_memory(size: Size, settings: Settings) -> None:
     needed = memory_needed(size, settings)
     available = memory_here()
     if needed > available:

@@ -11,14 +11,17 @@ from kgalign.io.streams.lines import all_lines
 from kgalign.io.tables.delimited import grid_of
 from kgalign.io.tables.formats import read_grid
 from kgalign.io.tables.grid import Grid, as_table
+from kgalign.io.tables.table import Table
 
 
-def read_table(path: Path, columns: Sequence[str], encoding: str, optional: Collection[str] = ()) -> pd.DataFrame:
-    """Return the `columns` of a file whose header names them, in any order and case.
+def read_table(
+    source: Path | Table, columns: Sequence[str], encoding: str, optional: Collection[str] = ()
+) -> pd.DataFrame:
+    """Return the `columns` of a file or a frame whose header names them, in any order and case.
 
     The `optional` ones may have empty cells.
     """
-    grid = read_grid(path, encoding, columns)
+    grid = Grid.of_table(source) if isinstance(source, Table) else read_grid(source, encoding, columns)
     required = [column for column in columns if column not in optional]
     table = grid.columns(required_header(grid, columns, len(columns)), columns, required)
     # Files that were joined together repeat their header, perhaps in another case.

@@ -7,6 +7,7 @@ import pandas as pd
 
 from kgalign.data.dataset import NO_PAIRS
 from kgalign.data.merged import PropertyGraph, Published
+from kgalign.data.notebook import Overview, Shown
 from kgalign.data.results import Predictions
 from kgalign.results.merge import tables
 from kgalign.results.merge.choice import Choices
@@ -21,8 +22,8 @@ from kgalign.results.merge.sources import Sources
 __all__ = ["Choices", "Merged", "Sources", "merge_graphs"]
 
 
-@dataclass(frozen=True)
-class Merged:
+@dataclass(frozen=True, repr=False)
+class Merged(Shown):
     """A merged graph. The crosswalk has each source's id, with the id of its cluster as `class`."""
 
     entities: pd.DataFrame
@@ -50,6 +51,10 @@ class Merged:
     def edges(self) -> pd.DataFrame:
         """The edges as one wide table."""
         return tables.wide_edges(self.graph)
+
+    def overview(self) -> Overview:
+        figures = {"nodes": len(self.graph.nodes), "edges": len(self.graph.edges), "conflicts": len(self.conflicts)}
+        return Overview("Merged", figures, {"Entities": self.entities, "Properties": self.properties})
 
     def files(self) -> dict[str, pd.DataFrame]:
         """Return every table but those of `nodes`, by the name of its file."""
