@@ -9,6 +9,7 @@ from kgalign.data.errors import KgalignError
 if TYPE_CHECKING:
     from kgalign.api.column_rules import rules
     from kgalign.api.datasets import datasets, drop, named_queries, query
+    from kgalign.api.diff import diff
     from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
     from kgalign.api.merge import merge, remove_merged
@@ -31,6 +32,7 @@ __all__ = [
     "Settings",
     "Split",
     "datasets",
+    "diff",
     "download",
     "drop",
     "evaluate",
@@ -57,6 +59,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "kgalign.api.column_rules": ("rules",),
     "kgalign.api.datasets": ("datasets", "drop", "named_queries", "query"),
+    "kgalign.api.diff": ("diff",),
     "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
     "kgalign.api.ingest": ("download", "ingest"),
     "kgalign.api.merge": ("merge", "remove_merged"),

@@ -11,6 +11,7 @@ import click
 from kgalign.cli import (
     datasets,
     demo,
+    diff,
     evaluation,
     explain,
     ingest,
@@ -67,6 +68,7 @@ for command in (
     datasets.list_datasets,
     datasets.query,
     demo.demo,
+    diff.diff,
     evaluation.evaluate,
     explain.explain,
     ingest.download,

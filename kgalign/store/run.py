@@ -102,7 +102,7 @@ class Run:
     evidence: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The tables that explain the links and facts of a `joint` run."""
     attributes: pd.DataFrame | None = None
-    """The columns `entity`, `attribute` and `value`. They are loaded only with the matcher."""
+    """The columns `entity`, `attribute` and `value`. They are loaded only with the matcher, or on request."""
     matcher: Arrays | None = field(default_factory=dict)
     """All that the matcher learned. It is empty if the run keeps none, and None if it was not loaded."""
 
@@ -161,7 +161,7 @@ def read_manifest(folder: Path) -> Manifest:
     return _open_folder(folder).manifest
 
 
-def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False) -> Run:
+def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False, with_attributes: bool = False) -> Run:
     """Read a run of any format up to FORMAT, and check all that is read against its checksum.
 
     Without its `vectors`, a large `joint` run opens at once and still has its links. Any other run needs its vectors
@@ -180,6 +180,7 @@ def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False) -> 
         names = stored.tables()
         evidence_names = [name for name in names if name.endswith(EVIDENCE_SUFFIX)]
         reads_matcher = with_matcher and MATCHER in stored.checksums
+        reads_attributes = reads_matcher or (with_attributes and ATTRIBUTES in names)
         unread_matcher: Arrays | None = None if MATCHER in stored.checksums else {}
         return Run(
             stored.manifest,
@@ -189,7 +190,7 @@ def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False) -> 
             tensors,
             lexicon=stored.table(LEXICON) if LEXICON in names else None,
             evidence={name.removesuffix(EVIDENCE_SUFFIX): stored.table(name) for name in evidence_names},
-            attributes=stored.table(ATTRIBUTES) if reads_matcher else None,
+            attributes=stored.table(ATTRIBUTES) if reads_attributes else None,
             matcher=_read_matcher(stored) if reads_matcher else unread_matcher,
         )
 

@@ -42,6 +42,22 @@ def run_folders(source: Source) -> list[Path]:
     return [folder for folder in folders if ID_PATTERN.fullmatch(folder.name) or (folder / MANIFEST).exists()]
 
 
+def folders_to_compare(source: Source, old: str | Path | None, new: str | Path | None) -> tuple[Path, Path]:
+    """Return the folders of two runs, of any data. By default they are the latest, and the one that came before it."""
+    later = _latest(source) if new is None else _named(source, new)
+    return _previous(source, read_manifest(later)) if old is None else _named(source, old), later
+
+
+def _previous(source: Source, run: Manifest) -> Path:
+    """Return the run that an update started from or, if there is none, the last one that was saved before this."""
+    manifests, _ = read_manifests(source)
+    earlier = [folder for folder, manifest in manifests.items() if manifest.created < run.created]
+    if not earlier:
+        raise KgalignError(f"{source.name!r} has no run before {run.id} to compare it with")
+    previous = run.lineage.previous if run.lineage else None
+    return max(earlier, key=lambda folder: (manifests[folder].id == previous, manifests[folder].created))
+
+
 def _named(source: Source, wanted: str | Path) -> Path:
     given = Path(wanted)
     is_folder = (given / MANIFEST).is_file()
