@@ -151,6 +151,13 @@ def test_results_show_in_short_and_their_text_stays_text(resolution):
     assert "&lt;script&gt;" in resolution._repr_html_()
 
 
+def test_options_of_the_wrong_type_are_refused():
+    with pytest.raises(KgalignError, match="id: Input should be a valid string"):
+        kgalign.Columns(id=3)
+    with pytest.raises(KgalignError, match=r"^matching\.blocking\.nearest: "):
+        kgalign.Settings(matching={"blocking": {"nearest": "many"}})
+
+
 @pytest.mark.parametrize(
     ("graphs", "options", "message"),
     [

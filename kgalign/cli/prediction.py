@@ -20,6 +20,8 @@ from kgalign.cli.options import PATH
 def predict(dataset: str, queries: Path, top: int, output: Path | None, run: str | None, encoding: str) -> None:
     """Rank candidates for a file of queries.
 
+    A query gives entities and relations by their ids or names.
+
     DATASET is a dataset's name, or the folder of an export, which needs no database. Where a name could be
     either, write dataset:NAME or ./NAME.
     """

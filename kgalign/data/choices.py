@@ -1,6 +1,6 @@
 """The base of every set of options: typed, immutable and checked."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -8,20 +8,31 @@ from pydantic_core import ErrorDetails
 from kgalign.data.errors import KgalignError
 
 
+class OptionError(KgalignError, ValueError):
+    """An option has a bad value, or there is no such option."""
+
+
 class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    if not TYPE_CHECKING:  # A type checker makes the signature from the fields.
+
+        def __init__(self, /, **values: Any) -> None:
+            try:
+                super().__init__(**values)
+            except ValidationError as error:
+                raise OptionError("; ".join(map(_cause, error.errors()))) from None
+
+        # With this mark pydantic builds nested groups itself, and so keeps the whole path to a bad value.
+        __init__.__pydantic_base_init__ = True
+
     @classmethod
     def checked(cls, /, **values: Any) -> Self:
-        """Build the options from `values`, and report a bad one as a KgalignError of one line.
+        """Build the options from `values`.
 
         A key may lead into a group of options, as `matching.blocking.nearest` does.
         """
-        try:
-            return cls(**_nested(values))
-        except ValidationError as error:
-            causes = (_cause(problem) for problem in error.errors())
-            raise KgalignError("; ".join(causes)) from None
+        return cls(**_nested(values))
 
 
 def _nested(values: dict[str, Any]) -> dict[str, Any]:
