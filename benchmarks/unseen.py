@@ -18,15 +18,13 @@ import numpy as np
 import pandas as pd
 
 import kgalign
-from benchmarks.withholding import withhold
+from benchmarks.withholding import updated, withhold
 from kgalign.data.dataset import TrainingGraph
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.server import Server
-from kgalign.match.resolver import LINK_THRESHOLD
-from kgalign.match.saved import RunMatcher
 from kgalign.results.links import predicted_links
 from kgalign.store.export import read_export
-from kgalign.store.run import load_run
+from kgalign.store.run import Run
 from kgalign.training import methods
 
 # Each task has its folder, and the number of different tenths that are withheld in turn. One tenth of a small task has
@@ -69,26 +67,21 @@ def choose_tenth(graph: TrainingGraph, is_tables: bool, number: int) -> np.ndarr
     return np.isin(entities.index, eligible[number * size : (number + 1) * size])
 
 
-def links_of_training(graph: TrainingGraph) -> Links:
-    run = methods.train(graph, None, kgalign.Settings())
+def links_of(run: Run) -> Links:
     ends = predicted_links(run)["entity"][["start", "end"]].to_numpy()
     return set(map(frozenset, labels(run.entities)[ends]))
 
 
 def links_of_matching(graph: TrainingGraph, is_withheld: np.ndarray) -> tuple[Links, float]:
-    """Return the links that a saved run gives the entities that it never saw, and the seconds that this takes."""
-    rest, additions = withhold(graph, is_withheld)
-    with tempfile.TemporaryDirectory() as scratch:
-        methods.train(rest, None, kgalign.Settings()).save(Path(scratch, "run"))
-        started = time.monotonic()
-        found = RunMatcher(load_run(Path(scratch, "run"), with_matcher=True)).match(additions)
-    found = found[found["confidence"] >= LINK_THRESHOLD]
-    links = zip(labels(found), labels(found, "other_"), strict=True)
-    return set(map(frozenset, links)), time.monotonic() - started
+    """Return the links after an update has added the entities that a run never saw, and the seconds that it takes."""
+    rest, changes = withhold(graph, is_withheld)
+    run = methods.train(rest, None, kgalign.Settings())
+    started = time.monotonic()
+    return links_of(updated(run, changes)), time.monotonic() - started
 
 
-def labels(table: pd.DataFrame, prefix: str = "") -> np.ndarray:
-    return np.asarray(table[f"{prefix}graph"] + ":" + table[f"{prefix}id"])
+def labels(table: pd.DataFrame) -> np.ndarray:
+    return np.asarray(table["graph"] + ":" + table["id"])
 
 
 def count_right(claimed: Links, truth: Links, withheld: set[str], scored: set[str]) -> tuple[int, int]:
@@ -103,7 +96,7 @@ def measure(folder: Path, tenths: int, server: Server) -> pd.DataFrame:
     graph, truth = load_task(folder, server)
     is_tables = not len(graph.facts)
     scored = set(labels(graph.entities)) if is_tables else set[str]().union(*truth)
-    trained_links = links_of_training(graph)
+    trained_links = links_of(methods.train(graph, None, kgalign.Settings()))
     rows = []
     for number in range(tenths):
         is_withheld = choose_tenth(graph, is_tables, number)

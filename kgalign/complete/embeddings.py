@@ -39,7 +39,8 @@ class Embeddings:
         self.settings = settings
         self.generator = generator or torch.Generator(graph.device).manual_seed(settings.seed)
         self.dtype = product_dtype(graph.device)
-        width = 2 * settings.dimensions
+        # Where there is no relation, nothing is ever learned, and wide vectors would only fill the run.
+        width = 2 * settings.dimensions if len(graph.relation_clusters) else 2
         self.entities = self._new_table(graph.entity_clusters, width)
         self.relations = self._new_table(graph.relation_clusters, 2 * width)
         if not settings.reciprocal:

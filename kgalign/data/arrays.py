@@ -110,6 +110,12 @@ def sorted_join(wanted: Rows, ordered: Rows) -> tuple[Rows, Rows]:
     return expand_ranges(starts, np.searchsorted(ordered, wanted, "right") - starts)
 
 
+def positions_in(ordered: Rows, wanted: Rows) -> Rows:
+    """Return the position of each wanted number among the sorted ones, or -1."""
+    positions = ordered.searchsorted(wanted)
+    return np.where(np.r_[ordered, -1][positions] == wanted, positions, -1)
+
+
 def rows_in(rows: Rows, others: Rows) -> Mask:
     """Return whether each whole row of one table is also a row of the other."""
     return np.asarray(pd.MultiIndex.from_arrays(rows.T).isin(pd.MultiIndex.from_arrays(others.T)))

@@ -1,7 +1,8 @@
 """The entities that are to be matched, with what their evidence is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,27 +15,39 @@ from kgalign.data.rules.rule import Column
 from kgalign.data.settings import Settings
 from kgalign.data.vocabulary import NAMES, RELATED_NAME, TYPE, is_blank
 from kgalign.match.adjacency import Adjacency
+from kgalign.match.census import Census, SavedCensus
 from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.constraints import Constraints
 from kgalign.match.terms import Level, entity_levels
 from kgalign.text.identifiers import identifier_words
 from kgalign.text.literals import normalise_text
+from kgalign.text.ngrams import digests
 
 StatedColumn = tuple[int, str | None]
 """The number of a graph, and one of its attributes or None for its names."""
 
 
+class Newcomers(NamedTuple):
+    """The entities for whose sake an excerpt was made."""
+
+    is_new: Mask
+    x: Rows
+    y: Rows
+    """Each of them, as x, with each of its candidates in the other graphs."""
+
+
 @dataclass(frozen=True)
 class Entities:
-    """The entities of a graph that is `in_content_order`, so that each graph's rows follow those of the one before."""
+    """All entities of some graphs, or an excerpt of them. Each graph's rows follow those of the one before."""
 
     graph: TrainingGraph
     adjacency: Adjacency
     """All facts, including any that a round is not to see."""
     settings: Settings
     device: torch.device
-    serial_numbers: Rows | None = None
-    """Each entity's row when the matcher was fitted, with new entities after those. By default it is its row now."""
+    census: Census = field(default_factory=Census)
+    newcomers: Newcomers | None = None
+    """An excerpt has these, since no index can be searched within it."""
     representatives: Rows | None = None
     """Where the graph has its duplicates collapsed, the row that stands for each entity."""
 
@@ -146,16 +159,36 @@ class Entities:
 
     @property
     def has_names(self) -> bool:
-        return bool((self.names != "").any())
+        return self.census.figure("has names", lambda: bool((self.names != "").any()))
+
+    @property
+    def has_facts(self) -> bool:
+        return self.census.figure("has facts", lambda: bool(len(self.graph.facts)))
 
     @property
     def are_records(self) -> bool:
         """Whether the entities are described by values, or by their names alone, and not by names and facts."""
-        return self.has_values or not len(self.graph.facts)
+        return self.has_values or not self.has_facts
 
     @property
     def has_values(self) -> bool:
-        return bool(len(entities_with_values(self.graph)))
+        return self.census.figure("has values", lambda: bool(len(entities_with_values(self.graph))))
+
+    @property
+    def graph_sizes(self) -> Rows:
+        """The number of entities in each whole graph."""
+        return self.census.figure("graph sizes", lambda: np.bincount(self.graphs))
+
+    def census_of_whole(self) -> SavedCensus:
+        """Return the census, with all that any excerpt may ask about these entities as a whole."""
+        whole = {"has names": self.has_names, "has facts": self.has_facts, "has values": self.has_values}
+        saved = self.census.to_saved()
+        return saved.model_copy(update={"figures": saved.figures | whole | {"graph sizes": self.graph_sizes}})
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        """A hash of each entity's graph and id."""
+        return digests((self.graph.entities["graph"] + "\t" + self.graph.entities["id"]).tolist())
 
 
 def entities_with_values(graph: TrainingGraph) -> Rows:

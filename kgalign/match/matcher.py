@@ -126,7 +126,7 @@ class Matcher(State):
             evidence=state.evidence,
             scorer=corrected.scorer,
             decisions=corrected.decisions,
-            prior=progress.prior,
+            prior=progress.prior.recounted(resolver),
             lookalikes=corrected.lookalikes,
             optimistic_overlap=rounds.training.optimistic_overlap,
         )
@@ -157,8 +157,7 @@ class Matcher(State):
         links_by_round: list[float] = []
         if not has_converged:
             matches, links_by_round = self._converge(prepared, against, only)
-        prior = self.prior.recounted(stages.resolver)
-        matches, context, attributions = self._run_round(prepared, matches, prior, only, is_last=True)
+        matches, context, attributions = self._run_round(prepared, matches, self.prior, only, is_last=True)
         return MatchResult(matches, context, attributions, [*links_by_round, matches.expected_links()])
 
     def score(self, prepared: IndexedEntities, pairs: Pairs, context: Context) -> Reals:
@@ -196,7 +195,7 @@ class Matcher(State):
     ) -> tuple[Matches, list[float]]:
         """Run optimistic rounds until the links stop changing. Return them, and their number after each round."""
         stages = prepared.stages
-        prior = self.prior.recounted(stages.resolver).at_least(self.optimistic_overlap)
+        prior = self.prior.at_least(self.optimistic_overlap)
         links_by_round = []
         for number in range(stages.parameters.max_rounds):
             if before_round:

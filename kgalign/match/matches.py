@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from kgalign.data.arrays import NO_ROWS, Mask, Sparse
+from kgalign.data.arrays import NO_ROWS, Mask, Reals, Sparse
 from kgalign.data.dataset import Rows
+from kgalign.data.renumbering import Renumbering
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.pairs import Pairs, count_graphs
 from kgalign.match.resolver import Resolver
@@ -60,12 +61,20 @@ class Matches(State):
     def expected_links(self) -> float:
         return round(float(self.probabilities.sum(dtype=np.float64)), 1)
 
-    def renumbered(self, rows: Rows, graphs: Rows) -> Self:
-        """Return the matches among more entities, which have these `graphs` and hold the old ones at these `rows`."""
-        runners_up = np.full((len(graphs), count_graphs(graphs)), -1)
-        runners_up[rows] = np.where(self.runners_up < 0, -1, rows[self.runners_up])
-        changes = {"graphs": graphs, "x": rows[self.x], "y": rows[self.y], "runners_up": runners_up}
-        return self.model_copy(update=changes)
+    def renumbered(self, rows: Renumbering, graphs: Rows) -> Self:
+        """Return the matches among the new rows, which have these `graphs`."""
+        x, y = rows.new_rows[self.x], rows.new_rows[self.y]
+        runners_up = rows.moved(np.r_[rows.new_rows, -1][self.runners_up], -1)
+        changes = {"graphs": graphs, "x": x, "y": y, "runners_up": runners_up}
+        return self.model_copy(update=changes).where((x >= 0) & (y >= 0))
+
+    def followed_by(self, other: "Matches") -> Self:
+        """Return these matches and those of other pairs of the same rows."""
+        return self.model_copy(update={name: np.r_[getattr(self, name), getattr(other, name)] for name in BY_PAIR})
+
+    def links_by_graphs(self) -> Reals:
+        """Return the expected number of links between each two graphs, shape (graphs, graphs)."""
+        return self.pairs.sums_by_graphs(self.probabilities)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgalign.data.arrays import Mask, Reals, Sparse, group_maxima, nonzeros, symmetric_matrix
+from kgalign.data.arrays import Mask, Reals, Sparse, group_maxima, group_sums, nonzeros, symmetric_matrix
 from kgalign.data.dataset import Rows
 
 
@@ -53,6 +53,12 @@ class Pairs:
         """Return a symmetric matrix of the probabilities that lie above the threshold."""
         kept = probabilities > threshold
         return symmetric_matrix(self.x[kept], self.y[kept], probabilities[kept], len(self.graphs))
+
+    def sums_by_graphs(self, values: Reals) -> Reals:
+        """Return the sum of the pairs' values between each two graphs, as a symmetric table (graphs, graphs)."""
+        count = self.graph_count
+        table = group_sums(self.graphs[self.x] * count + self.graphs[self.y], values, count**2).reshape(count, count)
+        return table + table.T
 
     def query_maxima(self, scores: Reals) -> Reals:
         """Return the best score in each pair's two queries, shape (2, pairs). Scores are 0 or more."""

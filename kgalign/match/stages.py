@@ -78,7 +78,10 @@ class Stages:
             proposals.append(candidates.linked_to_one_row(context, blocking))
         if is_last:
             proposals.append(candidates.runners_up(before))
-        pairs = candidates.candidate_pairs(proposals, context)
+        return self.permitted(candidates.candidate_pairs(proposals, context))
+
+    def permitted(self, pairs: Pairs) -> Pairs:
+        """Return the pairs that no kind of evidence rules out."""
         for evidence in self.evidence:
             pairs = pairs.where(evidence.permits(pairs))
         return pairs

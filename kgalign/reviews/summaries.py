@@ -22,7 +22,7 @@ def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
     pairs = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
     weights = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
     names = weights.columns.tolist()
-    summaries = [_weights_summary(names, row) for row in weights.to_numpy().tolist()]
+    summaries = [weights_summary(names, row) for row in weights.to_numpy().tolist()]
     if kind == "entity" and "lookalikes" in run.evidence:
         reasons = pairs.merge(run.evidence["lookalikes"], how="left")["reason"]
         for position, reason in reasons.dropna().items():
@@ -35,7 +35,8 @@ def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
     return summaries
 
 
-def _weights_summary(names: list[str], weights: list[float]) -> str:
+def weights_summary(names: list[str], weights: list[float]) -> str:
+    """List the kinds of evidence that weigh most. A pair with no weights was not scored itself."""
     if np.isnan(weights).any():
         return IMPLIED
     ranked = sorted(zip(weights, names, strict=True), reverse=True)

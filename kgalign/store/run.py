@@ -48,6 +48,21 @@ def _new_id() -> str:
     return f"{datetime.now(UTC):{ID_TIME_FORMAT}}-{token_hex(2)}"
 
 
+class GraphDrift(BaseModel):
+    """What a training saw of one graph, and what updates have done to it since."""
+
+    entities: int
+    linked: int
+    """The number of those that had any link."""
+    columns: list[str]
+    changed: int = 0
+    """The number of entities that were added, changed or deleted."""
+    added: int = 0
+    added_linked: int = 0
+    new_columns: list[str] = []
+    new_relations: list[str] = []
+
+
 class Lineage(BaseModel):
     """How a run came from a training by way of updates."""
 
@@ -56,6 +71,7 @@ class Lineage(BaseModel):
     previous: str
     """The id of the run that the last update started from."""
     updates: int
+    graphs: dict[str, GraphDrift] = {}
     drift: list[str] = []
     """The ways in which the data has moved so far from what the training saw that it should be repeated."""
 
@@ -80,6 +96,12 @@ class Manifest(BaseModel):
     def has_confidences(self) -> bool:
         """Whether the run stores its links with confidences. Other runs rank links by their vectors."""
         return self.settings.method == "joint"
+
+    def successor(self, source: Source, lineage: Lineage | None = None) -> "Manifest":
+        """Return the manifest of a new run of this data, with the same model."""
+        return self.model_copy(
+            update={"id": _new_id(), "created": datetime.now(UTC), "source": source, "lineage": lineage}
+        )
 
     def check_trained_on(self, source: Source) -> None:
         if self.source.fingerprint != source.fingerprint:

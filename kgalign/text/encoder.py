@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -28,21 +29,40 @@ MAX_DRIFT = 0.3  # A unit vector in 8 bits may be this far from the exact one, w
 TEST_NAMES = ["Paris", "water", "1984", "Москва", "東京"]
 CACHE_TIMEOUT_SECONDS = 60
 
+_KEPT_ENCODERS: ContextVar[dict[str, "Encoder"]] = ContextVar("encoders")
+
 
 def encode(names: Sequence[str], model: str, device: torch.device) -> Tensor:
     """Return a unit vector for each name, shape (names, dimensions), in half precision and on the CPU."""
     encoder = None
     if models.identity(model) is None:
-        encoder = Encoder(model, device)  # This fetches the model, whose revision is known from then on.
+        encoder = _encoder(model, device)  # This fetches the model, whose revision is known from then on.
     with _opened_cache(models.identity(model) or model) as cache:
         vectors = cache.look_up(set(names))
         if missing := sorted(set(names) - vectors.keys()):
             log.info("Encoding %s names with %s (%s are cached)", f"{len(missing):,}", model, f"{len(vectors):,}")
-            for batch in _encoded(missing, encoder or Encoder(model, device)):
+            for batch in _encoded(missing, encoder or _encoder(model, device)):
                 cache.add(batch)
                 vectors |= batch
     joined = bytearray().join(vectors[name] for name in names)
     return torch.from_numpy(np.frombuffer(joined, np.float16).reshape(len(names), -1))
+
+
+@contextmanager
+def keeping_encoders(encoders: dict[str, "Encoder"]) -> Iterator[None]:
+    """Within the block, a model that has to be loaded is kept in `encoders`, and taken from there the next time."""
+    token = _KEPT_ENCODERS.set(encoders)
+    try:
+        yield
+    finally:
+        _KEPT_ENCODERS.reset(token)
+
+
+def _encoder(model: str, device: torch.device) -> "Encoder":
+    encoders = _KEPT_ENCODERS.get({})
+    if model not in encoders:
+        encoders[model] = Encoder(model, device)
+    return encoders[model]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple, Self
 
@@ -43,10 +44,23 @@ class Tokens(NamedTuple):
         return cls(matrix, digests(list(column_of)))
 
 
-class Vocabulary(State):
-    """How many of some documents hold each token. A token is known by its digest."""
+class Keyed(State):
+    """A table whose rows are known by the digests of some texts."""
 
     digests: np.ndarray
+
+    def rows_of(self, wanted: np.ndarray) -> Rows:
+        """Return the row of each digest, or -1."""
+        return np.asarray(self._index.get_indexer(wanted), np.int64)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.digests)
+
+
+class Vocabulary(Keyed):
+    """How many of some documents hold each token."""
+
     frequencies: np.ndarray
     documents: int
 
@@ -59,7 +73,7 @@ class Vocabulary(State):
 
     def idf(self, tokens: Tokens) -> Reals:
         """Return the inverse document frequency of each column. A token that was never seen is as rare as any."""
-        rows = find_digests(self.digests, tokens.digests)
+        rows = self.rows_of(tokens.digests)
         frequencies = np.where(rows < 0, 1, self.frequencies[rows].clip(1))
         return np.asarray(np.log1p(self.documents / frequencies), np.float32)
 
@@ -69,7 +83,7 @@ class Vocabulary(State):
         return unit_rows(sp.csr_array((self.idf(tokens)[matrix.indices], matrix.indices, matrix.indptr), matrix.shape))
 
 
-def digests(texts: Sequence[str]) -> np.ndarray:
+def digests(texts: Sequence[str] | np.ndarray) -> np.ndarray:
     """Return a 64-bit hash of each text. Runs store these, so the hash is part of their format."""
     return np.asarray(pd.util.hash_array(np.array(texts, np.object_), categorize=False))
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from kgalign.match.census import Census
 from kgalign.match.values.alignment import EQUAL, INITIAL, MISSPELLED, SHORTENED, WordLists
 from kgalign.text.cell_reading import normalise_text
 from kgalign.text.sounds import consonants
@@ -18,7 +19,7 @@ TEXTS = st.text() | PIECES.map("".join) | PIECES.map(" ".join)
 
 def agreements(*texts):
     """Return for each of the first two texts how well the other accounts for each of its words."""
-    lists = WordLists([split_words(text) for text in texts])
+    lists = WordLists([split_words(text) for text in texts], np.ones(len(texts)), Census(), "texts")
     return [side.agreement.tolist() for side in lists.align(np.array([0]), np.array([1]))]
 
 

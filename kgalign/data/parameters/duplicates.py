@@ -119,6 +119,8 @@ class DuplicateParameters(Choices):
     """It stops earlier, after the second, once the number of links changes by less than this share."""
     initial_rate: PositiveFloat = 0.3
     """The first pass takes an entity to have this many duplicates."""
+    lookup_rate: PositiveFloat = 1
+    """A record that is looked up is taken to have at least this many."""
     iterations: PositiveInt = 10
     """Each later pass takes this many steps of expectation-maximisation before the check, and as many after it."""
     max_pairs: PositiveInt = 50_000

@@ -16,6 +16,8 @@ from kgalign.data.parameters.values import FieldParameters, ValueParameters
 class BlockingParameters(Choices):
     nearest: int = Field(default=5, ge=3)
     """Each index of names or values proposes this many candidates for an entity in each other graph."""
+    nearest_later: PositiveInt = 12
+    """An entity that comes after the training gets this many from each of the indexes that the run keeps."""
     background_skips: NonNegativeInt = 2
     """A margin's background leaves out this many of those, so that it barely depends on a true partner."""
     margin_ceiling: float = Field(default=1.05, gt=1)
@@ -101,6 +103,8 @@ class ResolverParameters(Choices):
     """While links are still being found from known ones, the overlap is taken to be this at least."""
     min_overlap: Probability = 0.01
     """The estimated overlap is never lower than this."""
+    lookup_overlap: Probability = 0.5
+    """A record that is looked up has a partner as often as if the graphs overlapped this far."""
     max_overlap: Probability = 0.85
     """It is never higher than this."""
 

@@ -15,13 +15,14 @@ def acronym_pairs(names: NameWords, parameters: BlockingParameters) -> tuple[Row
     """Return the pairs of entities in which one name begins with the initials of the other's first words."""
     short = [(row, words[0]) for row, words in enumerate(names.texts) if words and len(words[0]) in ACRONYM_LENGTHS]
     first_words = {word for _, word in short}
-    long = [(row, acronym) for row, words in enumerate(names.texts) for acronym in _acronyms(words) & first_words]
+    long = [(row, acronym) for row, words in enumerate(names.texts) for acronym in acronyms(words) & first_words]
     left, right = (_selective(keys, parameters) for keys in (short, long))
     i, j = left.merge(right, on="acronym")[["row_x", "row_y"]].to_numpy(np.int64).T
     return names.owners[i], names.owners[j]
 
 
-def _acronyms(words: list[str]) -> set[str]:
+def acronyms(words: list[str]) -> set[str]:
+    """Return the initials of the first two or more words, with and without the minor ones."""
     initials = "".join(word[0] for word in words), "".join(word[0] for word in words if word not in MINOR_WORDS)
     return {letters[:length] for letters in initials for length in ACRONYM_LENGTHS[: max(len(letters) - 1, 0)]}
 

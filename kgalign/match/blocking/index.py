@@ -24,6 +24,7 @@ from kgalign.data.arrays import (
 )
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.matching import BlockingParameters
+from kgalign.match.entities import Entities
 from kgalign.match.pairs import count_graphs
 
 
@@ -31,18 +32,14 @@ class Index:
     """Vectors of entities. It proposes each entity's nearest in every other graph, and says how similar a pair is.
 
     The first rows of `vectors` are the entities' own. Any further rows are further names, and `owners` has the entity
-    of every row. The search goes by `keys` where those are cheaper than the vectors.
+    of every row. The search goes by `keys` where those are cheaper than the vectors. The census knows the index by
+    its `name`.
     """
 
     def __init__(
-        self,
-        vectors: Vectors,
-        graphs: Rows,
-        parameters: BlockingParameters,
-        device: torch.device,
-        keys: Vectors | None = None,
-        owners: Rows | None = None,
+        self, name: str, vectors: Vectors, entities: Entities, keys: Vectors | None = None, owners: Rows | None = None
     ) -> None:
+        graphs, parameters = entities.graphs, entities.parameters.blocking
         keys = vectors if keys is None else keys
         owners = np.arange(len(graphs)) if owners is None else owners
         self._graphs = graphs
@@ -50,21 +47,28 @@ class Index:
         self._row_graphs = graphs[owners]
         self._rows_of = sparse_matrix(owners, np.arange(len(owners)), 1, (len(graphs), len(owners)))
         self._own_keys = keys[: len(graphs)]
-        self._search = partial(nearest_pairs, k=parameters.nearest, parameters=parameters, device=device)
+        self._search = partial(nearest_pairs, k=parameters.nearest, parameters=parameters, device=entities.device)
         self._cosines = PairCache(partial(pair_products, vectors))
 
         graph_count = count_graphs(graphs)
-        x, y = self._search(keys, self._row_graphs, np.ones((len(owners), graph_count), bool))
-        self.nearest = owners[x], owners[y]
+        newcomers = entities.newcomers
+        if newcomers:
+            _, x, y = column_pairs(self._rows_of, newcomers.x, newcomers.y)
+        else:
+            x, y = self._search(keys, self._row_graphs, np.ones((len(owners), graph_count), bool))
+        cosines = self._cosines(x, y)
+        ranks = group_ranks(x * graph_count + self._row_graphs[y], cosines)
+        is_near = ranks < parameters.nearest
+        self.nearest = owners[x[is_near]], owners[y[is_near]]
         """Each entity with each of its nearest."""
 
-        cosines = self._cosines(x, y)
-        is_background = group_ranks(x * graph_count + self._row_graphs[y], cosines) >= parameters.background_skips
+        is_background = is_near & (ranks >= parameters.background_skips)
         cells = x[is_background], self._row_graphs[y[is_background]]
-        self._background = np.zeros((len(owners), graph_count), np.float32)
-        np.add.at(
-            self._background, cells, cosines[is_background] / max(parameters.nearest - parameters.background_skips, 1)
-        )
+        background = np.zeros((len(owners), graph_count), np.float32)
+        np.add.at(background, cells, cosines[is_background] / max(parameters.nearest - parameters.background_skips, 1))
+        row_digests = entities.digests[owners] + group_ranks(owners, np.zeros(len(owners))).astype(np.uint64)
+        is_new = newcomers.is_new[owners] if newcomers else None
+        self._background = entities.census.measures(f"background of {name}", row_digests, background, is_new)
 
     def nearest_among(self, searched: Mask) -> tuple[Rows, Rows]:
         """Search again among the entities that are `searched` for a partner in a graph, shape (entities, graphs)."""

@@ -32,7 +32,11 @@ def candidate_pairs(
     if descriptions:
         vectors, _, _ = descriptions.vectors()
         proposals.append(_nearest(entities, vectors, np.arange(len(entities))))
-    x, y = unique_pairs(*concatenate_pairs(proposals))
+    return searchable(entities, *unique_pairs(*concatenate_pairs(proposals)))
+
+
+def searchable(entities: Entities, x: Rows, y: Rows) -> Pairs:
+    """Return those of some pairs whose two entities are of kinds that may be duplicates."""
     is_searched = may_be_duplicates(entities)
     are_alike = are_comparable(entities.levels[x], entities.levels[y])
     return Pairs(x, y, entities.graphs).where((x != y) & is_searched[x] & is_searched[y] & are_alike)

@@ -13,17 +13,26 @@ from kgalign.match.duplicates.comparison import Comparison, Outcomes
 from kgalign.match.duplicates.facts import NeighbourComparison, RoleComparison
 from kgalign.match.duplicates.name_levels import NameLevels
 from kgalign.match.duplicates.names import NameComparison
-from kgalign.match.duplicates.values import TypeComparison, ValueComparison, telling_types
+from kgalign.match.duplicates.values import TellingTypes, TypeComparison, ValueComparison
 from kgalign.match.entities import Entities
 from kgalign.match.lookalikes.aspects import Observations, merged
 from kgalign.match.lookalikes.fields import MOSTLY, field_observations
 from kgalign.match.pairs import Pairs
 from kgalign.match.values import headings
 from kgalign.match.values.columns import Column
-from kgalign.match.values.descriptions import Descriptions
+from kgalign.match.values.descriptions import Descriptions, ValueModel
 from kgalign.match.values.own_values import Field
+from kgalign.store.state import State
 
 MIN_RELATED_COVERAGE = 0.3  # Two names in which a word is replaced are similar if they have this much in common.
+
+
+class ComparedParts(State):
+    """What the entities of a graph are compared by, besides their names and facts."""
+
+    values: ValueModel | None
+    fields: list[Field]
+    has_types: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class ComparisonVector:
     clusters: Rows
     """The provisional clusters, which the comparisons take for the graph's things."""
     comparisons: list[Comparison]
+    parts: ComparedParts
 
     @property
     def of_values(self) -> list[ValueComparison]:
@@ -53,34 +63,55 @@ class ComparisonVector:
 
 
 class GraphEvidence:
-    """The names, values and types of the entities of one graph, read once for all passes."""
+    """The names, values and types of the entities of one graph, read once for all passes.
 
-    def __init__(self, entities: Entities) -> None:
+    An excerpt is read as the `saved` parts say.
+    """
+
+    def __init__(self, entities: Entities, saved: ComparedParts | None = None) -> None:
         self.entities = entities
         self._names = NameLevels(entities) if entities.has_names else None
-        self._descriptions = Descriptions(entities, None) if entities.has_values else None
-        self._fields = _compared_fields(self._descriptions) if self._descriptions else []
-        self._types = telling_types(entities)
-        self.copies = copies(self._descriptions) if self._descriptions else np.arange(len(entities))
-        """The first row that reads the same as each."""
-        self.candidates = candidate_pairs(entities, self._names, self._descriptions, self.copies)
+        self._descriptions = Descriptions(entities, saved.values if saved else None) if entities.has_values else None
+        self._types = TellingTypes.of(entities) if saved is None or saved.has_types else None
+        self.parts = saved or ComparedParts(
+            values=self._descriptions.model if self._descriptions else None,
+            fields=_compared_fields(self._descriptions) if self._descriptions else [],
+            has_types=bool(self._types and self._types.members.nnz),
+        )
 
-    def comparisons(self, clusters: Rows, is_first_pass: bool) -> ComparisonVector:
+    @cached_property
+    def copies(self) -> Rows:
+        """The first row that reads the same as each."""
+        return copies(self._descriptions) if self._descriptions else np.arange(len(self.entities))
+
+    @cached_property
+    def candidates(self) -> Pairs:
+        return candidate_pairs(self.entities, self._names, self._descriptions, self.copies)
+
+    def comparisons(
+        self, clusters: Rows, counts_namesakes: bool = False, has_candidates: bool = False
+    ) -> ComparisonVector:
+        """Return the comparisons under these provisional clusters.
+
+        A search `has_candidates`, which show how alike different things can be. Before it has found any cluster, it
+        cannot tell duplicates from namesakes, so only later passes have `counts_namesakes`.
+        """
         entities = self.entities
-        related = self._related.where(clusters[self._related.x] != clusters[self._related.y])
+        related = no_pairs = Pairs(NO_ROWS, NO_ROWS, entities.graphs)
+        if has_candidates:
+            related = self._related.where(clusters[self._related.x] != clusters[self._related.y])
         comparisons: list[Comparison] = []
         if self._names:
-            # Before any cluster is found, duplicates and namesakes cannot be told apart.
-            candidates = self.candidates.where(NO_ROWS) if is_first_pass else self.candidates
+            candidates = self.candidates if counts_namesakes else no_pairs
             comparisons.append(NameComparison(entities, self._names, clusters, candidates))
-        if self._descriptions:
-            comparisons += [ValueComparison(self._descriptions, field, clusters, related) for field in self._fields]
-        if self._types.nnz:
+        if descriptions := self._descriptions:
+            comparisons += [ValueComparison(descriptions, field, clusters, related) for field in self.parts.fields]
+        if self._types and self.parts.has_types:
             comparisons.append(TypeComparison(entities, self._types))
         # Values that are reached by facts already say what those facts say.
-        if len(entities.graph.facts) and not any(field.path for field in self._fields):
+        if entities.has_facts and not any(field.path for field in self.parts.fields):
             comparisons += [NeighbourComparison(entities, clusters, related), RoleComparison(entities, related)]
-        return ComparisonVector(entities, clusters, comparisons)
+        return ComparisonVector(entities, clusters, comparisons, self.parts)
 
     @cached_property
     def _related(self) -> Pairs:

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from kgalign.data.clusters import connected_clusters
+from kgalign.data.dataset import Rows
 from kgalign.data.results import Figures
 from kgalign.match.duplicates.comparison import MISSING
 from kgalign.match.duplicates.search import GraphDuplicates
@@ -14,8 +15,8 @@ from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.values.shown import heaviest_values
 
 
-def tables(found: GraphDuplicates) -> dict[str, pd.DataFrame]:
-    """Return the pairs' rows for the tables "entity", "values" and "lookalikes"."""
+def tables(found: GraphDuplicates, rows: Rows) -> dict[str, pd.DataFrame]:
+    """Return the pairs' lines for the tables "entity", "values" and "lookalikes", in the entities' `rows` among all."""
     scores, model = found.scores, found.model
     vector = model.vector
     labels = [own.label for own in vector.comparisons]
@@ -36,7 +37,7 @@ def tables(found: GraphDuplicates) -> dict[str, pd.DataFrame]:
         evidence["lookalikes"] = reasons_table(
             model.lookalikes, pairs, observations, checks[is_doubted], is_set_aside[is_doubted]
         )
-    return evidence
+    return {kind: table.assign(x=rows[table["x"]], y=rows[table["y"]]) for kind, table in evidence.items()}
 
 
 def figures(found: GraphDuplicates) -> Figures:

@@ -30,10 +30,13 @@ class FactComparison(Comparison):
     def __init__(self, entities: Entities, related: Pairs) -> None:
         self.assumed_share = entities.parameters.duplicates.assumed_fact_share
         self._degree = entities.adjacency.degree
+        self._u = entities.census.figure(f"u of {self.caption}", lambda: self._estimate_u(entities, related))
+
+    def _estimate_u(self, entities: Entities, related: Pairs) -> Reals:
         rows = self._comparable(related.x, related.y)
         counts = np.bincount(self._levels(related.x[rows], related.y[rows]), minlength=len(self.assumed_u))
         assumed = entities.parameters.duplicates.assumed_pairs * self.assumed_u
-        self._u = (counts + assumed) / (counts + assumed).sum()
+        return np.asarray((counts + assumed) / (counts + assumed).sum())
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         rows = self._comparable(x, y)

@@ -11,9 +11,11 @@ from kgalign.data.dataset import Rows
 from kgalign.data.progress import log
 from kgalign.data.results import Figures
 from kgalign.match.duplicates import explanation
+from kgalign.match.duplicates.evidence import GraphEvidence
 from kgalign.match.duplicates.graphs import alone
 from kgalign.match.duplicates.model import PairModel
 from kgalign.match.duplicates.policy import is_worth_searching, judge
+from kgalign.match.duplicates.saved import SavedGraph, SavedPairModel
 from kgalign.match.duplicates.search import search
 from kgalign.match.entities import Entities
 from kgalign.match.resolver import LINK_THRESHOLD, Clustering
@@ -39,6 +41,8 @@ class FoundDuplicates(NamedTuple):
     """Each searched graph's rows for the run's tables of evidence."""
     figures: list[Figures]
     """What the search has learned about each graph that has any duplicates."""
+    saved: list[SavedGraph]
+    """What the run keeps of each graph."""
 
 
 def find_duplicates(entities: Entities) -> FoundDuplicates:
@@ -50,6 +54,7 @@ def find_duplicates(entities: Entities) -> FoundDuplicates:
     graphs = {}
     evidence: dict[str, list[pd.DataFrame]] = {}
     figures = []
+    saved = []
     for number, name in enumerate(entities.graph_names):
         rows, own = alone(entities, number)
         expects_duplicates = is_alone or name in settings.duplicates
@@ -58,22 +63,38 @@ def find_duplicates(entities: Entities) -> FoundDuplicates:
         if name not in settings.unique and is_worth_searching(own, expects_duplicates):
             log.info("Looking for duplicates in %s", name)
             found = search(own, has_known_partner[rows])
-        if found and len(found.confidences):
+        if found:
             verdict = judge(found, expects_duplicates)
             found = found._replace(confidences=verdict.confidences)
             rate = max(rate, verdict.rate)
-            ends = {"x": rows[found.scores.x], "y": rows[found.scores.y]}
-            tables.append(pd.DataFrame(ends | {"confidence": found.confidences}))
-            for kind, table in explanation.tables(found).items():
-                evidence.setdefault(kind, []).append(table.assign(x=rows[table["x"]], y=rows[table["y"]]))
+        if found and len(found.confidences):
+            tables.append(found.pairs(rows))
+            for kind, table in explanation.tables(found, rows).items():
+                evidence.setdefault(kind, []).append(table)
             figures.append({"graph": name, "held_back": verdict.held_back} | explanation.figures(found))
         if rate and not is_alone:
             graphs[number] = GraphWithDuplicates(rate, rows[0], found.model if found else None)
+        model = found.model if found else _assumed_model(own)
+        saved.append(
+            SavedGraph(
+                model=SavedPairModel.of(model) if model else None,
+                # A lone graph that is still too small to be searched may get its duplicates later.
+                is_searched=found is not None or (expects_duplicates and name not in settings.unique),
+                expects_duplicates=expects_duplicates,
+                shared_rate=rate if number in graphs else 0,
+            )
+        )
 
     table = _without_contradictions(pd.concat(tables, ignore_index=True), entities)
     representatives = _representatives(entities, table[table["confidence"] >= LINK_THRESHOLD], has_known_partner)
     figures = [own for own in figures if own["links"] or own["held_back"]]
-    return FoundDuplicates(Duplicates.of(table, representatives), graphs, evidence, figures)
+    return FoundDuplicates(Duplicates.of(table, representatives), graphs, evidence, figures, saved)
+
+
+def _assumed_model(entities: Entities) -> PairModel | None:
+    """Return the model of a graph that is not searched, if its entities have anything to compare."""
+    vector = GraphEvidence(entities).comparisons(np.arange(len(entities)))
+    return PairModel.assumed(vector) if vector.comparisons else None
 
 
 def _without_contradictions(pairs: pd.DataFrame, entities: Entities) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from kgalign.data.arrays import Mask
 from kgalign.data.clusters import merged_facts
 from kgalign.data.dataset import Rows, TrainingGraph
+from kgalign.data.settings import Settings
 from kgalign.data.vocabulary import NAMES, OTHER_NAME, TYPE
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
@@ -33,13 +34,16 @@ def alone(entities: Entities, number: int) -> tuple[Rows, Entities]:
         rejected=_rejected_among(graph, is_own),
         rules=tuple(rule for rule in rules if rule.columns),
     )
+    return rows, Entities(own, Adjacency.of(own), inside_graph(entities.settings), entities.device)
+
+
+def inside_graph(settings: Settings) -> Settings:
+    """Return the settings under which the entities of one graph are compared with each other."""
     # Duplicates make any field less unique. Further names are only looked up, as a thesaurus repeats them freely.
-    parameters = entities.parameters
+    parameters = settings.matching
     values = parameters.values.model_copy(update={"min_unique_share": parameters.duplicates.min_unique_share})
     names = parameters.names.model_copy(update={"max_names": 1})
-    parameters = parameters.model_copy(update={"values": values, "names": names})
-    settings = entities.settings.model_copy(update={"matching": parameters})
-    return rows, Entities(own, Adjacency.of(own), settings, entities.device)
+    return settings.model_copy(update={"matching": parameters.model_copy(update={"values": values, "names": names})})
 
 
 def collapsed(entities: Entities, representatives: Rows) -> Entities:

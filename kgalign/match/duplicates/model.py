@@ -64,7 +64,7 @@ class PairModel:
 
     @property
     def prior_log_odds(self) -> float:
-        return float(np.log(self.rate / len(self.vector.entities)))
+        return float(np.log(self.rate / self.vector.entities.graph_sizes[0]))
 
     def match_weights(self, x: Rows, y: Rows) -> Reals:
         """Return log(m / u), or NaN where there is nothing to compare, shape (pairs, comparisons)."""

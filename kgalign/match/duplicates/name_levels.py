@@ -17,6 +17,7 @@ from kgalign.match.values.alignment import MISSPELLED, AlignedWords
 from kgalign.match.values.differences import TextDifference
 from kgalign.match.values.names import NameWords
 from kgalign.text.core_names import TITLES, CoreName, core_name
+from kgalign.text.ngrams import digests
 from kgalign.text.word_classes import FILLER_WORDS
 from kgalign.text.words import split_words
 
@@ -56,11 +57,12 @@ class NameLevels:
         numbers, self._texts = pd.factorize(cores.to_numpy(object).T.ravel())
         numbers = numbers.reshape(len(CoreName._fields), -1)
         self._titles, self.spellings, self._without_form, self._without_qualifier = numbers
+        self.spelling_digests = digests(self._texts)[self.spellings]
         self._has_title = cores["title"].to_numpy() != ""
         self._strings = self._texts.astype(np.dtypes.StringDType())
         # A Chinese character or a Korean syllable is a word, so another one is no typing error.
         self._syllables, _ = pd.Series(self._texts, dtype="str").str.replace(r"[ -~]", "", regex=True).factorize()
-        self._frequencies = np.bincount(names.lists.matrix.indices)
+        self._frequencies = names.lists.uses
         self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(TITLES)
         self.is_placeholder = names.is_common | np.array([FILLER_WORDS.issuperset(words) for words in names.texts])
         self.alias_pairs = self._aliases(entities)

@@ -1,7 +1,6 @@
 """Weighing two names of one graph, by how they differ and by how many other things have the words that they share."""
 
 import numpy as np
-import pandas as pd
 
 from kgalign.data.arrays import Mask, Reals, decode_pairs, group_sums, pair_codes
 from kgalign.data.clusters import member_matrix
@@ -32,20 +31,26 @@ class NameComparison(Comparison):
         self._levels = levels
         names = levels.names
         self._parameters = parameters = entities.parameters.duplicates
-        self._rates = pd.DataFrame([parameters.name_levels[level] for level in LEVELS], dtype=float)
-        self.assumed_m = self._rates["m"].to_numpy() / self._rates["m"].sum()
+        rates = np.array([parameters.name_levels[level] for level in LEVELS], float)
+        m, self._per_holder, self._unseen, self._max_ratios = rates.T
+        self.assumed_m = m / m.sum()
 
         # In a graph, a qualifier tells namesakes apart and is often left out. In a table it may name a variant.
         self._explaining_levels: list[NameLevel] = ["equal", "legal form", "alias", "initials", "misspelled"]
-        if len(entities.graph.facts):
+        if entities.has_facts:
             self._explaining_levels.append("qualified")
 
+        census = entities.census
         self._clusters = clusters
-        self._cluster_count = len(np.unique(self._clusters))
-        members = member_matrix(self._clusters)
-        self._word_holders = np.bincount((members @ names.lists.matrix).indices, minlength=len(names.lists.words))
-        self._name_holders = pd.Series(self._clusters).groupby(levels.spellings).transform("nunique").to_numpy()
-        self._namesake_rates = self._count_namesakes(entities, candidates)
+        self._are_lookups = census.is_of_lookups
+        self._cluster_count = census.figure("clusters", lambda: len(np.unique(clusters)))
+        words_of_clusters = member_matrix(clusters) @ names.lists.matrix
+        word_holders = np.bincount(words_of_clusters.indices, minlength=len(names.lists.words))
+        self._word_holders = census.counts("clusters with a word", names.lists.digests, word_holders)
+        spellings, _ = decode_pairs(np.unique(pair_codes(levels.spellings, clusters)))
+        name_holders = np.bincount(spellings)[levels.spellings]
+        self._name_holders = census.counts("clusters with a name", levels.spelling_digests, name_holders)
+        self._namesake_rates = census.figure("namesakes", lambda: self._count_namesakes(entities, candidates))
 
     def _count_namesakes(self, entities: Entities, candidates: Pairs) -> Reals:
         """Return for each close level the share of the clusters that have another with such a name."""
@@ -59,8 +64,9 @@ class NameComparison(Comparison):
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         compared = self._levels.compare(x, y)
-        own = 1 + (self._clusters[compared.left] != self._clusters[compared.right])
-        per_holder, unseen = self._rates[["per_holder", "unseen"]].to_numpy()[compared.level].T
+        # A record that is looked up is not among the counted ones.
+        own = 1 + (self._clusters[compared.left] != self._clusters[compared.right]) * (not self._are_lookups)
+        per_holder, unseen = self._per_holder[compared.level], self._unseen[compared.level]
         namesakes = np.maximum(self._name_holders[compared.left] - own, 0)
         lookalikes = per_holder * self._other_holders(compared, own) + unseen + compared.are("equal") * namesakes
         lookalikes += self._namesake_rates[compared.level]
@@ -72,12 +78,11 @@ class NameComparison(Comparison):
         """A graph in which no name is repeated or misspelled has no loosely named duplicates either."""
         is_named = levels != MISSING
         counts = group_sums(levels[is_named], probabilities[is_named], len(LEVELS))
-        max_ratios = self._rates["max_ratio"].to_numpy()
-        limits = max_ratios * (counts[np.isnan(max_ratios)].sum() + 1)
+        limits = self._max_ratios * (counts[np.isnan(self._max_ratios)].sum() + 1)
         return np.where(is_named, np.fmin(limits / counts.clip(1e-9), 1)[levels], 1)
 
     def are_loose(self, levels: Rows) -> Mask:
-        return np.asarray((levels != MISSING) & ~np.isnan(self._rates["max_ratio"].to_numpy())[levels])
+        return np.asarray((levels != MISSING) & ~np.isnan(self._max_ratios)[levels])
 
     def tell_apart(self, levels: Rows) -> Mask:
         """Return whether each level is that of two relatives' or two variants' names."""

@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Reals, even_sample, nonzeros
-from kgalign.data.dataset import Rows
+from kgalign.data.arrays import Mask, Reals, even_sample, nonzeros
 from kgalign.data.parameters.lookalikes import AspectKind
 from kgalign.match.duplicates.candidates import may_be_duplicates, nearest_names
 from kgalign.match.duplicates.name_levels import NameLevels
 from kgalign.match.duplicates.search import GraphDuplicates
-from kgalign.match.duplicates.values import telling_types
+from kgalign.match.duplicates.values import TellingTypes
 from kgalign.match.entities import Entities
 from kgalign.match.lookalikes.table import Table, any_of
 from kgalign.match.pairs import Pairs
@@ -58,35 +57,48 @@ def judge(found: GraphDuplicates, expects_duplicates: bool) -> Verdict:
     entities = vector.entities
     rows = np.flatnonzero(found.confidences >= LINK_THRESHOLD)
     all_kept = Verdict(found.confidences, 0, len(rows) / len(entities))
-    if expects_duplicates or not len(rows):
+    if expects_duplicates:
         return all_kept
 
     links = Pairs(found.scores.x[rows], found.scores.y[rows], entities.graphs)
     observations = vector.observe(links)
     table = Table.of(observations, list(observations), np.arange(len(links)))
     is_plain = any_of(table.differs, table.are(*TELLING_KINDS)) < LINK_THRESHOLD
-    parameters = entities.parameters.duplicates
     outcomes = zip(vector.comparisons, vector.outcomes(links.x, links.y), strict=True)
     is_loose = np.any([comparison.are_loose(levels) for comparison, (levels, _) in outcomes], axis=0)
-    sure = links.where(is_plain & ~is_loose & (found.confidences[rows] >= parameters.sure_confidence))
-    has_sure_duplicate = np.isin(np.arange(len(entities)), np.r_[sure.x, sure.y])
-    # A graph may repeat its addresses or categories, and still hold each firm once.
-    shares = pd.Series(has_sure_duplicate).groupby(_first_types(entities)).transform("mean").to_numpy()
-    shares = np.minimum(shares, has_sure_duplicate.mean())
-    is_of_repeated_type = np.minimum(shares[links.x], shares[links.y]) >= parameters.min_share
+    is_sure = is_plain & ~is_loose & (found.confidences[rows] >= entities.parameters.duplicates.sure_confidence)
+    is_repeated = _is_of_repeated_type(entities, links.where(is_sure))
 
     is_confirmed = is_plain & (any_of(table.identifies, table.are(*CONFIRMING_KINDS)) > 0)
-    held_back = rows[~is_of_repeated_type & ~is_confirmed & ~found.model.have_equal_keys(links.x, links.y)]
+    is_confirmed |= found.model.have_equal_keys(links.x, links.y)
+    held_back = rows[~(is_repeated[links.x] & is_repeated[links.y]) & ~is_confirmed]
     confidences = found.confidences.copy()
     confidences[held_back] = MAX_UNLINKED_CONFIDENCE
-    is_all_repeated = shares.min() >= parameters.min_share
-    return Verdict(confidences, len(held_back), all_kept.rate if is_all_repeated else 0)
+    return Verdict(confidences, len(held_back), all_kept.rate if is_repeated.all() else 0)
 
 
-def _first_types(entities: Entities) -> Rows:
-    """Return the number of one type of each entity. Those with no type, or with a rare one, share the number -1."""
-    rows, types, _ = nonzeros(telling_types(entities))
-    is_frequent = np.bincount(types)[types] >= MIN_TYPE_SIZE
+def _is_of_repeated_type(entities: Entities, sure: Pairs) -> Mask:
+    """Return whether each entity is of a type of which many have one of these sure duplicates.
+
+    A graph may repeat its addresses or categories, and still hold each firm once.
+    """
+    types = _first_types(entities)
+
+    def repeated_types() -> list[str]:
+        has_duplicate = np.isin(np.arange(len(entities)), np.r_[sure.x, sure.y])
+        shares = pd.Series(has_duplicate).groupby(types).mean().clip(upper=has_duplicate.mean())
+        return list(shares.index[shares >= entities.parameters.duplicates.min_share])
+
+    return np.isin(types, np.array(entities.census.figure("repeated types", repeated_types), object))
+
+
+def _first_types(entities: Entities) -> np.ndarray:
+    """Return one type of each entity, or "" for an entity with no type or with a rare one."""
+    types = TellingTypes.of(entities)
+    frequent = entities.census.figure(
+        "frequent types", lambda: list(types.names[types.members.sum(axis=0) >= MIN_TYPE_SIZE])
+    )
+    rows, columns, _ = nonzeros(types.members)
     first_types = np.full(len(entities), -1)
-    np.maximum.at(first_types, rows[is_frequent], types[is_frequent])
-    return first_types
+    np.maximum.at(first_types, rows, pd.Index(frequent, dtype="str").get_indexer(types.names)[columns])
+    return np.array([*frequent, ""], object).take(first_types)

@@ -55,12 +55,18 @@ class SetScorer:
         self._parameters = model.vector.entities.parameters.duplicates
         self.pair_weights = PairCache(model.match_weights, (len(model.m),), keeps_all=True)
         self._pair_checks = PairCache(model.checks, keeps_all=True)
-        # Where nearly every thing has several records, a lone one is an odd record and hardly a look-alike.
-        _, sizes = np.unique(model.vector.clusters, return_counts=True)
-        at_most = np.bincount(sizes, minlength=self._parameters.max_members + 1).cumsum()
-        self._rarity_of_size = -np.log(
-            (at_most + self._parameters.assumed_pairs) / (len(sizes) + self._parameters.assumed_pairs)
-        )
+        self._rarity_of_size = model.vector.entities.census.figure("rarity of sizes", self._rarity_of_sizes)
+
+    def _rarity_of_sizes(self) -> Reals:
+        """Where nearly every thing has several records, a lone one is an odd record and hardly a look-alike."""
+        _, sizes = np.unique(self.model.vector.clusters, return_counts=True)
+        max_members, assumed = self._parameters.max_members, self._parameters.assumed_pairs
+        at_most = np.bincount(sizes.clip(max=max_members + 1), minlength=max_members + 1).cumsum()
+        return np.asarray(-np.log((at_most + assumed) / (len(sizes) + assumed)))
+
+    def pair_log_odds(self, x: Rows, y: Rows) -> Reals:
+        """Return the log-odds that two single entities are one thing, before the check."""
+        return np.asarray(self.model.prior_log_odds + np.nansum(self.pair_weights(x, y), axis=1))
 
     def score(self, sets: Sparse, left: Rows, right: Rows) -> SetScores:
         """Score pairs of rows of `sets`, which has 1 for the members of each set, shape (sets, entities)."""

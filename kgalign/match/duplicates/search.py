@@ -30,6 +30,10 @@ class GraphDuplicates(NamedTuple):
     scores: SetScores
     confidences: Reals
 
+    def pairs(self, rows: Rows) -> pd.DataFrame:
+        """Return `x`, `y` and `confidence`, given the row that each of the graph's entities has among all."""
+        return pd.DataFrame({"x": rows[self.scores.x], "y": rows[self.scores.y], "confidence": self.confidences})
+
 
 def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates | None:
     """Find the duplicates among the entities of one graph. No two merge that each have a known partner elsewhere.
@@ -39,11 +43,11 @@ def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates | Non
     """
     parameters = entities.parameters.duplicates
     evidence = GraphEvidence(entities)
-    candidates = _allowed(evidence.candidates, entities, has_known_partner)
+    candidates = allowed_pairs(evidence.candidates, entities, has_known_partner)
     copied = np.column_stack([evidence.copies, np.arange(len(entities))])
     clusters = extended_clusters(first_members(entities.resolver.known), copied)
     for number in range(parameters.passes):
-        vector = evidence.comparisons(clusters, is_first_pass=number == 0)
+        vector = evidence.comparisons(clusters, counts_namesakes=number > 0, has_candidates=True)
         if not vector.comparisons:
             return None
         if number == 0:
@@ -51,20 +55,25 @@ def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates | Non
         else:
             model = PairModel.fit(vector, *_fitted_pairs(candidates, clusters, entities))
         scorer = SetScorer(model)
-        log_odds = model.prior_log_odds + np.nansum(scorer.pair_weights(candidates.x, candidates.y), axis=1)
+        log_odds = scorer.pair_log_odds(candidates.x, candidates.y)
         near = candidates.where(log_odds > parameters.min_log_odds)
         candidates = candidates.where(log_odds > parameters.min_log_odds - PRUNING_MARGIN)
-        merges = agglomerate(_known_clustering(entities, has_known_partner), near, scorer)
+        merges = agglomerate(starting_clustering(entities, entities.resolver.known, has_known_partner), near, scorer)
         if _has_settled(merges, clusters, number, parameters.min_change):
             break
         clusters = merges.labels
+    return with_confidences(merges, near, scorer)
 
+
+def with_confidences(merges: Merges, candidates: Pairs, scorer: SetScorer) -> GraphDuplicates:
+    """Return the merges that were made among these candidates, and the pairs that are left in doubt."""
+    parameters = scorer.model.vector.entities.parameters.duplicates
     doubtful = merges.unmerged.where(merges.unmerged.log_odds > logit(parameters.lookalikes.min_probability))
     confidences = np.r_[
-        probabilities_among_rivals(merges, near, scorer).clip(max=MAX_PREDICTED_CONFIDENCE),
+        probabilities_among_rivals(merges, candidates, scorer).clip(max=MAX_PREDICTED_CONFIDENCE),
         doubtful.probabilities.clip(max=MAX_UNLINKED_CONFIDENCE),
     ]
-    return GraphDuplicates(model, SetScores.concatenated([merges.scores, doubtful]), confidences)
+    return GraphDuplicates(scorer.model, SetScores.concatenated([merges.scores, doubtful]), confidences)
 
 
 def _has_settled(merges: Merges, earlier_clusters: Rows, number: int, min_change: float) -> bool:
@@ -75,7 +84,7 @@ def _has_settled(merges: Merges, earlier_clusters: Rows, number: int, min_change
     return bool(change <= min_change * len(merges.scores.x))
 
 
-def _allowed(pairs: Pairs, entities: Entities, has_known_partner: Mask) -> Pairs:
+def allowed_pairs(pairs: Pairs, entities: Entities, has_known_partner: Mask) -> Pairs:
     """Return the pairs that no rejection or rule keeps apart, and in which at most one has a known partner."""
     is_refused = entities.resolver.rejects(pairs.x, pairs.y) | (has_known_partner[pairs.x] & has_known_partner[pairs.y])
     if entities.constraints:
@@ -83,11 +92,11 @@ def _allowed(pairs: Pairs, entities: Entities, has_known_partner: Mask) -> Pairs
     return pairs.where(~is_refused)
 
 
-def _known_clustering(entities: Entities, has_known_partner: Mask) -> Clustering:
-    """Return the known clusters, such that no chain of links can join two rows with known partners."""
+def starting_clustering(entities: Entities, clusters: Rows, has_known_partner: Mask) -> Clustering:
+    """Return these clusters, such that no chain of links can join two rows with known partners."""
     # A Clustering joins no two rows of one graph. So those rows pass for one graph, and each other cluster for its own.
     resolver = entities.resolver
-    labels = first_members(resolver.known)
+    labels = first_members(clusters)
     graphs = np.where(has_known_partner, -1, labels)
     return Clustering(graphs.tolist(), labels.tolist(), resolver.rejected, resolver.constraints)
 

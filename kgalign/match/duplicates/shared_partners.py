@@ -18,16 +18,21 @@ from kgalign.match.resolver.one_to_one import MAX_LOGIT
 LABEL = "other graphs"
 
 
-def with_shared_partners(fitted: FittedMatcher, found: FoundDuplicates) -> tuple[FittedMatcher, FoundDuplicates]:
+def with_shared_partners(
+    fitted: FittedMatcher, found: FoundDuplicates, only: Mask | None = None
+) -> tuple[FittedMatcher, FoundDuplicates]:
     """Let several entities of a graph that holds duplicates match one partner. They then join one cluster.
 
-    The one that matches best represents it, and keeps the only link to the partner.
+    The one that matches best represents it, and keeps the only link to the partner. With `only`, a join must
+    concern one of those entities.
     """
     if not found.graphs:
         return fitted, found
     rates = np.zeros(fitted.result.matches.pairs.graph_count)
     rates[list(found.graphs)] = [graph.rate for graph in found.graphs.values()]
     joins = _joins(fitted, _free_matches(fitted, rates), found.graphs)
+    if only is not None:
+        joins = joins[only[joins[["entity", "first", "partner"]].to_numpy(np.int64)].any(1)]
     if joins.empty:
         return fitted, found
 
@@ -59,7 +64,7 @@ def _free_matches(fitted: FittedMatcher, rates: Reals) -> pd.DataFrame:
     """
     stages, matches = fitted.prepared.stages, fitted.result.matches
     pairs = matches.pairs
-    logits = matches.logits + fitted.matcher.prior.recounted(stages.resolver).logits(pairs)
+    logits = matches.logits + fitted.matcher.prior.logits(pairs)
     side, pair = np.nonzero(rates[pairs.graphs[[pairs.x, pairs.y]]] > 0)
     odds = np.exp(logits[pair].clip(-MAX_LOGIT, MAX_LOGIT))
     queries = pairs.queries[side, pair]

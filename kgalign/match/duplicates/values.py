@@ -1,6 +1,9 @@
 """Weighing the values, and the types, of two entities of one graph."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.compute.pair_products import pair_products
@@ -17,6 +20,28 @@ from kgalign.match.values.own_values import Field
 
 MAX_PROFILED_TYPES = 200
 UNLIKE_TYPES, SIMILAR_TYPES, SAME_TYPE = range(3)
+
+
+class TellingTypes(NamedTuple):
+    """The types that not all entities have."""
+
+    members: Sparse
+    """1 where an entity has a type, shape (entities, types)."""
+    names: pd.Index
+
+    @classmethod
+    def of(cls, entities: Entities) -> "TellingTypes":
+        attributes = entities.graph.attributes
+        stated = attributes[attributes["attribute"] == TYPE]
+
+        def universal_types() -> list[str]:
+            sizes = stated["value"].value_counts()
+            return sorted(sizes.index[sizes == len(entities)])
+
+        stated = stated[~stated["value"].isin(entities.census.figure("universal types", universal_types))]
+        numbers, names = stated["value"].str.casefold().factorize()
+        members = sparse_matrix(stated["entity"].to_numpy(), numbers, 1, (len(entities), len(names)))
+        return cls(sp.csr_array(members.sign()), names)
 
 
 class ValueComparison(Comparison):
@@ -38,17 +63,21 @@ class ValueComparison(Comparison):
         if self.values.kind == "description":
             self.weight = entities.parameters.fields.repeating_weight
 
+        self.u = entities.census.figure(f"u of {field.key}", lambda: self._estimate_u(entities, clusters, related))
+        """The probability of each level between two different things."""
+
+    def _estimate_u(self, entities: Entities, clusters: Rows, related: Pairs) -> Reals:
         holders = self.values.left.holders
         size = min(len(holders) ** 2, max(len(holders), self._parameters.random_pairs))
         x, y = entities.rng("duplicates", 0).choice(holders, (2, size))
         are_two = clusters[x] != clusters[y]
         counts = self._count_levels(x[are_two], y[are_two])
-        self.u: Reals = (counts + 1) / (counts.sum() + 1)
-        """The probability of each level between two different things."""
-        if self.values.kind in ("text", "description"):
-            counts = self._count_levels(related.x, related.y)
-            among_related = counts / (counts.sum() + self._parameters.assumed_pairs)
-            self.u = np.maximum(self.u, self._parameters.related_share * among_related)
+        u: Reals = (counts + 1) / (counts.sum() + 1)
+        if self.values.kind not in ("text", "description"):
+            return u
+        counts = self._count_levels(related.x, related.y)
+        among_related = counts / (counts.sum() + self._parameters.assumed_pairs)
+        return np.asarray(np.maximum(u, self._parameters.related_share * among_related))
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         rows = self.values.comparable(x, y)
@@ -74,16 +103,13 @@ class TypeComparison(Comparison):
     assumed_m = np.array([0.03, 0.1, 0.87])
     assumed_u = np.array([0.35, 0.1, 0.55])
 
-    def __init__(self, entities: Entities, types: Sparse) -> None:
-        parameters = entities.parameters.duplicates
-        self._types = types
-        self._is_typed = np.diff(types.indptr) > 0
-        common = np.argsort(-types.sum(axis=0), kind="stable")[:MAX_PROFILED_TYPES]
-        profiles = unit_rows(sp.csr_array((types[:, common].T @ entities.adjacency.role_degrees.sign()).sqrt()))
-        cosines = (profiles @ profiles.T).toarray()
-        usual = np.median(cosines[np.triu_indices(len(common), 1)]) if len(common) > 1 else 1
-        first, second = np.nonzero(cosines >= max(parameters.min_type_cosine, usual + parameters.min_type_margin))
-        self._similar_types = types @ sparse_matrix(common[first], common[second], 1, (types.shape[1], types.shape[1]))
+    def __init__(self, entities: Entities, types: TellingTypes) -> None:
+        self._types = types.members
+        self._is_typed = np.diff(types.members.indptr) > 0
+        similar = entities.census.figure("similar types", lambda: _similar_types(entities, types))
+        pairs = types.names.get_indexer(np.array(similar, object).ravel()).reshape(-1, 2)
+        first, second = pairs[(pairs >= 0).all(1)].T
+        self._similar_types = types.members @ sparse_matrix(first, second, 1, (len(types.names), len(types.names)))
 
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         rows = np.flatnonzero(self._is_typed[x] & self._is_typed[y])
@@ -98,10 +124,12 @@ class TypeComparison(Comparison):
         return {Aspect(self.caption, "variant"): Observation(*np.array(columns, np.float32))}
 
 
-def telling_types(entities: Entities) -> Sparse:
-    """Return 1 where an entity has a type that not all entities have, shape (entities, types)."""
-    attributes = entities.graph.attributes
-    stated = attributes[attributes["attribute"] == TYPE]
-    stated = stated[stated.groupby("value")["entity"].transform("size") < len(entities)]
-    numbers, types = stated["value"].str.casefold().factorize()
-    return sp.csr_array(sparse_matrix(stated["entity"].to_numpy(), numbers, 1, (len(entities), len(types))).sign())
+def _similar_types(entities: Entities, types: TellingTypes) -> list[list[str]]:
+    """Return the pairs of types whose members have much the same relations."""
+    parameters = entities.parameters.duplicates
+    common = np.argsort(-types.members.sum(axis=0), kind="stable")[:MAX_PROFILED_TYPES]
+    profiles = unit_rows(sp.csr_array((types.members[:, common].T @ entities.adjacency.role_degrees.sign()).sqrt()))
+    cosines = (profiles @ profiles.T).toarray()
+    usual = np.median(cosines[np.triu_indices(len(common), 1)]) if len(common) > 1 else 1
+    pairs = np.argwhere(cosines >= max(parameters.min_type_cosine, usual + parameters.min_type_margin))
+    return list(types.names.to_numpy(object)[common[pairs]].tolist())

@@ -21,6 +21,7 @@ from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
 from kgalign.match.values.similarity import without_spaces
+from kgalign.text.ngrams import digests
 from kgalign.text.words import is_code
 
 MIN_CONTAINED_LENGTH = 5  # A shorter code would be found inside others by accident.
@@ -63,7 +64,7 @@ class Codes(EntityEvidence):
         holder, code, _ = nonzeros(self._own)
         counts = np.zeros((len(entities.graph_names), len(self._codes)))
         np.add.at(counts, (entities.graphs[holder], code), 1)
-        self._rarity = 1 / counts.max(0).clip(1)
+        self._rarity = 1 / entities.census.counts("codes", digests(self._codes.tolist()), counts.max(0)).clip(1)
         self._candidates = PairCache(self._compare, (len(FEATURES),))
 
     def compute(self, pairs: Pairs, context: Context) -> Features:

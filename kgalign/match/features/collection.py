@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -19,14 +20,12 @@ class EvidenceCollection:
 
     def __init__(self, entities: Entities, saved: Mapping[str, Any] | None = None) -> None:
         self.entities = entities
-        self._saved = saved or {}
+        self._saved = restored_evidence(saved or {})
         self._prepared: dict[type[EntityEvidence], EntityEvidence] = {}
         if saved is None:
             self._kinds = [kind for kind in evidence_kinds() if kind.applies_to(entities)]
         else:
             self._kinds = [kind for kind in evidence_kinds() if kind.__name__ in saved]
-        if missing := self._saved.keys() - {kind.__name__ for kind in self._kinds}:
-            raise KgalignError(f"the run uses the evidence {min(missing)}, which this kgalign lacks; train again")
 
     def __iter__(self) -> Iterator[EntityEvidence]:
         return map(self.require, self._kinds)
@@ -38,9 +37,7 @@ class EvidenceCollection:
     def require(self, kind: type[E]) -> E:
         """Return the evidence of a kind that is known to be in use. It is prepared on first need."""
         if kind not in self._prepared:
-            saved = self._saved.get(kind.__name__)
-            learned = None if saved is None else kind.saved_as.model_validate(saved)
-            self._prepared[kind] = kind(self.entities, learned, self)
+            self._prepared[kind] = kind(self.entities, self._saved.get(kind.__name__), self)
         return cast(E, self._prepared[kind])
 
     def fit(self, context: Context, round_number: int) -> None:
@@ -54,6 +51,15 @@ class EvidenceCollection:
         return {type(evidence).__name__: evidence.learned for evidence in self}
 
 
+def restored_evidence(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what each kind of evidence has learned as its own type. A file gives it as plain dictionaries."""
+    kinds = {kind.__name__: kind for kind in evidence_kinds()}
+    if missing := saved.keys() - kinds.keys():
+        raise KgalignError(f"the run uses the evidence {min(missing)}, which this kgalign lacks; train again")
+    return {name: own if own is None else kinds[name].saved_as.model_validate(own) for name, own in saved.items()}
+
+
+@cache
 def evidence_kinds() -> list[type[EntityEvidence]]:
     """Return the kinds of evidence in this package's modules, in the order of their names."""
     for module in pkgutil.iter_modules(features.__path__):

@@ -114,7 +114,7 @@ class Fields(EntityEvidence):
             is_identifying = comparison.distinct_share > self.entities.parameters.values.min_unique_share
             if is_identifying and comparison.kind in ("phone", "code", "text"):
                 unique[rows] += fields.weight * fields.m[-1] * comparison.are_unique(outcomes)
-        log_sizes = np.log(np.bincount(pairs.graphs) + 2.0)[pairs.graphs]
+        log_sizes = np.log(self.entities.graph_sizes + 2.0)[pairs.graphs]
         unit = (log_sizes[pairs.x] + log_sizes[pairs.y]) / 2
         balance = (agreement - conflict) / unit
         softened = 2 * np.arcsinh(balance / 2)

@@ -15,18 +15,17 @@ from kgalign.match.features.collection import EvidenceCollection
 from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
-from kgalign.store.state import State
 from kgalign.text.centring import centred, graph_means
 from kgalign.text.encoder import encode
-from kgalign.text.ngrams import digests, find_digests
+from kgalign.text.ngrams import Keyed, digests
 
 CHECKED_NAMES = 8  # This many saved names are encoded again beside new ones, to notice that the model has changed.
 MIN_COSINE_TO_SAVED = 0.9  # The same model in another precision stays above this.
 
 
-class MeaningModel(State):
-    digests: np.ndarray
-    """The digests of the names that were encoded."""
+class MeaningModel(Keyed):
+    """Its `digests` are those of the names that were encoded."""
+
     vectors: np.ndarray
     """Their vectors. With these, only new names need the text model."""
     means: np.ndarray
@@ -50,7 +49,7 @@ class Meaning(EntityEvidence):
     def __init__(self, entities: Entities, learned: MeaningModel | None, others: EvidenceCollection) -> None:
         parameters = entities.parameters
         rows, names = entities.names.mask(entities.names == "").factorize()
-        encoded = _encode(names.tolist(), entities, learned)
+        encoded = _encode(names.tolist(), entities.settings.text_model, entities.device, learned)
         raw = encoded[rows]
         raw[rows < 0] = 0
         owners = entities.names.index.to_numpy()
@@ -73,25 +72,31 @@ class Meaning(EntityEvidence):
         """A short unit vector of each entity's first name, or zeros."""
         self.vectors = vectors
         """A unit row, or zeros, for each of `entities.names`. The index holds the same tensor."""
-        self.index = Index(vectors, entities.graphs, parameters.blocking, entities.device, reduced, owners)
+        self.index = Index("meaning", vectors, entities, reduced, owners)
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
         cosines, margins = self.index.compare(pairs.x, pairs.y)
         return {"meaning": cosines, "meaning margin": margins}
 
 
-def _encode(names: list[str], entities: Entities, learned: MeaningModel | None) -> Tensor:
+def search_vectors(names: list[str], graph: int, learned: MeaningModel, model: str, device: torch.device) -> Tensor:
+    """Return the `reduced_vectors` that these names would have in the graph with this number."""
+    graphs = torch.full((len(names),), graph)
+    vectors = centred(_encode(names, model, device, learned), graphs, torch.from_numpy(learned.means))
+    return normalize(vectors.float() @ torch.from_numpy(learned.projection))
+
+
+def _encode(names: list[str], model: str, device: torch.device, learned: MeaningModel | None) -> Tensor:
     """Return the vectors of distinct names, from the saved ones where it has them."""
-    model = entities.settings.text_model
     if learned is None:
-        return encode(names, model, entities.device)
-    rows = find_digests(learned.digests, digests(names))
+        return encode(names, model, device)
+    rows = learned.rows_of(digests(names))
     vectors = torch.from_numpy(learned.vectors[rows])
     new = np.flatnonzero(rows < 0)
     if not len(new):
         return vectors
     checked = np.flatnonzero(rows >= 0)[:CHECKED_NAMES]
-    encoded = encode([names[row] for row in (*new, *checked)], model, entities.device)
+    encoded = encode([names[row] for row in (*new, *checked)], model, device)
     if not _are_alike(encoded[len(new) :], vectors[checked]):
         raise KgalignError(f"the text model {model} has changed since this run was trained; train again")
     vectors[new] = encoded[: len(new)]

@@ -62,7 +62,7 @@ class PooledNames(EntityEvidence):
         vectors = others.require(Meaning).vectors
         owners = torch.tensor(entities.names.index.to_numpy())
         pooled = normalize(torch.zeros(len(entities), vectors.shape[1]).index_add(0, owners, vectors))
-        self.index = Index(pooled, entities.graphs, entities.parameters.blocking, entities.device)
+        self.index = Index("pooled names", pooled, entities)
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
         _, margins = self.index.compare(pairs.x, pairs.y)

@@ -54,7 +54,7 @@ class Spelling(EntityEvidence):
         """The n-gram of each column."""
         keys = learned.long_ngrams.vectors(long_tokens) if learned.long_ngrams and long_tokens else None
         owners = entities.names.index.to_numpy()
-        self.index = Index(self.vectors, entities.graphs, entities.parameters.blocking, entities.device, keys, owners)
+        self.index = Index("spelling", self.vectors, entities, keys, owners)
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
         cosines, margins = self.index.compare(pairs.x, pairs.y)

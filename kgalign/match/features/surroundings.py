@@ -111,8 +111,6 @@ class TwoSteps(EntityEvidence):
         return {"two steps": products / lengths[pairs.x] / lengths[pairs.y]}
 
     def _random_vectors(self, start: int) -> Reals:
-        """Return one block of each entity's random numbers. They stay the same when other entities are added."""
+        """Return one block of each entity's random numbers."""
         rng = np.random.default_rng([self.learned.seed, start])
-        vectors = rng.standard_normal((len(self.entities), BLOCK_DIMENSIONS), np.float32)
-        serial_numbers = self.entities.serial_numbers
-        return vectors if serial_numbers is None else vectors[serial_numbers]
+        return rng.standard_normal((len(self.entities), BLOCK_DIMENSIONS), np.float32)

@@ -112,7 +112,7 @@ class Translation(EntityEvidence):
                 predicted = inputs[rows][:, columns[is_present]] @ weights[is_present].float().numpy()
                 vectors[rows] += normalize(torch.from_numpy(predicted))
         normalize(vectors, out=vectors)
-        self.index = Index(vectors, entities.graphs, entities.parameters.blocking, entities.device)
+        self.index = Index("translation", vectors, entities)
 
     def _projected_spelling(self) -> Tensor:
         """Return the spelling of each entity's first name as a dense unit vector."""

@@ -1,5 +1,6 @@
 """Evidence from two entities' types: whether those hold the same things."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from kgalign.match.matches import Context
 from kgalign.match.pairs import Pairs
 from kgalign.match.scorer import Features
 from kgalign.store.state import State
+from kgalign.text.ngrams import digests
 
 MAX_FITTING_CLASH = 0.5
 
@@ -61,8 +63,8 @@ class Types(EntityEvidence):
         self._universal = learned.universal if learned else _universal_types(entities)
         typed = _entity_types(entities, self._universal)
         numbers, types = pd.MultiIndex.from_frame(typed[list(EntityType._fields)]).factorize()
-        self._types = [EntityType(*key) for key in types]
-        self._sizes = np.bincount(numbers)
+        self._types = [EntityType(int(graph), bool(is_stated), name) for graph, is_stated, name in types]
+        self._sizes = entities.census.counts("types", digests(list(map(str, self._types))), np.bincount(numbers))
         members = typed["entity"].to_numpy()
         kept = group_ranks(members, -self._sizes[numbers].astype(float)) < entities.parameters.types.max_types
         self._members = sp.csr_array(sparse_matrix(members[kept], numbers[kept], 1, (len(entities), len(types))).sign())
@@ -71,7 +73,9 @@ class Types(EntityEvidence):
         self._graphs = table["graph"].to_numpy(np.int64)
         # Only stated types can have one name in two graphs.
         self._names = np.where(table["is_stated"], table["name"].factorize()[0], -1 - table.index)
-        self._has_namesake = pd.Series(self._names).duplicated(keep=False).to_numpy()
+        stated = {own for own in [*self._types, *(learned.types if learned else [])] if own.is_stated}
+        graph_counts = Counter(own.name for own in stated)
+        self._has_namesake = np.array([own.is_stated and graph_counts[own.name] > 1 for own in self._types], bool)
 
     def fit(self, context: Context, round_number: int, rng: np.random.Generator) -> None:
         entities = self.entities

@@ -33,7 +33,7 @@ class Values(EntityEvidence):
         self.descriptions = Descriptions(entities, learned)
         super().__init__(entities, self.descriptions.model, others)
         vectors, self.weights, self._name_shares = self.descriptions.vectors()
-        self.index = Index(vectors, entities.graphs, entities.parameters.blocking, entities.device)
+        self.index = Index("values", vectors, entities)
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
         cosines, margins = self.index.compare(pairs.x, pairs.y)

@@ -39,9 +39,7 @@ def stand_ins_for_names(comparisons: Sequence[FieldComparison]) -> list[FieldCom
 
     def fitness(comparison: FieldComparison) -> tuple[bool, float]:
         meets_names = any(column.field.is_own_name for column in comparison.columns)
-        return meets_names, np.count_nonzero(comparison.left.uses) * (
-            1 - ADDRESS_PENALTY * comparison.left.share_with_numbers
-        )
+        return meets_names, comparison.left.distinct_count * (1 - ADDRESS_PENALTY * comparison.left.share_with_numbers)
 
     texts = [own for own in comparisons if own.kind == "text"]
     of_nameless = [own for own in texts if any(column.share_of_nameless > MOSTLY for column in own.columns)]

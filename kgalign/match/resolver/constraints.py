@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.arrays import Mask, Sparse, concatenate_pairs, nonzeros, sparse_matrix, unique_pairs
-from kgalign.data.dataset import Rows, no_rows
+from kgalign.data.dataset import Rows, empty_table
 from kgalign.data.parameters.values import ValueParameters
 from kgalign.data.rules.cells import column_values
 from kgalign.data.rules.rule import Rule
@@ -110,15 +110,23 @@ class Constraints:
         return unique_pairs(x[x != y], y[x != y])
 
 
-def _cells(number: int, rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> Rows:
-    """Return one rule's part of `Constraints.cells`. A value that reads as missing has none."""
+def rule_values(rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
+    """Return each `row` with each `text` that a rule compares it by, and the number of its column as `attribute`.
+
+    A value that reads as missing is left out.
+    """
     if not rule.present_columns:
-        return no_rows(3)
+        return empty_table({"attribute": "int64", "row": "int64", "text": "str"})
     columns = [column_values(column, entities, attributes) for column in rule.present_columns]
     table = pd.concat(columns, keys=range(len(columns)), names=["attribute", "row"]).rename("value").reset_index()
     table["value"] = without_labels(table, optional_labels(table))
-    table["text"] = table.groupby("attribute")["value"].transform(_strict_texts)
-    table = table[table["text"] != ""].drop_duplicates(["row", "text"])
+    table["text"] = table.groupby("attribute")["value"].transform(_strict_texts).astype("str")
+    return table[table["text"] != ""].drop_duplicates(["row", "text"])
+
+
+def _cells(number: int, rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> Rows:
+    """Return one rule's part of `Constraints.cells`."""
+    table = rule_values(rule, entities, attributes)
     values, _ = pd.factorize(table["text"])
     cells = np.column_stack([np.full(len(table), number), table["row"], values]).astype(np.int64)
     # A frequent value without a digit, among numbers that are unique, is a remark such as "pending".

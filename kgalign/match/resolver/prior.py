@@ -4,7 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from kgalign.data.arrays import Reals, Sparse, group_sums, values_at
+from kgalign.data.arrays import Reals, Sparse, values_at
+from kgalign.data.parameters.matching import ResolverParameters
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver.one_to_one import LINK_THRESHOLD, Resolver
 from kgalign.store.state import State
@@ -28,6 +29,10 @@ class Prior(State):
     def at_least(self, overlap: float) -> Self:
         return self.model_copy(update={"overlap": np.maximum(self.overlap, overlap)})
 
+    def for_lookups(self, overlap: float) -> Self:
+        """Return the prior of a record that may well be a stranger, however far the graphs themselves overlap."""
+        return self.model_copy(update={"overlap": np.full_like(self.overlap, overlap)})
+
     def no_match_rates(self) -> Reals:
         """Return the share of one graph's unmatched rows that have no partner in another, shape (graphs, graphs)."""
         return np.asarray(1 - self._expected_links() / self.unmatched)
@@ -47,19 +52,23 @@ class Prior(State):
 
         The `held_out` links measure the recall: if half of them are found, there are twice as many links as were found.
         """
-        graph_pairs = pairs.graphs[pairs.x] * pairs.graph_count + pairs.graphs[pairs.y]
-        links = group_sums(graph_pairs, probabilities, self.overlap.size)
+        links = pairs.sums_by_graphs(probabilities)
         if held_out.nnz:
             found = probabilities > LINK_THRESHOLD
             recall = (values_at(held_out, pairs.x[found], pairs.y[found]).sum() + 1) / (held_out.nnz / 2 + 1)
-            found_links = group_sums(graph_pairs, probabilities * found, self.overlap.size)
-            links = np.maximum(links, (found_links + 1) / recall)
-        table = links.reshape(self.overlap.shape)
+            links = np.maximum(links, (pairs.sums_by_graphs(probabilities * found) + 1) / recall) + 1 / recall
+        return self.expecting(links, resolver.parameters)
 
-        parameters = resolver.parameters
+    def expecting(self, links: Reals, parameters: ResolverParameters) -> Self:
+        """Return the prior of graphs between which there are this many links, shape (graphs, graphs)."""
         assumed_links = parameters.assumed_overlap * parameters.assumed_entities
-        overlap = (table + table.T + assumed_links) / (self._possible_links() + parameters.assumed_entities)
+        overlap = (links + assumed_links) / (self._possible_links() + parameters.assumed_entities)
         return self.model_copy(update={"overlap": overlap.clip(parameters.min_overlap, parameters.max_overlap)})
+
+    def links_behind(self, parameters: ResolverParameters) -> Reals:
+        """Return the numbers of links for which `expecting` gives this prior."""
+        assumed_links = parameters.assumed_overlap * parameters.assumed_entities
+        return np.asarray(self.overlap * (self._possible_links() + parameters.assumed_entities) - assumed_links)
 
     def _possible_links(self) -> Reals:
         return np.asarray(np.minimum(self.unmatched, self.unmatched.T))

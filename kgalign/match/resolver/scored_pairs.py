@@ -39,6 +39,10 @@ class ScoredPairs:
         """Return the pairs that a mask or a list of positions picks."""
         return ScoredPairs(self.x[kept], self.y[kept], self.confidences[kept])
 
+    def without(self, is_dropped: Mask) -> "ScoredPairs":
+        """Return the pairs in which neither row is dropped."""
+        return self.where(~is_dropped[self.x] & ~is_dropped[self.y])
+
     def at_least(self, threshold: float) -> "ScoredPairs":
         return self.where(self.confidences >= threshold)
 

@@ -22,6 +22,8 @@ from kgalign.data.arrays import (
     values_at,
 )
 from kgalign.data.dataset import Rows
+from kgalign.match.census import Census
+from kgalign.text.ngrams import digests
 from kgalign.text.word_classes import COLOURS, METRIC_UNITS, MINOR_WORDS, quantity
 from kgalign.text.words import is_code, is_mark
 
@@ -77,15 +79,17 @@ class _Spelling(NamedTuple):
 
 
 class WordLists:
-    """Some texts as lists of words. `uses` says how many entities each text stands for."""
+    """Some texts as lists of words, which the census knows by `name`. Each text stands for `uses` entities."""
 
-    def __init__(self, texts: Sequence[Sequence[str]], uses: Rows | None = None) -> None:
+    def __init__(self, texts: Sequence[Sequence[str]], uses: Rows, census: Census, name: str) -> None:
+        self.census = census
         self._counts = np.array(list(map(len, texts)), np.int64)
         self._starts = np.cumsum(self._counts) - self._counts
         self._owners = np.arange(len(texts)).repeat(self._counts)
         self._entries, distinct = pd.factorize(np.array(list(chain.from_iterable(texts)), np.object_))
         self.words: np.ndarray = distinct
         """The distinct words, which the other arrays number."""
+        self.digests = digests(distinct)
         self.matrix = sparse_matrix(self._owners, self._entries, 1, (len(texts), len(distinct))).sign()
         """1 where a text has a word, shape (texts, words)."""
         self.is_code = np.array(list(map(is_code, distinct)), bool)
@@ -96,7 +100,8 @@ class WordLists:
         self.is_alphabetic = np.strings.isalpha(self._strings)
         self._first_letters = np.array([ord(word[0]) for word in distinct], np.int32)
         self._last_letters = np.array([ord(word[-1]) for word in distinct], np.int32)
-        self._uses = self.matrix.T @ (np.ones(len(texts)) if uses is None else uses)
+        self.uses = self.count(f"words of {name}", uses)
+        """The number of entities that have each word."""
 
         has_unit = (self.is_mark & ~self.is_alphabetic)[self._entries] & np.roll(self.is_alphabetic[self._entries], -1)
         has_unit &= self._owners == np.roll(self._owners, -1)
@@ -116,6 +121,10 @@ class WordLists:
             self._spelling([[word[0] for word in text] for text in texts], np.ones_like(lengths), SHORTENED),
             self._spelling(major_initials, is_major, SHORTENED),
         ]
+
+    def count(self, name: str, uses: Reals | Rows) -> Reals:
+        """Return how often each word occurs, if each text does so `uses` times. The census keeps that as `name`."""
+        return self.census.counts(name, self.digests, uses @ self.matrix)
 
     def listed(self, texts: Rows) -> tuple[Rows, np.ndarray]:
         """List the words of some texts in order. Return the position of each word's text among them, and the words."""
@@ -209,9 +218,7 @@ class WordLists:
         texts = self.words[short], self.words[long]
 
         is_typo: Mask = process.cpdist(*texts, scorer=OSA.normalized_similarity) >= MIN_TYPO_SIMILARITY
-        is_typo &= (self._lengths[long] >= MIN_TYPO_LENGTH) & (
-            np.minimum(self._uses[a], self._uses[b]) <= MAX_TYPO_USES
-        )
+        is_typo &= (self._lengths[long] >= MIN_TYPO_LENGTH) & (np.minimum(self.uses[a], self.uses[b]) <= MAX_TYPO_USES)
         is_prefix = np.strings.startswith(self._strings[long], self._strings[short])
         is_contraction = (process.cpdist(*texts, scorer=LCSseq.similarity) == length) & (
             length <= MAX_CONTRACTION_LENGTH

@@ -1,13 +1,14 @@
 """The values of one field, and what they show about it."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial, wraps
 
 import numpy as np
-import pandas as pd
 
 from kgalign.data.arrays import Mask, Reals, decode_pairs, even_sample, pair_codes
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
+from kgalign.match.census import Figure
 from kgalign.match.values.descriptions import Descriptions
 from kgalign.match.values.own_values import Field
 from kgalign.text.words import split_words
@@ -17,11 +18,22 @@ MIN_USUAL_SHARE = 0.8  # What this share of a field's values do, the field does.
 ASSUMED_DOUBLES = 2.5  # Good and Turing's estimate counts this many more values that occur twice.
 
 
+def _of_whole_field(measure: Callable[["Column"], Figure]) -> "cached_property[Figure]":
+    """Make a method a cached property, whose value an excerpt takes from the census."""
+
+    @wraps(measure)
+    def from_census(column: "Column") -> Figure:
+        return column.census.figure(f"{measure.__name__} of {column.field.key}", partial(measure, column))
+
+    return cached_property(from_census)
+
+
 class Column:
     """The values that the entities have in one field. Any `clusters` of duplicates use each value only once."""
 
     def __init__(self, descriptions: Descriptions, field: Field, clusters: Rows | None = None) -> None:
         self._descriptions = descriptions
+        self.census = descriptions.entities.census
         self.field = field
         self.caption = descriptions.caption(field)
         self.kind = descriptions.kind(field)
@@ -30,44 +42,64 @@ class Column:
         self.counts = np.bincount(self.entities, minlength=len(descriptions.entities))
         """Each entity's number of values."""
         self.holders = np.flatnonzero(self.counts)
+        self._clusters = clusters
         self._used = self.values
-        self._users = len(self.holders)
         if clusters is not None:
             _, self._used = decode_pairs(np.unique(pair_codes(clusters[self.entities], self.values)))
-            self._users = len(np.unique(clusters[self.holders]))
-        self.uses: Reals = np.bincount(self._used, minlength=len(descriptions.values.texts)).astype(np.float32)
+        uses = np.bincount(self._used, minlength=len(descriptions.values.texts)).astype(np.float32)
+        self.uses: Reals = self.census.counts(field.key, descriptions.values.digests, uses)
         """The number of entities that have each of the distinct values of all fields."""
-        self.distinct_share = int(np.count_nonzero(self.uses)) / max(len(self._used), 1)
-        """The number of distinct values for each use of one. It is 1 where the field identifies its entities."""
-        self._sample = even_sample(len(self.values), SAMPLE_SIZE)
 
-    @cached_property
-    def probabilities(self) -> pd.Series:
-        """The probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
-        counts = pd.Series(self._used).value_counts()
-        single_count = 2 * ((counts == 2).sum() + ASSUMED_DOUBLES) / max((counts == 1).sum(), 1)
-        return counts.where(counts > 1, min(single_count, 1)) / max(self._users, 1)
+    def probabilities(self, values: Rows) -> Reals:
+        """Return the probability of each value. For a value that occurs once, that is Good and Turing's estimate."""
+        uses = self.uses[values].astype(float)
+        return np.where(uses == 1, self._single_use, uses) / max(self._user_count, 1)
+
+    @_of_whole_field
+    def _single_use(self) -> float:
+        return float(min(2 * ((self.uses == 2).sum() + ASSUMED_DOUBLES) / max((self.uses == 1).sum(), 1), 1))
+
+    @_of_whole_field
+    def _user_count(self) -> int:
+        return len(self.holders if self._clusters is None else np.unique(self._clusters[self.holders]))
+
+    @_of_whole_field
+    def holder_count(self) -> int:
+        return len(self.holders)
+
+    @_of_whole_field
+    def distinct_count(self) -> int:
+        return int(np.count_nonzero(self.uses))
+
+    @_of_whole_field
+    def distinct_share(self) -> float:
+        """The number of distinct values for each use of one. It is 1 where the field identifies its entities."""
+        return self.distinct_count / max(len(self._used), 1)
+
+    @property
+    def _sample(self) -> Rows:
+        return even_sample(len(self.values), SAMPLE_SIZE)
 
     def as_written(self, values: Rows) -> np.ndarray:
         """Return some of the values as the source writes them."""
         return self._descriptions.as_written(self.field, values)
 
-    @cached_property
+    @_of_whole_field
     def mean_words(self) -> float:
         return _mean(np.diff(self._descriptions.values.word_lists.matrix.indptr)[self.values])
 
-    @cached_property
+    @_of_whole_field
     def mean_characters(self) -> float:
         return _mean(np.array([len(text) for text in self._descriptions.values.texts[self.values[self._sample]]]))
 
-    @cached_property
+    @_of_whole_field
     def is_numeric(self) -> bool:
         return (
             _mean(np.array([text.isdigit() for text in self._descriptions.values.texts[self.values[self._sample]]]))
             >= MIN_USUAL_SHARE
         )
 
-    @cached_property
+    @_of_whole_field
     def share_with_numbers(self) -> float:
         return _mean(self.have_numbers(self.values[self._sample]))
 
@@ -79,11 +111,11 @@ class Column:
         lists = self._descriptions.values.word_lists
         return np.asarray(lists.matrix[values] @ ~lists.is_alphabetic > 0)
 
-    @cached_property
+    @_of_whole_field
     def share_of_nameless(self) -> float:
         return _mean(self._descriptions.entities.is_nameless[self.holders])
 
-    @cached_property
+    @_of_whole_field
     def is_redundant(self) -> bool:
         """Whether the field repeats a part of its entities' names, as a surname does, or else their types."""
         if self.field.is_own_name or self.field.path or not len(self.values):

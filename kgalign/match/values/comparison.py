@@ -11,7 +11,7 @@ from kgalign.data.dataset import NO_PAIRS, Rows
 from kgalign.match.values.categories import compare_categories
 from kgalign.match.values.columns import Column
 from kgalign.match.values.descriptions import Descriptions
-from kgalign.match.values.differences import TextComparison, TextDifference
+from kgalign.match.values.differences import Corpus, TextComparison, TextDifference
 from kgalign.match.values.own_values import Field
 from kgalign.match.values.similarity import MAX_SIMILARITY
 from kgalign.text.column_formats import Kind
@@ -36,7 +36,6 @@ class FieldComparison:
         self.distinct_share = max(self.left.distinct_share, self.right.distinct_share)
         self.is_confirmed_key = left in descriptions.readings.serial_keys and right in descriptions.readings.serial_keys
         self._parameters = descriptions.entities.parameters.values
-        self._surprisal = -np.log(self.left.probabilities * self.right.probabilities).dropna() / 2
         self._synonyms = NO_PAIRS
         self._cache = PairCache(self._best_outcomes)
 
@@ -68,12 +67,13 @@ class FieldComparison:
 
     def are_unique(self, outcomes: Reals) -> Mask:
         """Return whether each outcome is that of an equal value which no other entity has."""
-        surprisal = np.log(max(len(self.left.holders) * len(self.right.holders), 1)) / 2
+        surprisal = np.log(max(self.left.holder_count * self.right.holder_count, 1)) / 2
         return np.asarray(outcomes > MAX_SIMILARITY + surprisal)
 
     def typical_surprisal(self) -> float:
         """Return the median surprisal among the left entities' values that the right field has too."""
-        return float(np.nan_to_num(self._surprisal.reindex(self.left.values).median()))
+        shared = self.left.values[self.right.uses[self.left.values] > 0]
+        return float(np.median(self._surprisal(shared))) if len(shared) else 0
 
     def closest(self, x: Rows, y: Rows) -> tuple[Reals, Rows, Rows]:
         """Return the outcome of each comparable pair, and the left and right values that give it."""
@@ -92,7 +92,10 @@ class FieldComparison:
 
     @cached_property
     def _texts(self) -> TextComparison:
-        return TextComparison(self.values.word_lists, self.left.uses, self.right.uses)
+        return TextComparison(self.values.word_lists, *(Corpus(own.field.key, own.uses) for own in self.columns))
+
+    def _surprisal(self, values: Rows) -> Reals:
+        return np.asarray(-np.log(self.left.probabilities(values) * self.right.probabilities(values)) / 2)
 
     def _best_outcomes(self, x: Rows, y: Rows) -> Reals:
         pair, _, _, outcomes = self._all_outcomes(x, y)
@@ -106,7 +109,7 @@ class FieldComparison:
         left, right = self.left.values[i], self.right.values[j]
         outcomes = np.empty(len(pair), np.float32)
         is_equal = left == right
-        outcomes[is_equal] = 1 + self._surprisal[left[is_equal]].to_numpy().clip(0)
+        outcomes[is_equal] = 1 + self._surprisal(left[is_equal]).clip(0)
         outcomes[~is_equal] = self._similarity(left[~is_equal], right[~is_equal])
         return pair, left, right, outcomes
 

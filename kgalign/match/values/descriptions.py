@@ -54,7 +54,8 @@ class Descriptions:
         self._parameters = entities.parameters.values
         literals, self.fields, self.readings = read_own_values(entities, saved.readings if saved else None)
         self._formats = dict(self.readings.formats)
-        self.values = DistinctValues(literals, len(entities), self._parameters, saved.vocabulary if saved else None)
+        vocabulary = saved.vocabulary if saved else None
+        self.values = DistinctValues(literals, len(entities), self._parameters, entities.census, vocabulary)
         self.model = saved or ValueModel(readings=self.readings, vocabulary=self.values.vocabulary)
         self._spellings = literals["value"].groupby([literals["field"].to_numpy(), self.values.numbering]).first()
 

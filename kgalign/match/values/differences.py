@@ -1,5 +1,6 @@
 """What is left when two texts' words are aligned, and how much of a difference that is."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,19 +64,35 @@ class _Remainder(NamedTuple):
         return np.maximum(np.minimum(self.word, np.maximum(other.word, other.mark)), self.any_word * other.letter)
 
 
+class Corpus(NamedTuple):
+    """Some of the texts of WordLists, such as one field's."""
+
+    name: str
+    """What the census calls it."""
+    uses: Reals
+    """How often it has each text."""
+
+
 class TextComparison:
-    """It compares texts of two graphs, of which `left_uses` and `right_uses` say how often each graph has each.
+    """It compares the texts of a `left` and a `right` graph.
 
     A word that one text lacks tells two things apart only if the other graph would have used it. A shop's slogan
     does not, and nor does a word of another language.
     """
 
-    def __init__(self, lists: WordLists, left_uses: Reals, right_uses: Reals) -> None:
+    def __init__(self, lists: WordLists, left: Corpus, right: Corpus) -> None:
         self._lists = lists
-        left, right = lists.matrix.T @ left_uses, lists.matrix.T @ right_uses
-        sizes = max(left_uses.sum(), 1), max(right_uses.sum(), 1)
-        self._rarity = np.log1p(sum(sizes) / np.maximum(left + right, 1))
-        self._usage = _usage(left, right, sizes[1] / sizes[0]), _usage(right, left, sizes[0] / sizes[1])
+        corpora = left, right
+        counts = [lists.count(f"words of {own.name}", own.uses) for own in corpora]
+        sizes = [lists.census.figure(f"texts of {own.name}", own.uses.sum) or 1 for own in corpora]
+        self._rarity = np.log1p(sum(sizes) / np.maximum(counts[0] + counts[1], 1))
+        self._usage = []
+        """For the words of each side, the probability that the other graph uses them."""
+        for own, other in ((0, 1), (1, 0)):
+            expected = np.maximum(counts[own] - 1, 0) * (sizes[other] / sizes[own])
+            name = f"words that {corpora[own].name} shares with {corpora[other].name}"
+            shared_vocabulary = lists.census.figure(name, partial(_shared_vocabulary, expected, counts[other]))
+            self._usage.append(np.minimum((counts[other] + shared_vocabulary) / (MIN_USAGE_RATIO * expected + 1), 1))
 
     def compare(self, left: Rows, right: Rows, elsewhere: tuple[Sparse, Rows, Rows] | None = None) -> Reals:
         """Return the columns of TextDifference for pairs of texts, shape (pairs, columns).
@@ -150,10 +167,8 @@ def _fill_slot_differently(left: AlignedWords, right: AlignedWords, size: int) -
     return np.minimum(group_sums(pair, None, size), 1)
 
 
-def _usage(own: Reals, other: Reals, size_ratio: float) -> Reals:
-    """Return for each word the probability that the other graph uses it, given how often each graph has it."""
-    expected = np.maximum(own - 1, 0) * size_ratio
+def _shared_vocabulary(expected: Reals, found: Reals) -> float:
+    """Return the share of one graph's common words that another uses, given each word's uses there."""
     is_common = expected >= MIN_EXPECTED_USES
-    are_used = other[is_common] >= MIN_USAGE_RATIO * expected[is_common]
-    shared_vocabulary = (are_used.sum() + ASSUMED_SHARED_WORDS) / (len(are_used) + ASSUMED_SHARED_WORDS)
-    return np.asarray(np.minimum((other + shared_vocabulary) / (MIN_USAGE_RATIO * expected + 1), 1))
+    are_used = found[is_common] >= MIN_USAGE_RATIO * expected[is_common]
+    return float((are_used.sum() + ASSUMED_SHARED_WORDS) / (len(are_used) + ASSUMED_SHARED_WORDS))

@@ -1,14 +1,17 @@
 """The words of all entities' names, and how often the names repeat."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Reals, Sparse, column_pairs, group_ranks, sparse_matrix
+from kgalign.data.arrays import Reals, Sparse, column_pairs, group_ranks, group_sums, sparse_matrix
 from kgalign.data.dataset import Rows
 from kgalign.match.entities import Entities
 from kgalign.match.values.alignment import WordLists
-from kgalign.match.values.differences import TextComparison, TextDifference
+from kgalign.match.values.differences import Corpus, TextComparison, TextDifference
 from kgalign.match.values.placeholders import are_placeholders
+from kgalign.text.ngrams import digests
 from kgalign.text.words import split_words
 
 MAX_COUNTED_WORDS = 4  # Names with more words repeat as often as those with this many.
@@ -19,25 +22,29 @@ class NameWords:
     """Each array has a row for each of `entities.names`, so the entities' first names come first."""
 
     def __init__(self, entities: Entities) -> None:
+        census = entities.census
         self.texts = [split_words(name) for name in entities.names.tolist()]
-        self.lists = WordLists(self.texts)
+        self.lists = WordLists(self.texts, np.ones(len(self.texts), np.int64), census, "names")
         self.owners: Rows = entities.names.index.to_numpy()
         self.graphs = entities.graphs[self.owners]
 
         lengths = np.diff(self.lists.matrix.indptr)
         rows = np.flatnonzero(lengths)
-        spellings, _ = pd.factorize(np.array(["".join(self.texts[row]) for row in rows], np.object_))
+        graphs = self.graphs[rows]
+        keys = digests(
+            [f"{graph} {''.join(self.texts[row])}" for graph, row in zip(graphs.tolist(), rows, strict=True)]
+        )
+        spellings, distinct = pd.factorize(keys)
         self.is_unique = np.zeros(len(self.texts), bool)
         """Whether no other entity of the graph has the name."""
-        self.is_unique[rows] = ~pd.MultiIndex.from_arrays([self.graphs[rows], spellings]).duplicated(keep=False)
+        self.is_unique[rows] = census.counts("names", distinct, np.bincount(spellings))[spellings] == 1
         self.is_common = np.zeros(len(self.texts), bool)
         """Whether the name is frequent enough to be a placeholder."""
-        self.is_common[rows] = are_placeholders(spellings, self.graphs[rows], entities.parameters.values)
+        are_common = partial(are_placeholders, spellings, graphs, entities.parameters.values)
+        self.is_common[rows] = census.marks("common names", len(rows), keys.take, are_common)
 
-        repeats = pd.Series(~self.is_unique & ~self.is_common).groupby(
-            [self.graphs, lengths.clip(0, MAX_COUNTED_WORDS)]
-        )
-        self.repeat_rates = np.asarray(repeats.transform("sum") / (repeats.transform("size") + ASSUMED_UNIQUE_NAMES))
+        groups = self.graphs * (MAX_COUNTED_WORDS + 1) + lengths.clip(0, MAX_COUNTED_WORDS)
+        self.repeat_rates = census.figure("repeated names", partial(self._repeat_rates, groups))[groups]
         """How many of the graph's names with as many words are not unique."""
         self._names_of = sparse_matrix(self.owners[rows], rows, 1, (len(entities), len(self.texts)))
         self._comparisons: dict[tuple[int, int], TextComparison] = {}
@@ -55,8 +62,13 @@ class NameWords:
         is_best = group_ranks(pair, TextDifference(*table.T).least_coverage) == 0
         return pair[is_best], left[is_best], right[is_best], table[is_best]
 
+    def _repeat_rates(self, groups: Rows) -> Reals:
+        size = (self.graphs.max(initial=0) + 1) * (MAX_COUNTED_WORDS + 1)
+        repeats = group_sums(groups, ~self.is_unique & ~self.is_common, size)
+        return repeats / (group_sums(groups, None, size) + ASSUMED_UNIQUE_NAMES)
+
     def _comparison(self, left: int, right: int) -> TextComparison:
         if (left, right) not in self._comparisons:
-            left_uses, right_uses = (1.0 * (self.graphs == graph) for graph in (left, right))
-            self._comparisons[left, right] = TextComparison(self.lists, left_uses, right_uses)
+            corpora = (Corpus(f"names in graph {graph}", 1.0 * (self.graphs == graph)) for graph in (left, right))
+            self._comparisons[left, right] = TextComparison(self.lists, *corpora)
         return self._comparisons[left, right]

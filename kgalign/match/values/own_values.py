@@ -1,10 +1,13 @@
 """Each entity's own names and values, read by the format of their field."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from kgalign.data.arrays import Mask
+from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import NAMES, TYPE
 from kgalign.match.entities import Entities
 from kgalign.match.values.counters import confirmed_keys, serial_fields
@@ -13,6 +16,7 @@ from kgalign.match.values.placeholders import are_of_one_thing, are_placeholders
 from kgalign.store.state import State
 from kgalign.text.column_formats import ColumnFormat
 from kgalign.text.literals import read_values
+from kgalign.text.ngrams import digests
 from kgalign.text.words import split_words
 
 
@@ -28,6 +32,11 @@ class Field(NamedTuple):
     @property
     def is_own_name(self) -> bool:
         return self.attribute is None and not self.path
+
+    @property
+    def key(self) -> str:
+        """What the census calls the field."""
+        return f"field {tuple(self)!r}"
 
 
 class Readings(State):
@@ -69,15 +78,26 @@ def read_own_values(entities: Entities, saved: Readings | None) -> tuple[pd.Data
             serial_keys=[fields[number] for number in sorted(keys)],
         )
 
+    def digests_of(rows: Rows) -> np.ndarray:
+        cells = zip(literals["field"].to_numpy()[rows], literals["words"].to_numpy(object)[rows], strict=True)
+        return digests([f"{fields[number].key} {words}" for number, words in cells])
+
+    is_placeholder = entities.census.marks(
+        "placeholders", len(literals), digests_of, partial(_placeholders, literals, entities)
+    )
+    is_counted = literals["field"].isin([number for number, field in enumerate(fields) if field in readings.counters])
     # A frequent text may be a prolific author, and counts by its frequency.
+    literals = literals[~is_counted & ~(is_placeholder & (kinds != "text"))]
+    return literals.sort_values(["entity", "field", "text"]), fields, readings
+
+
+def _placeholders(literals: pd.DataFrame, entities: Entities) -> Mask:
     values, _ = pd.factorize(literals["words"])
     is_placeholder = are_placeholders(values, literals["field"].to_numpy(), entities.parameters.values)
     frequent = literals[is_placeholder]
     uses = frequent["entity"].to_numpy(), frequent["field"].to_numpy(), values[is_placeholder]
     is_placeholder[is_placeholder] = ~are_of_one_thing(*uses)
-    is_counted = literals["field"].isin([number for number, field in enumerate(fields) if field in readings.counters])
-    literals = literals[~is_counted & ~(is_placeholder & (kinds != "text"))]
-    return literals.sort_values(["entity", "field", "text"]), fields, readings
+    return is_placeholder
 
 
 def _as_written(entities: Entities) -> tuple[pd.DataFrame, list[Field]]:

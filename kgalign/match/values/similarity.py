@@ -12,8 +12,9 @@ from kgalign.compute.pair_products import pair_products
 from kgalign.data.arrays import Mask, Reals, decode_pairs, group_maxima, nonzeros, pair_codes
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.values import ValueParameters
+from kgalign.match.census import Census
 from kgalign.match.values.alignment import WordLists
-from kgalign.text.ngrams import Tokens, Vocabulary
+from kgalign.text.ngrams import Tokens, Vocabulary, digests
 from kgalign.text.words import is_code
 
 MAX_SIMILARITY = 0.99  # Only equal values have 1.
@@ -31,11 +32,14 @@ class DistinctValues:
         literals: pd.DataFrame,
         entity_count: int,
         parameters: ValueParameters,
+        census: Census,
         vocabulary: Vocabulary | None = None,
     ) -> None:
         self._parameters = parameters
+        self._census = census
         self.numbering, self.texts = pd.factorize(without_spaces(literals["words"]).to_numpy(object))
         """`numbering` says which value each row of the table holds."""
+        self.digests = digests(self.texts)
         # 19690505 is a date once any attribute spells it as one.
         first = literals.groupby(self.numbering)[["text", "words", "number", "day", "is_century_guessed"]].first()
         self._words = first["words"]
@@ -44,7 +48,7 @@ class DistinctValues:
         self._is_century_guessed = first["is_century_guessed"].to_numpy(bool)
         self._days = first["day"].to_numpy()
 
-        tokenise = partial(_tokens, affix_length=parameters.affix_length)
+        tokenise = partial(value_tokens, affix_length=parameters.affix_length)
         tokens = Tokens.of(map(tokenise, first["text"].tolist(), first["words"].tolist(), self._numbers, self._days))
         self.vocabulary = vocabulary or Vocabulary.fit(tokens, np.bincount(self.numbering), entity_count)
         self.vectors = self.vocabulary.vectors(tokens)
@@ -60,7 +64,8 @@ class DistinctValues:
 
     @cached_property
     def word_lists(self) -> WordLists:
-        return WordLists([text.split() for text in self._words.tolist()], np.bincount(self.numbering))
+        texts = [text.split() for text in self._words.tolist()]
+        return WordLists(texts, np.bincount(self.numbering), self._census, "values")
 
     def years_apart(self, x: Rows, y: Rows) -> Reals:
         """Return the difference between the years of each two dates, or NaN."""
@@ -122,7 +127,7 @@ def _is_same_date(a: str, b: str, is_century_guessed: bool) -> bool:
     return (len(shorter) >= 4 and longer.startswith(shorter)) or shorter == swapped
 
 
-def _tokens(text: str, spaced_words: str, number: float, day: float, affix_length: int) -> list[str]:
+def value_tokens(text: str, spaced_words: str, number: float, day: float, affix_length: int) -> list[str]:
     """Return the whole value and its parts: a date's year and month, a decimal's roundings, or words and their ends."""
     whole = f"={text.replace(' ', '')}"
     if not np.isnan(day):

@@ -7,21 +7,20 @@ import pandas as pd
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.results import Figures
 from kgalign.match import supervision
-from kgalign.match.attribution import MIN_EXPLAINED_PROBABILITY
 from kgalign.match.duplicates.finding import FoundDuplicates
 from kgalign.match.entities import Entities
-from kgalign.match.features.fields import Fields
 from kgalign.match.feedback.selection import most_informative
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
-from kgalign.match.saved import SavedMatching
 from kgalign.match.scorer import Scorer
+from kgalign.match.shown_evidence import link_evidence
 from kgalign.match.summary import summarise
 from kgalign.match.synonyms.search import Synonyms
 from kgalign.store.run import Manifest, Run
 from kgalign.store.state import Arrays
 from kgalign.training.joint.findings import Findings, scorer_to_tensors
 from kgalign.training.joint.reranking import mine_rules
+from kgalign.training.joint.saving import saved_matching
 from kgalign.training.joint.stored_links import links_to_tensors
 
 
@@ -59,7 +58,7 @@ class Outcome:
             self._tensors(),
             evidence=self._evidence_tables(),
             attributes=tables.attributes,
-            matcher=self._saved_matching().to_arrays(),
+            matcher=saved_matching(self.entities, self.name_columns, self.found.saved, self.fitted).to_arrays(),
         )
 
     def _figures(self) -> Figures:
@@ -98,35 +97,12 @@ class Outcome:
     def _evidence_tables(self) -> dict[str, pd.DataFrame]:
         """Return the tables from which `explain` shows why a link or a fact was predicted."""
         rules = mine_rules(self.fitted.prepared.stages.adjacency, self.findings.entity_links, self.entities.settings)
-        tables = {
-            "entity": self.fitted.result.attributions,
-            "relation": self.relations.attributions,
-            "rules": rules.table(),
-            "lookalikes": self.fitted.lookalike_reasons,
-        }
+        tables = link_evidence(self.fitted) | {"relation": self.relations.attributions, "rules": rules.table()}
         # Decisions add little to what many known links have taught.
         if self.fitted.validation.get("n", 0) < self.entities.parameters.fitting.enough_links:
             tables["cases"] = most_informative(self.fitted.prepared.stages, self.fitted.result.matches)
-        if fields := self.fitted.prepared.evidence.find(Fields):
-            matches = self.fitted.result.matches
-            explained = matches.where(matches.unchecked >= MIN_EXPLAINED_PROBABILITY)
-            tables["values"] = fields.compared_values(explained.x, explained.y)
         for name, parts in (self.found.evidence | {"relation": [self.synonyms.attributions]}).items():
             table = pd.concat([*([tables[name]] if name in tables else []), *parts], ignore_index=True)
             # The two kinds of link have no attributions for each other's labels.
             tables[name] = table.drop_duplicates(["x", "y"]).fillna(0) if name in ("entity", "relation") else table
         return tables
-
-    def _saved_matching(self) -> SavedMatching:
-        result = self.fitted.result
-        return SavedMatching(
-            matcher=self.fitted.matcher,
-            name_columns=self.name_columns,
-            uses_names=self.entities.settings.text,
-            representatives=self.fitted.prepared.evidence.entities.representatives,
-            matches=result.matches,
-            links=result.context.links,
-            direct_links=result.context.direct_links,
-            relation_scorer=self.relations.scorer,
-            relation_prior=self.relations.prior,
-        )
