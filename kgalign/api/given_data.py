@@ -6,11 +6,10 @@ from kgalign.data.dataset import Dataset
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.results import Ingested
-from kgalign.data.rules.headings import Headings
 from kgalign.data.settings import Split
 from kgalign.data.splits import hold_out
 from kgalign.io.assemble import assemble
-from kgalign.io.parts import GraphParts, Parts
+from kgalign.io.parts import Parts
 
 
 def check_links_min_confidence(links_min_confidence: float | None) -> None:
@@ -21,7 +20,7 @@ def check_links_min_confidence(links_min_confidence: float | None) -> None:
 def dataset_of(parts: Parts, split: Split) -> Dataset:
     """Return the numbered dataset, with the headings that its ids, names and types came from."""
     dataset = hold_out(assemble(parts), split)
-    return replace(dataset, headings={key: _headings(graph) for key, graph in parts.graphs.items()})
+    return replace(dataset, headings={key: graph.headings() for key, graph in parts.graphs.items()})
 
 
 def summary_of(dataset: Dataset, parts: Parts, changed: bool, advice: str) -> Ingested:
@@ -32,8 +31,3 @@ def summary_of(dataset: Dataset, parts: Parts, changed: bool, advice: str) -> In
     for graph, count in summary.mostly_nameless.items():
         log.warning("Most of %s has no name: %s entities%s", graph, f"{count:,}", advice)
     return summary
-
-
-def _headings(graph: GraphParts) -> Headings:
-    notes = [note for reading in graph.readings if reading.kind == "entities" for note in reading.notes]
-    return Headings.from_ingest(notes, list(graph.name_sources))

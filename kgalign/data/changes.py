@@ -32,6 +32,8 @@ class Changes:
     """They include the facts of the deleted entities."""
     links: pd.DataFrame = field(default_factory=lambda: empty_table(LINKS))
     """The new known links of entities."""
+    relation_links: pd.DataFrame = field(default_factory=lambda: empty_table(LINKS))
+    """The known links of the new relations, as where two RDF graphs now share a predicate."""
     added_count: int = 0
     """How many of `entities` are new."""
     gone_count: int = 0

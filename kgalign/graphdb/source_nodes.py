@@ -14,7 +14,7 @@ from kgalign.graphdb.statements import statement
 from kgalign.text.value_types import MAX_LIST_ITEMS
 
 
-def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
+def read_nodes(database: Database, labels: Sequence[str], may_be_unused: Sequence[str] = ()) -> Nodes:
     """Return the nodes that have any of these labels, and the edges among them. Merged nodes are not the user's."""
     if wrong := [label for label in labels if OWN_LABELS.fullmatch(label) or not label]:
         raise KgalignError(f"{wrong[0]!r} is no label of your own nodes")
@@ -29,7 +29,7 @@ def read_nodes(database: Database, labels: Sequence[str]) -> Nodes:
             node_properties += _property_rows(node, properties)
         edge_rows += _read_label(database, "edges", chosen, labels=labels, **parameters)
     found = pd.DataFrame(labelled, columns=["node", "chosen", "label"], dtype="str")
-    if missing := sorted(set(labels) - set(found["label"])):
+    if missing := sorted(set(labels) - set(found["label"]) - set(may_be_unused)):
         advice = "letter case counts, and the nodes of a merged graph are not read"
         if "," in missing[0]:
             advice = "for several labels, repeat the option: --graph NAME=neo4j:ONE --graph NAME=neo4j:OTHER"

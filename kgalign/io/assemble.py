@@ -71,7 +71,7 @@ def assemble(parts: Parts) -> Dataset:
     for name, graph in graphs.items():
         if graph.fact_properties:
             facts = fact_rows(name, graph.fact_properties)
-            fact_properties.append(_numbered_edges(facts, graph.fact_properties.rows))
+            fact_properties.append(numbered_edges(facts, graph.fact_properties.rows))
     types = sorted(row for name, graph in graphs.items() for row in _value_types(name, graph))
     details = Details(
         pd.concat(fact_properties, ignore_index=True),
@@ -131,7 +131,7 @@ def _attributes(graphs: Mapping[str, GraphParts], entities: Numbering) -> pd.Dat
     return table[is_new].reset_index(drop=True)
 
 
-def _numbered_edges(facts: Rows, properties: pd.DataFrame) -> pd.DataFrame:
+def numbered_edges(facts: Rows, properties: pd.DataFrame) -> pd.DataFrame:
     """Return the properties under their facts' rows. A fact's distinct edges are numbered by what they hold."""
     table = properties[["edge", "attribute", "value"]].assign(**dict(zip(FACT_COLUMNS, facts.T, strict=True)))
     table = table.drop_duplicates(ignore_index=True)
@@ -149,13 +149,17 @@ def _value_types(name: str, graph: GraphParts) -> Iterator[tuple[str, str, str, 
         if part is None:
             continue
         for attribute, values in part.rows.groupby("attribute")["value"]:
-            stated = graph.stated_types.get((owner, attribute))
-            if stated == TEXT or attribute == TYPE or attribute in NAMES:
-                continue
-            spelled = type_of_texts(values)
-            value_type = common_type([spelled, stated or spelled])
-            if value_type != TEXT:
-                yield name, owner, attribute, value_type
+            found = value_type(attribute, values, graph.stated_types.get((owner, attribute)))
+            if found != TEXT:
+                yield name, owner, attribute, found
+
+
+def value_type(attribute: str, values: pd.Series, stated: str | None) -> str:
+    """Return the type of an attribute with these values, for which its source may have `stated` one."""
+    if stated == TEXT or attribute == TYPE or attribute in NAMES:
+        return TEXT
+    spelled = type_of_texts(values)
+    return common_type([spelled, stated or spelled])
 
 
 def _warn_of_duplicates(entities: pd.DataFrame, parts: list[Part], links: list[Rows]) -> None:

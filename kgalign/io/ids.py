@@ -10,7 +10,7 @@ from pyarrow import compute
 from kgalign.data.errors import InputError
 
 # A float holds a whole number exactly only below 9.007e15. A longer id may have been rounded to another's.
-_WHOLE_FLOAT = r"^(-?(?:\d{1,15}|[1-8]\d{15}))\.0$"
+WHOLE_FLOAT = r"^(-?(?:\d{1,15}|[1-8]\d{15}))\.0$"
 
 
 def among(cells: pd.Series, others: pd.Series) -> pd.Series:
@@ -21,7 +21,7 @@ def among(cells: pd.Series, others: pd.Series) -> pd.Series:
 
 def without_point_zero(cells: pd.Series) -> pd.Series:
     """Turn 2.0 into 2. pandas writes ids in that way once a gap in their column has made floats of them."""
-    return cells.str.replace(_WHOLE_FLOAT, r"\1", regex=True)
+    return cells.str.replace(WHOLE_FLOAT, r"\1", regex=True)
 
 
 def mended_ids(cells: pd.Series, known_ids: pd.Series, missing: Collection[str]) -> pd.Series:

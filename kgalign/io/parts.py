@@ -11,10 +11,17 @@ import pandas as pd
 from kgalign.data.errors import InputError
 from kgalign.data.nodes import Origin
 from kgalign.data.results import Reading
+from kgalign.data.rules.headings import Headings
+from kgalign.data.table_shapes import TableShape
 from kgalign.io.ids import check_ids
 
 FACT_COLUMNS = ("subject", "relation", "object")
 VALUE_COLUMNS = ("id", "attribute", "value")
+PLAIN_SHAPES = (
+    TableShape(name="attributes", kind="values", columns=VALUE_COLUMNS, key=VALUE_COLUMNS),
+    TableShape(name="entities", columns=("id", "name"), key=("id",), name_columns=("name",)),
+    TableShape(name="facts", kind="edges", columns=FACT_COLUMNS, key=("subject", "object"), relation_column="relation"),
+)
 
 
 class Part(NamedTuple):
@@ -46,6 +53,14 @@ class GraphParts:
     stated_types: dict[tuple[str, str], str] = field(default_factory=dict)
     """The types that the source states, by "entity" or "fact" and the attribute."""
     readings: list[Reading] = field(default_factory=list)
+    shapes: list[TableShape] = field(default_factory=list)
+
+    def headings(self) -> Headings:
+        """Return which columns the ids, names and types came from, and how each table was read."""
+        if not self.readings:
+            return Headings(tables=list(PLAIN_SHAPES), is_plain=True)
+        notes = [note for reading in self.readings if reading.kind == "entities" for note in reading.notes]
+        return Headings.from_ingest(notes, list(self.name_sources), self.shapes)
 
     def folds(self) -> list[Part]:
         return [part for part in (self.facts, self.validation_facts, self.test_facts) if part]
@@ -88,10 +103,13 @@ class Parts:
     """How many rows of links files are no known links, for each reason."""
 
 
+def normalised_name(name: str) -> str:
+    """Return the name in Unicode's composed form, with single spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def normalised_names(names: pd.Series) -> pd.Series:
-    """Return the names in Unicode's composed form, with single spaces."""
-    normalised = [" ".join(unicodedata.normalize("NFC", name).split()) for name in names.tolist()]
-    return pd.Series(normalised, names.index, "str")
+    return pd.Series(list(map(normalised_name, names.tolist())), names.index, "str")
 
 
 def _names(listed: Part | None, uses: list[tuple[Part, str]]) -> pd.Series:

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, TypeAdapter
 
+from kgalign.data.table_shapes import TableShape
 from kgalign.data.vocabulary import NAMES
 
 PART_SEPARATOR = " + "  # This stands between the columns that make one id or name together.
@@ -17,9 +18,13 @@ class Headings(BaseModel):
     names: list[str] = []
     further_names: list[str] = []
     types: list[str] = []
+    tables: list[TableShape] = []
+    """How each table was read. A dataset that a release before 0.8.0 stored has none."""
+    is_plain: bool = False
+    """Whether the graph came from a plain folder, in which an id is never read as a name."""
 
     @classmethod
-    def from_ingest(cls, notes: Sequence[str], name_sources: Iterable[str]) -> Self:
+    def from_ingest(cls, notes: Sequence[str], name_sources: Iterable[str], tables: Iterable[TableShape]) -> Self:
         """Find the headings in the `notes` on a graph's sources of entities, and among the sources of its names."""
 
         def noted(start: str) -> list[str]:
@@ -31,6 +36,7 @@ class Headings(BaseModel):
             names=noted("name from ") + rdf_names,
             further_names=[heading for listed in noted("further names from ") for heading in listed.split(", ")],
             types=noted("type from "),
+            tables=sorted(tables, key=lambda table: (table.name, table.kind, table.columns)),
         )
 
 

@@ -1,5 +1,6 @@
 """Which ids read as words. Numbering must never pass for a name, or two graphs that are numbered alike would match."""
 
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 import pandas as pd
@@ -19,12 +20,22 @@ _YEAR = r".*(^|\D)(1[5-9]|20)\d\d(\D|$)"
 def names_in(ids: pd.Series) -> pd.Series:
     """Return the words of each of a graph's distinct ids, or of its end if it is an IRI, and "" if it has none."""
     ends = ending(ids).tolist()
-    texts = pd.Series([" ".join(unquote(end).replace("_", " ").split()) for end in ends], ids.index, "str")
+    texts = pd.Series(list(map(_text_of, ends)), ids.index, "str")
     namespaces = pd.Series([whole.removesuffix(end) for whole, end in zip(ids.tolist(), ends, strict=True)])
     is_candidate = ~_is_in_series(texts) & ~is_blank(ids)
     is_wordy = texts.map(_is_wordy).astype(bool)
     wordy_share = is_wordy.where(is_candidate).astype(float).groupby(namespaces.to_numpy()).transform("mean")
     return texts.where(is_candidate & is_wordy & (wordy_share >= MIN_WORDY_SHARE), "")
+
+
+def could_be_names(ids: Sequence[str]) -> bool:
+    """Say whether any of the ids reads as words, before it is compared with the rest of its graph."""
+    ends = ending(pd.Series(ids, dtype="str")).tolist() if ids else []
+    return any(_is_wordy(_text_of(end)) for end in ends)
+
+
+def _text_of(end: str) -> str:
+    return " ".join(unquote(end).replace("_", " ").split())
 
 
 def _is_in_series(texts: pd.Series) -> pd.Series:

@@ -14,7 +14,7 @@ MIN_WHOLE_NAME_SHARE = 0.5  # A field of whole names is preferred to the parts i
 MAX_SHARE_WITH_DIGITS = 0.5
 SAMPLE_SIZE = 200
 # A comma separates nothing in "Lumo, Inc.", and nor does the semicolon of "&amp;".
-_LIST_SEPARATOR = regex.compile(r"(?<!&#?\w{2,8});|\||\n")
+LIST_SEPARATOR = regex.compile(r"(?<!&#?\w{2,8});|\||\n")
 
 
 def name_columns(table: Table, columns: Iterable[str]) -> list[str]:
@@ -51,7 +51,7 @@ def qualified_name_fields(fields: Iterable[str]) -> list[str]:
 
 def listed_names(cells: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each name in the `value` of a field of further names, whose cells may be lists."""
-    listed = cells.assign(value=cells["value"].map(_LIST_SEPARATOR.split)).explode("value")
+    listed = cells.assign(value=cells["value"].map(LIST_SEPARATOR.split)).explode("value")
     return listed.assign(value=listed["value"].astype("str").str.strip())
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from kgalign.data.errors import InputError, NoIdError
 from kgalign.data.progress import log
 from kgalign.data.results import Reading
+from kgalign.data.table_shapes import TableShape
 from kgalign.data.vocabulary import TYPE
 from kgalign.io.ids import among
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
@@ -89,6 +90,9 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
         "type": type_field,
     }
     notes = tuple(f"{what} from {origin}" for what, origin in origins.items() if origin)
+    shape = TableShape(
+        key=tuple(roles.key), name_columns=tuple(name), further_names=tuple(other_names), type_column=type_field
+    )
     return Statements(
         place,
         ids.to_frame("id"),
@@ -97,6 +101,7 @@ def record_statements(place: Path, cells: pd.DataFrame, ids: pd.Series, roles: R
         pd.concat(names),
         types={("entity", attribute): stated for attribute, stated in roles.types.items()},
         readings=[Reading(place.name, "entities", notes)],
+        shapes=[shape],
     )
 
 

@@ -7,12 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from kgalign.data.results import Reading
+from kgalign.data.table_shapes import TableShape
 from kgalign.data.vocabulary import NAMES, OTHER_NAME
 from kgalign.io.ids import check_ids
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, Part, normalised_names
 from kgalign.io.sources.id_names import names_in
 from kgalign.text.value_types import common_type
 
+FROM_IDS = "ids"  # This stands for the attribute of a name that was read from an id.
 LINE_BITS = 40  # An edge's number holds its line in this many bits, and its source above them.
 
 
@@ -43,6 +45,7 @@ class Statements:
     types: dict[tuple[str, str], str] = field(default_factory=dict)
     """The types that the source states, by "entity" or "fact" and the attribute."""
     readings: list[Reading] = field(default_factory=list)
+    shapes: list[TableShape] = field(default_factory=list)
 
     def ids(self) -> pd.Series:
         """Return the id of every entity that the source mentions."""
@@ -76,6 +79,7 @@ def graph_parts(sources: Sequence[Statements]) -> GraphParts:
         fact_properties=_fact_properties(sources),
         stated_types=_stated_types(sources),
         readings=[reading for source in sources for reading in source.readings],
+        shapes=[shape for source in sources for shape in source.shapes],
     )
 
 
@@ -104,4 +108,4 @@ def _with_first_names(ids: pd.Series, names: pd.DataFrame) -> pd.DataFrame:
     """Return `id`, `name`, and the `attribute` that the name is from. An id that has no name may read as one."""
     table = text_table(["id"], ids.unique()).merge(names.drop_duplicates("id"), how="left", on="id")
     name = table["value"].fillna(names_in(table["id"])) if table["value"].hasnans else table["value"]
-    return table.assign(name=name, attribute=table["attribute"].fillna("ids"))
+    return table.assign(name=name, attribute=table["attribute"].fillna(FROM_IDS))

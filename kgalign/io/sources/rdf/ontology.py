@@ -50,8 +50,11 @@ class Ontology:
     """The counts of what was read and what was left out."""
 
 
-def read_ontology(triples: pd.DataFrame) -> Ontology:
-    """Make entities of the classes and properties, unless the graph only declares a few types for its instances."""
+def read_ontology(triples: pd.DataFrame, has_terms: bool | None = None) -> Ontology:
+    """Make entities of the classes and properties, unless the graph only declares a few types for its instances.
+
+    `has_terms` settles that for triples that are only a part of their graph.
+    """
     deprecated = _deprecated(triples)
     terms = pd.concat([_terms(triples), deprecated])
     of_instances = without_nodes(triples[~among(triples["subject"], terms)], deprecated)
@@ -67,7 +70,9 @@ def read_ontology(triples: pd.DataFrame) -> Ontology:
     notes = [f"deprecated, left out: {len(deprecated):,}"] if len(deprecated) else []
     said = _plain_statements(of_terms)
     described = among(classes, said["subject"][said["predicate"] != TYPE]).sum()
-    if len(classes) < len(instances) and described < MIN_DESCRIBED_CLASSES:
+    if has_terms is None:
+        has_terms = len(classes) >= len(instances) or described >= MIN_DESCRIBED_CLASSES
+    if not has_terms:
         notes += [f"classes read only as types: {len(classes):,}"] if len(classes) else []
         return Ontology(of_instances, classes[:0], terms, tuple(notes))
 

@@ -67,11 +67,11 @@ def spaces_of(tables: Sequence[EntityTable]) -> list[IdSpace]:
             group.append(table)
     spaces = [IdSpace(_name(group), group) for group in groups]
     namesakes = Counter(space.name for space in spaces)
-    stems = Counter(_stem(space.name) for space in spaces)
+    stems = Counter(name_stem(space.name) for space in spaces)
     have_common_ids = len(spaces) > 1 and not pd.concat([space.ids for space in spaces]).is_unique
     for space in spaces:
         first = space.members[0].records
-        stem = _stem(space.name)
+        stem = name_stem(space.name)
         if len(stems) > 1 and not first.whole_graph:
             space.type = stem if stems[stem] > 1 and stem else space.name
         if namesakes[space.name] > 1:
@@ -88,7 +88,7 @@ def _belongs(table: EntityTable, group: list[EntityTable], shared: Mapping[Entit
         return all(_are_the_same_entities(table, member) for member in overlapping)
     own = table.records.table
     other = group[0].records.table
-    return _stem(own.name) == _stem(other.name) and set(own.columns) == set(other.columns)
+    return name_stem(own.name) == name_stem(other.name) and set(own.columns) == set(other.columns)
 
 
 def _are_the_same_entities(table: EntityTable, other: EntityTable) -> bool:
@@ -102,7 +102,7 @@ def _are_the_same_entities(table: EntityTable, other: EntityTable) -> bool:
             return bool(equal.mean() >= MIN_EQUAL_NAME_SHARE and sum(alike) >= MIN_ALIKE_NAME_SHARE * len(both))
     headings = [list(map(words, own.key)) for own in (table, other)]
     is_telling = headings[0] == headings[1] and headings[0][0] not in GENERIC_KEYS
-    return is_telling and _stem(table.records.table.name) != _stem(other.records.table.name)
+    return is_telling and name_stem(table.records.table.name) != name_stem(other.records.table.name)
 
 
 def _named_rows(table: EntityTable) -> pd.DataFrame:
@@ -112,10 +112,10 @@ def _named_rows(table: EntityTable) -> pd.DataFrame:
 def _name(group: list[EntityTable]) -> str:
     """Return the stem that the tables' names share, or else the shortest of the names."""
     names = sorted({member.records.table.name for member in group}, key=lambda name: (len(name), name))
-    stems = set(map(_stem, names))
+    stems = set(map(name_stem, names))
     return (stems.pop() or names[0]) if len(names) > 1 and len(stems) == 1 else names[0]
 
 
-def _stem(name: str) -> str:
+def name_stem(name: str) -> str:
     """Return a table's name without the number or date that tells its parts apart."""
     return re.sub(r"^part-\d.*|[\W_]*\d[\d\W_]*$", "", name)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kgalign.data.results import Reading
 from kgalign.data.settings import Columns
+from kgalign.data.table_shapes import Reference
 from kgalign.data.vocabulary import TYPE
 from kgalign.io.parts import VALUE_COLUMNS
 from kgalign.io.sources import headings
@@ -17,6 +18,7 @@ from kgalign.io.sources.relational import references
 from kgalign.io.sources.relational.edges import EntityIds, edge_statements, value_statements
 from kgalign.io.sources.relational.id_spaces import EntityTable, IdSpace
 from kgalign.io.sources.relational.references import Target
+from kgalign.io.sources.relational.remembering import reference_between, reference_to, table_fields, with_shape
 from kgalign.io.sources.statements import Statements, text_table
 from kgalign.io.sources.tabular.layouts import Edges, Values
 from kgalign.io.tables.table import Table, each_value, find_heading, words
@@ -55,6 +57,14 @@ class Schema:
         name = records.name if has_references else member.name_columns
         ids = space.prefix + member.ids
         found = self._read_rows(table, ids, Roles(member.key, name, types=table.types), targets)
+        found = with_shape(
+            found,
+            **table_fields(table),
+            prefix=space.prefix,
+            space=space.name,
+            type=space.type,
+            has_repeated_ids=not member.ids.is_unique,
+        )
 
         notes = list(records.notes)
         if space.type:
@@ -87,11 +97,15 @@ class Schema:
         for space in self.spaces:
             if edges.nodes and any(member.records.table is edges.nodes.table for member in space.members):
                 targets |= dict.fromkeys([edges.start, edges.end], Target(space))
-        return edge_statements(edges, self._entity_ids(edges.table, targets), self._all_ids)
+        noted: dict[str, Reference] = {}
+        found = edge_statements(edges, self._entity_ids(edges.table, targets, noted), self._all_ids)
+        return with_shape(found, references=noted)
 
     def read_values(self, values: Values) -> Statements:
         targets = references.stated_targets(values.table, self.spaces, self.options)
-        return value_statements(values, self._entity_ids(values.table, targets))
+        noted: dict[str, Reference] = {}
+        found = value_statements(values, self._entity_ids(values.table, targets, noted))
+        return with_shape(found, references=noted)
 
     def _read_join_table(self, table: Table, targets: dict[str, Target], has_ends: pd.Series) -> Statements:
         start, end, *_ = targets
@@ -100,7 +114,8 @@ class Schema:
             notes.append(f"rows left out for lack of an end: {(~has_ends).sum():,}")
         relation = find_heading(headings.SURE_RELATIONS, table.filled_columns)
         edges = Edges(table.with_cells(table.cells[has_ends]), start, end, relation, table.name, notes=tuple(notes))
-        return edge_statements(edges, self._entity_ids(table, targets), self._all_ids)
+        found = edge_statements(edges, self._entity_ids(table, targets, {}), self._all_ids)
+        return with_shape(found, references={column: reference_to(targets[column]) for column in (start, end)})
 
     def _read_details(self, table: Table, targets: dict[str, Target]) -> Statements:
         """Read each row as values of the entity that its first foreign key points to."""
@@ -118,6 +133,15 @@ class Schema:
                 renamed[column] = f"{table.name} {column}"
         details = details.with_cells(details.cells.rename(columns=renamed))
         found = self._read_rows(details, ids, Roles(types=table.types), other_targets)
+        found = with_shape(
+            found,
+            **table_fields(table),
+            kind="details",
+            key=(owner_column,),
+            space=owner.space.name,
+            references=found.shapes[0].references | {owner_column: reference_to(owner)},
+            renamed=renamed | ({row_id: ""} if row_id else {}),
+        )
         notes = [f"of {owner}, by {owner_column}"]
         notes += [f"{column} points into {target}" for column, target in other_targets.items()]
         return replace(found, readings=[Reading(table.path.name, "values", tuple(notes))])
@@ -125,6 +149,7 @@ class Schema:
     def _read_rows(self, table: Table, ids: pd.Series, roles: Roles, targets: Mapping[str, Target]) -> Statements:
         """Return what a table's rows say of the entities with these `ids`."""
         objects = {}
+        noted = {column: reference_to(target) for column, target in targets.items()}
         notes = []
         for column, target in targets.items():
             keys = target.references_in(each_value(table.cells[column]))
@@ -135,7 +160,7 @@ class Schema:
             notes.append(note)
         for column in table.chosen(self.options.relations):
             if column not in objects:
-                objects[column] = references.end_ids(table.path, column, each_value(table.cells[column]), self.spaces)
+                objects[column] = self._entity_ids(table, {}, noted)(column, each_value(table.cells[column]))
                 notes.append(f"{column} points to entities")
         values = table.values([column for column in table.columns if column not in objects])
         facts = [ends.to_frame("value").assign(attribute=column) for column, ends in objects.items()]
@@ -146,12 +171,19 @@ class Schema:
         for column in found.names["attribute"].head(1):
             if not headings.is_other_name(column):
                 table.refuse_repeated(column)
-        return _with_notes(found, notes)
+        return _with_notes(with_shape(found, references=noted), notes)
 
-    def _entity_ids(self, table: Table, targets: Mapping[str, Target | None]) -> EntityIds:
+    def _entity_ids(self, table: Table, targets: Mapping[str, Target | None], noted: dict[str, Reference]) -> EntityIds:
+        """Return a function that finds the entities' ids, and enters in `noted` how it found those of each column."""
+
         def entity_ids(column: str, values: pd.Series) -> pd.Series:
-            target = targets.get(column)
-            return target.ids(values) if target else references.end_ids(table.path, column, values, self.spaces)
+            if target := targets.get(column):
+                noted[column] = reference_to(target, is_foreign_key=False)
+                return target.ids(values)
+            ids = references.end_ids(table.path, column, values, self.spaces)
+            if len(values) and column not in noted:
+                noted[column] = reference_between(values, ids, self.spaces)
+            return ids
 
         return entity_ids
 

@@ -72,7 +72,7 @@ class TableReader:
                 found.of_admin.append(table)
             elif table.cells.empty:
                 empty.append(table)
-            elif (exported := _exported_layouts(table)) is not None:
+            elif (exported := exported_layouts(table)) is not None:
                 found.layouts += exported
             else:
                 undecided.append(without_marks(table))
@@ -123,7 +123,8 @@ def _numbered(frame: Table, cleaned: Table) -> Records:
     return Records(frame.with_cells(cells[(cells[frame.columns] != "").any(axis=1)]))
 
 
-def _exported_layouts(table: Table) -> list[Layout] | None:
+def exported_layouts(table: Table) -> list[Layout] | None:
+    """Return the nodes and edges of a table that another program wrote, and None for any other table."""
     for recognise in EXPORT_RECOGNISERS:
         layouts = recognise(table)
         if layouts is not None:

@@ -1,7 +1,7 @@
 """Files of nodes and of relationships, with the headers of `neo4j-admin database import`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,17 +11,21 @@ from kgalign.data.errors import InputError
 from kgalign.data.merged import OWN_PREFIX
 from kgalign.data.results import Reading
 from kgalign.data.settings import Columns
+from kgalign.data.table_shapes import Reference, TableShape
 from kgalign.data.vocabulary import TYPE
 from kgalign.io.ids import among
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS
 from kgalign.io.sources.records import Roles, record_statements
 from kgalign.io.sources.relational.keys import BETWEEN_PARTS, ids_of
+from kgalign.io.sources.relational.remembering import with_shape
 from kgalign.io.sources.statements import Statements, text_table
+from kgalign.io.sources.tabular.layouts import Edges, Layout, Records
 from kgalign.io.tables.table import VALUE_SEPARATOR, Table, each_value, named_columns
 from kgalign.text.value_types import BOOLEAN, DATE, DATETIME, FLOAT, INTEGER, TEXT
 
 _FIELD = re.compile(r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^()]*)\))?(?:\{.*\})?)?", re.DOTALL)
 ENDS = ("START_ID", "END_ID")
+RELATION = ":TYPE"
 USUAL_DELIMITER = ";"  # This stands between the items of an array.
 RARE_DELIMITER = "\x1f"  # `merge` takes this one if an item holds the usual one.
 ARGUMENTS = "import.args"  # `merge` lists the importer's arguments in this file.
@@ -55,12 +59,16 @@ def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statemen
     edges = []
     for table, own in zip(tables, fields, strict=True):
         kinds = {field.kind for field in own}
-        if "ID" not in kinds and not set(ENDS) <= kinds:
-            raise InputError(table.path, table.header_line, "relationships need the columns :START_ID and :END_ID")
+        if "ID" not in kinds:
+            _check_ends(table, own)
         if table.cells.empty:
             raise InputError(table.path, None, "has no rows; the header must stand in the same file as its rows")
         if "ID" in kinds:
-            nodes.append(_nodes(table, own, _ids(table, own, "ID", with_space), options))
+            found = _nodes(table, own, _ids(table, own, "ID", with_space), options)
+            columns = tuple(dict.fromkeys([*found.shapes[0].key, *filter(None, map(_attribute, own))]))
+            space = _space(own, "ID")
+            prefix = f"{space}:" if with_space and space else ""
+            nodes.append(with_shape(found, name=table.name, columns=columns, prefix=prefix, space=space))
         else:
             starts = _ids(table, own, "START_ID", with_space)
             ends = _ids(table, own, "END_ID", with_space)
@@ -68,6 +76,45 @@ def admin_statements(tables: Sequence[Table], options: Columns) -> list[Statemen
     if nodes and edges:
         _find_ends(nodes, edges)
     return nodes + edges
+
+
+def plain_layout(table: Table, prefixes: Collection[str] = ()) -> Layout:
+    """Return a file as a table with a column for each property. An end gets its space's prefix, if among `prefixes`."""
+    fields = list(map(_field, table.columns))
+    values, types = _properties(table, fields)
+    cells = {
+        str(name): own.groupby(level=0).agg(VALUE_SEPARATOR.join) if own.index.has_duplicates else own
+        for name, own in values.groupby("attribute", sort=False)["value"]
+    }
+    nothing = pd.Series("", table.cells.index, "str")
+    cells = {name: nothing for name in map(_attribute, fields) if name} | cells
+    key = {field.name or field.column: table.cells[field.column] for field in fields if field.kind == "ID"}
+    cells |= {name: own.str.replace(VALUE_SEPARATOR, BETWEEN_PARTS, regex=False) for name, own in key.items()}
+    relation = next((field.column for field in fields if field.kind == "TYPE" and not key), None)
+    if not key:
+        _check_ends(table, fields)
+        cells |= {f":{end}": _ids(table, fields, end, f"{_space(fields, end)}:" in prefixes) for end in ENDS}
+    if relation:
+        cells[RELATION] = table.cells[relation]
+    plain = replace(table, cells=pd.DataFrame(cells, table.cells.index).fillna(""), types=types, repeated=frozenset())
+    if key:
+        return Records(plain, tuple(key), whole_graph=True)
+    return Edges(plain, f":{ENDS[0]}", f":{ENDS[1]}", RELATION if relation else None)
+
+
+def _check_ends(table: Table, fields: list[Field]) -> None:
+    if not set(ENDS) <= {field.kind for field in fields}:
+        raise InputError(table.path, table.header_line, "relationships need the columns :START_ID and :END_ID")
+
+
+def _space(fields: list[Field], kind: str) -> str:
+    return next(field.space for field in fields if field.kind == kind)
+
+
+def _attribute(field: Field) -> str:
+    """Return the attribute that a column holds, or "" for one that holds none or only `merge`'s provenance."""
+    name = TYPE if field.kind == "LABEL" else field.name
+    return "" if name.startswith(OWN_PREFIX) or field.kind in ("IGNORE", "TYPE", "VECTOR", *ENDS) else name
 
 
 def _field(column: str) -> Field:
@@ -95,8 +142,7 @@ def _properties(table: Table, fields: list[Field]) -> tuple[pd.DataFrame, dict[s
     has_rare_delimiter = any(table.cells[field.column].str.contains(RARE_DELIMITER).any() for field in arrays)
     delimiter = RARE_DELIMITER if has_rare_delimiter else USUAL_DELIMITER
     for field in fields:
-        name = TYPE if field.kind == "LABEL" else field.name
-        if name and not name.startswith(OWN_PREFIX) and field.kind not in ("IGNORE", "TYPE", "VECTOR", *ENDS):
+        if name := _attribute(field):
             cells = table.cells[field.column]
             if field in arrays:
                 cells = cells.str.replace(delimiter, VALUE_SEPARATOR, regex=False)
@@ -116,7 +162,8 @@ def _nodes(table: Table, fields: list[Field], ids: pd.Series, options: Columns) 
     relations = named_columns(options.relations, table.name, names)
     key = [field.name or field.column for field in fields if field.kind == "ID"]
     cells = values.assign(id=ids[values.index].array)[list(VALUE_COLUMNS)]
-    return record_statements(table.path, cells, ids, Roles(key, name, relations, types))
+    found = record_statements(table.path, cells, ids, Roles(key, name, relations, types))
+    return with_shape(found, references=dict.fromkeys(relations, Reference()))
 
 
 def _edges(table: Table, fields: list[Field], starts: pd.Series, ends: pd.Series) -> Statements:
@@ -126,9 +173,21 @@ def _edges(table: Table, fields: list[Field], starts: pd.Series, ends: pd.Series
     notes = [f"relation from {column}" if column else f"all of the relation {table.name}"]
     if len(values):
         notes.append(f"properties: {', '.join(values['attribute'].unique())}")
+    facts = text_table(FACT_COLUMNS, starts, relations, ends)
+    key = tuple(f":{end}" for end in ENDS)
+    shape = TableShape(
+        name=table.name,
+        kind="edges",
+        columns=(*key, *([RELATION] if column else []), *filter(None, map(_attribute, fields))),
+        key=key,
+        relation_column=RELATION if column else None,
+        relation=table.name,
+        has_parallel_edges=bool(len(values) and facts.duplicated().any()),
+    )
     return Statements(
         table.path,
-        facts=text_table(FACT_COLUMNS, starts, relations, ends),
+        facts=facts,
+        shapes=[shape],
         fact_properties=values,
         types={("fact", attribute): stated for attribute, stated in types.items()},
         readings=[Reading(table.path.name, "edges", tuple(notes))],

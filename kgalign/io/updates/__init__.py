@@ -1,0 +1,1 @@
+"""From the sources of an update to the changes that they make to a stored dataset."""

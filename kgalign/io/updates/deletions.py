@@ -1,0 +1,135 @@
+"""Reading what an update is to delete: entities by their ids, or facts."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.data.errors import InMemory, InputError
+from kgalign.data.settings import Columns
+from kgalign.data.table_shapes import Reference
+from kgalign.io.parts import FACT_COLUMNS
+from kgalign.io.sources.headings import is_id_heading
+from kgalign.io.sources.rdf.triples import SYNTAXES
+from kgalign.io.streams.compression import suffix_of
+from kgalign.io.tables.frames import is_frame, plain, table_of_frame
+from kgalign.io.tables.grid import Grid, count_filled
+from kgalign.io.tables.table import Table
+from kgalign.io.updates import matching
+from kgalign.io.updates.files import ShapedReader
+from kgalign.io.updates.references import Known, whole_number
+from kgalign.io.updates.tables import entity_ids, read_edges
+
+ID = "id"
+
+
+def add_deletions(known: Known, source: object, options: Columns, encoding: str) -> None:
+    """Add to `known.given` what a file, a frame, a list of ids or of facts, or a list of files names."""
+    reader = ShapedReader(known, options, encoding)
+    graph = known.stored.name
+    place = InMemory(f"what to delete from {graph}")
+    if isinstance(source, str | PathLike):
+        _add_file(known, reader, Path(source).expanduser())
+    elif is_frame(source):
+        _add_table(known, reader, table_of_frame(source, graph, str(place)))
+    elif isinstance(source, Mapping):
+        for name, frame in source.items():
+            _add_table(known, reader, table_of_frame(frame, str(name), f"{place}/{name}"))
+    elif hasattr(source, "__iter__") and not isinstance(source, bytes):
+        items = source.to_pylist() if hasattr(source, "to_pylist") else list(source)
+        for path in (item for item in items if isinstance(item, PathLike)):
+            _add_file(known, reader, Path(path).expanduser())
+        _add_listed(known, place, [plain(item) for item in items if not isinstance(item, PathLike)])
+    else:
+        raise InputError(place, None, f"expected a path, a frame or a list of ids, and not {source!r}")
+
+
+def _add_listed(known: Known, place: Path, items: list[object]) -> None:
+    ids = {}
+    for number, item in enumerate(items, 1):
+        parts = item if isinstance(item, list) and len(item) == len(FACT_COLUMNS) else [item]
+        texts = [whole_number(str(part)) if isinstance(part, Integral | float) else part for part in parts]
+        if not all(isinstance(text, str) and text.strip() for text in texts) or isinstance(item, bool):
+            raise InputError(place, number, f"expected an id, or a subject, a relation and an object, and not {item!r}")
+        first, *rest = (str(text).strip() for text in texts)
+        if rest:
+            known.given.deleted_facts.add((first, rest[0], rest[1]))
+        else:
+            ids[number] = first
+    _add_ids(known, place, "", "", pd.Series(ids, dtype="str"))
+
+
+def _add_file(known: Known, reader: ShapedReader, path: Path) -> None:
+    if suffix_of(path) in SYNTAXES or path.is_dir():
+        raise InputError(path, None, "what is to be deleted must be a list of ids, or one table of entities or facts")
+    found = reader.rows(path)
+    if isinstance(found, Table):
+        _add_table(known, reader, found)
+    elif max(map(count_filled, found.top), default=0) == 1:
+        _add_column(known, found)
+    elif found.rows:
+        _add_table(known, reader, _table_in(known, reader, found))
+
+
+def _table_in(known: Known, reader: ShapedReader, grid: Grid) -> Table:
+    """Return the table below its header. Three columns with a relation in the middle need none."""
+    first = grid.top[0]
+    is_fact = count_filled(first) == len(FACT_COLUMNS) and first[1] in known.stored.relations
+    if is_fact and matching.remembered_table(grid, reader.shapes) is None:
+        return grid.without_header(0, FACT_COLUMNS)
+    return reader.table_in(grid)
+
+
+def _add_column(known: Known, grid: Grid) -> None:
+    """Read one column of ids. Its first cell is a heading if it is called like one, and is no entity's id."""
+    width = max(len(cells) for _, cells in grid.rows)
+    place = next(place for place, cell in enumerate(grid.top[0]) if cell)
+    ids = grid.table(0, {ID: place}, width)[ID]
+    first = ids.iloc[0]
+    keys = [column for shape in known.headings.tables for column in shape.key] + known.headings.ids
+    is_heading = bool(is_id_heading(first) or matching.spellings([first], keys))
+    if is_heading and first not in known.stored.entities(ids.tolist()):
+        _add_ids(known, grid.path, grid.name, first, ids[ids != first])
+    else:
+        _add_ids(known, grid.path, grid.name, "", ids)
+
+
+def _add_table(known: Known, reader: ShapedReader, table: Table) -> None:
+    if table.cells.empty:
+        return
+    if len(table.columns) == 1:
+        (column,) = table.columns
+        _add_ids(known, table.path, table.name, column, table.single(column))
+        return
+    shaped = reader.shaped(table)
+    if shaped.shape.has_entities:
+        known.given.deleted_ids.update(entity_ids(shaped.table, shaped.shape).tolist())
+        return
+    found = read_edges(known, shaped) if shaped.shape.kind == "edges" else None
+    if found is None or len(found.values) or len(found.names):
+        advice = "to remove a value, give the entity with an empty cell in --graph"
+        raise InputError(table.path, None, f"holds values, and only entities and facts can be deleted; {advice}")
+    known.given.deleted_facts.update(zip(*(found.facts[column].tolist() for column in FACT_COLUMNS), strict=True))
+
+
+def _add_ids(known: Known, path: Path, name: str, heading: str, cells: pd.Series) -> None:
+    """Add ids as they are stored. They may lack their prefix if the table's `name` or `heading` says which it is."""
+    shapes = [shape for shape in known.headings.tables if shape.has_entities]
+    if matching.spellings(
+        [heading], {own for shape in shapes for own in shape.columns if own not in shape.key}
+    ) and not any(matching.can_read([heading], shape) for shape in shapes):
+        raise InputError(path, None, f"{heading} is not the column of {known.stored.name}'s ids")
+    prefixes = tuple(known.prefixes)
+    is_bare = ~cells.str.startswith(prefixes) if prefixes else pd.Series(False, cells.index)
+    if is_bare.any():
+        called = [shape for shape in shapes if matching.is_called_like(name, shape)]
+        own = {shape.prefix for shape in called or shapes if called or matching.can_read([heading], shape)}
+        if len(own) == 1:
+            cells = cells.mask(is_bare, own.pop() + cells)
+        elif unknown := set(cells[is_bare]) - known.stored.entities(cells.tolist()).keys():
+            line = cells.isin(unknown).idxmax()
+            advice = f"write it as {prefixes[0]}{cells[line]}, or name the file after its table"
+            raise InputError(path, line, f"{cells[line]!r} does not say which table it is an id of; {advice}")
+    known.given.deleted_ids.update(known.entity_ids(path, ID, cells, Reference()).tolist())

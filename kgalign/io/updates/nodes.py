@@ -1,0 +1,108 @@
+"""What a user's own nodes say in an update. They are always the whole of their label."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from kgalign.data.errors import KgalignError
+from kgalign.data.nodes import SCHEME, Nodes, Origin
+from kgalign.data.rules.headings import PART_SEPARATOR
+from kgalign.data.settings import Columns
+from kgalign.data.table_shapes import Reference, TableShape
+from kgalign.data.vocabulary import TYPE
+from kgalign.io.ids import among
+from kgalign.io.sources.nodes import edges_and_labels, node_statements, stated_types
+from kgalign.io.tables.table import VALUE_SEPARATOR, Table
+from kgalign.io.updates.files import Shaped
+from kgalign.io.updates.references import Known
+from kgalign.io.updates.statements import add_statements
+from kgalign.io.updates.tables import add_tables
+
+
+def add_nodes(
+    known: Known, nodes: Nodes, labels: Collection[str], earlier: Origin | None, options: Columns
+) -> pd.Series:
+    """Add what the nodes of `labels` say, delete the entities whose node is gone, and return the id of each node.
+
+    `nodes` has those of the graph's other labels as well, as edges may end there.
+    """
+    given = known.given
+    keys = earlier.keys if earlier else {}
+    if nodes.labels.empty:
+        raise KgalignError(f"no node has the label {min(labels)!r} any more, and a graph cannot lose its last entity")
+    guessed, found, ids = node_statements(nodes, options, keys)
+    given.origin = found if given.is_whole else Origin(keys=found.keys | keys)
+    if len(keys) == 1 and len(given.origin.keys) > 1 and not given.is_whole:
+        advice = f"give every label, and say --complete {known.stored.name}"
+        raise KgalignError(f"with a second label, each id of {known.stored.name} would begin with its label; {advice}")
+    chosen = nodes.labels.drop_duplicates("node").set_index("node")["chosen"]
+    if len(found.keys) < 2 <= len(given.origin.keys):
+        ids = chosen[ids.index] + ":" + ids
+    is_own = ids.index.isin(nodes.labels["node"][nodes.labels["label"].isin(labels)])
+    edges = nodes.edges[
+        among(nodes.edges["start"], ids.index[is_own].to_series())
+        | among(nodes.edges["end"], ids.index[is_own].to_series())
+    ]
+    stored = known.stored.all_entities()
+    # A node of another label is read only if it is new, and an edge ends there.
+    is_read = is_own | (ids.index.isin(pd.concat([edges["start"], edges["end"]])) & ~ids.isin(stored.keys()))
+    read = ids[is_read]
+
+    shapes = {shape.name: _shape(known, shape, given.origin) for own in guessed for shape in own.shapes}
+    tables = [_table(nodes, own.index, shapes[label]) for label, own in read.groupby(chosen)]
+    add_tables(known, tables, options)
+    of_read = replace(nodes, labels=nodes.labels[nodes.labels["node"].isin(read.index)], edges=edges)
+    add_statements(known, edges_and_labels(Path(SCHEME + min(labels)), of_read, ids))
+    _replace_the_rest(known, read.tolist(), ids[is_own].tolist(), edges, ids)
+    prefixes = tuple(given.origin.entity_id(label, "") for label in given.origin.keys)
+    types = {(TYPE, label) for label in labels}
+    of_labels = {own for own, entity in stored.items() if entity.values & types and own.startswith(prefixes)}
+    given.outdated_ids |= of_labels - set(ids.tolist())
+    return ids[is_own]
+
+
+def _shape(known: Known, guessed: TableShape, origin: Origin) -> TableShape:
+    """Return the remembered shape of a label, or else the `guessed` one with any name that the headings have."""
+    label = guessed.name
+    shape = next((own for own in known.headings.tables if (own.kind, own.name) == ("nodes", label)), None)
+    if shape is None:
+        names = (tuple(name.split(PART_SEPARATOR)) for name in known.headings.names)
+        name = next((own for own in names if not set(own).isdisjoint(guessed.columns)), guessed.name_columns)
+        references = {own: Reference() for own in guessed.columns if own in known.stored.relations}
+        shape = guessed.model_copy(update={"name_columns": name, "references": references | guessed.references})
+    relations = tuple(sorted({*shape.relations, *guessed.relations}))
+    return shape.model_copy(update={"prefix": origin.entity_id(label, ""), "relations": relations})
+
+
+def _table(nodes: Nodes, members: pd.Index, shape: TableShape) -> Shaped:
+    """Return some nodes as rows, with an empty column for each property that none of them has any more."""
+    properties = nodes.properties[nodes.properties["node"].isin(members)]
+    cells = defaultdict[str, defaultdict[str, list[str]]](lambda: defaultdict(list))
+    for node, name, value in zip(*(properties[own].tolist() for own in ("node", "property", "value")), strict=True):
+        cells[name][node].append(value)
+    columns = {
+        name: [VALUE_SEPARATOR.join(cells[name].get(node, ())) for node in members.tolist()]
+        for name in dict.fromkeys([*shape.columns, *shape.name_columns, *cells])
+    }
+    table = Table(Path(SCHEME + shape.name), shape.name, pd.DataFrame(columns, dtype="str"), stated_types(properties))
+    return Shaped(table, shape)
+
+
+def _replace_the_rest(known: Known, read: list[str], own: list[str], edges: pd.DataFrame, ids: pd.Series) -> None:
+    """Let go the values and edges that the nodes no longer have. What came from the graph's files stays."""
+    given = known.given
+    shapes = known.headings.tables
+    has_only_nodes = all(shape.kind == "nodes" for shape in shapes)
+    for entity_id in read:
+        given.entities[entity_id].replaces_all = has_only_nodes
+    for fact in zip(edges["start"].map(ids), edges["type"], edges["end"].map(ids), strict=True):
+        given.facts[fact].replaces_all = True
+    types = frozenset(relation for shape in shapes for relation in shape.relations)
+    if has_only_nodes:
+        types = frozenset(known.stored.relations).difference(*(shape.references for shape in [*shapes, *given.shapes]))
+    for entity_id in own:
+        given.replace_facts(entity_id, types)
+        given.replaced_to[entity_id] = types

@@ -1,0 +1,156 @@
+"""What an update's tables say, once their shapes are known."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from kgalign.data.settings import Columns
+from kgalign.data.table_shapes import Reference, TableShape
+from kgalign.io.ids import check_ids
+from kgalign.io.sources.relational.edges import EntityIds, edge_statements, value_statements
+from kgalign.io.sources.relational.keys import check_rows_of_one_id, ids_of, names_of
+from kgalign.io.sources.statements import Statements
+from kgalign.io.sources.tabular.layouts import Edges, Values
+from kgalign.io.tables.table import Table, each_value
+from kgalign.io.updates import guessing
+from kgalign.io.updates.files import Shaped
+from kgalign.io.updates.further_names import name_source, replace_further_names
+from kgalign.io.updates.long_form import as_wide_tables
+from kgalign.io.updates.references import Known
+from kgalign.io.updates.rows import RowReader, rows_of
+from kgalign.io.updates.statements import add_statements
+
+
+def add_tables(known: Known, tables: Sequence[Shaped], options: Columns) -> None:
+    """Add what the tables say to `known.given`. The entities come first, as the rest may point to them."""
+    tables = [wide for own in tables for wide in as_wide_tables(known, own) if len(wide.table.cells)]
+    prepared = [_prepared(known, own, options) for own in tables]
+    name_columns = defaultdict[str, set[str]](set)
+    for table, shape, *_ in prepared:
+        if shape.has_entities:
+            _add_rows(known, table, shape, entity_ids(table, shape), name_columns)
+    for own, (table, shape, is_remembered, _) in zip(tables, prepared, strict=True):
+        if shape.has_entities:
+            new = [column for column in table.filled_columns if _is_new(column, own.shape)]
+            shape = _with_new_references(known, table, shape, new)
+            _add_references(known, table, shape, entity_ids(table, shape))
+        elif shape.kind == "details":
+            ids = _ids_in(known, table, shape)(shape.key[0], table.single(shape.key[0]))
+            table = table.with_cells(table.cells[ids != ""])
+            _add_rows(known, table, shape, ids[ids != ""], name_columns)
+            _add_references(known, table, shape, ids[ids != ""])
+        elif shape.kind == "edges":
+            replaced = () if shape.has_parallel_edges else [own for own in table.columns if own not in shape.required]
+            add_statements(known, read_edges(known, own._replace(shape=shape)), frozenset(replaced))
+        else:
+            _add_values(known, table, shape)
+        if is_remembered:
+            known.given.shapes.append(shape)
+    replace_further_names(known, name_columns)
+
+
+def entity_ids(table: Table, shape: TableShape) -> pd.Series:
+    """Return the id of each row of a table of entities."""
+    ids = shape.prefix + ids_of(table, shape.key)
+    check_ids(table.path, ids, "id")
+    return ids
+
+
+def read_edges(known: Known, shaped: Shaped) -> Statements:
+    """Return the facts of a table of edges, and the values of a table of triples."""
+    table, shape, *_ = shaped
+    ids_in = _ids_in(known, table, shape)
+    for column in shape.key:
+        if shape.references.get(column, Reference()).is_foreign_key:
+            table = table.with_cells(table.cells[ids_in(column, table.cells[column]) != ""])
+    start, end = shape.key
+    edges = Edges(
+        table, start, end, shape.relation_column, shape.relation or None, ends_are_names=shaped.ends_are_names
+    )
+    stored = known.stored
+    is_plain = known.headings.is_plain
+    named = table.cells[shape.relation_column].unique() if shape.relation_column else [shape.relation]
+    settled = dict.fromkeys(shape.attributes, False) | dict.fromkeys(named if is_plain else stored.relations, True)
+    objects = [] if settled.keys() >= set(named) else table.cells[end].unique().tolist()
+    return edge_statements(edges, ids_in, pd.Series(sorted(known.among(objects)), dtype="str"), settled)
+
+
+def _prepared(known: Known, shaped: Shaped, options: Columns) -> Shaped:
+    """Return the table with a shape that includes its new columns and the user's options."""
+    table, shape, *_ = shaped
+    if known.given.is_whole:
+        present = {*table.columns, *(shape.renamed.get(column) for column in table.columns)}
+        if present.isdisjoint(shape.name_columns):
+            shape = shape.model_copy(update={"name_columns": ()})
+    if options.id_columns:
+        shape = shape.model_copy(update={"has_repeated_ids": True})
+    shape = guessing.with_options(shape, table, options, known.headings.tables)
+    return shaped._replace(shape=guessing.with_new_columns(shape, table))
+
+
+def _is_new(column: str, shape: TableShape) -> bool:
+    return column not in shape.columns or column in shape.empty_columns
+
+
+def _with_new_references(known: Known, table: Table, shape: TableShape, new: Sequence[str]) -> TableShape:
+    """Find the foreign keys among the `new` columns, and take back the values that they were first read as."""
+    found = guessing.new_references(shape, table, new, known) if new and shape.kind == "entities" else {}
+    if found:
+        for entity_id in entity_ids(table, shape):
+            description = known.given.entities[entity_id]
+            description.values = {value for value in description.values if value[0] not in found}
+    return shape.model_copy(update={"references": shape.references | found})
+
+
+def _add_rows(
+    known: Known, table: Table, shape: TableShape, ids: pd.Series, name_columns: defaultdict[str, set[str]]
+) -> None:
+    """Describe the entities with these `ids`, and enter in `name_columns` which columns gave names to each."""
+    given = known.given
+    reader = RowReader(shape, table.columns)
+    if shape.has_entities and not shape.has_repeated_ids:
+        names = names_of(table, [column for column in shape.name_columns if column in table.columns])
+        check_rows_of_one_id(table, shape.key, ids, names)
+    sources = {name_source(shape, shape.renamed.get(column, column)) for column in reader.name_columns}
+    for entity_id, row in zip(ids.tolist(), rows_of(table), strict=True):
+        reader.read(row, given.entities[entity_id])
+        if sources and not given.is_whole:
+            name_columns[entity_id] |= sources
+    given.stated_types |= {("entity", column): stated for column, stated in table.types.items()}
+
+
+def _add_references(known: Known, table: Table, shape: TableShape, ids: pd.Series) -> None:
+    """Let each foreign key replace its row's facts of that relation."""
+    given = known.given
+    relations = frozenset(RowReader(shape, table.columns).relations)
+    if not relations:
+        return
+    for subject in ids.tolist():
+        given.replace_facts(subject, relations)
+    for column in relations:
+        objects = _ids_in(known, table, shape)(column, each_value(table.cells[column]))
+        check_ids(table.path, objects, "id")
+        for subject, end in zip(ids[objects.index].tolist(), objects.tolist(), strict=True):
+            if end:
+                given.add_fact((subject, column, end))
+
+
+def _add_values(known: Known, table: Table, shape: TableShape) -> None:
+    """Let each row replace the values of its entity and attribute. A row with no value only removes them."""
+    owner, attribute, value = shape.key
+    ids_in = _ids_in(known, table, shape)
+    found = value_statements(Values(table, owner, attribute, value), ids_in)
+    if known.headings.is_plain:
+        found = replace(found, values=pd.concat([found.values, found.names]), names=found.names[:0])
+    add_statements(known, found)
+    for entity_id, name in zip(found.entities["id"].tolist(), table.cells[attribute].tolist(), strict=True):
+        known.given.entities[entity_id].replaced |= {name}
+
+
+def _ids_in(known: Known, table: Table, shape: TableShape) -> EntityIds:
+    def ids_in(column: str, cells: pd.Series) -> pd.Series:
+        return known.entity_ids(table.path, column, cells, shape.references.get(column, Reference()))
+
+    return ids_in
