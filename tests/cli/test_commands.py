@@ -89,8 +89,8 @@ def test_the_commands_go_from_files_to_edges(named, server, name, tmp_path, monk
 
     succeeds(f"predict {name} --queries q.tsv --top 2 --output out.tsv")
     header, *rows = (line.split("\t") for line in Path("out.tsv").read_text("utf-8").splitlines())
-    assert header == ["task", "graph", "id", "argument", "candidate", "score", "confidence"]
-    assert (len(rows), rows[0], rows[2][4]) == (3, ["entity", "fr", "1", "en", "paris", "1", ""], "1")
+    assert header == ["task", "graph", "id", "argument", "candidate", "score", "confidence", "name", "candidate_name"]
+    assert (len(rows), rows[0][:7], rows[2][4]) == (3, ["entity", "fr", "1", "en", "paris", "1", ""], "1")
     assert succeeds(f"predict {name} --queries q.tsv --top 2").stdout == Path("out.tsv").read_text("utf-8")
     assert kgalign(f"predict {name} --queries q.tsv --output q.tsv").exit_code
 
