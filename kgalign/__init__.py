@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from kgalign.api.diff import diff
     from kgalign.api.evaluation import evaluate, evaluate_links
     from kgalign.api.ingest import download, ingest
+    from kgalign.api.loading import load
     from kgalign.api.merge import merge, remove_merged
+    from kgalign.api.model import Model
     from kgalign.api.prediction import export_lexicon, predict
     from kgalign.api.resolution import Resolution
     from kgalign.api.resolve import resolve
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Columns",
     "KgalignError",
+    "Model",
     "Resolution",
     "Rules",
     "Server",
@@ -43,6 +46,7 @@ __all__ = [
     "export_links",
     "ingest",
     "links",
+    "load",
     "merge",
     "named_queries",
     "predict",
@@ -62,6 +66,8 @@ _NAMES_BY_MODULE = {
     "kgalign.api.diff": ("diff",),
     "kgalign.api.evaluation": ("evaluate", "evaluate_links"),
     "kgalign.api.ingest": ("download", "ingest"),
+    "kgalign.api.loading": ("load",),
+    "kgalign.api.model": ("Model",),
     "kgalign.api.merge": ("merge", "remove_merged"),
     "kgalign.api.prediction": ("export_lexicon", "predict"),
     "kgalign.api.resolution": ("Resolution",),

@@ -6,6 +6,7 @@ import pandas as pd
 from helpers import training_graph
 from registers import RandomValues
 
+from kgalign.data.changes import Changes
 from kgalign.data.dataset import NO_PAIRS, Dataset, no_rows
 from kgalign.data.settings import Settings
 from kgalign.training import methods
@@ -56,6 +57,15 @@ def dataset_of(**graphs):
 def train_on(dataset, seed=0, **changes):
     """Train with no database. The `changes` are fields of the training graph, such as its rules."""
     return methods.train(replace(training_graph(dataset), **changes), None, SETTINGS.model_copy(update={"seed": seed}))
+
+
+def changes_of(deleted=(), **graphs):
+    """Return the update that adds or changes each graph's records, and deletes the `deleted` graphs and ids."""
+    gone = pd.DataFrame(deleted, columns=["graph", "id"], dtype="str")
+    if not graphs:
+        return Changes(deleted=gone)
+    listed = dataset_of(**graphs)
+    return Changes(listed.entities, listed.attributes, gone)
 
 
 def confidences(run, graph="a", other_graph="b"):

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 import torch
 from helpers import write_files
-from registers import read_graphs
+from records import changes_of
 from terminal import kgalign as command
 from terminal import succeeds
 
 import kgalign
+from benchmarks.withholding import updated
 from kgalign import KgalignError, Rules
 from kgalign.data.rules.changes import with_stated
 from kgalign.data.rules.headings import Headings
@@ -18,7 +19,6 @@ from kgalign.data.rules.lookup import ColumnLookup
 from kgalign.data.vocabulary import RDFS, TYPE
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
-from kgalign.match.saved import RunMatcher
 from kgalign.store.export import read_export
 from kgalign.store.run import load_run
 
@@ -130,9 +130,14 @@ def test_rules_are_remembered_heeded_explained_carried_and_taken_back(name, name
     assert entities.stated_correspondences == pairs
     run = load_run(kgalign.train(tmp_path / "export", SETTINGS, output=tmp_path / "run").folder, with_matcher=True)
     assert "notes" not in set(run.attributes["attribute"])
-    write_files(tmp_path, {"new.csv": OURS + "a6,Quite Unlike,SE950,,red\na7,Maria Schmidt,,03/03/1980,green\n"})
-    found = RunMatcher(run).match(read_graphs(tmp_path / "new.csv")).query("confidence > 0.001")
-    assert found[["id", "other_id"]].to_numpy().tolist() == [["a6", "b5"]]
+    late = [
+        {"id": "a6", "name": "Quite Unlike", "vat": "SE950"},
+        {"id": "a7", "name": "Maria Schmidt", "born": "03/03/1980"},
+    ]
+    found = kgalign.load(tmp_path / "run").match(late, "a").query("other_graph == 'b'")
+    assert found[["id", "other_id", "match"]].to_numpy().tolist() == [["a6", "b5", True]]
+    after = {pair for pair in links(updated(run, changes_of(a=late)), threshold=0.001) if pair[0] in ("a6", "a7")}
+    assert after == {("a6", "b5")}
 
     write_files(tmp_path, {"theirs.csv": THEIRS.replace("birth", "founded")})
     assert "b no longer has the column 'birth'" in succeeds(f"{ingest} --replace").stderr

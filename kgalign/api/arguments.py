@@ -30,6 +30,16 @@ def dataset_or_export(given: AnyPath, server: Server | None) -> str | Path:
     return folder
 
 
+def running_server(server: Server | None) -> Server | None:
+    """Return the given server, or the environment's, or else kgalign's own if that runs."""
+    from kgalign.graphdb.local import LocalServer
+
+    if chosen := server or named_server():
+        return chosen
+    running = LocalServer().status()
+    return running.server if running else None
+
+
 def _refuse_namesake(name: str, server: Server | None) -> None:
     """Raise an error if a dataset has the name of this export's folder.
 
@@ -49,13 +59,9 @@ def _dataset_exists(name: str, server: Server | None) -> bool | None:
     """Return whether there is such a dataset, or None if there is a database that cannot be asked."""
     from kgalign.graphdb.local import LocalServer
 
-    server = server or named_server()
+    server = running_server(server)
     if server is None:
-        local = LocalServer()
-        running = local.status()
-        if running is None:
-            return None if (local.folder / "data").exists() else False
-        server = running.server
+        return None if (LocalServer().folder / "data").exists() else False
     try:
         from kgalign.graphdb import headers
         from kgalign.graphdb.database import connect

@@ -32,7 +32,9 @@ class OpenDataset(OpenRun):
     need torch.
     """
 
-    def __init__(self, name: str, server: Server, run: str | Path | None = None, vectors: bool = True) -> None:
+    def __init__(
+        self, name: str, server: Server, run: str | Path | None = None, vectors: bool = True, with_matcher: bool = False
+    ) -> None:
         """Open the run with this id or in this folder, or the latest. Without `vectors`, it cannot predict facts."""
         self.name = name
         self.server = server
@@ -41,7 +43,7 @@ class OpenDataset(OpenRun):
         with connect(server) as database:
             self.header = catalogue.require(database, name)
             self.graphs = self.header.graphs
-            self.trained_run = find_run(self.header.source, run, vectors)
+            self.trained_run = find_run(self.header.source, run, vectors, with_matcher)
             manifest = self.trained_run.manifest
             if manifest.settings.method == "joint" and set(manifest.rules) != set(self.header.column_rules):
                 log.warning(

@@ -1,5 +1,6 @@
 """Finding the model that a name or a folder stands for. This starts no server."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from kgalign.api.arguments import DATASET_PREFIX, AnyPath, running_server

@@ -27,7 +27,9 @@ TABLE_FORMATS = ("tsv", "csv", "parquet")
 @click.option("--output", type=options.PATH, help="A new .tsv, .csv or .parquet file.  [default: stdout]")
 @options.run
 @options.encoding
-def match(dataset: str, records: dict[str, Path], top: int, output: Path | None, run: str | None, encoding: str) -> None:
+def match(
+    dataset: str, records: dict[str, Path], top: int, output: Path | None, run: str | None, encoding: str
+) -> None:
     """Say which entity each of some records is, or that it is none. Nothing is stored.
 
     DATASET is a dataset's name, or the folder of a run or of a saved resolution. No server is started.

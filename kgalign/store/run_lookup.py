@@ -1,11 +1,14 @@
 """Finding a dataset's runs: all of them, the latest, or the one that a user names."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.source import Source
+from kgalign.store import files
 from kgalign.store.manifests import DamageError
 from kgalign.store.run import ID_PATTERN, ID_TIME_FORMAT, MANIFEST, Manifest, Run, load_run, read_manifest, runs_folder
 
@@ -34,6 +37,16 @@ def list_runs(source: Source) -> list[Manifest]:
     manifests, errors = read_manifests(source)
     _warn_of(errors)
     return sorted(manifests.values(), key=lambda manifest: manifest.created)
+
+
+def latest_sources(name: str, run: str | Path | None = None) -> list[Source]:
+    """Return for each dataset of this name that has runs in the home the data of its latest, or of the one named."""
+    manifests = []
+    for path in (files.home() / files.RUNS).glob(f"*/*/{MANIFEST}"):
+        with suppress(KgalignError):
+            manifests.append(read_manifest(path.parent))
+    own = [manifest for manifest in manifests if manifest.source.name == name and run in (None, manifest.id)]
+    return list({manifest.source.uid: manifest.source for manifest in sorted(own, key=attrgetter("created"))}.values())
 
 
 def run_folders(source: Source) -> list[Path]:

@@ -1,10 +1,10 @@
 """What a column holds is found from its values: counters, keys, placeholders, categories and names."""
 
 import pytest
-from records import RandomRecords, dataset_of, learned, learned_fields, links, matches, train_on
+from records import RandomRecords, changes_of, dataset_of, learned, learned_fields, links, matches, train_on
 
+from benchmarks.withholding import updated
 from kgalign.data.rules.rule import Column, Rule
-from kgalign.match.saved import RunMatcher
 
 
 def numbered(records, heading):
@@ -78,5 +78,4 @@ def test_a_nameless_table_s_name_column_is_found_and_stays_a_value_in_the_run(un
 
 def test_new_rows_of_a_nameless_table_are_matched_by_that_column(unheaded):
     theirs, run = unheaded
-    found = RunMatcher(run).match(dataset_of(b=theirs[100:])).query("confidence >= 0.5")
-    assert set(zip(found["id"], found["other_id"], strict=True)) == matches(theirs[100:])
+    assert links(updated(run, changes_of(b=theirs[100:]))) == matches(theirs)

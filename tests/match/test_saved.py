@@ -12,12 +12,15 @@ from helpers import SMALL_MODEL, training_graph
 from registers import RandomValues, catalogues, read_graphs
 from worlds import world
 
-from benchmarks.withholding import withhold
+from benchmarks.withholding import updated, withhold
 from kgalign import KgalignError, Settings
-from kgalign.data.dataset import NO_PAIRS, Dataset, no_rows, rows_by_id
+from kgalign.api.model import Model
+from kgalign.data.changes import Changes
+from kgalign.data.dataset import NO_PAIRS, Dataset, no_rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.features.collection import evidence_kinds
 from kgalign.match.saved import RunMatcher
+from kgalign.results.predictions import propose
 from kgalign.store.run import load_run
 from kgalign.training import methods
 
@@ -35,18 +38,27 @@ assert "sentence_transformers" not in sys.modules
 
 
 def train_without_some(graph, folder, settings=SETTINGS):
-    """Return the matcher of a run that never saw every tenth unlinked entity, and those entities."""
+    """Return a saved run that never saw every tenth unlinked entity, and the update that adds those."""
     is_withheld = ~graph.entities.duplicated("canon", keep=False).to_numpy() & (graph.entities.index % 10 == 0)
-    rest, additions = withhold(graph, is_withheld)
+    rest, changes = withhold(graph, is_withheld)
     methods.train(rest, None, settings).save(folder / "run")
-    return RunMatcher(load_run(folder / "run", with_matcher=True)), additions
+    return load_run(folder / "run", with_matcher=True), changes
 
 
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
-    """Three graphs with names, values and facts: the world, a run's folder, its matcher and the withheld entities."""
+    """Three graphs with names, values and facts: the world, a run's folder, the run and the withheld entities."""
     seen, folder = world(graphs=3, size=150, names=True, values=True), tmp_path_factory.mktemp("saved")
     return seen, folder / "run", *train_without_some(seen.graph, folder)
+
+
+def candidates(run, changes):
+    """Return `id`, `other_id` and `confidence` of each candidate that an update gives its entities."""
+    after = updated(run, changes)
+    ends = after.entities["id"].to_numpy()[after.tensors["entity_links"]]
+    table = pd.DataFrame(np.r_[ends, ends[:, ::-1]], columns=["id", "other_id"])
+    table["confidence"] = np.tile(after.tensors["entity_confidences"], 2)
+    return table[table["id"].isin(changes.entities["id"])].sort_values(["id", "other_id"], ignore_index=True)
 
 
 def f1_in_world(seen, found):
@@ -58,7 +70,8 @@ def f1_in_world(seen, found):
 
 
 def test_a_new_process_gives_the_candidates_the_scores_that_training_did(everything, tmp_path):
-    _, run, matcher, _ = everything
+    _, run, loaded, _ = everything
+    matcher = RunMatcher(loaded)
     unused = {kind.__name__ for kind in evidence_kinds()} - set(matcher.saved.matcher.evidence)
     assert unused == {"Hierarchy", "PooledNames", "Wording"}, "test_terms.py scores these again"
     subprocess.run([sys.executable, "-c", RESCORE, run, tmp_path / "scores.npy"], check=True)
@@ -67,67 +80,71 @@ def test_a_new_process_gives_the_candidates_the_scores_that_training_did(everyth
     assert np.load(tmp_path / "scores.npy") == pytest.approx(trained, abs=1e-4)
 
 
-def test_unseen_entities_are_linked_and_matching_learns_nothing(everything):
-    seen, _, matcher, additions = everything
-    before = {name: array.copy() for name, array in matcher.saved.to_arrays().items()}
-    found = matcher.match(additions)
-    assert f1_in_world(seen, found) > 0.95
-    after = matcher.saved.to_arrays()
-    assert all(np.array_equal(array, after[name]) for name, array in before.items())
+def test_unseen_entities_are_linked_and_an_update_learns_nothing(everything):
+    seen, _, run, changes = everything
+    before = {name: array.copy() for name, array in (run.matcher | run.tensors).items()}
+    assert f1_in_world(seen, candidates(run, changes)) > 0.95
+    assert all(np.array_equal(array, (run.matcher | run.tensors)[name]) for name, array in before.items())
+    learned = [name for name in run.matcher if name.startswith(("/matcher/scorer", "/matcher/evidence"))]
+    after = updated(run, changes).matcher
+    assert learned
+    assert all(np.array_equal(run.matcher[name], after[name]) for name in learned)
 
 
 def test_the_order_and_the_ids_of_unseen_entities_change_nothing(everything):
-    _, _, matcher, additions = everything
-    found = matcher.match(additions)
-    last = len(additions.entities) - 1
-    entities = additions.entities[::-1].reset_index(drop=True)
-    turned = replace(
-        additions,
-        entities=entities.assign(id=entities["id"].mask(entities["id"].isin(found["id"]), "new" + entities["id"])),
-        facts=additions.facts * [-1, 1, -1] + [last, 0, last],
-        attributes=additions.attributes.assign(entity=last - additions.attributes["entity"]),
+    _, _, run, changes = everything
+
+    def renamed(ids):
+        return ids.mask(ids.isin(changes.entities["id"]), "new" + ids)
+
+    entities, facts = changes.entities[::-1].reset_index(drop=True), changes.added_facts[::-1]
+    turned = Changes(
+        entities.assign(id=renamed(entities["id"])),
+        changes.attributes.assign(entity=len(entities) - 1 - changes.attributes["entity"]),
+        added_facts=facts.assign(subject=renamed(facts["subject"]), object=renamed(facts["object"])),
     )
-    again = matcher.match(turned)
-    again = again.assign(id=again["id"].str.removeprefix("new"), other_id=again["other_id"].str.removeprefix("new"))
-    pd.testing.assert_frame_equal(again, found)
+    again = candidates(run, turned).replace("^new", "", regex=True).sort_values(["id", "other_id"], ignore_index=True)
+    pd.testing.assert_frame_equal(again, candidates(run, changes))
 
 
 def test_unseen_entities_are_linked_by_their_facts_alone_and_may_bring_new_relations(tmp_path):
     seen = world(size=500, known=0.5, degree=6)
-    matcher, additions = train_without_some(seen.graph, tmp_path)
-    relations = pd.concat([additions.relations, additions.relations[:1].assign(id="new")], ignore_index=True)
-    extra = additions.facts[additions.facts[:, 1] == 0] + [0, len(relations) - 1, 0]
-    found = matcher.match(replace(additions, relations=relations, facts=np.r_[additions.facts, extra]))
-    assert f1_in_world(seen, found) > 0.85
+    run, changes = train_without_some(seen.graph, tmp_path)
+    extra = changes.added_facts[:1].assign(relation="new")
+    relations = pd.DataFrame({"graph": extra["graph"], "id": "new", "name": ""})
+    changes = replace(changes, relations=relations, added_facts=pd.concat([changes.added_facts, extra]))
+    assert f1_in_world(seen, candidates(run, changes)) > 0.85
+    after = updated(run, changes)
+    assert after.manifest.lineage.drift[-1].endswith("has relations that only a training can link: new.")
+    assert len(propose(after, 5).facts) > 0
 
 
 def test_unseen_entities_are_linked_by_values_that_lie_several_nodes_away(tmp_path):
     a, b, same, works = catalogues(tmp_path, size=80, shared=60)
     graph = training_graph(read_graphs(a, b))
     is_withheld = graph.entities["id"].isin(sorted(works)[::5]).to_numpy()
-    rest, additions = withhold(graph, is_withheld)
-    found = RunMatcher(methods.train(rest, None, SETTINGS)).match(additions).query("confidence >= 0.5")
+    rest, changes = withhold(graph, is_withheld)
+    found = candidates(methods.train(rest, None, SETTINGS), changes).query("confidence >= 0.5")
     expected = {pair for pair in same if pair[0] in set(graph.entities["id"][is_withheld])}
     assert len(expected) > 8
     assert len(set(zip(found["id"], found["other_id"], strict=True)) ^ expected) <= 1
 
 
+def test_a_record_with_only_a_name_is_found_among_graphs_of_facts(everything):
+    seen, _, run, _ = everything
+    asked = run.entities[run.entities["graph"] == "g0"][:30]
+    best = Model(run).match(asked[["id", "name"]], "g0", top=1)
+    assert best["match"].mean() > 0.8
+    best = best[best["match"]]
+    assert np.array_equal(seen.thing[best["id"].astype(int)], seen.thing[best["other_id"].astype(int)])
+
+
 def test_a_text_model_that_gives_other_vectors_is_refused(everything):
-    _, run, _, additions = everything
-    stored = load_run(run, with_matcher=True)
+    _, _, stored, changes = everything
     name = "/matcher/evidence/Meaning/vectors"
     changed = replace(stored, matcher=stored.matcher | {name: np.roll(stored.matcher[name], 1, axis=1)})
     with pytest.raises(KgalignError, match="has changed since this run was trained; train again"):
-        RunMatcher(changed).match(additions)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"), [({"graph": "other"}, "there is no graph 'other'"), ({"name": "Renamed"}, "exists already")]
-)
-def test_an_unknown_graph_or_a_changed_entity_is_refused(everything, change, message):
-    _, _, matcher, additions = everything
-    with pytest.raises(KgalignError, match=message):
-        matcher.match(replace(additions, entities=additions.entities.assign(**change)))
+        updated(changed, changes)
 
 
 def test_a_run_of_another_method_says_to_train_with_joint():
@@ -137,10 +154,10 @@ def test_a_run_of_another_method_says_to_train_with_joint():
 
 
 def test_a_run_with_evidence_that_this_release_lacks_says_to_train_again(everything):
-    _, run, matcher, _ = everything
-    saved = matcher.saved
+    _, _, run, _ = everything
+    saved = RunMatcher(run).saved
     other = saved.matcher.model_copy(update={"evidence": saved.matcher.evidence | {"Horoscopes": None}})
-    changed = replace(load_run(run, with_matcher=True), matcher=saved.model_copy(update={"matcher": other}).to_arrays())
+    changed = replace(run, matcher=saved.model_copy(update={"matcher": other}).to_arrays())
     with pytest.raises(KgalignError, match="the evidence Horoscopes, which this kgalign lacks; train again"):
         RunMatcher(changed).rescore()
 
@@ -174,37 +191,20 @@ def test_an_entity_without_the_usual_type_leaves_the_evidence_of_types_as_it_was
     types = [(row, TYPE, kind) for row in range(20) for kind in ("Thing", ("Book", "Film")[row % 2])]
     untyped = pd.concat([table(graph, [("untyped", "")]) for graph in "ab"])
     alone, beside = (
-        RunMatcher(run).match(only_entities(entities, types)).groupby("id")["confidence"].max()[namesakes["id"]]
+        candidates(run, Changes(entities, values(types))).groupby("id")["confidence"].max()[namesakes["id"]]
         for entities in (namesakes, pd.concat([namesakes, untyped], ignore_index=True))
     )
     assert beside.to_numpy() == pytest.approx(alone.to_numpy(), abs=0.05)
 
 
-def test_a_link_that_was_rejected_since_the_training_leaves_its_partner_free(catalogue):
-    run, names = catalogue
-    pair = rows_by_id(run.entities, pd.DataFrame({"graph": ["a", "b"], "id": "0"}))
-    rejecting = replace(run, tensors=run.tensors | {"rejected": pair[None]})
-    copy = only_entities(table("b", [("copy", names[0])]), [(0, TYPE, "Thing"), (0, TYPE, "Film")])
-    shared, free = (RunMatcher(own).match(copy).iloc[0] for own in (run, rejecting))
-    assert free["other_id"] == "0"
-    assert free["confidence"] > 0.9 > shared["confidence"]
-
-
 def test_two_threads_give_the_scores_that_one_does(everything):
-    _, _, matcher, _ = everything
+    matcher = RunMatcher(everything[2])
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         assert matcher.rescore() == pytest.approx(matcher.saved.matches.logits, abs=1e-4)
     finally:
         torch.set_num_threads(threads)
-
-
-def test_an_unrelated_entity_barely_moves_the_others(everything):
-    _, _, matcher, additions = everything
-    more = replace(additions, entities=pd.concat([additions.entities, table("g0", [("x", "")])], ignore_index=True))
-    both = matcher.match(additions).merge(matcher.match(more), on=["graph", "id", "other_graph", "other_id"])
-    assert both["confidence_y"].to_numpy() == pytest.approx(both["confidence_x"].to_numpy(), abs=0.01)
 
 
 def test_the_names_of_blank_nodes_count_after_reloading_as_they_did_in_training():
@@ -217,16 +217,6 @@ def test_the_names_of_blank_nodes_count_after_reloading_as_they_did_in_training(
     matcher = RunMatcher(methods.train(training_graph(replace(dataset, entities=entities)), None, SPELLING))
     assert "Values" in matcher.saved.matcher.evidence
     assert matcher.rescore() == pytest.approx(matcher.saved.matches.logits, abs=1e-4)
-
-
-def test_an_existing_entity_may_be_listed_as_it_is_and_a_new_one_only_once(catalogue):
-    run, names = catalogue
-    listed = table("b", [("0", names[0]), ("new", names[80])])
-    assert set(RunMatcher(run).match(only_entities(listed, [(0, TYPE, "Film")]))["id"]) == {"new"}
-    with pytest.raises(KgalignError, match="b:0 exists already"):
-        RunMatcher(run).match(only_entities(listed, [(0, TYPE, "Book")]))
-    with pytest.raises(KgalignError, match="b:new is listed twice"):
-        RunMatcher(run).match(only_entities(listed.take([1, 1]).reset_index(drop=True)))
 
 
 def test_a_run_that_was_loaded_without_its_matcher_is_not_taken_for_one_that_has_none(everything):

@@ -1,0 +1,145 @@
+"""An update links what has changed with the saved model, and leaves the other links as they are."""
+
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from records import RandomRecords, changes_of, confidences, dataset_of, links, matches, train_on
+
+from benchmarks.withholding import updated
+from kgalign.data.clusters import extended_clusters
+from kgalign.data.dataset import rows_by_id
+from kgalign.match.saved import SavedMatching
+from kgalign.results.links import predicted_links
+from kgalign.reviews.decisions import evaluate_decisions
+from kgalign.store.run import load_run
+from kgalign.training.updating import updated_run
+
+MADE = RandomRecords(seed=3)
+PEOPLE = MADE.people("p", 160)
+THEIRS = MADE.copies(PEOPLE[:140])
+STRANGERS = MADE.people("s", 60)
+
+
+def clusters(run):
+    """Return the clusters of several entities, as sets of ids."""
+    pairs = predicted_links(run)["entity"][["start", "end"]].to_numpy()
+    labels = extended_clusters(run.entities["canon"].to_numpy(), pairs)
+    return {frozenset(ids) for _, ids in run.entities["id"].groupby(labels) if len(ids) > 1}
+
+
+def again(records, suffix):
+    return [record | {"id": record["id"] + suffix} for record in MADE.copies(records)]
+
+
+@pytest.fixture(scope="module")
+def two():
+    return train_on(dataset_of(a=PEOPLE, b=THEIRS[:110]))
+
+
+@pytest.fixture(scope="module")
+def one():
+    """One table, in which the first sixty people have three records."""
+    return train_on(dataset_of(a=PEOPLE + again(PEOPLE[:60], "+") + again(PEOPLE[:60], "++")))
+
+
+def test_new_rows_find_their_partners_and_every_other_confidence_stays(two):
+    after = updated(two, changes_of(b=THEIRS[110:]))
+    assert links(after) == matches(THEIRS)
+    before, now = confidences(two), confidences(after)
+    assert all(now[pair] == before[pair] for pair in links(two))
+    assert after.manifest.lineage.trained == after.manifest.lineage.previous == two.manifest.id
+
+
+def test_an_excerpt_scores_a_row_as_the_training_on_all_did(two):
+    """A row that is deleted and comes back has only its candidates around it."""
+    back = updated(updated(two, changes_of([("b", record["id"]) for record in THEIRS[:20]])), changes_of(b=THEIRS[:20]))
+
+    def log_odds(run):
+        found = SavedMatching.of(run).matches
+        ids = run.entities["id"].to_numpy()
+        by_pair = dict(zip(zip(ids[found.x], ids[found.y], strict=True), found.logits, strict=True))
+        return [by_pair[pair] for pair in sorted(matches(THEIRS[:20]))]
+
+    assert np.abs(np.subtract(log_odds(back), log_odds(two))).mean() < 0.3
+
+
+def test_strangers_and_twins_get_no_link_and_the_strangers_count_as_drift(two):
+    free = PEOPLE[140:]
+    twins = [
+        own | {"id": f"t{own['id']}", "name": f"Zebulon {own['name'].split()[1]}", "passport": "K1"} for own in free
+    ]
+    after = updated(two, changes_of(b=STRANGERS + [own | {"passport": f"K7654{n:04}"} for n, own in enumerate(twins)]))
+    assert links(after) == links(two)
+    share, rate = after.manifest.lineage.drift
+    assert share == "b had 110 entities when it was trained, and 80 have been added, changed or deleted since."
+    assert rate == "Of the entities added to b, 0% are linked, against 100% in the training."
+
+
+def test_a_row_that_becomes_another_person_changes_its_partner(two):
+    key = THEIRS[0]["id"]
+    found = updated_run(
+        two,
+        changes_of(b=[PEOPLE[150] | {"id": key, "mood": "calm"}]),
+        two.manifest.source,
+        partial(evaluate_decisions, pd.DataFrame()),
+    )
+    assert links(found.run) == links(two) - {(key, key)} | {("p150", key)}
+    assert set(found.run.entities["id"][found.affected]) == {key, "p150"}
+    assert found.run.manifest.lineage.drift == ["b has columns that the model has not learned to compare: mood."]
+
+
+def test_a_better_partner_takes_over_unless_that_link_is_rejected(two):
+    vague = {"id": "vague", "name": PEOPLE[150]["name"], "town": PEOPLE[150]["town"], "born": PEOPLE[150]["born"]}
+    first = updated(two, changes_of(b=[vague]))
+    assert links(first) - links(two) == {("p150", "vague")}
+    exact = changes_of(b=[PEOPLE[150] | {"id": "exact"}])
+    assert ("p150", "exact") in links(updated(first, exact))
+
+    def rejecting(entities):
+        pair = rows_by_id(entities, pd.DataFrame({"graph": ["a", "b"], "id": ["p150", "exact"]}))
+        return SimpleNamespace(clusters=entities["canon"].to_numpy(), rejected=pair[None])
+
+    heeding = updated_run(first, exact, first.manifest.source, rejecting).run
+    assert {pair for pair in links(heeding) if pair[0] == "p150"} == {("p150", "vague")}
+    assert not len(heeding.rejected)
+
+
+def test_a_deleted_row_leaves_its_partner_to_the_next_best(two):
+    both = updated(two, changes_of(b=[PEOPLE[150] | {"id": "exact"}, {"id": "named", "name": PEOPLE[150]["name"]}]))
+    assert links(both) - links(two) == {("p150", "exact")}
+    after = updated(both, changes_of([("b", "exact")]))
+    assert confidences(after)["p150", "named"] > confidences(both).get(("p150", "named"), 0) + 0.3
+
+
+def test_new_duplicates_join_their_clusters_and_each_other(one, tmp_path):
+    late = again(PEOPLE[50:70], "*") + STRANGERS[:5] + again(STRANGERS[:2], "*")
+    updated(one, changes_of(a=late)).save(tmp_path / "run")
+    after = load_run(tmp_path / "run", with_matcher=True)
+    things = after.entities["id"].groupby(after.entities["id"].str.rstrip("+*"))
+    assert clusters(after) == {frozenset(ids) for _, ids in things if len(ids) > 1}
+    assert {"s4", "s4**"} in clusters(updated(after, changes_of(a=again(STRANGERS[4:5], "**"))))
+
+
+@pytest.mark.parametrize("suffix", ["", "+", "++"])
+def test_a_cluster_holds_together_whichever_member_is_deleted(one, suffix):
+    gone = {person["id"] + suffix for person in PEOPLE[:60]}
+    after = updated(one, changes_of([("a", key) for key in sorted(gone)]))
+    assert clusters(after) == {cluster - gone for cluster in clusters(one)}
+
+
+def test_a_clean_table_takes_a_second_record_and_not_a_twin():
+    run = train_on(dataset_of(a=PEOPLE))
+    twin = PEOPLE[1] | {"id": "twin", "name": f"Zebulon {PEOPLE[1]['name'].split()[1]}", "passport": "K76543210"}
+    assert clusters(updated(run, changes_of(a=[PEOPLE[0] | {"id": "again"}, twin]))) == {frozenset({"p0", "again"})}
+
+
+def test_a_known_link_of_an_update_replaces_the_predicted_one(two):
+    key = THEIRS[0]["id"]
+    known = pd.DataFrame([("a", "p150", "b", key)], columns=["graph", "id", "other_graph", "other_id"])
+    after = updated(two, replace(changes_of(), links=known))
+    assert confidences(after)["p150", key] == 1
+    assert links(after) == links(two) - {(key, key)} | {("p150", key)}
