@@ -69,8 +69,8 @@ class Model(Shown):
     def _batch(self, read: lookups.Records, graph: str, start: int) -> Records:
         """Return BATCH_RECORDS records from this one on, as the matcher sees them."""
         run = self._run
-        names = list(read.names[start : start + BATCH_RECORDS])
-        ids = list(map(str, read.ids[start : start + BATCH_RECORDS]))
+        names = read.names[start : start + BATCH_RECORDS]
+        ids = read.ids[start : start + BATCH_RECORDS] if read.has_ids else [""] * len(names)
         entities = pd.DataFrame({"graph": graph, "id": ids, "name": names}, dtype="str")
         tables = TrainingGraph(
             run.manifest.source,
@@ -97,7 +97,7 @@ class Model(Shown):
         confidences = np.r_[found.confidences, np.zeros(len(unanswered))][order].round(6)
         evidence = [*map(_evidence, found.weights, found.reasons), *[NO_MATCH] * len(unanswered)]
         columns = {
-            "id": pd.Series(read.ids).array.take(records[order]),
+            "id": pd.array(read.ids, "str").take(records[order]),
             **{name: own.array.take(rows, allow_fill=True) for name, own in self._answer_columns.items()},
             "confidence": confidences,
             "match": confidences >= LINK_THRESHOLD,

@@ -41,6 +41,8 @@ class Records:
 
     ids: list[str]
     """What the user calls each record. They may repeat, or equal the ids of stored entities."""
+    has_ids: bool
+    """Whether those come from the graph's own id column. Any other is no evidence under a rule about ids."""
     names: list[str]
     attributes: pd.DataFrame
     """The columns `entity`, `attribute` and `value`, sorted. `entity` is a record's number."""
@@ -86,7 +88,13 @@ def read_records(source: object, graph: str, headings: Headings, encoding: str =
     ids = _ids(table, id_columns)
     if id_columns and not any(names) and not shape.name_columns and not headings.is_plain and could_be_names(ids):
         names = names_in(pd.Series(ids, dtype="str")).tolist()
-    return Records(ids, names, _frame(values, "attribute", "value"), _frame(facts, "relation", "object"))
+    return Records(
+        ids,
+        bool(shape.key) and set(shape.key) <= set(spellings.values()),
+        names,
+        _frame(values, "attribute", "value"),
+        _frame(facts, "relation", "object"),
+    )
 
 
 def _shapes(headings: Headings) -> list[TableShape]:

@@ -54,9 +54,11 @@ class GraphDrift(BaseModel):
     entities: int
     linked: int
     """The number of those that had any link."""
+    facts: int
     columns: list[str]
     changed: int = 0
     """The number of entities that were added, changed or deleted."""
+    changed_facts: int = 0
     added: int = 0
     added_linked: int = 0
     new_columns: list[str] = []

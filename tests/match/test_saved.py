@@ -115,7 +115,7 @@ def test_unseen_entities_are_linked_by_their_facts_alone_and_may_bring_new_relat
     changes = replace(changes, relations=relations, added_facts=pd.concat([changes.added_facts, extra]))
     assert f1_in_world(seen, candidates(run, changes)) > 0.85
     after = updated(run, changes)
-    assert after.manifest.lineage.drift[-1].endswith("has relations that only a training can link: new.")
+    assert after.manifest.lineage.drift == ["g0 has relations that only a training can link: new."]
     assert len(propose(after, 5).facts) > 0
 
 

@@ -93,7 +93,7 @@ def test_a_row_that_becomes_another_person_changes_its_partner(two):
 
 
 def test_a_better_partner_takes_over_unless_that_link_is_rejected(two):
-    vague = {"id": "vague", "name": PEOPLE[150]["name"], "town": PEOPLE[150]["town"], "born": PEOPLE[150]["born"]}
+    vague = {"id": "vague", "name": PEOPLE[150]["name"], "town": PEOPLE[150]["town"]}
     first = updated(two, changes_of(b=[vague]))
     assert links(first) - links(two) == {("p150", "vague")}
     exact = changes_of(b=[PEOPLE[150] | {"id": "exact"}])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from kgalign.data.arrays import Mask
 from kgalign.data.changes import Changes
-from kgalign.data.dataset import graph_numbers
 from kgalign.data.vocabulary import NAMES, captions, ending
 from kgalign.store.run import GraphDrift, Lineage, Run
 from kgalign.training.updating.links import Links
@@ -24,21 +24,8 @@ def next_lineage(old_run: Run, old: Links, changed: ChangedRun, new: Links, chan
     is_linked = _are_linked(new)
     graphs = {}
     for number, (name, before) in enumerate(sorted(by_graph.items())):
-        is_own = new.graphs == number
-        deleted = np.count_nonzero((changed.rows.new_rows < 0) & (old.graphs == number))
-        relations = changes.relations[changes.relations["graph"] == name]
-        is_new_relation = ~relations["id"].isin(old_run.relations["id"][old_run.relations["graph"] == name])
-        listed = changes.attributes["attribute"][
-            (changes.entities["graph"] == name).to_numpy()[changes.attributes["entity"]]
-        ]
-        counts = {
-            "changed": before.changed + int(np.count_nonzero(changed.is_changed & is_own) + deleted),
-            "added": before.added + int(np.count_nonzero(is_added & is_own)),
-            "added_linked": before.added_linked + int(np.count_nonzero(is_added & is_own & is_linked)),
-            "new_columns": sorted({*before.new_columns, *listed.unique()} - {*before.columns, *NAMES}),
-            "new_relations": sorted({*before.new_relations, *captions(relations[is_new_relation])}),
-        }
-        graphs[name] = before.model_copy(update=counts)
+        are_linked = is_linked[is_added & (new.graphs == number)]
+        graphs[name] = _after_update(before, name, changes, are_linked, old_run.relations)
     return Lineage(
         trained=earlier.trained if earlier else old_run.manifest.id,
         previous=old_run.manifest.id,
@@ -48,21 +35,42 @@ def next_lineage(old_run: Run, old: Links, changed: ChangedRun, new: Links, chan
     )
 
 
+def _after_update(before: GraphDrift, name: str, changes: Changes, are_linked: Mask, known: pd.DataFrame) -> GraphDrift:
+    """Count what the changes do to one graph, given which of its new entities `are_linked` and the `known` relations."""
+
+    def own(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["graph"] == name]
+
+    relations = own(changes.relations)
+    new_relations = captions(relations[~relations["id"].isin(own(known)["id"])])
+    columns = changes.attributes["attribute"][changes.attributes["entity"].isin(own(changes.entities).index)]
+    counts = {
+        "changed": before.changed + len(own(changes.entities)) + len(own(changes.deleted)),
+        "changed_facts": before.changed_facts + len(own(changes.added_facts)) + len(own(changes.deleted_facts)),
+        "added": before.added + len(are_linked),
+        "added_linked": before.added_linked + int(are_linked.sum()),
+        "new_columns": sorted({*before.new_columns, *columns.unique()} - {*before.columns, *NAMES}),
+        "new_relations": sorted({*before.new_relations, *new_relations}),
+    }
+    return before.model_copy(update=counts)
+
+
 def _as_trained(run: Run, links: Links) -> dict[str, GraphDrift]:
     assert run.attributes is not None
     is_linked = _are_linked(links)
-    value_graphs = graph_numbers(run.entities, run.entities)[run.attributes["entity"]]
+    value_graphs = links.graphs[run.attributes["entity"]]
     ignored = [column for rule in run.manifest.rules if rule.kind == "ignore" for column in rule.columns]
     graphs = {}
     for number, name in enumerate(sorted(run.entities["graph"].unique())):
         columns = {*run.attributes["attribute"][value_graphs == number].unique()}
         columns |= {column.heading for column in ignored if column.graph == name}
         own = is_linked[links.graphs == number]
-        graphs[name] = GraphDrift(entities=len(own), linked=int(own.sum()), columns=sorted(columns))
+        facts = int(np.count_nonzero(links.graphs[run.facts[:, 0]] == number))
+        graphs[name] = GraphDrift(entities=len(own), linked=int(own.sum()), facts=facts, columns=sorted(columns))
     return graphs
 
 
-def _are_linked(links: Links) -> np.ndarray:
+def _are_linked(links: Links) -> Mask:
     clusters = links.clusters()
     return np.bincount(clusters)[clusters] > 1
 
@@ -73,6 +81,11 @@ def _sentences(name: str, drift: GraphDrift) -> list[str]:
         sentences.append(
             f"{name} had {drift.entities:,} entities when it was trained, "
             f"and {drift.changed:,} have been added, changed or deleted since."
+        )
+    if drift.changed_facts > MAX_CHANGED_SHARE * drift.facts:
+        sentences.append(
+            f"{name} had {drift.facts:,} facts when it was trained, "
+            f"and {drift.changed_facts:,} have been added or deleted since."
         )
     trained_rate = drift.linked / drift.entities
     later_rate = drift.added_linked / max(drift.added, 1)
