@@ -81,7 +81,11 @@ def test_every_entity_is_in_the_cluster_that_its_links_name(resolution):
 def test_a_saved_resolution_opens_whole_and_goes_into_neo4j(resolution, name, server, cypher, tmp_path):
     resolution.save(tmp_path / "saved")
     assert load_run(tmp_path / "saved", with_matcher=True).matcher
-    opened = kgalign.Resolution.open(tmp_path / "saved")
+    opened = kgalign.load(tmp_path / "saved")
+    record = pd.DataFrame({"name": [NAMES[20]], "sku": [CODES[20]]})
+    found = resolution.match(record, graph="theirs")
+    assert found.loc[0, ["other_name", "match"]].tolist() == [NAMES[20], True]
+    assert_frame_equal(opened.match(record, graph="theirs"), found)
     assert_frame_equal(opened.sources, resolution.sources)
     assert_same_merge(opened.merged, resolution.merged)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -23,6 +24,9 @@ from kgalign.results.links import predicted_links
 from kgalign.results.merge import Choices, Merged, merge_graphs
 from kgalign.reviews.link_table import PREDICTED, cluster_names
 from kgalign.store.resolution import Resolved, is_saved_resolution, load_resolved, save_resolved
+
+if TYPE_CHECKING:
+    from kgalign.api.model import Model
 
 __all__ = ["Resolution", "is_saved_resolution"]
 
@@ -89,6 +93,10 @@ class Resolution(Shown):
         check_named(named)
         return self._opened.explain(named)
 
+    def match(self, records: Any, graph: str | None = None, top: int = 3, *, encoding: str = "utf-8") -> pd.DataFrame:
+        """Return the `top` entities that each new record may be, as `Model.match` does. Nothing is added."""
+        return self._model.match(records, graph, top, encoding=encoding)
+
     @checking_types
     def predict(self, queries: AnyPath | Frame, *, top: int = 10, encoding: str = "utf-8") -> pd.DataFrame:
         """Return the `top` candidates for each query of a frame or a file, as `kgalign.predict` does."""
@@ -140,6 +148,12 @@ class Resolution(Shown):
         }
         tables = {"Links": self._links.drop(columns="score"), "Fields": self.fields, "Sources": self.sources}
         return Overview("Resolution", figures, tables)
+
+    @cached_property
+    def _model(self) -> "Model":
+        from kgalign.api.model import Model
+
+        return Model(self._resolved.run)
 
     @cached_property
     def _links(self) -> pd.DataFrame:
