@@ -15,15 +15,18 @@ import sys
 import tempfile
 import time
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchmarks.environment import own_environment
+from benchmarks.preloaded import preloaded_program
 from kgalign.graphdb.local import LocalServer
 
 TASKS = Path(__file__).with_suffix(".toml")
+PROGRAM = (sys.executable, "-m", "kgalign")
 
 
 class Task(BaseModel):
@@ -41,14 +44,13 @@ def read_tasks(path: Path) -> dict[str, Task]:
     return {name: Task(**fields) for name, fields in tomllib.loads(path.read_text("utf-8")).items()}
 
 
-def score(task: Task, shared: Path, environment: dict[str, str]) -> dict[str, Any]:
+def score(task: Task, shared: Path, environment: dict[str, str], program: Sequence[str] = PROGRAM) -> dict[str, Any]:
     """Run the task's scorer on a copy of its data. If that fails, show its output and return no figures."""
     source = shared / "data" / task.data
     script, *arguments = shlex.split(task.scorer)
-    program = shlex.join([sys.executable, "-m", "kgalign"])
     # What follows -- is for `kgalign train`.
     own = arguments.index("--") if "--" in arguments else len(arguments)
-    arguments[own:own] = ["--kgalign", program]
+    arguments[own:own] = ["--kgalign", shlex.join(program)]
     with tempfile.TemporaryDirectory() as folder:
         for file in (path for pattern in task.only for path in source.glob(pattern) if path.is_file()):
             copy = folder / file.relative_to(source)
@@ -91,11 +93,12 @@ def failing(tasks: dict[str, Task], shared: Path) -> list[str]:
         server = LocalServer(home)
         try:
             server.start()
-            for name, task in tasks.items():
-                began = time.monotonic()
-                if not holds(name, task, score(task, shared, environment)):
-                    failed.append(name)
-                print(f"{'':7}{name} took {time.monotonic() - began:.0f} s", flush=True)
+            with preloaded_program(environment) as program:
+                for name, task in tasks.items():
+                    began = time.monotonic()
+                    if not holds(name, task, score(task, shared, environment, program)):
+                        failed.append(name)
+                    print(f"{'':7}{name} took {time.monotonic() - began:.0f} s", flush=True)
         finally:
             server.stop()
     return failed

@@ -26,10 +26,14 @@ from kgalign.store.run import runs_folder
 # torch reads this when it is first imported. Its threads crawl when the workers' share a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# As in the commands. Python's collector would otherwise walk the large libraries again and again as they load.
+gc.set_threshold(200_000)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 NAMED = named_server()
+QUICK_STOP = "internal.dbms.bolt.netty_server_shutdown_quiet_period=0\n"
 HOSTED = """\
 dbms.memory.transaction.total.max=16m
 server.bolt.tls_level=REQUIRED
@@ -40,6 +44,14 @@ dbms.ssl.policy.bolt.base_directory={certificates}
 
 def pytest_addoption(parser):
     parser.addoption("--use-neo4j-uri", action="store_true", help="test against the server that NEO4J_URI names")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each file's tests run in one worker, and so do all files that need the `hosted` server, which starts once."""
+    with_hosted = {item.path for item in items if "hosted" in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("hosted" if item.path in with_hosted else str(item.path)))
 
 
 def pytest_sessionfinish():
@@ -57,6 +69,8 @@ def home(tmp_path_factory):
         patch.setenv("KGALIGN_HOME", str(folder))
         # Java's second compiler takes longer than it saves in so short a life.
         patch.setattr(local, "JAVA_OPTIONS", (*local.JAVA_OPTIONS, "-XX:TieredStopAtLevel=1"))
+        # A server would otherwise wait ten seconds for its last clients before it stops.
+        patch.setattr(local, "CONFIGURATION", local.CONFIGURATION + QUICK_STOP)
         yield folder
         LocalServer(folder).stop()
 
