@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from kgalign.api.results import export_links, links, report, writeback
     from kgalign.api.review import explain, review
     from kgalign.api.training import export, train
+    from kgalign.api.update import update
     from kgalign.data.rules.stated import Rules
     from kgalign.data.settings import Columns, Settings, Split
     from kgalign.graphdb.server import Server
@@ -57,6 +58,7 @@ __all__ = [
     "review",
     "rules",
     "train",
+    "update",
     "writeback",
 ]
 
@@ -75,6 +77,7 @@ _NAMES_BY_MODULE = {
     "kgalign.api.results": ("export_links", "links", "report", "writeback"),
     "kgalign.api.review": ("explain", "review"),
     "kgalign.api.training": ("export", "train"),
+    "kgalign.api.update": ("update",),
     "kgalign.data.rules.stated": ("Rules",),
     "kgalign.data.settings": ("Columns", "Settings", "Split"),
     "kgalign.graphdb.server": ("Server",),

@@ -23,6 +23,7 @@ from kgalign.cli import (
     rules,
     server,
     training,
+    update,
 )
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
@@ -85,5 +86,6 @@ for command in (
     server.browse,
     server.db,
     training.train,
+    update.update,
 ):
     main.add_command(command)

@@ -153,7 +153,10 @@ def _warn_if_any_stopped_counting(counted: pd.DataFrame, decided: DecisionState)
 
 
 def mirror(writer: Writer, name: str, entities: pd.DataFrame) -> DecisionState:
-    """Make the dataset's edges show the decisions. This begins by undoing itself, so it may be repeated."""
+    """Make the dataset's edges show the decisions. This begins by undoing itself, so it may be repeated.
+
+    The `entities` are all, or at least every cluster that a decision touches.
+    """
     decided = evaluate_decisions(writer.atomically(lambda transaction: _read(transaction, name)), entities)
     if len(decided.decisions):
         _show(writer, name, entities, decided)
@@ -162,7 +165,7 @@ def mirror(writer: Writer, name: str, entities: pd.DataFrame) -> DecisionState:
 
 def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionState, freed: Rows = NO_ROWS) -> None:
     """Write the decisions' edges, and all that follows from them. `freed` are the rows of a decision that is gone."""
-    restored = _clear(writer, name)
+    restored = _clear(writer, name, entities["key"].to_numpy())
     table = decided.decisions
     keys = np.r_[entities["key"], -1]
     edges = {"pair": table["pair"], "suspended": table["suspended"], "start": keys[table["x"]], "end": keys[table["y"]]}
@@ -173,15 +176,17 @@ def _show(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionSt
     follow_decisions(writer, name, entities, decided, changed[changed >= 0])
 
 
-def _clear(writer: Writer, name: str) -> list[int]:
-    """Undo what decisions did to the edges and clusters. Return the keys at the ends of the links that are restored."""
-    writer.exhaust("review/clear", dataset=name)
-    keys = [key for ends in writer.write("review/displaced", dataset=name) for key in ends]
-    if keys:
+def _clear(writer: Writer, name: str, keys: Rows) -> list[int]:
+    """Undo what decisions did at these sorted keys. Return the keys at the ends of the links that are restored."""
+    # The first and the last of each run of consecutive keys are far fewer to send than all.
+    spans = np.column_stack([keys[np.diff(keys, prepend=-2) > 1], keys[np.diff(keys, append=-2) != 1]]).tolist()
+    writer.exhaust("review/clear", dataset=name, spans=spans)
+    restored = [key for ends in writer.write("review/displaced", dataset=name, spans=spans) for key in ends]
+    if restored:
         # The clusters go first, since only the displaced links tell that any may have been split.
-        writer.exhaust("review/rejoin", dataset=name)
-        writer.exhaust("review/restore", dataset=name)
-    return keys
+        writer.exhaust("review/rejoin", dataset=name, spans=spans)
+        writer.exhaust("review/restore", dataset=name, spans=spans)
+    return restored
 
 
 def _overrule(writer: Writer, name: str, entities: pd.DataFrame, decided: DecisionState) -> None:
