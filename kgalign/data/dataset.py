@@ -6,6 +6,7 @@ and links are (n, 2) arrays of rows.
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,12 @@ VALUE_TYPES = {"graph": "str", "of": "str", "attribute": "str", "type": "str"}
 
 
 def empty_table(columns: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(columns=list(columns)).astype(columns)
+    return _empty_table(tuple(columns.items())).copy(deep=False)
+
+
+@cache
+def _empty_table(columns: tuple[tuple[str, str], ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in columns})
 
 
 @dataclass(frozen=True)

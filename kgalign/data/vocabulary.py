@@ -1,5 +1,6 @@
 """The ids and attributes that mean something to kgalign, whichever kind of source they come from."""
 
+from functools import lru_cache
 from urllib.parse import unquote
 
 import pandas as pd
@@ -64,3 +65,9 @@ def ending(iris: pd.Series) -> pd.Series:
     start = r"^(https?://[^/]*dbpedia\.org/(resource|property|ontology)/|[A-Za-z][\w+.-]*://.*[/#]|urn:.*:)"
     without_last_slash = iris.str.replace(r"^(\w+://.*[^/])/+$", r"\1", regex=True)
     return without_last_slash.str.replace(start, "", regex=True)
+
+
+@lru_cache(2**12)
+def ending_of(iri: str) -> str:
+    """Return the `ending` of one text."""
+    return str(ending(pd.Series([iri]))[0])

@@ -138,16 +138,25 @@ class Entities:
 
         A blank node has none. Those of classes and properties are plain words in lower case, whatever their style.
         """
-        attributes = self.graph.attributes
-        further = attributes[attributes["attribute"].isin(NAMES)]
-        further = further[~self.is_blank[further["entity"]]]
-        further = further.iloc[np.lexsort((further["attribute"] == RELATED_NAME, further["entity"]))]
-        further = further.groupby("entity").head(self.parameters.names.max_names - 1)
-        first = self.graph.entities["name"].mask(self.is_blank, "")
-        names = pd.concat([first, further.set_index("entity")["value"]])
+        names = self.graph.entities["name"]
+        if self.is_blank.any():
+            names = names.mask(self.is_blank, "")
+        if self.parameters.names.max_names > 1 and len(further := self.further_names):
+            further = further[~self.is_blank[further["entity"]]]
+            further = further.iloc[np.lexsort((further["attribute"] == RELATED_NAME, further["entity"]))]
+            further = further.groupby("entity").head(self.parameters.names.max_names - 1)
+            names = pd.concat([names, further.set_index("entity")["value"]])
         is_styled = np.isin(self.levels[names.index], [Level.CLASS, Level.PROPERTY])
-        names[is_styled] = [identifier_words(name).lower() for name in names[is_styled].tolist()]
+        if is_styled.any():
+            names = names.copy()
+            names[is_styled] = [identifier_words(name).lower() for name in names[is_styled].tolist()]
         return names
+
+    @cached_property
+    def further_names(self) -> pd.DataFrame:
+        """The lines of the graph's attributes that hold further names."""
+        attributes = self.graph.attributes
+        return attributes[attributes["attribute"].isin(NAMES)]
 
     @cached_property
     def normalised_names(self) -> list[str]:

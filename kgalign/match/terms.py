@@ -23,8 +23,11 @@ class Level(IntEnum):
 
 def entity_levels(graph: TrainingGraph) -> Rows:
     """Return each entity's Level. What has no term's type is an instance if its graph is RDF."""
-    types = graph.attributes[graph.attributes["attribute"] == TYPE]
+    is_type = graph.attributes["attribute"] == TYPE
     levels = np.full(len(graph.entities), Level.UNKNOWN, np.int64)
+    if not is_type.any() and graph.relations.empty:
+        return levels
+    types = graph.attributes[is_type]
     levels[types["entity"][types["value"] == CONCEPT]] = Level.CONCEPT
     levels[types["entity"][types["value"].isin(PROPERTY_TYPES)]] = Level.PROPERTY
     levels[types["entity"][types["value"].isin(CLASS_TYPES)]] = Level.CLASS

@@ -8,6 +8,8 @@ from registers import RandomValues, catalogues, people, read_graphs
 from worlds import train
 
 from kgalign.data.settings import Settings
+from kgalign.match.census import Census
+from kgalign.match.values.own_values import OwnValues
 from kgalign.match.values.similarity import DistinctValues
 from kgalign.results.answers import answer
 from kgalign.results.links import predicted_links
@@ -56,8 +58,10 @@ def test_a_value_is_read_as_its_column_spells_it(column, text):
     ],
 )
 def test_dates_and_numbers_are_compared_as_such(closer_and_closer):
-    literals = pd.DataFrame([read_column([cell])[0][0] for cell in closer_and_closer])
-    values = DistinctValues(literals.assign(words=literals["text"].str.replace(" ", "")), 100, SETTINGS.matching.values)
+    texts, *read = map(np.array, zip(*(read_column([cell])[0][0] for cell in closer_and_closer), strict=True))
+    words = np.strings.replace(texts, " ", "").astype(object)
+    own = OwnValues(np.arange(4), np.arange(4), texts, words, texts, *read)
+    values = DistinctValues(own, 100, SETTINGS.matching.values, Census())
     far, near, same = values.similarity(values.numbering[:1].repeat(3), values.numbering[1:])
     assert far + 0.05 < near < same == 1
 

@@ -1,5 +1,6 @@
 """How one name differs from another name of the same graph."""
 
+import re
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -8,10 +9,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgalign.compute.pair_products import PairCache
-from kgalign.data.arrays import Mask, Reals, group_ranks, group_sums, sorted_join, unordered_pair_codes
+from kgalign.data.arrays import NO_ROWS, Mask, Reals, group_ranks, group_sums, sorted_join, unordered_pair_codes
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.duplicates import NameLevel
-from kgalign.data.vocabulary import NAMES
 from kgalign.match.entities import Entities
 from kgalign.match.values.alignment import MISSPELLED, AlignedWords
 from kgalign.match.values.differences import TextDifference
@@ -25,6 +25,7 @@ LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
 NO_WORD = -1
 MIN_STEM_LENGTH = 3
 MIN_TYPO_LENGTH = 6  # One letter more or less makes another name out of a shorter one too often.
+_LATIN = re.compile("[ -~]")
 
 
 class ComparedNames(NamedTuple):
@@ -45,7 +46,7 @@ class ComparedNames(NamedTuple):
 
     def are(self, *levels: NameLevel) -> Mask:
         """Return whether each pair is at one of these levels."""
-        return np.isin(self.level, [LEVELS.index(level) for level in levels])
+        return np.array([level in levels for level in LEVELS])[self.level]
 
 
 class NameLevels:
@@ -53,17 +54,17 @@ class NameLevels:
 
     def __init__(self, entities: Entities) -> None:
         self.names = names = NameWords(entities)
-        cores = pd.DataFrame(map(core_name, entities.names.tolist(), names.texts), columns=CoreName._fields)
-        numbers, self._texts = pd.factorize(cores.to_numpy(object).T.ravel())
+        cores = np.array(list(map(core_name, entities.names.tolist(), names.texts)), object)
+        numbers, self._texts = pd.factorize(cores.T.ravel())
         numbers = numbers.reshape(len(CoreName._fields), -1)
         self._titles, self.spellings, self._without_form, self._without_qualifier = numbers
         self.spelling_digests = digests(self._texts)[self.spellings]
-        self._has_title = cores["title"].to_numpy() != ""
+        self._has_title = self._texts[self._titles] != ""
         self._strings = self._texts.astype(np.dtypes.StringDType())
         # A Chinese character or a Korean syllable is a word, so another one is no typing error.
-        self._syllables, _ = pd.Series(self._texts, dtype="str").str.replace(r"[ -~]", "", regex=True).factorize()
+        self._syllables, _ = pd.factorize(np.array([_LATIN.sub("", text) for text in self._texts], object))
         self._frequencies = names.lists.uses
-        self._matters = ~names.lists.is_minor & ~pd.Index(names.lists.words).isin(TITLES)
+        self._matters = ~names.lists.is_minor & np.array([word not in TITLES for word in names.lists.words], bool)
         self.is_placeholder = names.is_common | np.array([FILLER_WORDS.issuperset(words) for words in names.texts])
         self.alias_pairs = self._aliases(entities)
         """Each entity with each that has its name as a further name."""
@@ -77,8 +78,9 @@ class NameLevels:
         return ComparedNames._make([pair, *numbers.astype(np.int64), TextDifference(*differences)])
 
     def _aliases(self, entities: Entities) -> tuple[Rows, Rows]:
-        attributes = entities.graph.attributes
-        further = attributes[attributes["attribute"].isin(NAMES)]
+        further = entities.further_names
+        if further.empty:
+            return NO_ROWS, NO_ROWS
         spellings = [core_name(name, split_words(name)).whole for name in further["value"].tolist()]
         is_rare = np.bincount(self.spellings)[self.spellings] <= entities.parameters.blocking.max_acronym_frequency
         named = np.flatnonzero(~self.is_placeholder & is_rare)

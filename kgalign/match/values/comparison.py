@@ -110,7 +110,8 @@ class FieldComparison:
         outcomes = np.empty(len(pair), np.float32)
         is_equal = left == right
         outcomes[is_equal] = 1 + self._surprisal(left[is_equal]).clip(0)
-        outcomes[~is_equal] = self._similarity(left[~is_equal], right[~is_equal])
+        if not is_equal.all():
+            outcomes[~is_equal] = self._similarity(left[~is_equal], right[~is_equal])
         return pair, left, right, outcomes
 
     def _similarity(self, left: Rows, right: Rows) -> Reals:

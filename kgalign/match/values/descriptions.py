@@ -19,7 +19,7 @@ from kgalign.data.arrays import (
     unit_rows,
 )
 from kgalign.data.dataset import Rows
-from kgalign.data.vocabulary import captions, ending
+from kgalign.data.vocabulary import captions, ending_of
 from kgalign.match.entities import Entities
 from kgalign.match.values.own_values import Field, Readings, read_own_values
 from kgalign.match.values.similarity import DistinctValues
@@ -57,12 +57,12 @@ class Descriptions:
         vocabulary = saved.vocabulary if saved else None
         self.values = DistinctValues(literals, len(entities), self._parameters, entities.census, vocabulary)
         self.model = saved or ValueModel(readings=self.readings, vocabulary=self.values.vocabulary)
-        self._spellings = literals["value"].groupby([literals["field"].to_numpy(), self.values.numbering]).first()
+        cells = pair_codes(literals.field, self.values.numbering)
+        self._written_cells, first = np.unique(cells, return_index=True)
+        self._written = literals.written[first]
 
-        own = Entries(
-            literals["entity"].to_numpy(), literals["field"].to_numpy(), self.values.numbering, np.ones(len(literals))
-        )
-        parts = [own.where(~entities.is_blank[own.entity]), *self._reach(own)]
+        own = Entries(literals.entity, literals.field, self.values.numbering, np.ones(len(cells)))
+        parts = [own.where(~entities.is_blank[own.entity]), *(self._reach(own) if len(entities.graph.facts) else ())]
         entries = self._heaviest(Entries(*map(np.concatenate, zip(*parts, strict=True))), self._parameters.max_values)
         self.entries = entries.where(np.argsort(entries.entity, kind="stable"))
         """These are sorted by entity, and number the `fields` and the `values`."""
@@ -90,18 +90,16 @@ class Descriptions:
 
     def as_written(self, field: Field, values: Rows) -> np.ndarray:
         """Return some of a field's values as the source writes them."""
-        return np.asarray(self._spellings[self._field_numbers[field._replace(path=())]][values])
+        cells = pair_codes(np.full(len(values), self._field_numbers[field._replace(path=())]), values)
+        return np.asarray(self._written[self._written_cells.searchsorted(cells)])
 
     def caption(self, field: Field) -> str:
         """Return what explanations call a field, with the path that leads to it."""
-        entities = self.entities
-        graph = entities.graph_names[field.graph]
         steps = [
-            ("^" if is_backward else "") + self._relation_captions[graph, relation]
+            ("^" if is_backward else "") + self._relation_captions[self.entities.graph_names[field.graph], relation]
             for relation, is_backward in field.path
         ]
-        attribute = ending(pd.Series([field.attribute or "name"]))[0]
-        return " / ".join([*steps, attribute])
+        return " / ".join([*steps, ending_of(field.attribute or "name")])
 
     @cached_property
     def _relation_captions(self) -> dict[tuple[str, str], str]:

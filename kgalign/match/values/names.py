@@ -5,7 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Reals, Sparse, column_pairs, group_ranks, group_sums, sparse_matrix
+from kgalign.data.arrays import (
+    Reals,
+    Sparse,
+    column_pairs,
+    decode_pairs,
+    group_ranks,
+    group_sums,
+    pair_codes,
+    sparse_matrix,
+)
 from kgalign.data.dataset import Rows
 from kgalign.match.entities import Entities
 from kgalign.match.values.alignment import WordLists
@@ -56,7 +65,10 @@ class NameWords:
         """
         pair, left, right = column_pairs(self._names_of, x, y)
         table = np.empty((len(pair), len(TextDifference._fields)), np.float32)
-        for graphs, rows in pd.Series(pair).groupby([self.graphs[left], self.graphs[right]]).indices.items():
+        graph_pairs = pair_codes(self.graphs[left], self.graphs[right])
+        for code in np.unique(graph_pairs):
+            rows = np.flatnonzero(graph_pairs == code)
+            graphs = map(int, decode_pairs(code))
             elsewhere = None if value_words is None else (value_words, x[pair[rows]], y[pair[rows]])
             table[rows] = self._comparison(*graphs).compare(left[rows], right[rows], elsewhere)
         is_best = group_ranks(pair, TextDifference(*table.T).least_coverage) == 0

@@ -1,5 +1,6 @@
 """How similar two values are."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property, partial
 
@@ -14,6 +15,7 @@ from kgalign.data.dataset import Rows
 from kgalign.data.parameters.values import ValueParameters
 from kgalign.match.census import Census
 from kgalign.match.values.alignment import WordLists
+from kgalign.match.values.own_values import OwnValues
 from kgalign.text.ngrams import Tokens, Vocabulary, digests
 from kgalign.text.words import is_code
 
@@ -22,14 +24,14 @@ DAYS_IN_YEAR = 365.2425
 
 
 class DistinctValues:
-    """The distinct values of a table with the columns of `Literal`, and each value's `words` with spaces between them.
+    """The distinct ones among some entities' own values.
 
     Their words are weighted by a saved `vocabulary`, or else by their frequency among `entity_count` entities.
     """
 
     def __init__(
         self,
-        literals: pd.DataFrame,
+        own: OwnValues,
         entity_count: int,
         parameters: ValueParameters,
         census: Census,
@@ -37,26 +39,35 @@ class DistinctValues:
     ) -> None:
         self._parameters = parameters
         self._census = census
-        self.numbering, self.texts = pd.factorize(without_spaces(literals["words"]).to_numpy(object))
-        """`numbering` says which value each row of the table holds."""
+        spellings, words = pd.factorize(own.words)
+        numbers, self.texts = pd.factorize(without_spaces(pd.Series(words, dtype="str")).to_numpy(object))
+        self.numbering: Rows = numbers[spellings]
+        """Which value each of the own values is."""
         self.digests = digests(self.texts)
+        first = own.where(np.unique(self.numbering, return_index=True)[1])
+        self._words = first.words
         # 19690505 is a date once any attribute spells it as one.
-        first = literals.groupby(self.numbering)[["text", "words", "number", "day", "is_century_guessed"]].first()
-        self._words = first["words"]
-        self._numbers = first["number"].to_numpy()
-        self._is_measure = (first["number"].notna() & first["text"].str.contains(" ")).to_numpy()
-        self._is_century_guessed = first["is_century_guessed"].to_numpy(bool)
-        self._days = first["day"].to_numpy()
+        self._numbers, self._days = self._first_known(own.number), self._first_known(own.day)
+        self._is_measure = ~np.isnan(self._numbers) & np.array([" " in text for text in first.text], bool)
+        self._is_century_guessed = first.is_century_guessed
 
         tokenise = partial(value_tokens, affix_length=parameters.affix_length)
-        tokens = Tokens.of(map(tokenise, first["text"].tolist(), first["words"].tolist(), self._numbers, self._days))
+        tokens = Tokens.of(map(tokenise, first.text, first.words, self._numbers, self._days))
         self.vocabulary = vocabulary or Vocabulary.fit(tokens, np.bincount(self.numbering), entity_count)
         self.vectors = self.vocabulary.vectors(tokens)
         """A unit row of each value's tokens."""
         token_rarity = self.vocabulary.idf(tokens) / np.float32(np.log1p(self.vocabulary.documents))
         value, token, _ = nonzeros(tokens.matrix)
-        self.rarity: Reals = group_maxima(value, token_rarity[token], len(first))
+        self.rarity: Reals = group_maxima(value, token_rarity[token], len(self.texts))
         """The rarity of each value's rarest token, which is 1 for a token that one entity has."""
+
+    def _first_known(self, numbers: Reals) -> Reals:
+        """Return for each distinct value the first of its own values' numbers that is not NaN."""
+        known = np.flatnonzero(~np.isnan(numbers))
+        values, first = np.unique(self.numbering[known], return_index=True)
+        found = np.full(len(self.texts), np.nan)
+        found[values] = numbers[known[first]]
+        return found
 
     def find(self, texts: list[str]) -> Rows:
         """Return the number of the value that has each of these `texts`, or -1."""
@@ -130,7 +141,7 @@ def _is_same_date(a: str, b: str, is_century_guessed: bool) -> bool:
 def value_tokens(text: str, spaced_words: str, number: float, day: float, affix_length: int) -> list[str]:
     """Return the whole value and its parts: a date's year and month, a decimal's roundings, or words and their ends."""
     whole = f"={text.replace(' ', '')}"
-    if not np.isnan(day):
+    if not math.isnan(day):
         return [whole, text, text[:4], text[:6]]
     if "." in text:
         return [whole, *(f"{number:.{digits}g}" for digits in (2, 3, 5))]
