@@ -36,7 +36,7 @@ def next_lineage(old_run: Run, old: Links, changed: ChangedRun, new: Links, chan
 
 
 def _after_update(before: GraphDrift, name: str, changes: Changes, are_linked: Mask, known: pd.DataFrame) -> GraphDrift:
-    """Count what the changes do to one graph, given which of its new entities `are_linked` and the `known` relations."""
+    """Count what the changes do to one graph, given which new entities `are_linked`, and the `known` relations."""
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["graph"] == name]
