@@ -29,14 +29,8 @@ def by_ids(dataset):
     def fact(s, r, o):
         return *entities[s], relations[r], entities[o][1]
 
-    values = defaultdict(set)
-    for entity, *value in rows(dataset.attributes):
-        values[entity].add(tuple(value))
     return {
-        "entities": {
-            key: (name, values[row])
-            for row, (key, name) in enumerate(zip(entities, dataset.entities["name"], strict=True))
-        },
+        "entities": _entities(dataset),
         "relations": {(graph, key): name for graph, key, name in rows(dataset.relations)},
         "facts": {fact(*own) for own in dataset.facts},
         "properties": {(*fact(*own[:3]), *own[3:]) for own in rows(dataset.details.fact_properties)},
@@ -49,8 +43,7 @@ def applied(dataset, changes):
     """Return what `by_ids` would give after the changes, of which none may be so already."""
     held = by_ids(dataset)
     entities = held["entities"]
-    for row, (graph, key, name) in enumerate(changes.entities.to_numpy().tolist()):
-        entity = name, rows(changes.attributes.query(f"entity == {row}").drop(columns="entity"))
+    for (graph, key), entity in _entities(changes).items():
         assert entities.get((graph, key)) != entity
         entities[graph, key] = entity
     for key in rows(changes.deleted):
@@ -71,7 +64,12 @@ def applied(dataset, changes):
 
 def described(changes):
     """Return the name and the values of each new or changed entity, by its id."""
-    return {
-        key: (name, rows(changes.attributes.query(f"entity == {row}").drop(columns="entity")))
-        for row, (_, key, name) in enumerate(changes.entities.to_numpy().tolist())
-    }
+    return {key: entity for (_, key), entity in _entities(changes).items()}
+
+
+def _entities(holder):
+    """Return the name and the values of each entity of a dataset or of some changes."""
+    values = defaultdict(set)
+    for entity, *value in rows(holder.attributes):
+        values[entity].add(tuple(value))
+    return {(graph, key): (name, values[row]) for row, (graph, key, name) in enumerate(holder.entities.to_numpy())}

@@ -4,34 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kgalign.data.errors import InMemory, InputError
+from kgalign.data.errors import InMemory
 from kgalign.data.rules.headings import Headings
 from kgalign.data.settings import Columns
 from kgalign.data.table_shapes import Reference, TableShape
-from kgalign.data.vocabulary import TYPE, ending
-from kgalign.io.sources import headings as usual
+from kgalign.io.lookup_columns import NAME, record_columns, record_shapes
 from kgalign.io.sources.id_names import could_be_names, names_in
 from kgalign.io.sources.relational.keys import BETWEEN_PARTS
 from kgalign.io.sources.tabular.header_row import table_of
-from kgalign.io.tables.arrow import UNNAMED_INDEX
 from kgalign.io.tables.formats import read_rows
 from kgalign.io.tables.frames import table_of_frame
 from kgalign.io.tables.grid import Grid, count_filled
-from kgalign.io.tables.table import Table, find_heading
+from kgalign.io.tables.table import Table
 from kgalign.io.updates import matching
 from kgalign.io.updates.descriptions import Description
-from kgalign.io.updates.guessing import shapes_from_headings
 from kgalign.io.updates.references import unknown_id, whole_number
 from kgalign.io.updates.rows import Row, RowReader, rows_of, values_in
 from kgalign.text import missing
 
-NAME = "name"  # A column with this heading holds the name, whatever the graph's own is called.
-INDEX = UNNAMED_INDEX.format(0)
 _MARKS = frozenset(missing.IN_ANY_COLUMN)
 
 
@@ -53,19 +47,11 @@ class Records:
         return len(self.ids)
 
 
-class _Reading(NamedTuple):
-    """How to read the rows of one table."""
-
-    shape: TableShape
-    spellings: matching.Spellings
-    id_columns: Sequence[str]
-
-
 def read_records(source: object, graph: str, headings: Headings, encoding: str = "utf-8") -> Records:
     """Read a file, a frame, a dictionary or a list of dictionaries that has some of the columns of `graph`."""
-    shapes = _shapes(headings)
+    shapes = record_shapes(headings)
     table = _table(source, shapes, encoding)
-    shape, spellings, id_columns = _reading(table, graph, shapes, headings)
+    shape, spellings, id_columns = record_columns(table, graph, shapes, headings)
     rows = [
         {heading: "" if row[column] in _MARKS else row[column] for column, heading in spellings.items()}
         for row in rows_of(table)
@@ -97,32 +83,6 @@ def read_records(source: object, graph: str, headings: Headings, encoding: str =
     )
 
 
-def _shapes(headings: Headings) -> list[TableShape]:
-    """Return the shapes that a record may have: those of the tables of entities, with their details' columns."""
-    if not headings.tables:
-        return shapes_from_headings(headings, (), ())
-    shapes = [shape for shape in headings.tables if shape.has_entities]
-    details = [shape for shape in headings.tables if shape.kind == "details"]
-    for place, shape in enumerate(shapes):
-        own = [other for other in details if other.space == shape.space]
-        columns = [
-            other.renamed.get(column, column) for other in own for column in other.columns if column not in other.key
-        ]
-        if columns:
-            fields = {
-                "columns": tuple(dict.fromkeys([*shape.columns, *filter(None, columns)])),
-                "further_names": tuple(
-                    dict.fromkeys([*shape.further_names, *(name for other in own for name in other.further_names)])
-                ),
-                "references": {
-                    name: to for other in own for name, to in other.references.items() if name not in other.key
-                }
-                | shape.references,
-            }
-            shapes[place] = shape.model_copy(update=fields)
-    return shapes
-
-
 def _table(source: object, shapes: Sequence[TableShape], encoding: str) -> Table:
     if isinstance(source, list | tuple) and not source:
         return Table(InMemory("the records"), "", pd.DataFrame())
@@ -140,49 +100,6 @@ def _below_header(grid: Grid, known: Sequence[str]) -> Table:
     if row is None and grid.rows and max(map(count_filled, grid.top)) == 1:
         row = 0
     return table_of(grid, Columns(kind="entities")) if row is None else grid.under_header(row)
-
-
-def _reading(table: Table, graph: str, shapes: Sequence[TableShape], headings: Headings) -> _Reading:
-    """Choose the shape that fits a table best. Where several kinds of entity fit, its records get no type."""
-    columns = [column for column in table.columns if column != INDEX]
-    best = matching.best_shapes(table.name, columns, shapes) or [TableShape()]
-    shape = best[0] if len({own.type for own in best}) == 1 else best[0].model_copy(update={"type": ""})
-    spellings = matching.spellings(columns, shape.columns)
-    spellings |= _of_statements([column for column in columns if column not in spellings], headings)
-    unknown = [column for column in columns if column not in spellings]
-    if NAME not in spellings.values():
-        spellings |= matching.spellings(unknown, [NAME]) or _usual_name(unknown, shape)
-    knows_all_columns = bool(headings.tables) and all(own.kind not in ("values", "rdf") for own in headings.tables)
-    if len(table.cells) and not spellings and (knows_all_columns or not columns) and shapes:
-        known = matching.listed(own for other in shapes for own in other.columns)
-        raise InputError(table.path, None, f"shares no column with {graph}, whose columns are {known}")
-
-    key = matching.spellings(shape.key, spellings.values())
-    id_columns = [next(column for column in columns if spellings.get(column) == own) for own in key]
-    if not shape.key or len(key) < len(shape.key):
-        own_id = find_heading(usual.IDS, [column for column in unknown if column not in spellings])
-        id_columns = [own_id] if own_id else [INDEX] if INDEX in table.columns else []
-    spellings |= {column: column for column in unknown if column not in spellings and column not in id_columns}
-    further = [own for own in spellings.values() if own not in shape.columns and usual.is_other_name(own)]
-    if further:
-        shape = shape.model_copy(update={"further_names": (*shape.further_names, *sorted(further))})
-    return _Reading(shape, spellings, id_columns)
-
-
-def _of_statements(columns: Sequence[str], headings: Headings) -> matching.Spellings:
-    """Return the attribute of RDF or triples that each column is called after, by its whole IRI or by its end."""
-    attributes = [own for shape in headings.tables for own in shape.attributes if own.casefold() not in (NAME, "label")]
-    if not attributes or not columns:
-        return {}
-    by_end = dict(zip(ending(pd.Series(attributes, dtype="str")).tolist(), attributes, strict=True))
-    by_end |= {own: own for own in attributes} | {"type": TYPE}
-    return {column: by_end[end] for column, end in matching.spellings(columns, by_end).items() if end != NAME}
-
-
-def _usual_name(columns: Sequence[str], shape: TableShape) -> matching.Spellings:
-    """Return a column such as `label` as the name, if the graph has no column of names."""
-    column = None if shape.name_columns else find_heading(usual.NAMES, columns)
-    return {column: NAME} if column else {}
 
 
 def _named_by_name(shape: TableShape, columns: Sequence[str]) -> TableShape:

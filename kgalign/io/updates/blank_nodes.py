@@ -24,9 +24,7 @@ def identify_blank_nodes(given: Given, stored: StoredGraph) -> None:
     if given.is_whole:
         anchors = set(filter(_is_blank, stored.all_entities()))
     stored_facts = _blank_facts_around(stored, anchors)
-    stored_blanks = stored.entities(
-        {end for fact in stored_facts for end in (fact[0], fact[2]) if _is_blank(end)} | set(filter(_is_blank, anchors))
-    )
+    stored_blanks = stored.entities(_blanks_among(anchors, stored_facts))
     stored_ids = {signature: own for own, signature in _signatures(stored_blanks, stored_facts).items()}
     ids = {own: stored_ids.get(signature, BLANK + signature) for own, signature in _signatures(blanks, facts).items()}
 
@@ -59,11 +57,17 @@ def _is_blank(entity_id: str) -> bool:
     return entity_id.startswith(BLANK)
 
 
+def _blanks_among(ids: set[str], facts: Iterable[Fact]) -> set[str]:
+    """Return the blank nodes among some ids and the ends of some facts."""
+    ends = {end for subject, _, target in facts for end in (subject, target)}
+    return set(filter(_is_blank, ids | ends))
+
+
 def _blank_facts_around(stored: StoredGraph, anchors: set[str]) -> set[Fact]:
     """Return all facts of the blank nodes that can be reached from the anchors through blank nodes alone."""
     facts = {fact for fact in stored.facts_from(anchors) if _is_blank(fact[2])} | stored.facts_to(anchors, BLANK).keys()
     seen: set[str] = set()
-    while frontier := {end for end in anchors.union(*((fact[0], fact[2]) for fact in facts)) if _is_blank(end)} - seen:
+    while frontier := _blanks_among(anchors, facts) - seen:
         seen |= frontier
         facts |= stored.facts_from(frontier).keys() | stored.facts_to(frontier).keys()
     return facts

@@ -14,6 +14,7 @@ from kgalign.io.parts import FACT_COLUMNS
 from kgalign.io.sources.headings import is_id_heading
 from kgalign.io.sources.rdf.triples import SYNTAXES
 from kgalign.io.streams.compression import suffix_of
+from kgalign.io.tables.formats import FORMATS
 from kgalign.io.tables.frames import is_frame, plain, table_of_frame
 from kgalign.io.tables.grid import Grid, count_filled
 from kgalign.io.tables.table import Table
@@ -58,7 +59,17 @@ def _add_listed(known: Known, place: Path, items: list[object]) -> None:
             known.given.deleted_facts.add((first, rest[0], rest[1]))
         else:
             ids[number] = first
+    files = list(filter(_names_a_table, ids.values()))
+    if files and len(files) == len(items) and not known.stored.entities(files):
+        raise InputError(place, None, f"a string in a list is an id; give the file {files[0]} alone, or as a Path")
     _add_ids(known, place, "", "", pd.Series(ids, dtype="str"))
+
+
+def _names_a_table(text: str) -> bool:
+    try:
+        return suffix_of(Path(text)) in FORMATS and Path(text).is_file()
+    except OSError:
+        return False  # An id may be too long for a file's name.
 
 
 def _add_file(known: Known, reader: ShapedReader, path: Path) -> None:
@@ -88,8 +99,8 @@ def _add_column(known: Known, grid: Grid) -> None:
     place = next(place for place, cell in enumerate(grid.top[0]) if cell)
     ids = grid.table(0, {ID: place}, width)[ID]
     first = ids.iloc[0]
-    keys = [column for shape in known.headings.tables for column in shape.key] + known.headings.ids
-    is_heading = bool(is_id_heading(first) or matching.spellings([first], keys))
+    columns = [column for shape in known.headings.tables for column in shape.columns] + known.headings.ids
+    is_heading = bool(is_id_heading(first) or matching.spellings([first], columns))
     if is_heading and first not in known.stored.entities(ids.tolist()):
         _add_ids(known, grid.path, grid.name, first, ids[ids != first])
     else:
@@ -101,7 +112,7 @@ def _add_table(known: Known, reader: ShapedReader, table: Table) -> None:
         return
     if len(table.columns) == 1:
         (column,) = table.columns
-        _add_ids(known, table.path, table.name, column, table.single(column))
+        _add_ids(known, table.path, "" if matching.is_unnamed(table) else table.name, column, table.single(column))
         return
     shaped = reader.shaped(table)
     if shaped.shape.has_entities:
@@ -117,15 +128,14 @@ def _add_table(known: Known, reader: ShapedReader, table: Table) -> None:
 def _add_ids(known: Known, path: Path, name: str, heading: str, cells: pd.Series) -> None:
     """Add ids as they are stored. They may lack their prefix if the table's `name` or `heading` says which it is."""
     shapes = [shape for shape in known.headings.tables if shape.has_entities]
-    if matching.spellings(
-        [heading], {own for shape in shapes for own in shape.columns if own not in shape.key}
-    ) and not any(matching.can_read([heading], shape) for shape in shapes):
+    with_heading = [shape for shape in shapes if matching.can_read([heading], shape)]
+    if not with_heading and any(matching.shared_count([heading], shape) for shape in shapes):
         raise InputError(path, None, f"{heading} is not the column of {known.stored.name}'s ids")
     prefixes = tuple(known.prefixes)
     is_bare = ~cells.str.startswith(prefixes) if prefixes else pd.Series(False, cells.index)
     if is_bare.any():
-        called = [shape for shape in shapes if matching.is_called_like(name, shape)]
-        own = {shape.prefix for shape in called or shapes if called or matching.can_read([heading], shape)}
+        called = matching.best_shapes(name, [], [own for own in shapes if matching.is_called_like(name, own)])
+        own = {shape.prefix for shape in called or with_heading}
         if len(own) == 1:
             cells = cells.mask(is_bare, own.pop() + cells)
         elif unknown := set(cells[is_bare]) - known.stored.entities(cells.tolist()).keys():

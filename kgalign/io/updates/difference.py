@@ -35,20 +35,12 @@ def difference(known: Known) -> Difference:
     given = known.given
     stored = known.stored
     _refuse_contradictions(given, stored.name)
-    subjects = {subject for subject, _, _ in given.deleted_facts}
-    touched = {*given.entities, *given.deleted_ids, *given.outdated_ids, *subjects}
-    before = stored.all_entities() if given.is_whole else stored.entities(touched)
+    before = _entities_before(known)
     after = _entities_after(known, before)
-    deleted = (
-        before.keys() - after.keys()
-        if given.is_whole
-        else (given.deleted_ids | given.outdated_ids - after.keys()) & before.keys()
-    )
+    lacking = before.keys() - after.keys()
+    deleted = lacking if given.is_whole else lacking & (given.deleted_ids | given.outdated_ids)
 
-    subjects |= {subject for subject, _, _ in given.facts} | given.replaced_from.keys() | deleted
-    facts = stored.facts_from(before if given.is_whole else subjects)
-    if not given.is_whole:
-        facts |= stored.facts_to(deleted | given.replaced_to.keys())
+    facts = _facts_before(known, deleted)
     lost = {fact for fact in facts if fact not in given.facts and _is_lost(fact, given, deleted)}
     if not given.is_whole:
         orphans, of_orphans = orphaned_blank_nodes(stored, lost, given)
@@ -59,9 +51,9 @@ def difference(known: Known) -> Difference:
 
     earlier = {} if given.is_whole else facts
     facts_after = {fact: own.applied_to(earlier.get(fact, frozenset())) for fact, own in given.facts.items()}
-    relations = {relation for _, relation, _ in given.facts} | (
-        given.relation_names.keys() if known.headings.is_plain else set()
-    )
+    relations = {relation for _, relation, _ in given.facts}
+    if known.headings.is_plain:
+        relations.update(given.relation_names)  # A plain folder may list a relation that has no facts.
     return Difference(
         entities={own: entity for own, entity in after.items() if before.get(own) != entity},
         added_count=len(after.keys() - before.keys()),
@@ -73,6 +65,25 @@ def difference(known: Known) -> Difference:
         deleted_facts=lost,
         gone_count=len(given.deleted_ids - before.keys()) + len(given.deleted_facts - facts.keys()),
     )
+
+
+def _entities_before(known: Known) -> dict[str, Entity]:
+    given = known.given
+    if given.is_whole:
+        return known.stored.all_entities()
+    subjects = (subject for subject, _, _ in given.deleted_facts)
+    return known.stored.entities({*given.entities, *given.deleted_ids, *given.outdated_ids, *subjects})
+
+
+def _facts_before(known: Known, deleted: set[str]) -> Facts:
+    """Return the stored facts that may be given again, replaced or deleted."""
+    given = known.given
+    stored = known.stored
+    if given.is_whole:
+        return stored.facts_from(stored.all_entities())
+    subjects = {subject for subject, _, _ in (*given.facts, *given.deleted_facts, *given.outdated_facts)}
+    outgoing = stored.facts_from(subjects.union(given.replaced_from, deleted))
+    return outgoing | stored.facts_to(deleted.union(given.replaced_to))
 
 
 def _refuse_contradictions(given: Given, graph: str) -> None:

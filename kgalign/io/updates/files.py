@@ -56,9 +56,9 @@ class ShapedReader:
         files: Sequence[Path],
         frames: Sequence[Table],
         layouts: Sequence[Layout],
-        unknown: list[InputError] | None = None,
+        unknown: list[InputError],
     ) -> list[Shaped]:
-        """Return each table that has rows, with its shape. `unknown` may collect the errors of those that have none."""
+        """Return each table that has rows, with its shape. `unknown` collects the errors of those that have none."""
         layouts = list(layouts)
         tables = []
         for file in files:
@@ -79,8 +79,6 @@ class ShapedReader:
                 try:
                     shaped.append(self.shaped(table))
                 except matching.UnknownTableError as error:
-                    if unknown is None:
-                        raise
                     unknown.append(error)
         return shaped + [self._of_layout(layout) for layout in layouts if len(layout.table.cells)]
 
@@ -106,6 +104,7 @@ class ShapedReader:
         shape = matching.matching_shape(table, shapes)
         if shape is None or (shape.kind not in ("edges", "values") and self._is_long_form(table, shape)):
             return self._unremembered(without_marks(table))
+        table = self._with_stated_name(table, shape)
         if not self._known.headings.tables:
             shape = guessing.placed_among_stored(shape, table, self._known)
         table = without_marks(matching.respelled(table, matching.spellings(table.columns, shape.columns)))
@@ -123,6 +122,13 @@ class ShapedReader:
                 raise InputError(table.path, None, cause)
             return matching.respelled(table, dict(zip(stated, shape.required, strict=True)))
         return table
+
+    def _with_stated_name(self, table: Table, shape: TableShape) -> Table:
+        """Put the remembered headings on the columns that the user names as the name, where those are free."""
+        stated = table.chosen(self._options.name_columns)
+        if len(stated) != len(shape.name_columns) or matching.spellings(table.columns, shape.name_columns):
+            return table
+        return matching.respelled(table, dict(zip(stated, shape.name_columns, strict=True)))
 
     def _is_long_form(self, table: Table, shape: TableShape) -> bool:
         """Say whether a table that has the id column of `shape` has a row for each value, and not for each entity."""

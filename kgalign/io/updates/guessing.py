@@ -59,8 +59,9 @@ def new_references(shape: TableShape, table: Table, columns: Collection[str], kn
     return found
 
 
-def with_options(shape: TableShape, table: Table, options: Columns, shapes: Sequence[TableShape]) -> TableShape:
+def with_options(shape: TableShape, table: Table, options: Columns, known: Known) -> TableShape:
     """Return the shape with the names and the references that the user states for this update."""
+    shapes = known.headings.tables
     references = shape.references | dict.fromkeys(table.chosen(options.relations), ANY_TABLE)
     for wanted, target in options.foreign_keys.items():
         for column in table.chosen([wanted]):
@@ -70,6 +71,9 @@ def with_options(shape: TableShape, table: Table, options: Columns, shapes: Sequ
     name = tuple(table.chosen(options.name_columns)) if shape.has_entities else ()
     if set(name) <= set(shape.name_columns):
         name = shape.name_columns
+    elif shape.name_columns and not known.given.is_whole:
+        cause = f"the names of {known.stored.name} are from {PART_SEPARATOR.join(shape.name_columns)}"
+        raise InputError(table.path, None, f"{cause}, and only an update with --complete can change that")
     return shape.model_copy(update={"references": references, "name_columns": name})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kgalign.data.errors import InputError
+from kgalign.data.errors import InMemory, InputError
 from kgalign.data.table_shapes import TableShape
 from kgalign.io.sources import headings
 from kgalign.io.sources.relational.id_spaces import name_stem
@@ -76,13 +76,22 @@ def best_shapes(name: str, columns: Collection[str], shapes: Sequence[TableShape
     return [shape for shape, own in zip(shapes, fits, strict=True) if own == max(fits)]
 
 
+def is_unnamed(table: Table) -> bool:
+    """Say whether a table is a frame that was given without a name, and so is only called after its graph."""
+    return isinstance(table.path, InMemory) and table.path.parent == Path()
+
+
 def matching_shape(table: Table, shapes: Sequence[TableShape]) -> TableShape | None:
     """Return the shape that can read the table and fits it best. It is an error if several would read it otherwise."""
-    best = best_shapes(table.name, table.columns, [shape for shape in shapes if can_read(table.columns, shape)])
+    readable = [shape for shape in shapes if can_read(table.columns, shape)]
+    if is_unnamed(table):
+        readable = best_shapes("", table.columns, readable)
+    best = best_shapes(table.name, table.columns, readable)
     if len({(shape.kind, shape.space, shape.relation if not shape.relation_column else "") for shape in best}) > 1:
         names = " or ".join(sorted(shape.name for shape in best))
         cause = f"by its columns this could continue the table {names}"
-        raise InputError(table.path, None, f"{cause}; name it after one of them")
+        example = f", as in {{{best[0].name!r}: frame}}" if is_unnamed(table) else ""
+        raise InputError(table.path, None, f"{cause}; name it after one of them{example}")
     return best[0] if best else None
 
 

@@ -1,7 +1,7 @@
 """What a user's own nodes say in an update. They are always the whole of their label."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.nodes import SCHEME, Nodes, Origin
 from kgalign.data.rules.headings import PART_SEPARATOR
 from kgalign.data.settings import Columns
+from kgalign.data.stored_graph import Entity
 from kgalign.data.table_shapes import Reference, TableShape
 from kgalign.data.vocabulary import TYPE
 from kgalign.io.ids import among
@@ -30,38 +31,44 @@ def add_nodes(
     `nodes` has those of the graph's other labels as well, as edges may end there.
     """
     given = known.given
-    keys = earlier.keys if earlier else {}
     if nodes.labels.empty:
         raise KgalignError(f"no node has the label {min(labels)!r} any more, and a graph cannot lose its last entity")
-    guessed, found, ids = node_statements(nodes, options, keys)
-    given.origin = found if given.is_whole else Origin(keys=found.keys | keys)
-    if len(keys) == 1 and len(given.origin.keys) > 1 and not given.is_whole:
-        advice = f"give every label, and say --complete {known.stored.name}"
-        raise KgalignError(f"with a second label, each id of {known.stored.name} would begin with its label; {advice}")
     chosen = nodes.labels.drop_duplicates("node").set_index("node")["chosen"]
-    if len(found.keys) < 2 <= len(given.origin.keys):
-        ids = chosen[ids.index] + ":" + ids
-    is_own = ids.index.isin(nodes.labels["node"][nodes.labels["label"].isin(labels)])
-    edges = nodes.edges[
-        among(nodes.edges["start"], ids.index[is_own].to_series())
-        | among(nodes.edges["end"], ids.index[is_own].to_series())
-    ]
-    stored = known.stored.all_entities()
-    # A node of another label is read only if it is new, and an edge ends there.
-    is_read = is_own | (ids.index.isin(pd.concat([edges["start"], edges["end"]])) & ~ids.isin(stored.keys()))
-    read = ids[is_read]
+    guessed, found, ids = node_statements(nodes, options, earlier.keys if earlier else None)
+    origin = given.origin = found if given.is_whole or not earlier else _joined(earlier, found, known.stored.name)
+    if len(found.keys) < 2 <= len(origin.keys):
+        ids = chosen[ids.index] + ":" + ids  # The other labels have lost all their nodes.
 
-    shapes = {shape.name: _shape(known, shape, given.origin) for own in guessed for shape in own.shapes}
-    tables = [_table(nodes, own.index, shapes[label]) for label, own in read.groupby(chosen)]
-    add_tables(known, tables, options)
+    own = nodes.labels["node"][nodes.labels["label"].isin(labels)]
+    edges = nodes.edges[among(nodes.edges["start"], own) | among(nodes.edges["end"], own)]
+    stored = known.stored.all_entities()
+    is_own = ids.index.isin(own)
+    # A node of another label is read only if it is new, and an edge ends there.
+    is_new_end = ids.index.isin(pd.concat([edges["start"], edges["end"]])) & ~ids.isin(stored.keys())
+    read = ids[is_own | is_new_end]
+
+    shapes = {shape.name: _shape(known, shape, origin) for of_label in guessed for shape in of_label.shapes}
+    add_tables(known, [_table(nodes, members.index, shapes[label]) for label, members in read.groupby(chosen)], options)
     of_read = replace(nodes, labels=nodes.labels[nodes.labels["node"].isin(read.index)], edges=edges)
     add_statements(known, edges_and_labels(Path(SCHEME + min(labels)), of_read, ids))
     _replace_the_rest(known, read.tolist(), ids[is_own].tolist(), edges, ids)
-    prefixes = tuple(given.origin.entity_id(label, "") for label in given.origin.keys)
-    types = {(TYPE, label) for label in labels}
-    of_labels = {own for own, entity in stored.items() if entity.values & types and own.startswith(prefixes)}
-    given.outdated_ids |= of_labels - set(ids.tolist())
+    given.outdated_ids |= _with_labels(stored, labels, origin).difference(ids.tolist())
     return ids[is_own]
+
+
+def _joined(earlier: Origin, found: Origin, graph: str) -> Origin:
+    origin = Origin(keys=found.keys | earlier.keys)
+    if len(earlier.keys) == 1 < len(origin.keys):
+        advice = f"give every label, and say --complete {graph}"
+        raise KgalignError(f"with a second label, each id of {graph} would begin with its label; {advice}")
+    return origin
+
+
+def _with_labels(entities: Mapping[str, Entity], labels: Collection[str], origin: Origin) -> set[str]:
+    """Return the ids of the entities that were read from nodes with these labels."""
+    prefixes = tuple(origin.entity_id(label, "") for label in origin.keys)
+    types = {(TYPE, label) for label in labels}
+    return {own for own, entity in entities.items() if entity.values & types and own.startswith(prefixes)}
 
 
 def _shape(known: Known, guessed: TableShape, origin: Origin) -> TableShape:

@@ -30,7 +30,11 @@ def add_rdf(known: Known, files: Sequence[Path], reader: TripleReader) -> list[P
     is_remembered = any(shape.kind == "rdf" for shape in known.headings.tables)
     if known.given.is_whole or (known.headings.tables and not is_remembered):
         known.given.shapes += found.shapes
-    return [Part(file, pairs_related_by(own, *EQUALITIES)) for file, own in tables.items()]
+    return [equalities(file, own) for file, own in tables.items()]
+
+
+def equalities(file: Path, triples: pd.DataFrame) -> Part:
+    return Part(file, pairs_related_by(triples, *EQUALITIES))
 
 
 def _earlier(known: Known, triples: pd.DataFrame) -> Earlier:

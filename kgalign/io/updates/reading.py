@@ -1,12 +1,13 @@
 """Reading all that an update gives for one graph."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kgalign.data.errors import InputError
 from kgalign.data.nodes import Origin
 from kgalign.data.rules.headings import PART_SEPARATOR, Headings
+from kgalign.data.settings import Columns
 from kgalign.data.stored_graph import Link
 from kgalign.data.table_shapes import TableShape
 from kgalign.io.folders import plain
@@ -14,6 +15,7 @@ from kgalign.io.parts import Part
 from kgalign.io.sources.discovery import source_files
 from kgalign.io.sources.given import Sources
 from kgalign.io.sources.graphs import read_sources
+from kgalign.io.sources.rdf.meaning import unread_subjects
 from kgalign.io.sources.rdf.triples import SYNTAXES, TripleReader
 from kgalign.io.sources.tabular.reading import TableReader
 from kgalign.io.streams.compression import suffix_of
@@ -22,7 +24,7 @@ from kgalign.io.updates.blank_nodes import identify_blank_nodes
 from kgalign.io.updates.files import Shaped, ShapedReader, refuse_row_numbers
 from kgalign.io.updates.links import links_of_shared_nodes
 from kgalign.io.updates.nodes import add_nodes
-from kgalign.io.updates.rdf import add_rdf
+from kgalign.io.updates.rdf import add_rdf, equalities
 from kgalign.io.updates.references import Known
 from kgalign.io.updates.statements import add_parts
 from kgalign.io.updates.tables import add_tables
@@ -52,13 +54,16 @@ class UpdateReader:
         finder = TableReader(encoding, sources.columns)
         files = list(dict.fromkeys(file for path in sources.paths for file in source_files(path, finder)))
         rdf_files = [file for file in files if suffix_of(file) in SYNTAXES]
-        tables = _tables(known, sources, [file for file in files if file not in rdf_files], encoding)
-        if tables is None:
-            self._read_afresh(known, sources)
+        tables, has_unknown = _tables(known, sources, [file for file in files if file not in rdf_files], encoding)
+        if rdf_files:
+            self.rdf_graphs.add(name)
+        continued = [own for own in tables if not _is_new_table(own, tables)]
+        if given.is_whole and tables and (has_unknown or len(continued) < len(tables) or not known.headings.tables):
+            self.same_as += [equalities(file, self.rdf.read(file, unread_subjects)) for file in rdf_files]
+            self._read_afresh(known, replace(sources, columns=_with_remembered(sources.columns, continued)))
             return
         if rdf_files:
             self.same_as += add_rdf(known, rdf_files, self.rdf)
-            self.rdf_graphs.add(name)
             identify_blank_nodes(given, known.stored)
         if sources.nodes:
             ids = add_nodes(known, sources.nodes, labels, self.origins.get(name), sources.columns)
@@ -80,17 +85,25 @@ class UpdateReader:
         refuse_row_numbers(parts.graphs[name].facts.path, name, self.headings[name].tables)
 
 
-def _tables(known: Known, sources: Sources, files: Sequence[Path], encoding: str) -> list[Shaped] | None:
-    """Return the tables with their shapes, or None for a whole graph that has a new table beside remembered ones."""
+def _tables(known: Known, sources: Sources, files: Sequence[Path], encoding: str) -> tuple[list[Shaped], bool]:
+    """Return the tables that have a shape, and whether there are others. Only a whole graph may have those."""
     reader = ShapedReader(known, sources.columns, encoding)
-    if not known.given.is_whole:
-        return reader.read(files, sources.tables, sources.layouts)
     unknown: list[InputError] = []
     tables = reader.read(files, sources.tables, sources.layouts, unknown)
-    if unknown and not tables:
+    if unknown and not (tables and known.given.is_whole):
         raise unknown[0]
-    is_as_remembered = not unknown and not any(_is_new_table(own, tables) for own in tables)
-    return tables if is_as_remembered and (known.headings.tables or not tables) else None
+    return tables, bool(unknown)
+
+
+def _with_remembered(options: Columns, tables: Sequence[Shaped]) -> Columns:
+    """Return the options with the ids and names of the remembered tables, unless the user states others."""
+    ids = []
+    names = []
+    for table, shape, *_ in tables:
+        if shape.has_entities:
+            ids += [f"{table.name}.{column}" for column in shape.key]
+            names += [f"{table.name}.{column}" for column in shape.name_columns if column in table.filled_columns]
+    return options.model_copy(update={"id": options.id or tuple(ids), "name": options.name or tuple(names)})
 
 
 def _is_new_table(shaped: Shaped, tables: Sequence[Shaped]) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from kgalign.data.settings import Columns
 from kgalign.data.table_shapes import Reference, TableShape
 from kgalign.io.ids import check_ids
-from kgalign.io.sources.relational.edges import EntityIds, edge_statements, value_statements
+from kgalign.io.sources.relational.edges import NAMING_ATTRIBUTES, EntityIds, edge_statements, value_statements
 from kgalign.io.sources.relational.keys import check_rows_of_one_id, ids_of, names_of
 from kgalign.io.sources.statements import Statements
 from kgalign.io.sources.tabular.layouts import Edges, Values
@@ -86,7 +86,7 @@ def _prepared(known: Known, shaped: Shaped, options: Columns) -> Shaped:
             shape = shape.model_copy(update={"name_columns": ()})
     if options.id_columns:
         shape = shape.model_copy(update={"has_repeated_ids": True})
-    shape = guessing.with_options(shape, table, options, known.headings.tables)
+    shape = guessing.with_options(shape, table, options, known)
     return shaped._replace(shape=guessing.with_new_columns(shape, table))
 
 
@@ -146,7 +146,9 @@ def _add_values(known: Known, table: Table, shape: TableShape) -> None:
         found = replace(found, values=pd.concat([found.values, found.names]), names=found.names[:0])
     add_statements(known, found)
     for entity_id, name in zip(found.entities["id"].tolist(), table.cells[attribute].tolist(), strict=True):
-        known.given.entities[entity_id].replaced |= {name}
+        description = known.given.entities[entity_id]
+        description.replaced |= {name}
+        description.replaces_name |= name.casefold() == NAMING_ATTRIBUTES[0] and not known.headings.is_plain
 
 
 def _ids_in(known: Known, table: Table, shape: TableShape) -> EntityIds:

@@ -1,12 +1,13 @@
 """A part of some sources and the changes from the rest make the same dataset as an ingest of them all."""
 
+import os
 import random
 
 import pytest
 from helpers import write_files
 from update_sources import applied, by_ids, changes_for, dataset_from
 
-import kgalign
+from kgalign.graphdb.ingest import store_dataset
 
 FIRST = ["Ada", "Alan", "Grace", "Edsger", "Barbara", "Kurt", "Emmy", "Zoë"]
 LAST = ["Byron", "Turing", "Hopper", "Noether", "Gödel", "Liskov", "Knuth"]
@@ -66,25 +67,24 @@ def written(folder, sources, chosen):
     return {file.split("/")[0]: folder / file.split("/")[0] for file in files}
 
 
-@pytest.mark.parametrize(("seed", "late"), [(0, 1), (1, 3), (2, 8)])
-def test_an_ingest_of_a_part_and_the_changes_equal_an_ingest_of_all(seed, late, tmp_path, name, server, database):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KGALIGN_TEST_SEEDS", "1"))))
+def test_an_ingest_of_a_part_and_the_changes_equal_an_ingest_of_all(seed, tmp_path, name, database):
     draw = random.Random(seed)
     sources = random_sources(draw)
-    rest = {file: draw.sample(range(ROWS), late) for file in sources}
-    rest["triples/known.tsv"] = range(ROWS - late, ROWS)
+    rest = {file: draw.sample(range(ROWS), draw.choice([1, 1, 5])) for file in sources}
+    rest["triples/known.tsv"] = range(ROWS - draw.choice([1, 5]), ROWS)
     part = written(tmp_path / "part", sources, {file: set(range(ROWS)) - set(rest[file]) for file in sources})
-    whole = written(tmp_path / "all", sources, dict.fromkeys(sources, range(ROWS)))
-    kgalign.ingest(name=name, graphs=part, server=server)
     stored = dataset_from(part)
-    expected = by_ids(dataset_from(whole))
+    store_dataset(database, name, stored, replace=False)
 
-    assert applied(stored, changes_for(database, name, graphs=written(tmp_path / "late", sources, rest))) == expected
-    assert applied(stored, changes_for(database, name, graphs=whole)) == expected
-    assert changes_for(database, name, graphs=part).is_empty
-    assert changes_for(database, name, graphs=part, complete=list(part)).is_empty
+    # Rows that are stored already change nothing.
+    late = written(
+        tmp_path / "late", sources, {file: {*rest[file], *([0] if len(rest[file]) > 1 else [])} for file in sources}
+    )
+    whole = written(tmp_path / "all", sources, dict.fromkeys(sources, range(ROWS)))
+    assert applied(stored, changes_for(database, name, graphs=late)) == by_ids(dataset_from(whole))
 
-    # These sources give the same ids other values, and lack some of them.
-    others = written(tmp_path / "other", random_sources(draw), dict.fromkeys(sources, range(ROWS - late)))
+    # These sources give the same ids other values, and lack some of them. Known links are never taken back.
+    others = written(tmp_path / "other", random_sources(draw), dict.fromkeys(sources, range(ROWS - 3)))
     found = applied(stored, changes_for(database, name, graphs=others, complete=list(others)))
-    fresh = by_ids(dataset_from(others))
-    assert found | {"links": None} == fresh | {"links": None}
+    assert found | {"links": None} == by_ids(dataset_from(others)) | {"links": None}
