@@ -76,7 +76,10 @@ class GraphVersions:
     def has_stable_ids(self) -> bool:
         """Whether the entities that are easy to recognise have kept their ids, as row numbers seldom let them."""
         before, after = self.old.unique_traits().align(self.new.unique_traits(), join="inner")
-        return bool((before == after).mean() >= MIN_STABLE_SHARE)
+        stays = before == after
+        # A rare value may pass to another entity by chance, so values count only where there are no names.
+        of_names = stays[stays.index.to_numpy() >> VALUE_BITS == NAME_FIELD]
+        return bool((of_names if len(of_names) else stays).mean() >= MIN_STABLE_SHARE)
 
     def _comparable_traits(self, graph: GraphVersion, row: int) -> Traits:
         """Leave out the fields that only one version has, since a new column changes no entity."""

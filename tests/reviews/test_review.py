@@ -9,7 +9,7 @@ import pytest
 from helpers import QUICK, overlaps_by_sets, read, tsv, write_files
 from hypothesis import given
 from hypothesis import strategies as st
-from shops import AWKWARD_IDS, KNOWN, NAMES, a, b, shops
+from shops import AWKWARD_IDS, CODES, KNOWN, NAMES, a, b, shops
 from terminal import kgalign as command
 from terminal import succeeds
 
@@ -115,12 +115,14 @@ def test_several_may_be_accepted_for_one_but_not_against_a_rejection(shop, caplo
     ]
 
 
-def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_renamed(shop, cypher, tmp_path):
+def test_decisions_outlast_a_replace_and_wait_while_their_entity_is_gone_or_another(shop, cypher, tmp_path):
     for n in (5, 6, 7):
         decide(shop, n, n, "accept")
     decide(shop, 8, 8, "reject")
     changed = {path: re.sub(r"(?m)^.*\ba6\b.*\n", "", text) for path, text in shops().items()}
     changed["a/entities.tsv"] = changed["a/entities.tsv"].replace(NAMES[5], "Another")
+    changed["a/attributes.tsv"] = changed["a/attributes.tsv"].replace(CODES[5], "zz1")
+    changed["a/facts.tsv"] = re.sub(r"(?m)^.*\ba5\b.*\n", "", changed["a/facts.tsv"])
     assert (
         "Suspended decisions: 2"
         in succeeds(f"ingest {write_files(tmp_path / 'new', changed)} --name {shop} --replace").stderr
