@@ -16,7 +16,7 @@ from kgalign.io.lookup_columns import NAME, record_columns, record_shapes
 from kgalign.io.sources.id_names import could_be_names, names_in
 from kgalign.io.sources.relational.keys import BETWEEN_PARTS
 from kgalign.io.sources.tabular.header_row import table_of
-from kgalign.io.tables.formats import read_rows
+from kgalign.io.tables.formats import read_any_width
 from kgalign.io.tables.frames import table_of_frame
 from kgalign.io.tables.grid import Grid, count_filled
 from kgalign.io.tables.table import Table
@@ -89,7 +89,7 @@ def _table(source: object, shapes: Sequence[TableShape], encoding: str) -> Table
     if not isinstance(source, str | PathLike):
         return table_of_frame([source] if isinstance(source, Mapping) else source, "", "the records")
     known = [NAME, "id", *(column for shape in shapes for column in shape.columns)]
-    found = read_rows(Path(source).expanduser(), encoding, known)
+    found = read_any_width(Path(source).expanduser(), encoding, known)
     if isinstance(found, Table):
         return found
     return _below_header(found, known)

@@ -35,6 +35,7 @@ def test_any_subset_of_the_columns_will_do(dataset, file):
     assert (one.ids, one.names) == (["0"], ["Byron"])
     assert rows(one.attributes) == {(0, "last_name", "Byron"), (0, TYPE, "people")}
     assert read_records(file("one.csv", "city\nOslo\n"), "g", headings).names == [""]
+    assert read_records(file("two.csv", 'name\n"Ek, Bo"\n"Ada"\nCy\n'), "g", headings).names == ["Ek, Bo", "Ada", "Cy"]
     assert read_records([{"name": "Ada B", "city": "Oslo", "last_name": "B"}], "g", headings).names == ["Ada B"]
 
 

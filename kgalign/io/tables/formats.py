@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from kgalign.io.streams.compression import suffix_of
+from kgalign.io.streams.lines import all_lines
 from kgalign.io.tables import delimited, excel, json_lines, parquet
 from kgalign.io.tables.grid import Grid
 from kgalign.io.tables.table import Table
@@ -42,6 +43,14 @@ def is_delimited(source: Path) -> bool:
 def read_rows(source: Path, encoding: str, headings: Collection[str] = ()) -> Grid | Table:
     """Read a table in any format. `headings` are those that its header should have, if they are known."""
     return _format_of(source).read(source, encoding, headings)
+
+
+def read_any_width(source: Path, encoding: str, headings: Collection[str]) -> Grid | Table:
+    """Read a table that may have a single column. No separator then shows that its cells may be quoted."""
+    found = read_rows(source, encoding, headings)
+    if suffix_of(source) == ".csv" and isinstance(found, Grid) and all(len(cells) == 1 for _, cells in found.rows):
+        return delimited.grid_of(source, all_lines(source, encoding), headings, quoted=True)
+    return found
 
 
 def read_grid(source: Path, encoding: str, headings: Collection[str] = ()) -> Grid:

@@ -11,19 +11,20 @@ from kgalign.data.errors import InMemory, InputError
 from kgalign.data.settings import Columns
 from kgalign.data.table_shapes import Reference
 from kgalign.io.parts import FACT_COLUMNS
-from kgalign.io.sources.headings import is_id_heading
+from kgalign.io.sources.headings import IDS, is_id_heading
 from kgalign.io.sources.rdf.triples import SYNTAXES
 from kgalign.io.streams.compression import suffix_of
 from kgalign.io.tables.formats import FORMATS
 from kgalign.io.tables.frames import is_frame, plain, table_of_frame
 from kgalign.io.tables.grid import Grid, count_filled
-from kgalign.io.tables.table import Table
-from kgalign.io.updates import matching
+from kgalign.io.tables.table import Table, words
+from kgalign.io.updates import keys, matching
 from kgalign.io.updates.files import ShapedReader
 from kgalign.io.updates.references import Known, whole_number
 from kgalign.io.updates.tables import entity_ids, read_edges
 
 ID = "id"
+MAX_TITLE_ROWS = 5
 
 
 def add_deletions(known: Known, source: object, options: Columns, encoding: str) -> None:
@@ -94,17 +95,21 @@ def _table_in(known: Known, reader: ShapedReader, grid: Grid) -> Table:
 
 
 def _add_column(known: Known, grid: Grid) -> None:
-    """Read one column of ids. Its first cell is a heading if it is called like one, and is no entity's id."""
+    """Read one column of ids. A top cell that is called like a column, and is no entity's id, is its heading."""
     width = max(len(cells) for _, cells in grid.rows)
-    place = next(place for place, cell in enumerate(grid.top[0]) if cell)
-    ids = grid.table(0, {ID: place}, width)[ID]
-    first = ids.iloc[0]
+    place = next(place for place, cell in enumerate(grid.top[-1]) if cell)
+    cells = grid.table(0, {ID: place}, width)[ID]
     columns = [column for shape in known.headings.tables for column in shape.columns] + known.headings.ids
-    is_heading = bool(is_id_heading(first) or matching.spellings([first], columns))
-    if is_heading and first not in known.stored.entities(ids.tolist()):
-        _add_ids(known, grid.path, grid.name, first, ids[ids != first])
-    else:
-        _add_ids(known, grid.path, grid.name, "", ids)
+    top = cells.head(MAX_TITLE_ROWS + 1)
+    stored = known.stored.entities(cells.tolist())
+    for line, cell in top.items():
+        if cell in stored:
+            break
+        is_first = line == top.index[0]
+        if words(cell) in IDS or matching.spellings([cell], columns) or (is_first and is_id_heading(cell)):
+            _add_ids(known, grid.path, grid.name, cell, cells[(cells.index > line) & (cells != cell)])
+            return
+    _add_ids(known, grid.path, grid.name, "", cells)
 
 
 def _add_table(known: Known, reader: ShapedReader, table: Table) -> None:
@@ -113,6 +118,9 @@ def _add_table(known: Known, reader: ShapedReader, table: Table) -> None:
     if len(table.columns) == 1:
         (column,) = table.columns
         _add_ids(known, table.path, "" if matching.is_unnamed(table) else table.name, column, table.single(column))
+        return
+    if (ids := keys.whole_ids(table, reader.shapes)) is not None:
+        known.given.deleted_ids.update(ids.tolist())
         return
     shaped = reader.shaped(table)
     if shaped.shape.has_entities:

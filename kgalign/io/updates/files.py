@@ -17,11 +17,11 @@ from kgalign.io.sources.tabular.partitions import joined_parts
 from kgalign.io.sources.tabular.reading import GRAPH_FORMATS, exported_layouts
 from kgalign.io.sources.tools import neo4j_admin
 from kgalign.io.streams.compression import suffix_of
-from kgalign.io.tables.formats import read_rows
+from kgalign.io.tables.formats import read_any_width
 from kgalign.io.tables.frames import ROW_NUMBER
 from kgalign.io.tables.grid import Grid
 from kgalign.io.tables.table import Table, words
-from kgalign.io.updates import guessing, matching
+from kgalign.io.updates import guessing, keys, matching
 from kgalign.io.updates.references import Known
 
 
@@ -83,7 +83,7 @@ class ShapedReader:
         return shaped + [self._of_layout(layout) for layout in layouts if len(layout.table.cells)]
 
     def rows(self, file: Path) -> Grid | Table:
-        return read_rows(file, self._encoding, [column for shape in self.shapes for column in shape.columns])
+        return read_any_width(file, self._encoding, [column for shape in self.shapes for column in shape.columns])
 
     def table_in(self, grid: Grid) -> Table:
         """Return the table below its header, however few its rows."""
@@ -100,7 +100,7 @@ class ShapedReader:
         options = self._options
         kind = options.kind_of(table.name)
         shapes = [own for own in self.shapes if kind is None or own.has_entities == (kind == "entities")]
-        table = self._with_stated_key(table, shapes)
+        table, shapes = keys.without_prefix(self._with_stated_key(table, shapes), shapes)
         shape = matching.matching_shape(table, shapes)
         if shape is None or (shape.kind not in ("edges", "values") and self._is_long_form(table, shape)):
             return self._unremembered(without_marks(table))
@@ -108,7 +108,9 @@ class ShapedReader:
         if not self._known.headings.tables:
             shape = guessing.placed_among_stored(shape, table, self._known)
         table = without_marks(matching.respelled(table, matching.spellings(table.columns, shape.columns)))
-        return Shaped(without_footers(table) if shape.has_entities and len(table.cells) else table, shape)
+        if shape.has_entities and len(table.cells):
+            table = keys.with_whole_numbers(without_footers(table), shape, self._known.stored)
+        return Shaped(table, shape)
 
     def _with_stated_key(self, table: Table, shapes: Sequence[TableShape]) -> Table:
         """Put the remembered headings on the columns that the user names as the id or as an edge's ends."""

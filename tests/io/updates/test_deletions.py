@@ -7,7 +7,18 @@ from update_sources import rows
 from kgalign import KgalignError
 
 
-@pytest.mark.parametrize("text", ["2\n9\n", "ID\r\n2\r\n9\r\n", "city,id\nLeeds,2\n,9\n", "id\n2.0\n9.0\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"id"\n"2"\n"9"\n',
+        "Withdrawn\n\nid\n2\n9\n",
+        "id,city\n2.0,a\n9.0,b\n",
+        "2\n9\n",
+        "ID\r\n2\r\n9\r\n",
+        "city,id\nLeeds,2\n,9\n",
+        "id\n2.0\n9.0\n",
+    ],
+)
 def test_ids_stand_in_a_column_and_those_that_are_gone_are_counted(changes, file, text):
     found = changes(delete={"people": file("gone.csv", text)})
     assert (rows(found.deleted), found.gone_count) == ({("people", "2")}, 1)
@@ -21,6 +32,8 @@ def test_ids_may_be_in_memory(changes, given):
 def test_an_id_needs_its_prefix_or_a_file_named_after_its_table(changes, file):
     found = changes(delete={"firms": file("companies.csv", "id\n2\n")})
     assert rows(found.deleted) == rows(changes(delete={"firms": ["companies:2"]}).deleted) == {("firms", "companies:2")}
+    noted = file("gone.csv", "id,note\ncompanies:2,closed\nstaff:2,left\n")
+    assert len(changes(delete={"firms": noted}).deleted) == 2
     assert sorted(found.deleted_facts["subject"]) == ["staff:1", "staff:3"]
 
 

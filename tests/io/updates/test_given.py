@@ -76,6 +76,11 @@ def test_a_frame_is_placed_by_its_columns_whatever_its_graph_is_called():
     assert matching_shape(table_of_frame(frame, "people", "graph/people"), shapes).name == "people"
 
 
+def test_an_id_with_its_prefix_or_as_a_float_is_no_new_entity(changes, file):
+    graphs = {"firms": file("a.csv", "id,name\ncompanies:2,Bolt\n"), "people": file("b.csv", "id,city\n2.0,Leeds\n")}
+    assert changes(graphs=graphs).is_empty
+
+
 def test_the_ends_of_edges_may_be_names_of_stored_entities(changes, file):
     found = changes(graphs={"firms": file("late.csv", "source,target\nCy Fox,Acme\n")})
     assert rows(found.added_facts) == {("firms", "staff:3", "visits", "companies:1")}
