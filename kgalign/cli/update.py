@@ -48,7 +48,7 @@ def update(
     updated = kgalign.update(
         dataset,
         graph,
-        delete=delete,
+        delete={graph: list(map(Path, files)) for graph, files in delete.items()},
         complete=complete,
         links=links,
         columns=columns,
