@@ -60,7 +60,8 @@ class Renaming:
         theirs = self._versions.compared(self._new, candidate)
         own_distance = len(theirs ^ self._versions.compared(self._old, row))
         for rival in (self._old.candidates(theirs) | self._old.candidates(_without_name(theirs))) - {row}:
-            if len(theirs ^ self._versions.compared(self._old, rival)) > own_distance:
+            traits = self._versions.compared(self._old, rival)
+            if len(theirs ^ traits) > own_distance or not _resembles(traits, theirs):
                 continue
             if rival >= len(self._old.ids):
                 # A lost entity is listed once for each form in which decisions hold it.
@@ -81,6 +82,12 @@ class Renaming:
         holders = reduce(np.intersect1d, map(self._old.holders, traits))
         others = holders[(holders != row) & (holders < len(self._old.ids))]
         return sum(has_words(self._old.names[other], words) for other in others)
+
+
+def _resembles(traits: Traits, others: Traits) -> bool:
+    """Return whether an entity has another's name, or half of its traits."""
+    shared = traits & others
+    return shared != _without_name(shared) or 2 * len(shared) >= len(others)
 
 
 def _without_name(traits: Traits) -> Traits:

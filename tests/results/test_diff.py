@@ -159,3 +159,7 @@ def test_the_command_compares_trainings_on_different_data(name, named, tmp_path)
     assert "will not overwrite" in command(f"diff {name} --output {tmp_path}/diff.tsv").stderr
     assert kgalign.diff(name, second).links["id"].tolist() == ["p1"]
     assert kgalign.diff(name, second, first).links["id"].tolist() == ["p0", "p39"]
+
+    kgalign.update(name, delete={"b": pd.DataFrame({"id": ["p2"]})})
+    updated = kgalign.diff(name)
+    assert (updated.old, updated.links["reason"].tolist()) == (second, ["Ana rejected a:p1 = b:p1", "b:p2 was deleted"])

@@ -7,12 +7,10 @@ import pytest
 from helpers import tsv, write_files
 
 import kgalign
-from kgalign.data.changes import FACTS, IDS, NAMED, VALUES, Changes
+from kgalign.data.changes import IDS, NAMED, VALUES, Changes
 from kgalign.graphdb import catalogue, decisions, following
 from kgalign.graphdb.database import connect
 from kgalign.graphdb.reading import table_of
-from kgalign.graphdb.stored_entities import StoredEntities
-from kgalign.reviews.tracing_by_id import traced_by_id
 
 DICK = {"born": "1960-05-01", "town": "Sal", "phone": "55"}
 OTHER = {"born": "1999-12-24", "town": "Ull", "phone": "77"}
@@ -23,17 +21,15 @@ PEOPLE = {
     "4": ("Bill", {}),
     "5": ("Nora", {}),
 }
-BILLS_FACTS = [("a", "4", "knows", "5"), ("a", "3", "knows", "4")]
 
 
-def changes(entities=None, deleted=(), facts=()):
+def changes(entities=None, deleted=()):
     rows = [(key, *entity) for key, entity in (entities or {}).items()]
     values = [(row, *pair) for row, (_, _, own) in enumerate(rows) for pair in own.items()]
     return Changes(
         table_of([("a", key, name) for key, name, _ in rows], NAMED),
         table_of(values, VALUES),
         table_of([("a", key) for key in deleted], IDS),
-        added_facts=table_of(facts, FACTS),
     )
 
 
@@ -45,7 +41,7 @@ def people(server, tmp_path_factory):
     files = {
         "a/entities.tsv": tsv("id name", [(key, name) for key, (name, _) in PEOPLE.items()]),
         "a/attributes.tsv": tsv("id attribute value", values),
-        "a/facts.tsv": tsv("subject relation object", [fact[1:] for fact in BILLS_FACTS]),
+        "a/facts.tsv": tsv("subject relation object", [("4", "knows", "5"), ("3", "knows", "4")]),
         "b/facts.tsv": tsv("subject relation object", [(key, "knows", "x") for key in "1234"]),
     }
     kgalign.ingest(write_files(tmp_path_factory.mktemp("people"), files), name=name, server=server)
@@ -93,27 +89,40 @@ def test_an_acceptance_does_not_stay_with_a_number_that_its_row_has_left(people)
     assert after(people, changes({"1": father, "6": PEOPLE["1"]}), "1").loc["accept", "lost"] != ""
 
 
-class Without(StoredEntities):
-    """The dataset as it is once a:1 and a:4 have been deleted."""
+def test_a_deleted_entitys_acceptance_waits_for_it_while_its_id_is_reused(name, server):
+    def update(*people, delete=None):
+        rows = pd.DataFrame([{"id": "1", "name": own_name} | values for own_name, values in people])
+        kgalign.update(name, {"a": rows} if people else None, delete=delete, server=server)
+        with kgalign.review(name, server=server) as review:
+            return review.decisions()["suspended"].tolist()
 
-    def excerpt(self, keys, with_facts):
-        return super().excerpt(keys - {("a", "1"), ("a", "4")}, set())
+    a = pd.DataFrame([{"id": "1", "name": "Dick"} | DICK, {"id": "2", "name": "Ada"}])
+    b = pd.DataFrame({"id": ["x", "y"], "name": ["Richard", "Dick"]})
+    kgalign.ingest(name=name, graphs={"a": a, "b": b}, server=server)
+    with kgalign.review(name, server=server) as review:
+        review.decide("a:1", "b:x", "accept")
+        review.decide("a:1", "b:y", "reject")
+    assert update(("Richard", DICK)) == ["", ""]
+    assert update(delete={"a": pd.DataFrame({"id": ["1"]})}) == ["there is no a:1"] * 2
+    assert update(("Richard", OTHER)) == ["a:1 now has other values or facts, and may be another entity", ""]
+    assert update(("Richard", DICK)) == ["", ""]
 
 
-def test_a_deleted_entitys_acceptance_waits_for_it_while_its_id_is_reused(people):
-    deleted = after(people, changes(deleted="1"), "1").reset_index()
-    assert deleted["lost"].tolist() == ["a:1 was deleted"] * 2
-    reused = traced_by_id(deleted, changes({"1": ("Dick", OTHER)}), Without(*people))
-    assert reused["lost"].tolist() == ["a:1 now has other values or facts, and may be another entity", ""]
-    back = traced_by_id(reused, changes({"1": PEOPLE["1"]}), Without(*people))
-    assert back[["lost", "traits"]].to_numpy().tolist() == [["", ()]] * 2
+def test_an_entity_without_values_is_known_again_by_its_facts(name, server):
+    def update(**sources):
+        kgalign.update(name, server=server, **sources)
+        with kgalign.review(name, server=server) as review:
+            return review.decisions()["suspended"].iat[0] == ""
 
+    def facts(*objects):
+        return pd.DataFrame({"subject": "Bill", "relation": "knows", "object": objects})
 
-def test_an_entity_without_values_is_known_again_by_its_facts(people):
-    deleted = after(people, changes(deleted="4"), "4").reset_index()
-    for facts, is_back in ((BILLS_FACTS, True), ([("a", "4", "knows", "2")], False)):
-        found = traced_by_id(deleted, changes({"4": PEOPLE["4"]}, facts=facts), Without(*people))
-        assert (found["lost"].iat[0] == "") == is_back
+    kgalign.ingest(name=name, graphs={"a": facts("Ada", "Nora"), "b": facts("Ada")}, server=server)
+    with kgalign.review(name, server=server) as review:
+        review.decide("a:Bill", "b:Bill", "accept")
+    for objects, is_back in ((["Rosa"], False), (["Ada", "Nora"], True)):
+        assert not update(delete={"a": pd.DataFrame({"id": ["Bill"]})})
+        assert update(graphs={"a": facts(*objects)}) == is_back
 
 
 def test_an_update_of_other_entities_changes_no_decision(people):
