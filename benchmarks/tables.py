@@ -13,6 +13,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from kgalign.data.clusters import connected_clusters
+
 SIDES = ("left", "right")
 
 
@@ -53,6 +55,17 @@ class Task(NamedTuple):
     @property
     def links(self) -> set[tuple[str, str]]:
         return set(self.truth.itertuples(index=False, name=None))
+
+
+def read_records(folder: Path) -> tuple[dict[str, pd.DataFrame], pd.Series]:
+    """Return a task's one or two tables as they are, and the true cluster of each row by GRAPH:ID."""
+    if any(folder.glob("records.csv*")):
+        clusters = _read(folder, "clusters.tsv", index_col=0).iloc[:, 0]
+        return {"records": _read(folder, "records.csv", index_col=0)}, clusters.rename(index="records:{}".format)
+    task = Task.read(folder)
+    rows = pd.Index([f"{side}:{key}" for side in SIDES for key in task.tables[side].index])
+    links = np.column_stack([rows.get_indexer(f"{side}:" + task.truth[side]) for side in SIDES])
+    return task.tables, pd.Series(connected_clusters(len(rows), links), rows)
 
 
 def _read(folder: Path, name: str, index_col: int | None = None) -> pd.DataFrame:

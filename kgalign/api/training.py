@@ -24,6 +24,7 @@ from kgalign.store import files
 from kgalign.store.claim import Claim
 from kgalign.store.export import read_export, write_export
 from kgalign.store.run import CHECKPOINTS, runs_folder
+from kgalign.store.run_lookup import latest_update
 from kgalign.training.capacity import Size, require_room
 from kgalign.training.column_rules import check_rules
 
@@ -123,7 +124,8 @@ def _train(
         from kgalign.training.resuming import checkpoint_in
 
         with checkpoint_in(runs_folder(graph.source) / CHECKPOINTS, graph, texts, settings, claim) as checkpoint:
-            run = methods.train(graph, texts, settings, checkpoint)
+            earlier = None if isinstance(source, Path) else latest_update(graph.source)
+            run = methods.train(graph, texts, settings, checkpoint, earlier)
             folder = claim.save(run, output)
     if server and not isinstance(source, Path):
         _warn_if_outdated(graph.source, server)

@@ -176,6 +176,8 @@ class TrainingGraph:
     """What the user has stated about columns."""
     headings: dict[str, Headings] = field(default_factory=dict)
     """For each graph, the columns that its ids, names and types came from."""
+    earlier_duplicates: Rows = field(default_factory=lambda: no_rows(2))
+    """The sure links inside graphs of an earlier run on this data. The search starts there, and decides each anew."""
 
     def without_ignored(self) -> "TrainingGraph":
         """Return the graph without the names and values that its rules ignore."""

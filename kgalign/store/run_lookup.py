@@ -32,6 +32,16 @@ def present_run(source: Source) -> Manifest | None:
     return manifest if manifest.source.fingerprint == source.fingerprint else None
 
 
+def latest_update(source: Source) -> Run | None:
+    """Load, without its vectors, the run that an update saved for the present data, if there is one."""
+    manifests, _ = read_manifests(source)
+    folders = [folder for folder, own in manifests.items() if own.lineage and own.source == source]
+    # A damaged run must not stop the training that is to take its place.
+    with suppress(DamageError):
+        return load_run(max(folders, key=lambda folder: manifests[folder].created), vectors=False) if folders else None
+    return None
+
+
 def list_runs(source: Source) -> list[Manifest]:
     """Return the manifests of a dataset's runs, the oldest first, and warn of each that cannot be read."""
     manifests, errors = read_manifests(source)

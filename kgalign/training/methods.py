@@ -16,10 +16,22 @@ from kgalign.papers.jeans import training as jeans
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
 from kgalign.training.joint import training as joint
+from kgalign.training.updating.continuing import starting_from, steadied
 
 
-def train(given: TrainingGraph, corpus: Corpus | None, settings: Settings, checkpoint: Checkpoint | None = None) -> Run:
-    """Train the method that the settings name. The run has its own order of rows."""
+def train(
+    given: TrainingGraph,
+    corpus: Corpus | None,
+    settings: Settings,
+    checkpoint: Checkpoint | None = None,
+    earlier: Run | None = None,
+) -> Run:
+    """Train the method that the settings name. The run has its own order of rows.
+
+    The method `joint` continues from any `earlier` run, which updates have brought to the same data.
+    """
+    if earlier and settings.method == "joint":
+        return steadied(train(starting_from(given, earlier), corpus, settings, checkpoint), earlier)
     checkpoint = checkpoint or Checkpoint()
     device = choose_device(settings.device)
     # Names and values that a method may not use must not decide the order either.

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from records import RandomRecords, changes_of, confidences, dataset_of, links, matches, train_on
+from helpers import training_graph
+from records import SETTINGS, RandomRecords, changes_of, confidences, dataset_of, links, matches, train_on
 
 from benchmarks.withholding import updated
 from kgalign.data.clusters import extended_clusters
@@ -16,7 +17,9 @@ from kgalign.match.saved import SavedMatching
 from kgalign.results.links import predicted_links
 from kgalign.reviews.decisions import evaluate_decisions
 from kgalign.store.run import load_run
+from kgalign.training import methods
 from kgalign.training.updating import updated_run
+from kgalign.training.updating.continuing import starting_from, steadied
 
 MADE = RandomRecords(seed=3)
 PEOPLE = MADE.people("p", 160)
@@ -35,6 +38,9 @@ def again(records, suffix):
     return [record | {"id": record["id"] + suffix} for record in MADE.copies(records)]
 
 
+DUPLICATED = PEOPLE + again(PEOPLE[:60], "+") + again(PEOPLE[:60], "++")
+
+
 @pytest.fixture(scope="module")
 def two():
     return train_on(dataset_of(a=PEOPLE, b=THEIRS[:110]))
@@ -42,8 +48,7 @@ def two():
 
 @pytest.fixture(scope="module")
 def one():
-    """One table, in which the first sixty people have three records."""
-    return train_on(dataset_of(a=PEOPLE + again(PEOPLE[:60], "+") + again(PEOPLE[:60], "++")))
+    return train_on(dataset_of(a=DUPLICATED))
 
 
 def test_new_rows_find_their_partners_and_every_other_confidence_stays(two):
@@ -143,3 +148,25 @@ def test_a_known_link_of_an_update_replaces_the_predicted_one(two):
     after = updated(two, replace(changes_of(), links=known))
     assert confidences(after)["p150", key] == 1
     assert links(after) == links(two) - {(key, key)} | {("p150", key)}
+
+
+def test_a_training_after_updates_moves_no_link_by_a_change_within_the_noise(two):
+    def with_confidences(run, first, second):
+        own = run.tensors["entity_confidences"].copy()
+        own[np.flatnonzero(two.tensors["entity_confidences"] > 0.9)[:2]] = first, second
+        return replace(run, tensors=run.tensors | {"entity_confidences": own})
+
+    earlier, trained = with_confidences(two, 0.55, 0.55), with_confidences(two, 0.45, 0.1)
+    assert len(links(earlier) - links(trained)) == 2
+    assert len(links(earlier) - links(steadied(trained, earlier))) == 1
+    assert len(links(steadied(earlier, trained)) - links(trained)) == 1
+    taught = replace(trained, tensors=trained.tensors | {"rejected": np.array([[0, 200]])})
+    assert links(steadied(taught, earlier)) == links(trained)
+
+
+def test_a_training_decides_the_earlier_duplicates_anew(one):
+    """The ids of the earlier run's rows have since been given to other people."""
+    shuffled = replace(one, entities=one.entities.assign(id=np.roll(one.entities["id"], 1)))
+    graph = training_graph(dataset_of(a=DUPLICATED))
+    assert len(starting_from(graph, shuffled).earlier_duplicates) > 100
+    assert clusters(methods.train(graph, None, SETTINGS, earlier=shuffled)) == clusters(one)

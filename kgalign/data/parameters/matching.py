@@ -103,10 +103,12 @@ class ResolverParameters(Choices):
     """While links are still being found from known ones, the overlap is taken to be this at least."""
     min_overlap: Probability = 0.01
     """The estimated overlap is never lower than this."""
-    lookup_overlap: Probability = 0.5
-    """A record that is looked up has a partner as often as if the graphs overlapped this far."""
     max_overlap: Probability = 0.85
     """It is never higher than this."""
+    lookup_overlap: Probability = 0.5
+    """A record that is looked up has a partner as often as if the graphs overlapped this far."""
+    retraining_noise: Share = 0.2
+    """After updates, a pair keeps its earlier confidence if a training takes it over the threshold by less."""
 
 
 class FittingParameters(Choices):

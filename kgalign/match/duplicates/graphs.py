@@ -32,6 +32,7 @@ def alone(entities: Entities, number: int) -> tuple[Rows, Entities]:
         merged_facts(graph.facts[is_own[graph.facts[:, 0]]], new_rows, np.cumsum(is_own_relation) - 1),
         attributes.assign(entity=new_rows[attributes["entity"]]).reset_index(drop=True),
         rejected=_rejected_among(graph, is_own),
+        earlier_duplicates=new_rows[graph.earlier_duplicates[is_own[graph.earlier_duplicates].all(1)]],
         rules=tuple(rule for rule in rules if rule.columns),
     )
     return rows, Entities(own, Adjacency.of(own), inside_graph(entities.settings), entities.device)

@@ -10,6 +10,7 @@ from kgalign.data.arrays import Mask, Reals, concatenate_pairs, even_sample, non
 from kgalign.data.clusters import extended_clusters, first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.duplicates.agglomeration import Merges, agglomerate, probabilities_among_rivals
+from kgalign.match.duplicates.candidates import searchable
 from kgalign.match.duplicates.evidence import GraphEvidence
 from kgalign.match.duplicates.model import PairModel
 from kgalign.match.duplicates.scoring import SetScorer, SetScores
@@ -43,9 +44,13 @@ def search(entities: Entities, has_known_partner: Mask) -> GraphDuplicates | Non
     """
     parameters = entities.parameters.duplicates
     evidence = GraphEvidence(entities)
-    candidates = allowed_pairs(evidence.candidates, entities, has_known_partner)
+    earlier = allowed_pairs(searchable(entities, *entities.graph.earlier_duplicates.T), entities, has_known_partner)
+    proposals = [(pairs.x, pairs.y) for pairs in (evidence.candidates, earlier)]
+    candidates = Pairs(*unique_pairs(*concatenate_pairs(proposals)), entities.graphs)
+    candidates = allowed_pairs(candidates, entities, has_known_partner)
     copied = np.column_stack([evidence.copies, np.arange(len(entities))])
-    clusters = extended_clusters(first_members(entities.resolver.known), copied)
+    provisional = np.r_[copied, np.column_stack([earlier.x, earlier.y])]
+    clusters = extended_clusters(first_members(entities.resolver.known), provisional)
     for number in range(parameters.passes):
         vector = evidence.comparisons(clusters, counts_namesakes=number > 0, has_candidates=True)
         if not vector.comparisons:
