@@ -52,10 +52,11 @@ def test_a_known_entity_is_found_in_both_graphs_though_its_partner_is_taken(mode
 def test_strangers_and_twins_have_no_match(model):
     twins = [
         own | {"id": f"t{n}", "name": f"Zebulon {own['name'].split()[1]}", "passport": f"K7654{n:04}"}
-        for n, own in enumerate(PEOPLE[:20])
+        for n, own in enumerate(PEOPLE[20:60])
+        if any(other.get("PASSPORT") == own["passport"] for other in THEIRS)
     ]
     answers = model.match([*MADE.people("s", 30), *twins, {"id": "empty"}], "ours")
-    assert answers["id"].nunique() == 51
+    assert answers["id"].nunique() == 31 + len(twins) > 60
     assert not answers["match"].any()
     last = answers.iloc[-1]
     assert (last["id"], pd.isna(last["other_id"]), last["confidence"]) == ("empty", True, 0)
