@@ -87,7 +87,7 @@ def test_edges_follow_deletions_known_links_and_decisions(registers, cypher, nam
     assert_as_written_anew(cypher, name, min_confidence=0.6)
 
     monkeypatch.setattr(switch, "ONE_TRANSACTION", -1)
-    updated = kgalign.update(name, delete=deleting(accepted[0], *last))
+    updated = kgalign.update(name, delete=deleting(accepted[0], known[1], *last))
     assert updated.suspended["decision"].tolist() == ["accept"]
     assert_as_written_anew(cypher, name, min_confidence=0.6)
     assert runs_of(name)["from update"].tolist() == [False, True, True, True]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kgalign.data.changes import Changes
 from kgalign.data.clusters import extended_clusters, first_members
-from kgalign.data.dataset import Rows, rows_by_id, unreviewed_clusters
+from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, rows_by_id, unreviewed_clusters
 from kgalign.data.errors import KgalignError
 from kgalign.data.source import Source
 from kgalign.graphdb.clusters import cluster_table
@@ -127,7 +127,7 @@ def with_clusters_parted(run: Run, afterwards: pd.DataFrame) -> Run:
         return run
     is_in_parted = np.isin(labels, labels[rows[is_parted]])
     parted = first_members(labels, np.where(is_in_parted, parts + 1, 0))
-    columns = [column for column in ("canon", "ingested", "unreviewed") if column in run.entities]
+    columns = [column for column in CLUSTER_COLUMNS if column in run.entities]
     # In these clusters, the training's view of the decisions is out of date too.
     relabelled = {
         column: np.where(is_in_parted, parted, first_members(run.entities[column].to_numpy())) for column in columns
@@ -141,9 +141,13 @@ def relink(earlier: Run, changes: Changes, source: Source, decisions: pd.DataFra
 
     updated = updated_run(earlier, changes, source, partial(evaluate_decisions, decisions))
     run = updated.run
-    rows = np.union1d(updated.affected, _found(run, earlier.entities.take(updated.formerly_affected)))
-    if len(decisions):
-        rows = _whole_clusters(run, np.union1d(rows, _found(run, pair_ends(decisions))))
+    # The known partners of a deleted entity keep their predicted links, but their cluster may get another name.
+    known = unreviewed_clusters(earlier.entities)
+    formerly = earlier.entities[np.isin(known, known[updated.formerly_affected])]
+    involved = _found(run, pd.concat([formerly, pair_ends(changes.links), pair_ends(decisions)]))
+    rows = np.union1d(updated.affected, involved)
+    if len(decisions) or len(rows) > len(updated.affected):
+        rows = _whole_clusters(run, rows)
     earlier_rows = np.union1d(updated.formerly_affected, _found(earlier, run.entities.take(rows)))
     return Relinked(earlier, run, decisions, rows, earlier_rows)
 

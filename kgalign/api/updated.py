@@ -12,7 +12,7 @@ from kgalign.data.merged import Published
 from kgalign.data.notebook import Overview, Shown
 from kgalign.data.results import Written
 from kgalign.graphdb.journal import Tables
-from kgalign.graphdb.switch import PREDICTIONS
+from kgalign.graphdb.switch_steps import PREDICTIONS
 from kgalign.reviews.decisions import PAIR, DecisionState
 
 SUSPENDED = dict.fromkeys([*PAIR, "decision", "suspended"], "str")

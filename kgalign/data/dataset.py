@@ -27,6 +27,7 @@ def no_rows(width: int) -> Rows:
 
 
 NO_PAIRS = no_rows(2)
+CLUSTER_COLUMNS = ("canon", "ingested", "unreviewed")  # A table of entities has the first, and after reviews others.
 
 
 def ingested_clusters(table: pd.DataFrame) -> Rows:
