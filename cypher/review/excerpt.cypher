@@ -1,5 +1,6 @@
 // The entities of any graph that have one of these ids, with their values. Some come with their facts and neighbours.
-MATCH (e:KgaEntity {dataset: $dataset}) WHERE e.key >= 0 AND e.id IN $ids
+UNWIND $spans AS span
+MATCH (e:KgaEntity {dataset: $dataset}) WHERE span[0] <= e.key <= span[1] AND e.id IN $ids
 RETURN e.graph AS graph, e.id AS id, e.name AS name,
        coalesce(e.attributes, []) AS attributes, coalesce(e.values, []) AS values,
        COLLECT {

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 
 class Reader(Protocol):
-    """A Database, or a Writer, which also sees what it has written in a transaction that is still open."""
+    """A Database, or else a Transaction or a Writer, which also see what they have written and not yet committed."""
 
     def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]: ...
 
@@ -33,6 +33,9 @@ class Transaction:
 
     def run(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
         return list(self._transaction.run(statement(name), parameters))
+
+    def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return self.run(name, **parameters)
 
     def query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         result = self._transaction.run(cypher, parameters)

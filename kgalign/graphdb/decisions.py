@@ -15,6 +15,7 @@ from kgalign.graphdb.batching import SingleTransaction, Writer
 from kgalign.graphdb.clusters import follow_decisions
 from kgalign.graphdb.database import Database, Transaction
 from kgalign.graphdb.headers import Header, require_unchanged
+from kgalign.graphdb.id_search import key_spans
 from kgalign.reviews.decisions import COLUMNS, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.splitting import bridges
 
@@ -225,7 +226,9 @@ def _contested_clusters(transaction: Transaction, name: str, rejections: pd.Data
     """Return the label of the ingested cluster of each rejection whose two entities are in one."""
     if rejections.empty:
         return {}
-    records = transaction.run("review/clusters", dataset=name, ids=[*rejections["id"], *rejections["other_id"]])
+    ids = [*rejections["id"], *rejections["other_id"]]
+    ends = set(zip([*rejections["graph"], *rejections["other_graph"]], ids, strict=True))
+    records = transaction.run("review/clusters", dataset=name, ids=ids, spans=key_spans(transaction, name, ends))
     labels = {(graph, entity_id): label for graph, entity_id, label in records}
     contested = {}
     for row in rejections.itertuples():

@@ -32,6 +32,8 @@ class Header(BaseModel):
     entities: int
     key_limit: int = Field(default_factory=lambda given: given["entities"])
     """Every entity's key is lower, and the next new entity gets this one. No key is used twice."""
+    sorted_keys: int = Field(default_factory=lambda given: given["entities"])
+    """The keys below this are the ingest's, and follow the order of graph and id."""
     relations: int
     relation_key_limit: int = Field(default_factory=lambda given: given["relations"])
     """The same for relations."""

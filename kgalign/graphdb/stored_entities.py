@@ -8,6 +8,7 @@ import pandas as pd
 from kgalign.data.changes import FACTS, NAMED, VALUES
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header
+from kgalign.graphdb.id_search import key_spans
 from kgalign.graphdb.reading import table_of
 from kgalign.reviews.excerpts import Excerpt, Key
 
@@ -24,7 +25,8 @@ class StoredEntities:
     def excerpt(self, keys: set[Key], with_facts: set[Key]) -> Excerpt:
         """Return those of these entities that exist, with their values, and the facts and neighbours of some."""
         ids = {"ids": [entity_id for _, entity_id in keys], "with_facts": [entity_id for _, entity_id in with_facts]}
-        records = self.database.read("review/excerpt", dataset=self.header.name, **ids)
+        spans = key_spans(self.database, self.header.name, keys)
+        records = self.database.read("review/excerpt", dataset=self.header.name, spans=spans, **ids)
         records = [record for record in records if (record["graph"], record["id"]) in keys]
         entities = [(record["graph"], record["id"], record["name"]) for record in records]
         values, facts = [], []

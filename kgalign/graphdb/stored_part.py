@@ -11,6 +11,7 @@ from kgalign.graphdb import reading
 from kgalign.graphdb.batching import Records, read_in_batches, read_over_keys
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header
+from kgalign.graphdb.id_search import key_spans
 
 
 class StoredPart:
@@ -31,7 +32,8 @@ class StoredPart:
     def entities(self, ids: Collection[str]) -> dict[str, Entity]:
         wanted = [own for own in ids if own not in self._entities and own not in self._absent]
         if wanted and not self._has_all:
-            found = self._read_entities("entities", ids=wanted)
+            spans = key_spans(self._database, self._header.name, [(self.name, own) for own in wanted])
+            found = self._read_entities("entities", ids=wanted, spans=spans)
             self._absent.update(own for own in wanted if own not in found)
         return {own: self._entities[own] for own in ids if own in self._entities}
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 import pytest
-from helpers import TINY, write_files
+from helpers import TINY, twins, write_files
 from updates import VERSION, linked, stored
 
 import kgalign
 from kgalign import KgalignError
-from kgalign.graphdb import batching, switch
+from kgalign.graphdb import batching, catalogue, id_search, reading, switch
 from kgalign.graphdb.database import Database
 from kgalign.store.export import read_export
 
@@ -121,3 +121,18 @@ def test_an_entity_that_a_users_edge_touches_is_not_deleted(named, cypher, name,
         kgalign.update(name, delete={"en": ids("alone", "lyon")})
     assert (stored(cypher, name), cypher(VERSION, name=name)) == before
     cypher("MATCH (n:Note {about: $name}) DETACH DELETE n", name=name)
+
+
+def test_ids_are_found_from_a_sample_among_gaps_and_held_out_facts(named, database, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(id_search, "MIN_STEP", 1)
+    kgalign.ingest(write_files(tmp_path / "in", twins(size=30)), name=name, split=kgalign.Split(split_facts=True))
+    own = sorted(line.split()[0] for line in twins(size=30)["a/entities.tsv"].splitlines()[1:])
+    new = pd.DataFrame({"id": ["0 first", "é last"], "name": ["First", "Last"]})
+    assert kgalign.update(name, {"a": new}, delete={"a": own[:12]}).deleted_entities == 12
+
+    kgalign.export(name, tmp_path / "export", server=database.server)
+    entities = reading.entities(database, catalogue.require(database, name))
+    for key, graph, entity_id in entities[["key", "graph", "id"]].to_numpy():
+        spans = id_search.key_spans(database, name, [(graph, entity_id)])
+        assert sum(low <= key <= high for low, high in spans) == 1
+        assert spans[0][1] - spans[0][0] < len(entities) / 2

@@ -65,9 +65,18 @@ class Plan:
         measure = bool(len(self.relations.nodes) and (changes_facts or len(self.entities.relabelled)))
         # Working out the predictions takes long enough for the user to add an edge.
         self.refuse_foreign_edges(database)
-        return switch.update(database, self._header_afterwards(), tables, run, measure, has_decisions).own_edges
+        header = self._header_afterwards(self._count_stated(database, tables["deleted_facts"]))
+        return switch.update(database, header, tables, run, measure, has_decisions).own_edges
 
-    def _header_afterwards(self) -> Header:
+    def _count_stated(self, database: Database, facts: pd.DataFrame) -> int:
+        """Return how many of these stored facts are not held out."""
+
+        def parameters(low: int, high: int) -> dict[str, object]:
+            return {"dataset": self.header.name, **facts[low:high].to_dict("list")}
+
+        return sum(count for (count,) in read_in_batches(database, "update/count_facts", len(facts), parameters))
+
+    def _header_afterwards(self, deleted_facts: int) -> Header:
         added = self.entities.key_limit - self.header.key_limit
         changed = {
             "format": FORMAT,
@@ -76,7 +85,7 @@ class Plan:
             "key_limit": self.entities.key_limit,
             "relations": len(self.relations.nodes),
             "relation_key_limit": self.relations.key_limit,
-            "facts": self.header.facts + len(self.changes.added_facts) - len(self.changes.deleted_facts),
+            "facts": self.header.facts + len(self.changes.added_facts) - deleted_facts,
             "nodes": ORIGINS.dump_json(self.header.origins | self.changes.origins).decode(),
             "headings": HEADINGS_BY_GRAPH.dump_json(self.header.headings_by_graph | self.changes.headings).decode(),
         }

@@ -14,6 +14,7 @@ from kgalign.graphdb import reading
 from kgalign.graphdb.batching import read_in_batches
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header
+from kgalign.graphdb.id_search import key_spans
 
 MAX_SEARCHED = 20_000  # For more ids than this, all entities are read.
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str"}
@@ -79,7 +80,10 @@ def _stored_entities(database: Database, header: Header, wanted: pd.DataFrame | 
     wanted = wanted[list(IDS)].drop_duplicates()
     if len(wanted) > MAX_SEARCHED:
         return _stored_entities(database, header, None).merge(wanted)
-    records = database.read("update/entities_by_id", dataset=header.name, ids=wanted["id"].unique().tolist())
+    spans = key_spans(database, header.name, list(zip(wanted["graph"], wanted["id"], strict=True)))
+    records = database.read(
+        "update/entities_by_id", dataset=header.name, spans=spans, ids=wanted["id"].unique().tolist()
+    )
     return reading.table_of(records, NODES).merge(wanted)
 
 
