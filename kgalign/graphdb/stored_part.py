@@ -63,10 +63,10 @@ class StoredPart:
         return bool(self._read(f"{owner}_attribute", attribute=attribute))
 
     def facts_from(self, ids: Collection[str]) -> Facts:
-        return self._facts(self._over_entities("facts_from", ids))
+        return self._facts(self._over_entities("facts_from", ids)) if self.relations else {}
 
     def facts_to(self, ids: Collection[str], prefix: str = "") -> Facts:
-        return self._facts(self._over_entities("facts_to", ids, prefix=prefix))
+        return self._facts(self._over_entities("facts_to", ids, prefix=prefix)) if self.relations else {}
 
     def links_of(self, ids: Collection[str]) -> set[Link]:
         return {tuple(record) for record in self._over_entities("links", ids)}
