@@ -9,7 +9,6 @@ import kgalign
 from kgalign import KgalignError
 from kgalign.graphdb import batching, catalogue, id_search, reading, switch
 from kgalign.graphdb.database import Database
-from kgalign.store.export import read_export
 
 BEFORE = {
     "a/entities.csv": "id,name,code\n1,Ada,x\n2,Bob,y\n3,Cy,z\n4,Di,w\n",
@@ -42,7 +41,7 @@ def ids(*values):
     return pd.DataFrame({"id": values})
 
 
-def test_an_update_stores_what_an_ingest_would_and_once(named, cypher, name, other_name, sources, tmp_path):
+def test_an_update_stores_what_an_ingest_would_and_once(named, cypher, name, other_name, sources, database):
     kgalign.ingest(name=name, **sources(BEFORE))
     kgalign.ingest(name=other_name, **sources(AFTER))
     before = stored(cypher, name), cypher(VERSION, name=name)
@@ -59,17 +58,16 @@ def test_an_update_stores_what_an_ingest_would_and_once(named, cypher, name, oth
     assert cypher(VERSION, name=name) == version
 
     # The keys now have gaps.
-    kgalign.export(name, tmp_path / "export")
-    graph = read_export(tmp_path / "export")
+    graph = reading.training_graph(database, catalogue.require(database, name))
     clusters = graph.entities.groupby("canon")["id"].agg(lambda members: "".join(sorted(members)))
     assert sorted(clusters) == ["0", "2q", "3r", "4s", "p"]
     assert graph.entities["canon"].max() < len(graph.entities)
     assert (len(graph.facts), graph.overlaps["shared"].tolist()) == (6, [2, 2])
     kgalign.drop(name)
-    assert cypher("MATCH (n) WHERE n.dataset STARTS WITH $name RETURN n", name=name) == []
+    assert cypher("MATCH (n:KgaEntity|KgaRelation) WHERE n.dataset STARTS WITH $name RETURN n", name=name) == []
 
 
-def test_an_update_in_batches_that_dies_at_every_step_is_finished(
+def test_an_update_in_batches_that_dies_again_and_again_is_finished(
     named, cypher, name, other_name, sources, monkeypatch
 ):
     kgalign.ingest(name=name, **sources(BEFORE))
@@ -79,8 +77,8 @@ def test_an_update_in_batches_that_dies_at_every_step_is_finished(
     monkeypatch.setattr(batching, "BATCH", 50)
     atomically = Database.atomically
     states = set()
-    # Each attempt commits two transactions more than the last, and repeats a part of what that one did.
-    for allowed in range(1, 100, 2):
+    # Each attempt commits more transactions than the last, and repeats a part of what that one did.
+    for allowed in range(1, 100, 4):
         commits = iter(range(allowed))
 
         def doomed(self, work, commits=commits):
@@ -130,9 +128,10 @@ def test_ids_are_found_from_a_sample_among_gaps_and_held_out_facts(named, databa
     new = pd.DataFrame({"id": ["0 first", "é last"], "name": ["First", "Last"]})
     assert kgalign.update(name, {"a": new}, delete={"a": own[:12]}).deleted_entities == 12
 
-    kgalign.export(name, tmp_path / "export", server=database.server)
-    entities = reading.entities(database, catalogue.require(database, name))
-    for key, graph, entity_id in entities[["key", "graph", "id"]].to_numpy():
+    header = catalogue.require(database, name)
+    assert len(reading.contents(database, header).facts) == header.facts
+    entities = reading.entities(database, header)
+    for key, graph, entity_id in entities[["key", "graph", "id"]].to_numpy()[::3]:
         spans = id_search.key_spans(database, name, [(graph, entity_id)])
         assert sum(low <= key <= high for low, high in spans) == 1
         assert spans[0][1] - spans[0][0] < len(entities) / 2

@@ -209,3 +209,15 @@ def test_a_vector_is_left_out():
 
         vector = Vector([0.5, 1.0], "f32")
     assert typed_texts(vector) == []
+
+
+def test_edges_between_own_nodes_follow_an_update(named, cypher, mark, nodes, name):
+    graphs, _ = nodes
+    kgalign.ingest(name=name, graphs=graphs)
+    kgalign.train(name, QUICK)
+    kgalign.writeback(name, own_nodes=True)
+    before = set(cypher(COPIES, mark=mark, name=name))
+    ours, theirs = min(before)
+    cypher("MATCH (x {mark: $mark, id: $id}) SET x.id = 'another'", mark=mark, id=ours)
+    assert kgalign.update(name, graphs).deleted_entities == 1
+    assert set(cypher(COPIES, mark=mark, name=name)) == before - {(ours, theirs)} | {("another", theirs)}
