@@ -7,7 +7,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from kgalign.compute.pair_products import pair_products
-from kgalign.data.arrays import Reals, Sparse, sparse_matrix, unit_rows
+from kgalign.data.arrays import Reals, Sparse, group_sums, sparse_matrix, unit_rows
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.duplicates.comparison import MISSING, Comparison, Outcomes
@@ -59,11 +59,15 @@ class ValueComparison(Comparison):
         self.caption = self.values.caption
         bounds, assumed_m = zip(*sorted(entities.parameters.fields.levels.items()), strict=True)
         self._bounds = bounds[1:]
-        self.assumed_m = np.array(assumed_m)
         if self.values.kind == "description":
             self.weight = entities.parameters.fields.repeating_weight
 
-        self.u = entities.census.figure(f"u of {field.key}", lambda: self._estimate_u(entities, clusters, related))
+        u = entities.census.figure(f"u of {field.key}", lambda: self._estimate_u(entities, clusters, related))
+        # Any two dates have digits in common. Two that have even fewer are rare, but no more likely to be one.
+        self._lowest_level = int(u[:-1].argmax())
+        pooled_levels = np.arange(len(u)).clip(self._lowest_level)
+        self.assumed_m = group_sums(pooled_levels, assumed_m, len(u))
+        self.u = group_sums(pooled_levels, u, len(u))
         """The probability of each level between two different things."""
 
     def _estimate_u(self, entities: Entities, clusters: Rows, related: Pairs) -> Reals:
@@ -82,14 +86,14 @@ class ValueComparison(Comparison):
     def outcomes(self, x: Rows, y: Rows) -> Outcomes:
         rows = self.values.comparable(x, y)
         outcomes = self.values.outcomes(x[rows], y[rows], remember=False)
-        levels = np.digitize(outcomes, self._bounds)
+        levels = np.digitize(outcomes, self._bounds).clip(self._lowest_level)
         # An equal value is as probable by accident as it is frequent.
         return Outcomes.of_some(len(x), rows, levels, np.where(outcomes >= 1, np.exp(1 - outcomes), self.u[levels]))
 
     def _count_levels(self, x: Rows, y: Rows) -> Rows:
         rows = self.values.comparable(x, y)
         levels = np.digitize(self.values.outcomes(x[rows], y[rows], remember=False), self._bounds)
-        return np.bincount(levels, minlength=len(self.assumed_m))
+        return np.bincount(levels, minlength=len(self._bounds) + 1)
 
 
 class TypeComparison(Comparison):
