@@ -92,7 +92,7 @@ def test_a_stored_database_and_export_train_again_and_a_later_format_is_refused(
         assert kgalign.export_links(name, run.folder.parent / f"{run.id}.tsv", run=run.id)
 
     cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.format = 99", name=name)
-    with pytest.raises(kgalign.KgalignError, match=f"the dataset '{name}' has format 99, .* reads format 1;"):
+    with pytest.raises(kgalign.KgalignError, match=f"the dataset '{name}' has format 99, .* reads formats 1 to 2;"):
         kgalign.explain(name, a(5))
     cypher("MATCH (d:KgaDataset {dataset: $name}) SET d.format = 1", name=name)
 

@@ -74,21 +74,27 @@ def test_only_the_edges_of_changed_clusters_are_written(registers, cypher, name)
 
 
 def test_edges_follow_deletions_known_links_and_decisions(registers, cypher, name, monkeypatch):
-    rejected, accepted, deleted, known, last = sorted(linked(cypher, name))[:5]
+    rejected, accepted, deleted, known, last, other = sorted(linked(cypher, name))[:6]
+    wrong = (other[0], known[1])
     with kgalign.review(name) as review:
         review.decide(*rejected, "reject")
         review.decide(*accepted, "accept")
     kgalign.update(name, delete=deleting(deleted[0]))
-    kgalign.update(name, links={("a", "b"): pd.DataFrame([[end[2:] for end in known]], columns=["a", "b"])})
+    kgalign.update(
+        name, links={("a", "b"): pd.DataFrame([(x[2:], y[2:]) for x, y in (known, wrong)], columns=["a", "b"])}
+    )
     kgalign.update(name, {"a": pd.DataFrame({"id": [rejected[0][2:]], "income": ["5.00"]})})
     assert linked(cypher, name, "REJECTED_SAME_AS") == {rejected}
-    assert linked(cypher, name, "SAME_AS") == {accepted, known}
+    assert linked(cypher, name, "SAME_AS") == {accepted, known, wrong}
     assert linked(cypher, name).isdisjoint({rejected, accepted, deleted, known})
     assert_as_written_anew(cypher, name, min_confidence=0.6)
 
+    with kgalign.review(name) as review:
+        review.decide(*wrong, "reject")
     monkeypatch.setattr(switch, "ONE_TRANSACTION", -1)
     updated = kgalign.update(name, delete=deleting(accepted[0], known[1], *last))
-    assert updated.suspended["decision"].tolist() == ["accept"]
+    assert updated.suspended["decision"].tolist() == ["accept", "reject"]
+    assert linked(cypher, name, "SAME_AS") == set()
     assert_as_written_anew(cypher, name, min_confidence=0.6)
     assert runs_of(name)["from update"].tolist() == [False, True, True, True]
 

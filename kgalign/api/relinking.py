@@ -113,7 +113,7 @@ def _reviewed(run: Run, decisions: pd.DataFrame) -> Run:
     return apply_decisions(run, evaluate_decisions(decisions, run.entities))
 
 
-def with_clusters_parted(run: Run, afterwards: pd.DataFrame) -> Run:
+def _with_clusters_parted(run: Run, afterwards: pd.DataFrame) -> Run:
     """Return the run with its known clusters cut where the `canon` of these entities parts them.
 
     That happens when an entity is deleted, and a rejection had overruled one of its known links.
@@ -135,15 +135,16 @@ def with_clusters_parted(run: Run, afterwards: pd.DataFrame) -> Run:
     return replace(run, entities=run.entities.assign(**relabelled))
 
 
-def relink(earlier: Run, changes: Changes, source: Source, decisions: pd.DataFrame) -> Relinked:
-    """Link what has changed with the run's model, under the decisions as they will be."""
+def relink(earlier: Run, changes: Changes, source: Source, decisions: pd.DataFrame, known: Region | None) -> Relinked:
+    """Link what has changed with the run's model, under the decisions and the `known` clusters as they will be."""
     from kgalign.training.updating import updated_run
 
-    updated = updated_run(earlier, changes, source, partial(evaluate_decisions, decisions))
+    start = _with_clusters_parted(earlier, known.nodes) if known else earlier
+    updated = updated_run(start, changes, source, partial(evaluate_decisions, decisions))
     run = updated.run
     # The known partners of a deleted entity keep their predicted links, but their cluster may get another name.
-    known = unreviewed_clusters(earlier.entities)
-    formerly = earlier.entities[np.isin(known, known[updated.formerly_affected])]
+    labels = unreviewed_clusters(earlier.entities)
+    formerly = earlier.entities[np.isin(labels, labels[updated.formerly_affected])]
     involved = _found(run, pd.concat([formerly, pair_ends(changes.links), pair_ends(decisions)]))
     rows = np.union1d(updated.affected, involved)
     if len(decisions) or len(rows) > len(updated.affected):

@@ -9,10 +9,11 @@ import pandas as pd
 
 from kgalign.api.connection import choose_server, connect_to_write
 from kgalign.api.merge import follow_update
-from kgalign.api.relinking import Relinked, relink, run_to_update, with_clusters_parted
+from kgalign.api.relinking import Relinked, relink, run_to_update
 from kgalign.api.update_sources import find_changes
 from kgalign.api.updated import Updated, written_counts
 from kgalign.data.changes import Changes
+from kgalign.data.errors import KgalignError
 from kgalign.data.merged import Published
 from kgalign.data.results import Written
 from kgalign.data.settings import Columns
@@ -50,6 +51,8 @@ def update(
     Edges that were written back follow, and so does a merged graph on the same server. A `dry_run` changes nothing.
     """
     check_name(dataset)
+    if not (graphs or delete or links or complete):
+        raise KgalignError("say what to update: --graph NAME=SOURCE, --delete NAME=FILE or --links A,B=FILE")
     chosen = choose_server(server)
     with connect(chosen) if dry_run else connect_to_write(chosen) as database:
         catalogue.require(database, dataset)
@@ -90,11 +93,11 @@ def _apply(database: Database, header: Header, changes: Changes, dry_run: bool) 
     earlier_decisions = decisions.read(database, header.name)
     moves = following.trace_changes(database, header, changes)
     decided = following.moved(earlier_decisions, moves)
+    known = None
     if len(decided) and (len(changes.links) or len(changes.deleted)):
         known = entity_region(database, header, changes, pair_ends(decided))
         decided = plan.with_known_links(decided, known)
-        run = with_clusters_parted(run, known.nodes) if run else None
-    relinked = relink(run, changes, source, decided) if run else None
+    relinked = relink(run, changes, source, decided, known) if run else None
 
     needed = pd.concat([pair_ends(decided), relinked.part.entities]) if relinked else pair_ends(decided)
     writes_all = bool(written and relinked and not relinked.suffices_for(written))
