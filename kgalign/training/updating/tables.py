@@ -9,7 +9,7 @@ import pandas as pd
 from kgalign.data.arrays import Mask, rows_in
 from kgalign.data.changes import Changes
 from kgalign.data.clusters import extended_clusters
-from kgalign.data.dataset import Rows, graph_numbers, rows_by_id
+from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, graph_numbers, rows_by_id
 from kgalign.data.renumbering import Renumbering
 from kgalign.data.rules.cells import visible_attributes, visible_names
 from kgalign.data.vocabulary import NAMES
@@ -49,13 +49,12 @@ def with_changes(run: Run, changes: Changes, uses_names: bool) -> ChangedRun:
         is_changed[listed] |= (names[0] != names[1]).to_numpy()
 
     added, deleted = (_fact_rows(entities, relations, own) for own in (changes.added_facts, changes.deleted_facts))
-    links = np.column_stack([_rows(entities, changes.links), _rows(entities, changes.links, "other_graph", "other_id")])
+    links = _link_rows(entities, changes.links)
     ends = np.r_[added[:, ::2].ravel(), deleted[:, ::2].ravel(), links.ravel()]
     is_changed[ends[ends >= 0]] = True
     facts = moved.facts[~rows_in(moved.facts, deleted)] if len(deleted) else moved.facts
-    if len(links):
-        labels = [column for column in entities if entities[column].dtype.kind == "i"]
-        entities = entities.assign(**{own: extended_clusters(entities[own].to_numpy(), links) for own in labels})
+    entities = _with_known_links(entities, links)
+    relations = _with_known_links(relations, _link_rows(relations, changes.relation_links))
 
     tensors = dict(moved.tensors)
     if constraints := Constraints.read(run.manifest.rules, entities, attributes):
@@ -73,6 +72,15 @@ def _rows(table: pd.DataFrame, named: pd.DataFrame, graph: str = "graph", key: s
     # Only the few rows with one of these ids are worth joining.
     possible = np.flatnonzero(table["id"].isin(wanted["id"]))
     return np.append(possible, -1)[rows_by_id(table.take(possible), wanted)]
+
+
+def _link_rows(table: pd.DataFrame, links: pd.DataFrame) -> Rows:
+    return np.column_stack([_rows(table, links), _rows(table, links, "other_graph", "other_id")])
+
+
+def _with_known_links(table: pd.DataFrame, links: Rows) -> pd.DataFrame:
+    columns = [column for column in CLUSTER_COLUMNS if column in table and len(links)]
+    return table.assign(**{column: extended_clusters(table[column].to_numpy(), links) for column in columns})
 
 
 def _fact_rows(entities: pd.DataFrame, relations: pd.DataFrame, facts: pd.DataFrame) -> Rows:
