@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.arrays import rows_in
-from kgalign.data.changes import IDS, LINKS, Changes
+from kgalign.data.changes import IDS, Changes
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows, empty_table, rows_by_id
 from kgalign.data.errors import KgalignError
@@ -64,8 +64,8 @@ def relation_region(database: Database, header: Header, changes: Changes) -> Reg
     """Return all relations."""
     stored = reading.relations(database, header)[list(NODES)]
     links = reading.table_of(database.read("update/relation_links", dataset=header.name), STORED_LINKS)
-    no_links = empty_table(LINKS)
-    return _afterwards(stored, links, changes.relations, changes.deleted_relations, no_links, header.relation_key_limit)
+    listed, deleted = changes.relations, changes.deleted_relations
+    return _afterwards(stored, links, listed, deleted, changes.relation_links, header.relation_key_limit)
 
 
 def _named_in(changes: Changes) -> pd.DataFrame:
