@@ -89,6 +89,9 @@ def __getattr__(name: str) -> Any:
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
             found = getattr(import_module(module), name)
-            globals()[name] = found if isinstance(found, type) else checking_types(found)
-            return globals()[name]
+            if not isinstance(found, type):
+                found = checking_types(found)
+                found.__module__ = __name__  # This is where pickle must look for it.
+            globals()[name] = found
+            return found
     raise AttributeError(f"module 'kgalign' has no attribute {name!r}")

@@ -17,6 +17,7 @@ from kgalign.store.run import runs_folder
 
 NEW = "id,name,born,town,income\nnew,Quirin Oxley,1931-02-03,Zwolle,777.00\n"
 NEW_IN_B = "ID;Nom;naissance;ville;revenu\nneu;OXLEY, Quirin;03/02/1931;Zwolle;777,0\n"
+QUIRIN = {"name": "Quirin Oxley", "born": "1931-02-03"}
 MERGED = "MATCH (n:KgaMerged {kga_dataset: $name}) RETURN n.id"
 
 
@@ -105,6 +106,9 @@ def test_a_killed_update_is_finished_with_its_merged_graph(registers, cypher, na
     before = stored(cypher, name)
     killed("writeback/entity_links", "update", name, *registers.split())
     assert stored(cypher, name) == before
+    with monkeypatch.context() as patch:
+        patch.setattr("kgalign.api.loading.running_server", lambda server: None)
+        assert not kgalign.load(name).match(QUIRIN, "a")["match"].any(), "the killed update's run is not used"
 
     def fail(*arguments):
         raise KgalignError("no room")
@@ -115,6 +119,8 @@ def test_a_killed_update_is_finished_with_its_merged_graph(registers, cypher, na
             succeeds(f"update {name} {registers}")
     assert "Changed 1 node and 0 edges of the merged graph." in succeeds(f"update {name} {registers}").stdout
     assert len(set(cypher(MERGED, name=name)) - merged_ids) == 1
+    answers = succeeds(f"match {name} {registers.split(' --graph b')[0]}").stdout.splitlines()
+    assert [line.split("\t")[:3] for line in answers[1:]] == [["new", "b", "neu"], ["new", "a", "new"]]
     kgalign.update(name, delete=deleting(min(linked(cypher, name))[0]))
     assert merged_ids < set(cypher(MERGED, name=name))
     kgalign.remove_merged(name)

@@ -28,8 +28,9 @@ from kgalign.graphdb.updating.region import entity_region, pair_ends, relation_r
 from kgalign.graphdb.writeback import LastWriteback, last_writeback, run_properties
 from kgalign.io.sources.given import GivenLinks, GivenSource
 from kgalign.reviews.decisions import evaluate_decisions
-from kgalign.store.run import save_at_home
+from kgalign.store.run import runs_folder, save_at_home
 from kgalign.store.run_deletion import delete_earlier_updates
+from kgalign.store.run_lookup import confirm_updates, pending_mark
 
 
 def update(
@@ -81,6 +82,7 @@ def _finish(database: Database, name: str) -> Published | None:
     header = catalogue.require(database, name)
     written = last_writeback(database, header)
     delete_earlier_updates(header.source, written.run if written else None)
+    confirm_updates(header.source)
     return follow_update(database, header)
 
 
@@ -121,7 +123,8 @@ def _store(database: Database, planned: Plan, relinked: Relinked, written: LastW
     manifest = relinked.run.manifest
     edges = relinked.edges(written, planned.entities, planned.relations) if written else {}
     properties = run_properties(manifest, written.options) if written else None
-    # The run names data that the dataset does not hold yet, so nothing uses it before the commit.
+    # The run names data that the dataset does not hold yet. The mark says so to a reader that cannot ask Neo4j.
+    pending_mark(runs_folder(manifest.source) / manifest.id).touch()
     save_at_home(relinked.run)
     own_edges = planned.commit(database, not relinked.decisions.empty, edges, properties)
     return written_counts(manifest.id, edges, own_edges) if written else None

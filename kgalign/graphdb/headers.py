@@ -36,7 +36,7 @@ class Header(BaseModel):
     """The keys below this are the ingest's, and follow the order of graph and id."""
     relations: int
     relation_key_limit: int = Field(default_factory=lambda given: given["relations"])
-    """The same for relations."""
+    """Every relation's key is lower."""
     facts: int
     nodes: str = "{}"
     """The `origins` as JSON, since a property cannot hold a map."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from kgalign.reviews.traits import NAME_FIELD, Traits, field_of
+from kgalign.reviews.traits import NAME_FIELD, TYPE_FIELD, Traits, field_of
 from kgalign.text.cell_reading import normalise_text
 
 MIN_TYPO_LENGTH = 5  # Shorter names that differ in one letter are mostly two names, as Iran and Iraq are.
@@ -37,7 +37,9 @@ class Edit:
 
     @cached_property
     def kept(self) -> Traits:
-        return frozenset(trait for trait in self.before.traits & self.after.traits if field_of(trait) != NAME_FIELD)
+        """The values and facts of both. Whatever takes an entity's id has its type, so that does not count."""
+        shared = self.before.traits & self.after.traits
+        return frozenset(trait for trait in shared if field_of(trait) not in (NAME_FIELD, TYPE_FIELD))
 
     @cached_property
     def kept_fields(self) -> set[int]:
@@ -47,7 +49,7 @@ class Edit:
     def changed_fields(self) -> set[int]:
         """The fields, besides the name, in which the two versions share no value."""
         in_both = set(map(field_of, self.before.traits)) & set(map(field_of, self.after.traits))
-        return in_both - self.kept_fields - {NAME_FIELD}
+        return in_both - set(map(field_of, self.before.traits & self.after.traits)) - {NAME_FIELD}
 
     @property
     def keeps_name(self) -> bool:

@@ -13,7 +13,7 @@ from kgalign.data.changes import Changes
 from kgalign.reviews.corrections import Edit, Version, has_words
 from kgalign.reviews.ends import SIDES, End, ends_of, with_ends
 from kgalign.reviews.excerpts import Excerpt, Key, keys_of
-from kgalign.reviews.traits import NAME_FIELD, Traits, field_of
+from kgalign.reviews.traits import NAME_FIELD, TYPE_FIELD, Traits, field_of
 
 _DATE = re.compile(r"(1[5-9]|20)\d\d(-?\d\d-?\d\d)?|\d\d?[./-]\d\d?[./-](1[5-9]|20)\d\d")
 
@@ -89,14 +89,16 @@ class _Tracer:
         key = (end.graph, end.id)
         edit = self._edit(end)
         if not self._is_present(end):
-            had_more = any(field_of(trait) != NAME_FIELD for trait in edit.before.traits)
-            if had_more and not edit.kept:
+            # Nothing suggests that a reused id is a correction, so only the same name will do.
+            had_more = any(field_of(trait) not in (NAME_FIELD, TYPE_FIELD) for trait in edit.before.traits)
+            has_same_name = edit.keeps_name or edit.before.name == edit.after.name
+            if not has_same_name or (had_more and len(edit.kept_fields) <= len(edit.changed_fields)):
                 return False
         elif self._has_changed_places(key):
             return False
         elif edit.keeps_name:
             return not self._is_namesake(key, edit)
-        elif not end.name and not edit.changed_fields:
+        elif not end.name and not edit.changed_fields and (edit.kept or _says_nothing(edit.after)):
             return True
         return edit.is_correction(partial(self._count_others, key))
 
@@ -134,6 +136,10 @@ class _Tracer:
             # One fact alone, such as a town, is taken to be shared with others.
             return int(len(traits) + bool(words) < 2)
         return sum(has_words(name, words) for name in self._stored.names_of_holders(key, values))
+
+
+def _says_nothing(version: Version) -> bool:
+    return not version.name and all(field_of(trait) == TYPE_FIELD for trait in version.traits)
 
 
 def _records(excerpt: Excerpt, keys: set[Key]) -> set[object]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.dataset import Rows
-from kgalign.data.vocabulary import captions
+from kgalign.data.vocabulary import TYPE, captions
 
 Traits = frozenset[int]
 VALUE_BITS = 40  # The field's digest lies above these bits.
@@ -75,3 +75,6 @@ def _field_digests(texts: pd.Series) -> Rows:
 
 def _packed(owners: Rows, fields: Rows, values: Rows) -> pd.DataFrame:
     return pd.DataFrame({"entity": owners, "trait": fields << VALUE_BITS | values << 1})
+
+
+TYPE_FIELD = int(_field_digests(pd.Series([f"value {TYPE}"]))[0])

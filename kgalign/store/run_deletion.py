@@ -8,7 +8,7 @@ from kgalign.data.source import Source
 from kgalign.store import drafts, files
 from kgalign.store.merged_ids import history_path
 from kgalign.store.run import CHECKPOINTS, runs_folder
-from kgalign.store.run_lookup import read_manifests, run_folders
+from kgalign.store.run_lookup import PENDING_SUFFIX, read_manifests, run_folders
 
 KEPT_UPDATES = 3  # Of the runs that updates have saved, this many stay.
 
@@ -18,7 +18,8 @@ def delete_runs(source: Source) -> None:
     # The claims go first. A training that still finds its claim after saving has saved before the runs are listed.
     for claim in (files.home() / files.CLAIMS).glob(f"{source.uid}-*"):
         claim.unlink(missing_ok=True)
-    history_path(source).unlink(missing_ok=True)
+    for file in (history_path(source), *runs_folder(source).glob(f"*{PENDING_SUFFIX}")):
+        file.unlink(missing_ok=True)
     unfinished = runs_folder(source).glob(f"{drafts.PREFIX}*")
     delete_with_checkpoints(source, [*run_folders(source), *unfinished])
 

@@ -12,6 +12,8 @@ from kgalign.store import files
 from kgalign.store.manifests import DamageError
 from kgalign.store.run import ID_PATTERN, ID_TIME_FORMAT, MANIFEST, Manifest, Run, load_run, read_manifest, runs_folder
 
+PENDING_SUFFIX = ".pending"
+
 
 def find_run(source: Source, wanted: str | Path | None, vectors: bool = True, with_matcher: bool = False) -> Run:
     """Load the run with this id or in this folder, or else the latest one that was trained on the present data."""
@@ -30,6 +32,20 @@ def present_run(source: Source) -> Manifest | None:
         return None
     manifest = read_manifest(_latest(source))
     return manifest if manifest.source.fingerprint == source.fingerprint else None
+
+
+def pending_mark(folder: Path) -> Path:
+    """Return the file that lies beside an update's run until the dataset is known to hold that run's data."""
+    return folder.with_name(folder.name + PENDING_SUFFIX)
+
+
+def confirm_updates(source: Source) -> None:
+    """Take the mark off each run of this present data, and off any that is gone."""
+    for mark in runs_folder(source).glob(f"*{PENDING_SUFFIX}"):
+        folder = mark.with_suffix("")
+        with suppress(KgalignError):
+            if not folder.exists() or read_manifest(folder).source == source:
+                mark.unlink()
 
 
 def latest_update(source: Source) -> Run | None:
@@ -54,7 +70,8 @@ def latest_sources(name: str, run: str | Path | None = None) -> list[Source]:
     manifests = []
     for path in (files.home() / files.RUNS).glob(f"*/*/{MANIFEST}"):
         with suppress(KgalignError):
-            manifests.append(read_manifest(path.parent))
+            if not pending_mark(path.parent).exists():
+                manifests.append(read_manifest(path.parent))
     own = [manifest for manifest in manifests if manifest.source.name == name and run in (None, manifest.id)]
     return list({manifest.source.uid: manifest.source for manifest in sorted(own, key=attrgetter("created"))}.values())
 
@@ -75,9 +92,10 @@ def _previous(source: Source, run: Manifest) -> Path:
     """Return the run that an update started from or, if there is none, the last one that was saved before this."""
     manifests, _ = read_manifests(source)
     earlier = [folder for folder, manifest in manifests.items() if manifest.created < run.created]
+    previous = run.lineage.previous if run.lineage else None
+    earlier = [folder for folder in earlier if manifests[folder].id == previous or not pending_mark(folder).exists()]
     if not earlier:
         raise KgalignError(f"{source.name!r} has no run before {run.id} to compare it with")
-    previous = run.lineage.previous if run.lineage else None
     return max(earlier, key=lambda folder: (manifests[folder].id == previous, manifests[folder].created))
 
 

@@ -135,3 +135,14 @@ def test_ids_are_found_from_a_sample_among_gaps_and_held_out_facts(named, databa
         spans = id_search.key_spans(database, name, [(graph, entity_id)])
         assert sum(low <= key <= high for low, high in spans) == 1
         assert spans[0][1] - spans[0][0] < len(entities) / 2
+
+
+def test_a_new_predicate_that_another_graph_has_is_a_known_link(named, name, tmp_path):
+    def triple(graph, predicate):
+        return f"<http://{graph}.example/1> <http://example.org/{predicate}> <http://{graph}.example/2> .\n"
+
+    write_files(tmp_path, {"a.nt": triple("a", "knows"), "b.nt": triple("b", "owes"), "late.nt": triple("a", "owes")})
+    kgalign.ingest(name=name, graphs={graph: tmp_path / f"{graph}.nt" for graph in "ab"})
+    kgalign.update(name, {"a": tmp_path / "late.nt"})
+    linked_relations = "MATCH (x:KgaRelation {dataset: $name})-[:SAME_AS]->(y) RETURN x.id, x.canon = y.canon"
+    assert kgalign.query(linked_relations, {"name": name}).to_numpy().tolist() == [["http://example.org/owes", True]]

@@ -84,6 +84,20 @@ def test_a_rejection_holds_through_any_change_and_an_acceptance_through_a_correc
     assert (decided.loc["accept", "lost"] == "") == stays
 
 
+def test_a_type_or_a_near_name_does_not_revive_an_acceptance_for_a_reused_id(name, server):
+    def person(name, born):
+        return {"a": [{"id": "1", "name": name, "born": born, "type": "Person", "country": "ES"}]}
+
+    others = [{"id": key, "name": "Ada", "born": "1920", "type": "Person", "country": "NO"} for key in "23"]
+    first = person("Maria Lopez", "1950")
+    kgalign.ingest(name=name, graphs={"a": first["a"] + others, "b": others}, server=server)
+    with kgalign.review(name, server=server) as review:
+        review.decide("a:1", "b:2", "accept")
+    kgalign.update(name, delete={"a": ["1"]}, server=server)
+    assert len(kgalign.update(name, person("Mario Lopez", "1991"), server=server).suspended) == 1
+    assert len(kgalign.update(name, first, server=server).suspended) == 0
+
+
 def test_an_acceptance_does_not_stay_with_a_number_that_its_row_has_left(people):
     father = ("Dick", DICK | {"born": "1931-02-03"})
     assert after(people, changes({"1": father, "6": PEOPLE["1"]}), "1").loc["accept", "lost"] != ""

@@ -10,7 +10,7 @@ from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 
 
 def change_data(writer: Writer, header: Header, tables: Tables) -> None:
-    """Write the `plan.data_tables`."""
+    """Write the changes that a Plan has put into these tables."""
 
     def write(statement: str, table: str, **constants: object) -> None:
         title = table.replace("_", " ").capitalize()
