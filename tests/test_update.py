@@ -14,10 +14,10 @@ import kgalign
 from kgalign import KgalignError
 from kgalign.graphdb import catalogue, switch
 from kgalign.store.run import runs_folder
+from kgalign.store.run_lookup import latest_sources
 
 NEW = "id,name,born,town,income\nnew,Quirin Oxley,1931-02-03,Zwolle,777.00\n"
 NEW_IN_B = "ID;Nom;naissance;ville;revenu\nneu;OXLEY, Quirin;03/02/1931;Zwolle;777,0\n"
-QUIRIN = {"name": "Quirin Oxley", "born": "1931-02-03"}
 MERGED = "MATCH (n:KgaMerged {kga_dataset: $name}) RETURN n.id"
 
 
@@ -106,9 +106,8 @@ def test_a_killed_update_is_finished_with_its_merged_graph(registers, cypher, na
     before = stored(cypher, name)
     killed("writeback/entity_links", "update", name, *registers.split())
     assert stored(cypher, name) == before
-    with monkeypatch.context() as patch:
-        patch.setattr("kgalign.api.loading.running_server", lambda server: None)
-        assert not kgalign.load(name).match(QUIRIN, "a")["match"].any(), "the killed update's run is not used"
+    assert len(runs_of(name)) == 2
+    assert not latest_sources(name), "with no server to ask, the killed update's run is not taken"
 
     def fail(*arguments):
         raise KgalignError("no room")

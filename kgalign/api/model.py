@@ -11,7 +11,7 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.notebook import Overview, Shown
 from kgalign.data.rules.headings import Headings
 from kgalign.io import lookups
-from kgalign.match.lookups.answers import Answers, Records
+from kgalign.match.lookups.answers import Answers, AskedRecords
 from kgalign.match.lookups.lookup import Lookup
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.reviews.link_table import cluster_names
@@ -66,7 +66,7 @@ class Model(Shown):
             raise KgalignError(f"say whose columns the records have: graph must be one of {', '.join(self.graphs)}")
         return graph
 
-    def _batch(self, read: lookups.Records, graph: str, start: int) -> Records:
+    def _batch(self, read: lookups.Records, graph: str, start: int) -> AskedRecords:
         """Return BATCH_RECORDS records from this one on, as the matcher sees them."""
         run = self._run
         names = read.names[start : start + BATCH_RECORDS]
@@ -87,7 +87,7 @@ class Model(Shown):
             facts = np.column_stack(
                 [stated["entity"], relations, rows_by_id(run.entities, stated.assign(id=stated["object"]))]
             )
-        return Records(self.graphs.index(graph), self._lookup.matcher.visible(tables), facts[(facts >= 0).all(1)])
+        return AskedRecords(self.graphs.index(graph), self._lookup.matcher.visible(tables), facts[(facts >= 0).all(1)])
 
     def _table(self, read: lookups.Records, found: Answers) -> pd.DataFrame:
         unanswered = np.setdiff1d(np.arange(len(read.ids)), found.records)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kgalign.data.changes import Changes
 from kgalign.data.clusters import extended_clusters, first_members
-from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, rows_by_id, unreviewed_clusters
+from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, rows_by_id, rows_of_few, unreviewed_clusters
 from kgalign.data.errors import KgalignError
 from kgalign.data.source import Source
 from kgalign.graphdb.clusters import cluster_table
@@ -37,10 +37,10 @@ def run_to_update(source: Source, written: LastWriteback | None) -> Run | None:
         )
     if not has_run:
         return None
-    from kgalign.training.updating import check_updatable
+    from kgalign.match.saved import require_matcher
 
     run = find_run(source, None, with_matcher=True)
-    check_updatable(run)
+    require_matcher(run)
     return run
 
 
@@ -155,9 +155,8 @@ def relink(earlier: Run, changes: Changes, source: Source, decisions: pd.DataFra
 
 def _found(run: Run, wanted: pd.DataFrame) -> Rows:
     """Return the rows of those of the `wanted` entities that the run has."""
-    candidates = np.flatnonzero(run.entities["id"].isin(wanted["id"]))
-    positions = rows_by_id(run.entities.take(candidates), wanted)
-    return candidates[positions[positions >= 0]]
+    rows = rows_of_few(run.entities, wanted)
+    return rows[rows >= 0]
 
 
 def _whole_clusters(run: Run, rows: Rows) -> Rows:

@@ -51,6 +51,12 @@ def rows_by_id(table: pd.DataFrame, wanted: pd.DataFrame) -> Rows:
     return np.asarray(wanted[["graph", "id"]].merge(rows, how="left")["row"].fillna(-1), np.int64)
 
 
+def rows_of_few(table: pd.DataFrame, wanted: pd.DataFrame) -> Rows:
+    """Do what `rows_by_id` does, more quickly where the table is far longer than `wanted`."""
+    possible = np.flatnonzero(table["id"].isin(wanted["id"]))
+    return np.append(possible, -1)[rows_by_id(table.take(possible), wanted)]
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """The facts and links that an ingest holds out. They measure a run, and no method sees them."""

@@ -73,7 +73,8 @@ class Census:
         """Return how many of all entities have each key, given the `counts` among those at hand.
 
         The holders of a rare key are all in the excerpt, and those of a frequent one are nearly all in the saved
-        census. So the greater of the two counts is right, and a changed entity does not count twice.
+        census. So the greater of the two counts is taken, and a changed entity does not count twice. A deleted one
+        counts until the next training, which errs on the side of doubt.
         """
         if self.is_of_lookups:
             counts = np.minimum(counts, 1)

@@ -18,6 +18,7 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.census import Census, SavedCensus
 from kgalign.match.resolver import Resolver
 from kgalign.match.resolver.constraints import Constraints
+from kgalign.match.resolver.rule_values import RuleReading, rule_readings
 from kgalign.match.terms import Level, entity_levels
 from kgalign.text.identifiers import identifier_words
 from kgalign.text.literals import normalise_text
@@ -78,9 +79,15 @@ class Entities:
         )
 
     @cached_property
+    def rule_readings(self) -> list[RuleReading]:
+        graph = self.graph
+        readings = self.census.figure("rules", lambda: rule_readings(graph.rules, graph.entities, graph.attributes))
+        return list(map(RuleReading.model_validate, readings))
+
+    @cached_property
     def constraints(self) -> Constraints | None:
         """The values under the keys and never-differ rules, if there are any such rules."""
-        constraints = Constraints.read(self.graph.rules, self.graph.entities, self.graph.attributes)
+        constraints = Constraints.read(self.graph.rules, self.graph.entities, self.graph.attributes, self.rule_readings)
         # A duplicate's id stays in its own row, and may be a key.
         return (
             constraints.moved(self.representatives) if constraints and self.representatives is not None else constraints
@@ -190,9 +197,14 @@ class Entities:
 
     def census_of_whole(self) -> SavedCensus:
         """Return the census, with all that any excerpt may ask about these entities as a whole."""
-        whole = {"has names": self.has_names, "has facts": self.has_facts, "has values": self.has_values}
+        whole: dict[str, object] = {
+            "has names": self.has_names,
+            "has facts": self.has_facts,
+            "has values": self.has_values,
+        }
+        whole |= {"graph sizes": self.graph_sizes, "rules": self.rule_readings}
         saved = self.census.to_saved()
-        return saved.model_copy(update={"figures": saved.figures | whole | {"graph sizes": self.graph_sizes}})
+        return saved.model_copy(update={"figures": saved.figures | whole})
 
     @cached_property
     def digests(self) -> np.ndarray:

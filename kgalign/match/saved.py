@@ -1,5 +1,6 @@
 """The matcher that a run keeps, and the excerpts of the run's entities that it compares."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -87,6 +88,12 @@ class RunMatcher:
     def has_facts(self) -> bool:
         """Whether the matcher has learned from facts. Their evidence reaches far, and no excerpt can hold it."""
         return bool(self.saved.census.figures["has facts"])
+
+    def with_saved(self, **changes: object) -> "RunMatcher":
+        """Return the matcher with other values in these fields of `saved`."""
+        changed = copy(self)
+        changed.saved = self.saved.model_copy(update=changes)
+        return changed
 
     def tables(self, rows: Rows, with_facts: bool = True) -> TrainingGraph:
         """Return the entities in these sorted rows with their values, and the facts and rejections among them."""

@@ -16,7 +16,7 @@ from kgalign.papers.jeans import training as jeans
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
 from kgalign.training.joint import training as joint
-from kgalign.training.updating.continuing import starting_from, steadied
+from kgalign.training.updating.continuing import starting_from, without_chance_changes
 
 
 def train(
@@ -31,7 +31,7 @@ def train(
     The method `joint` continues from any `earlier` run, which updates have brought to the same data.
     """
     if earlier and settings.method == "joint":
-        return steadied(train(starting_from(given, earlier), corpus, settings, checkpoint), earlier)
+        return without_chance_changes(train(starting_from(given, earlier), corpus, settings, checkpoint), earlier)
     checkpoint = checkpoint or Checkpoint()
     device = choose_device(settings.device)
     # Names and values that a method may not use must not decide the order either.

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,15 +10,17 @@ from helpers import training_graph
 from records import SETTINGS, RandomRecords, changes_of, confidences, dataset_of, links, matches, train_on
 
 from benchmarks.withholding import updated
+from kgalign.api.model import Model
 from kgalign.data.clusters import extended_clusters
 from kgalign.data.dataset import rows_by_id
+from kgalign.data.rules.rule import Column, Rule
 from kgalign.match.saved import SavedMatching
 from kgalign.results.links import predicted_links
-from kgalign.reviews.decisions import evaluate_decisions
+from kgalign.reviews.decisions import evaluate_decisions, pair_table
 from kgalign.store.run import load_run
 from kgalign.training import methods
 from kgalign.training.updating import updated_run
-from kgalign.training.updating.continuing import starting_from, steadied
+from kgalign.training.updating.continuing import starting_from, without_chance_changes
 
 MADE = RandomRecords(seed=3)
 PEOPLE = MADE.people("p", 160)
@@ -104,11 +105,7 @@ def test_a_better_partner_takes_over_unless_that_link_is_rejected(two):
     exact = changes_of(b=[PEOPLE[150] | {"id": "exact"}])
     assert ("p150", "exact") in links(updated(first, exact))
 
-    def rejecting(entities):
-        pair = rows_by_id(entities, pd.DataFrame({"graph": ["a", "b"], "id": ["p150", "exact"]}))
-        return SimpleNamespace(clusters=entities["canon"].to_numpy(), rejected=pair[None])
-
-    heeding = updated_run(first, exact, first.manifest.source, rejecting).run
+    heeding = updated_run(first, exact, first.manifest.source, deciding("reject", ("a", "p150"), ("b", "exact"))).run
     assert {pair for pair in links(heeding) if pair[0] == "p150"} == {("p150", "vague")}
     assert not len(heeding.rejected)
 
@@ -158,10 +155,10 @@ def test_a_training_after_updates_moves_no_link_by_a_change_within_the_noise(two
 
     earlier, trained = with_confidences(two, 0.55, 0.55), with_confidences(two, 0.45, 0.1)
     assert len(links(earlier) - links(trained)) == 2
-    assert len(links(earlier) - links(steadied(trained, earlier))) == 1
-    assert len(links(steadied(earlier, trained)) - links(trained)) == 1
+    assert len(links(earlier) - links(without_chance_changes(trained, earlier))) == 1
+    assert len(links(without_chance_changes(earlier, trained)) - links(trained)) == 1
     taught = replace(trained, tensors=trained.tensors | {"rejected": np.array([[0, 200]])})
-    assert links(steadied(taught, earlier)) == links(trained)
+    assert links(without_chance_changes(taught, earlier)) == links(trained)
 
 
 def test_a_training_decides_the_earlier_duplicates_anew(one):
@@ -170,3 +167,54 @@ def test_a_training_decides_the_earlier_duplicates_anew(one):
     graph = training_graph(dataset_of(a=DUPLICATED))
     assert len(starting_from(graph, shuffled).earlier_duplicates) > 100
     assert clusters(methods.train(graph, None, SETTINGS, earlier=shuffled)) == clusters(one)
+
+
+def deciding(decision, *pair):
+    """Return what `updated_run` asks about one decision between two entities, each given as its graph and id."""
+
+    def decide(entities):
+        x, y = rows_by_id(entities, pd.DataFrame(pair, columns=["graph", "id"]))
+        decided = pair_table(entities, np.array([x]), np.array([y])).assign(decision=decision)
+        return evaluate_decisions(decided, entities)
+
+    return decide
+
+
+def test_a_cluster_is_linked_by_what_any_member_says_for_as_long_as_it_is_one(two):
+    person = PEOPLE[151]
+    sparse = {heading: person[heading] for heading in ("id", "name", "born", "town")}
+    only = {"id": "only", "passport": person["passport"], "street": person["street"]}
+    before = updated(two, changes_of(a=[sparse], b=[only]))
+    assert links(before) == links(two)
+    bridged = updated(before, changes_of(a=[person | {"id": "full"}]))
+    assert frozenset({"p151", "full", "only"}) in clusters(bridged)
+    assert links(updated(bridged, changes_of([("a", "full")]))) == links(two)
+
+
+def test_a_rejected_duplicate_does_not_take_the_partner_of_the_other(two):
+    twin = PEOPLE[150] | {"id": "twin", "name": PEOPLE[150]["name"] + "h", "passport": None}
+    joined = updated(two, changes_of(a=[twin]))
+    assert frozenset({"p150", "twin"}) in clusters(joined)
+    reject = deciding("reject", ("a", "p150"), ("a", "twin"))
+    after = updated_run(joined, changes_of(b=[PEOPLE[150] | {"id": "copy"}]), two.manifest.source, reject).run
+    assert clusters(after) - clusters(two) == {frozenset({"p150", "copy"})}
+
+
+def test_an_accepted_link_stays_predicted_through_a_change(two):
+    key = THEIRS[0]["id"]
+    moved = changes_of(b=[THEIRS[0] | {"town": "Elsewhere"}])
+    assert links(updated_run(two, moved, two.manifest.source, deciding("accept", ("a", key), ("b", key))).run) == links(
+        two
+    )
+
+
+def test_a_key_is_read_as_in_the_training_however_few_rows_come():
+    """A remark in the key's column neither links a stranger nor parts a match."""
+    pending = {"passport": "pending"}
+    ours = [person | pending if number % 5 == 0 else person for number, person in enumerate(PEOPLE)]
+    key = Rule(kind="key", columns=tuple(Column(graph=graph, heading="passport") for graph in "ab"))
+    run = train_on(dataset_of(a=ours, b=THEIRS[:110]), rules=(key,))
+    late = [PEOPLE[151] | pending, STRANGERS[0] | pending]
+    assert links(updated(run, changes_of(b=late))) - links(run) == {("p151", "p151")}
+    answers = Model(run).match(late, "b")
+    assert answers.loc[answers["match"], ["id", "other_id"]].to_numpy().tolist() == [["p151", "p151"]]

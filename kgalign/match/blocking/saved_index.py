@@ -11,7 +11,7 @@ from kgalign.data.parameters.matching import MatchingParameters
 from kgalign.data.vocabulary import NAMES, TYPE
 from kgalign.match.blocking.acronyms import ACRONYM_LENGTHS, acronyms
 from kgalign.match.blocking.postings import Documents, Postings
-from kgalign.match.resolver.constraints import rule_values
+from kgalign.match.resolver.rule_values import RuleReading, rule_values
 from kgalign.match.values.own_values import Readings
 from kgalign.match.values.similarity import value_tokens
 from kgalign.store.state import State
@@ -35,15 +35,16 @@ class Views(NamedTuple):
     """The values of the user's keys, and acronyms."""
 
 
-class Reading(State):
+class Tokeniser(State):
     """How the values of one graph become tokens."""
 
     formats: dict[str, ColumnFormat]
     counters: list[str]
     has_long_ngrams: bool
+    rules: list[RuleReading] = []
 
     @classmethod
-    def of(cls, readings: Readings | None, graph: int, has_long_ngrams: bool) -> Self:
+    def of(cls, readings: Readings | None, graph: int, has_long_ngrams: bool, rules: list[RuleReading]) -> Self:
         """Take the formats that the matcher has found for the graph with this number."""
         formats = readings.formats if readings else []
         counters = readings.counters if readings else []
@@ -51,6 +52,7 @@ class Reading(State):
             formats={field.attribute: own for field, own in formats if field.graph == graph and field.attribute},
             counters=[field.attribute for field in counters if field.graph == graph and field.attribute],
             has_long_ngrams=has_long_ngrams,
+            rules=rules,
         )
 
     def views(self, graph: TrainingGraph, parameters: MatchingParameters, is_query: bool) -> Views:
@@ -66,7 +68,7 @@ class Reading(State):
         keys = [(row, tuple(_acronym_tokens(name, is_query))) for row, name in named]
         for number, rule in enumerate(graph.rules):
             if rule.kind == "key":
-                values = rule_values(rule, graph.entities, graph.attributes)
+                values = rule_values(rule, graph.entities, graph.attributes, self.rules[number])
                 keys += [(row, (f"{number} {text}",)) for row, text in zip(values["row"], values["text"], strict=True)]
         spelled = ngrams.long_ngrams if self.has_long_ngrams else ngrams.short_ngrams
         affix_length = parameters.values.affix_length
@@ -84,12 +86,12 @@ class Reading(State):
 class GraphIndex(State):
     """Its rows count from the graph's first entity."""
 
-    reading: Reading
+    reading: Tokeniser
     postings: list[Postings]
     """The index of each of the Views."""
 
     @classmethod
-    def of(cls, graph: TrainingGraph, reading: Reading, parameters: MatchingParameters) -> Self:
+    def of(cls, graph: TrainingGraph, reading: Tokeniser, parameters: MatchingParameters) -> Self:
         views = reading.views(graph, parameters, is_query=False)
         return cls(reading=reading, postings=list(map(Postings.of, views, _max_frequencies(parameters))))
 

@@ -10,7 +10,14 @@ from kgalign.match.attribution import weights_over_nothing
 from kgalign.match.census import Census
 from kgalign.match.entities import Newcomers
 from kgalign.match.features.fields import Fields
-from kgalign.match.lookups.answers import MIN_CONFIDENCE, Answers, Records, confidences, lookalike_reasons, with_records
+from kgalign.match.lookups.answers import (
+    MIN_CONFIDENCE,
+    Answers,
+    AskedRecords,
+    confidences,
+    lookalike_reasons,
+    with_records,
+)
 from kgalign.match.matcher import IndexedEntities
 from kgalign.match.matches import Context, Matches
 from kgalign.match.pairs import Pairs
@@ -18,7 +25,7 @@ from kgalign.match.saved import RunMatcher
 
 
 def answers_across(
-    matcher: RunMatcher, records: Records, candidates: tuple[Rows, Rows], representatives: Rows, members: Sparse
+    matcher: RunMatcher, records: AskedRecords, candidates: tuple[Rows, Rows], representatives: Rows, members: Sparse
 ) -> Answers:
     """Weigh each record against the representatives of its `candidates`, which are in other graphs.
 
@@ -55,20 +62,21 @@ def answers_across(
     pairs = stages.permitted(pairs.where((is_new[pairs.x] != is_new[pairs.y]) & is_open[pairs.x] & is_open[pairs.y]))
     if not len(pairs):
         return Answers.joined()
-    new, old = np.where(is_new[pairs.x], [pairs.x, pairs.y], [pairs.y, pairs.x])
-    answers = _scored(matcher, prepared, context, pairs, pairs.query_numbers(new, old))
-    return answers._replace(records=new[answers.rows] - place, rows=run_rows[old[answers.rows]])
+    return _scored(matcher, prepared, context, pairs, run_rows, place)
 
 
-def _needs_facts(matcher: RunMatcher, records: Records) -> bool:
+def _needs_facts(matcher: RunMatcher, records: AskedRecords) -> bool:
     """Return whether the records have facts, or fields that another graph holds some facts away."""
     fields = matcher.saved.matcher.evidence.get(Fields.__name__)
     has_paths = any(pair.left.path or pair.right.path for pair in fields.pairs) if fields else False
     return has_paths or (matcher.has_facts and bool(len(records.facts)))
 
 
-def _scored(matcher: RunMatcher, prepared: IndexedEntities, context: Context, pairs: Pairs, questions: Rows) -> Answers:
-    """Return the answers among some pairs. Both `records` and `rows` are the positions of those pairs."""
+def _scored(
+    matcher: RunMatcher, prepared: IndexedEntities, context: Context, pairs: Pairs, run_rows: Rows, place: int
+) -> Answers:
+    """Return the answers among some pairs. The records have no `run_rows`, and the first is at `place`."""
+    new, old = np.where(run_rows[pairs.x] < 0, [pairs.x, pairs.y], [pairs.y, pairs.x])
     learned, stages = matcher.saved.matcher, prepared.stages
     comparison = stages.compare(pairs, context)
     inputs = learned.scorer.take_inputs(comparison.features)
@@ -80,9 +88,9 @@ def _scored(matcher: RunMatcher, prepared: IndexedEntities, context: Context, pa
     is_checked = log_odds > logit(MIN_CONFIDENCE)
     checked = pairs.where(is_checked)
     checks[is_checked] = learned.lookalikes.log_odds(checked, check.observe(checked), check.parameters)
-    found = confidences(prepared.evidence.entities, pairs, questions, log_odds, checks)
+    found = confidences(prepared.evidence.entities, pairs, pairs.query_numbers(new, old), log_odds, checks)
 
     kept = np.flatnonzero(found >= MIN_CONFIDENCE)
     weights = weights_over_nothing(learned.scorer, comparison, inputs[kept])
     reasons = lookalike_reasons(learned.lookalikes, check.observe, pairs.where(kept), checks[kept])
-    return Answers(kept, kept, found[kept], weights, reasons)
+    return Answers(new[kept] - place, run_rows[old[kept]], found[kept], weights, reasons)

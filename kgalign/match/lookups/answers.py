@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_expit
+from scipy.special import expit
 
 from kgalign.data.arrays import NO_ROWS, Mask, Reals, group_maxima, group_sums
 from kgalign.data.clusters import merged_facts
@@ -22,7 +22,7 @@ MIN_CONFIDENCE = 0.01  # A less probable candidate is no answer.
 MAX_LOOKUP_LOG_ODDS = 200
 
 
-class Records(NamedTuple):
+class AskedRecords(NamedTuple):
     """Some records of one graph."""
 
     graph: int
@@ -59,7 +59,7 @@ class Answers(NamedTuple):
         return Answers(self.records[kept], self.rows[kept], self.confidences[kept], weights, texts)
 
 
-def with_records(tables: TrainingGraph, records: Records, place: int, rows: Rows) -> tuple[TrainingGraph, Rows]:
+def with_records(tables: TrainingGraph, records: AskedRecords, place: int, rows: Rows) -> tuple[TrainingGraph, Rows]:
     """Put the records among the entities of the run's `rows`, before the position `place`.
 
     Return the tables, and the position that each of those entities has in them.
@@ -99,14 +99,17 @@ def confidences(entities: Entities, pairs: Pairs, questions: Rows, log_odds: Rea
     odds = np.exp(log_odds - highest)
     rivals = group_sums(questions, odds * (checks > 0), size)[questions] - odds * (checks > 0)
     shares = odds / (np.exp(-highest) + odds + rivals).clip(1e-300)
-    return np.asarray((shares * np.exp(log_expit(checks))).clip(max=MAX_PREDICTED_CONFIDENCE))
+    found = shares * expit(checks)
+    return np.asarray(
+        (found / group_sums(questions, found, size).clip(1)[questions]).clip(max=MAX_PREDICTED_CONFIDENCE)
+    )
 
 
 def lookalike_reasons(
     lookalikes: Lookalikes, observe: Callable[[Pairs], Observations], pairs: Pairs, checks: Reals
 ) -> list[str]:
     """Return why each pair may be look-alikes, if the log-odds of its check leave any doubt."""
-    is_doubted = log_expit(-checks) >= np.log(MIN_EXPLAINED_LOOKALIKE)
+    is_doubted = expit(-checks) >= MIN_EXPLAINED_LOOKALIKE
     texts = np.full(len(pairs), "", object)
     if is_doubted.any():
         doubted = pairs.where(is_doubted)

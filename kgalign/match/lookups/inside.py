@@ -7,7 +7,14 @@ from kgalign.data.dataset import Rows
 from kgalign.match.census import Census
 from kgalign.match.duplicates.evidence import GraphEvidence
 from kgalign.match.duplicates.scoring import SetScorer
-from kgalign.match.lookups.answers import MIN_CONFIDENCE, Answers, Records, confidences, lookalike_reasons, with_records
+from kgalign.match.lookups.answers import (
+    MIN_CONFIDENCE,
+    Answers,
+    AskedRecords,
+    confidences,
+    lookalike_reasons,
+    with_records,
+)
 from kgalign.match.pairs import Pairs
 from kgalign.match.saved import RunMatcher
 
@@ -15,7 +22,7 @@ MAX_MEMBERS = 30  # Of a larger cluster, only this many members are read.
 
 
 def answers_inside(
-    matcher: RunMatcher, records: Records, candidates: tuple[Rows, Rows], representatives: Rows, members: Sparse
+    matcher: RunMatcher, records: AskedRecords, candidates: tuple[Rows, Rows], representatives: Rows, members: Sparse
 ) -> Answers:
     """Weigh each record against the clusters of its `candidates`, and answer with their most similar members.
 

@@ -8,7 +8,7 @@ from kgalign.data.arrays import group_maxima, group_ranks, pair_codes
 from kgalign.data.clusters import member_matrix
 from kgalign.match.later_candidates import CandidateSearch
 from kgalign.match.lookups.across import answers_across
-from kgalign.match.lookups.answers import Answers, Records
+from kgalign.match.lookups.answers import Answers, AskedRecords
 from kgalign.match.lookups.inside import answers_inside
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.run_links import RunLinks
@@ -29,7 +29,7 @@ class Lookup:
         self._members = member_matrix(links.representatives)
         self._encoders: dict[str, Encoder] = {}
 
-    def answers(self, records: Records, top: int) -> Answers:
+    def answers(self, records: AskedRecords, top: int) -> Answers:
         """Return up to `top` answers for each record, in the order of the records and with the best first.
 
         The answers in one cluster stand together, and there the other graphs come before the records' own.

@@ -108,10 +108,10 @@ def _excerpt(matcher: RunMatcher, is_open: Mask, representatives: Rows) -> tuple
     is_read[matcher.first_rows[:-1]] = True
     candidates = []
     for graph in np.unique(matcher.graphs[is_open]).tolist():
-        asking = np.flatnonzero(is_open & (matcher.graphs == graph))
+        asking = np.flatnonzero(is_open[representatives] & (matcher.graphs == graph))
         search = CandidateSearch(matcher, graph, matcher.visible(matcher.tables(asking, False)))
         positions, others = search.across()
-        candidates.append((asking[positions], representatives[others]))
+        candidates.append((representatives[asking[positions]], representatives[others]))
         # The nearest in its own graph show which of an entity's values are not unique.
         is_read[np.r_[others, search.inside()[1]]] = True
     x, y = decode_pairs(np.unique(pair_codes(*concatenate_pairs(candidates))))

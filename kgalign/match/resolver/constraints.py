@@ -1,7 +1,5 @@
 """What keys and never-differ rules say about pairs of entities."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,14 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.arrays import Mask, Sparse, concatenate_pairs, nonzeros, sparse_matrix, unique_pairs
-from kgalign.data.dataset import Rows, empty_table
-from kgalign.data.parameters.values import ValueParameters
-from kgalign.data.rules.cells import column_values
+from kgalign.data.dataset import Rows
 from kgalign.data.rules.rule import Rule
-from kgalign.match.values.labels import optional_labels, without_labels
-from kgalign.match.values.placeholders import are_placeholders
+from kgalign.match.resolver.rule_values import RuleReading, rule_readings, rule_values
 from kgalign.store.run import Run
-from kgalign.text.literals import Literal, read_column
 
 
 @dataclass(frozen=True)
@@ -32,10 +26,20 @@ class Constraints:
     """The number of rows."""
 
     @classmethod
-    def read(cls, rules: Sequence[Rule], entities: pd.DataFrame, attributes: pd.DataFrame) -> Self | None:
-        """Read the rules' columns, each in its own format. Return None if no rule is a constraint."""
-        cells = [_cells(number, rule, entities, attributes) for number, rule in enumerate(rules) if rule.is_constraint]
-        return cls(rules, np.concatenate(cells), len(entities)) if cells else None
+    def read(
+        cls,
+        rules: Sequence[Rule],
+        entities: pd.DataFrame,
+        attributes: pd.DataFrame,
+        readings: Sequence[RuleReading] | None = None,
+    ) -> Self | None:
+        """Read the rules' columns, by default as their own values suggest. Return None if no rule is a constraint."""
+        cells = []
+        for number, reading in enumerate(readings or rule_readings(rules, entities, attributes)):
+            if rules[number].is_constraint:
+                table = rule_values(rules[number], entities, attributes, reading)
+                cells.append(np.column_stack([np.full(len(table), number), table["row"], table["text"].factorize()[0]]))
+        return cls(rules, np.concatenate(cells).astype(np.int64), len(entities)) if cells else None
 
     @classmethod
     def of_run(cls, run: Run) -> Self | None:
@@ -108,48 +112,3 @@ class Constraints:
         keys = [self.identifying_values(rule, graphs) for rule in self.values if rule.kind == "key"]
         x, y = concatenate_pairs(nonzeros(values @ values.T)[:2] for values in keys)
         return unique_pairs(x[x != y], y[x != y])
-
-
-def rule_values(rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    """Return each `row` with each `text` that a rule compares it by, and the number of its column as `attribute`.
-
-    A value that reads as missing is left out.
-    """
-    if not rule.present_columns:
-        return empty_table({"attribute": "int64", "row": "int64", "text": "str"})
-    columns = [column_values(column, entities, attributes) for column in rule.present_columns]
-    table = pd.concat(columns, keys=range(len(columns)), names=["attribute", "row"]).rename("value").reset_index()
-    table["value"] = without_labels(table, optional_labels(table))
-    table["text"] = table.groupby("attribute")["value"].transform(_strict_texts).astype("str")
-    return table[table["text"] != ""].drop_duplicates(["row", "text"])
-
-
-def _cells(number: int, rule: Rule, entities: pd.DataFrame, attributes: pd.DataFrame) -> Rows:
-    """Return one rule's part of `Constraints.cells`."""
-    table = rule_values(rule, entities, attributes)
-    values, _ = pd.factorize(table["text"])
-    cells = np.column_stack([np.full(len(table), number), table["row"], values]).astype(np.int64)
-    # A frequent value without a digit, among numbers that are unique, is a remark such as "pending".
-    is_frequent = are_placeholders(values, table["attribute"].to_numpy(), ValueParameters())
-    has_digit = table["text"].str.contains(r"\d").to_numpy(bool)
-    is_remark = is_frequent & ~has_digit & (has_digit.sum() > len(has_digit) / 2)
-    return np.asarray(cells[~is_remark])
-
-
-def _strict_texts(cells: pd.Series) -> np.ndarray:
-    positions, distinct = pd.factorize(cells)
-    literals, found = read_column(distinct.tolist())
-    texts = [_strict_text(*read, found.kind) for read in zip(distinct, literals, strict=True)]
-    return np.asarray(np.array(texts, object)[positions])
-
-
-def _strict_text(cell: str, literal: Literal, kind: str) -> str:
-    """Return what a value is compared by. A rule has the last word, so no spelling that could matter is dropped."""
-    is_words = np.isnan(literal.number) and np.isnan(literal.day) and kind in ("code", "text")
-    if not is_words or not literal.text:
-        return literal.text.replace(" ", "")
-    if "@" in cell:
-        return cell.strip().casefold().removeprefix("mailto:")
-    # Transliteration gives many Chinese characters one spelling.
-    ideographs = re.findall(r"[\u3400-\u9fff]", unicodedata.normalize("NFKC", cell))
-    return "".join([literal.text.replace(" ", ""), *ideographs])

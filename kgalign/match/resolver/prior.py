@@ -65,7 +65,7 @@ class Prior(State):
         overlap = (links + assumed_links) / (self._possible_links() + parameters.assumed_entities)
         return self.model_copy(update={"overlap": overlap.clip(parameters.min_overlap, parameters.max_overlap)})
 
-    def links_behind(self, parameters: ResolverParameters) -> Reals:
+    def estimated_links(self, parameters: ResolverParameters) -> Reals:
         """Return the numbers of links for which `expecting` gives this prior."""
         assumed_links = parameters.assumed_overlap * parameters.assumed_entities
         return np.asarray(self.overlap * (self._possible_links() + parameters.assumed_entities) - assumed_links)

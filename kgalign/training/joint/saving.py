@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgalign.match.blocking.saved_index import GraphIndex, Reading
+from kgalign.match.blocking.saved_index import GraphIndex, Tokeniser
 from kgalign.match.duplicates.graphs import alone
 from kgalign.match.duplicates.saved import SavedGraph
 from kgalign.match.entities import Entities
@@ -51,9 +51,9 @@ def _index(given: Entities, number: int, saved: SavedGraph, fitted: FittedMatche
     parameters = given.parameters
     is_large = bool(np.bincount(given.graphs).max() > parameters.names.long_ngrams_from)
     if values := fitted.prepared.evidence.find(Values):
-        reading = Reading.of(values.descriptions.readings, number, is_large)
+        reading = Tokeniser.of(values.descriptions.readings, number, is_large, given.rule_readings)
     else:
         own = saved.model.parts.values if saved.model else None
-        reading = Reading.of(own.readings if own else None, 0, is_large)
+        reading = Tokeniser.of(own.readings if own else None, 0, is_large, given.rule_readings)
     tables = alone(given, number)[1].graph
     return GraphIndex.of(replace(tables, rules=given.graph.rules), reading, parameters)

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgalign.data.arrays import values_at
-from kgalign.data.dataset import TrainingGraph, ingested_clusters, rows_by_id
+from kgalign.data.arrays import unordered_pair_codes, values_at
+from kgalign.data.clusters import first_members
+from kgalign.data.dataset import Rows, TrainingGraph, rows_by_id
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.store.run import Run
@@ -21,17 +22,21 @@ def starting_from(graph: TrainingGraph, earlier: Run) -> TrainingGraph:
     return replace(graph, earlier_duplicates=rows_by_id(graph.entities, earlier.entities)[sure.ends])
 
 
-def steadied(run: Run, earlier: Run) -> Run:
+def without_chance_changes(run: Run, earlier: Run) -> Run:
     """Return the run with the earlier confidence of each pair that has crossed the threshold by little.
 
     The new ones all stand if the training has had anything new to learn from but data: decisions, rules or settings.
     """
     new, old = run.manifest, earlier.manifest
-    has_same_decisions = len(run.rejected) == len(earlier.rejected) and _accepted(run) == _accepted(earlier)
-    if new.settings != old.settings or set(new.rules) != set(old.rules) or not has_same_decisions:
+    moved = rows_by_id(run.entities, earlier.entities)
+    if (
+        new.settings != old.settings
+        or set(new.rules) != set(old.rules)
+        or not _have_same_decisions(run, earlier, moved)
+    ):
         return run
     links = RunLinks.of(run, "entity")
-    rows = links.representatives[rows_by_id(run.entities, earlier.entities)]
+    rows = links.representatives[moved]
     pairs = links.stored
     before = values_at(RunLinks.of(earlier, "entity").across.moved_to(rows).matrix(len(rows)), pairs.x, pairs.y)
     is_link = pairs.confidences >= LINK_THRESHOLD
@@ -43,6 +48,8 @@ def steadied(run: Run, earlier: Run) -> Run:
     return replace(run, tensors=run.tensors | {"entity_confidences": confidences})
 
 
-def _accepted(run: Run) -> int:
-    """Return the number of accepted links that a run was trained on."""
-    return len(np.unique(ingested_clusters(run.entities))) - int(run.entities["canon"].nunique())
+def _have_same_decisions(run: Run, earlier: Run, moved: Rows) -> bool:
+    """Return whether two runs were trained on the same known and rejected links. `moved` maps the earlier's rows."""
+    known = first_members(run.entities["canon"].to_numpy()[moved]), first_members(earlier.entities["canon"].to_numpy())
+    rejected, before = (np.sort(unordered_pair_codes(*pairs.T)) for pairs in (run.rejected, moved[earlier.rejected]))
+    return np.array_equal(*known) and np.array_equal(rejected, before)

@@ -7,7 +7,7 @@ from kgalign.data.arrays import Mask
 from kgalign.data.changes import Changes
 from kgalign.data.vocabulary import NAMES, captions, ending
 from kgalign.store.run import GraphDrift, Lineage, Run
-from kgalign.training.updating.links import Links
+from kgalign.training.updating.links import RevisedLinks
 from kgalign.training.updating.tables import ChangedRun
 
 MAX_CHANGED_SHARE = 0.3
@@ -16,7 +16,7 @@ MAX_RATE_DIFFERENCE = 0.25
 MAX_LISTED = 5
 
 
-def next_lineage(old_run: Run, old: Links, changed: ChangedRun, new: Links, changes: Changes) -> Lineage:
+def next_lineage(old_run: Run, old: RevisedLinks, changed: ChangedRun, new: RevisedLinks, changes: Changes) -> Lineage:
     """Return the lineage of the run that an update has made of the old one."""
     earlier = old_run.manifest.lineage
     by_graph = earlier.graphs if earlier else _as_trained(old_run, old)
@@ -55,7 +55,7 @@ def _after_update(before: GraphDrift, name: str, changes: Changes, are_linked: M
     return before.model_copy(update=counts)
 
 
-def _as_trained(run: Run, links: Links) -> dict[str, GraphDrift]:
+def _as_trained(run: Run, links: RevisedLinks) -> dict[str, GraphDrift]:
     assert run.attributes is not None
     is_linked = _are_linked(links)
     value_graphs = links.graphs[run.attributes["entity"]]
@@ -70,7 +70,7 @@ def _as_trained(run: Run, links: Links) -> dict[str, GraphDrift]:
     return graphs
 
 
-def _are_linked(links: Links) -> Mask:
+def _are_linked(links: RevisedLinks) -> Mask:
     clusters = links.clusters()
     return np.bincount(clusters)[clusters] > 1
 

@@ -20,7 +20,7 @@ Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Links:
+class RevisedLinks:
     graphs: Rows
     known: Rows
     inside: ScoredPairs
@@ -55,6 +55,18 @@ class Links:
         has_partner = have_partners(known, self.graphs).copy()
         has_partner[self.across.at_least(LINK_THRESHOLD).ends] = True
         return has_partner
+
+    def rejected_duplicates(self, rejected: Rows) -> Mask:
+        """Return the entities that a rejection parts from a duplicate. Of a split, that is only the one that leaves."""
+        pairs = rejected[self.representatives[rejected[:, 0]] == self.representatives[rejected[:, 1]]]
+        counts = np.bincount(pairs.ravel(), minlength=len(self.graphs))[pairs]
+        return np.isin(np.arange(len(self.graphs)), pairs[counts == counts.max(1, keepdims=True)])
+
+    def with_confirmed(self, earlier: "RevisedLinks", decided: Rows) -> Self:
+        """Keep the earlier links that an acceptance confirms, which count again if that is withdrawn."""
+        pairs = earlier.across.at_least(LINK_THRESHOLD)
+        is_confirmed = (decided[pairs.x] == decided[pairs.y]) & (self.representatives[pairs.ends] == pairs.ends).all(1)
+        return replace(self, across=ScoredPairs.joined(self.across, pairs.where(is_confirmed)).distinct())
 
     def without(self, is_dropped: Mask) -> Self:
         """Return the links less every pair of these entities."""

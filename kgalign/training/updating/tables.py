@@ -9,7 +9,8 @@ import pandas as pd
 from kgalign.data.arrays import Mask, rows_in
 from kgalign.data.changes import Changes
 from kgalign.data.clusters import extended_clusters
-from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, graph_numbers, rows_by_id
+from kgalign.data.dataset import CLUSTER_COLUMNS, Rows, graph_numbers, rows_of_few
+from kgalign.data.errors import KgalignError
 from kgalign.data.renumbering import Renumbering
 from kgalign.data.rules.cells import visible_attributes, visible_names
 from kgalign.data.vocabulary import NAMES
@@ -59,7 +60,7 @@ def with_changes(run: Run, changes: Changes, uses_names: bool) -> ChangedRun:
     tensors = dict(moved.tensors)
     if constraints := Constraints.read(run.manifest.rules, entities, attributes):
         tensors["constraints"] = constraints.cells
-    facts = np.unique(np.r_[facts, added], axis=0) if len(added) else facts
+    facts = np.unique(np.r_[facts, _required(added)], axis=0) if len(added) else facts
     changed = replace(
         moved, entities=entities, relations=relations, facts=facts, attributes=attributes, tensors=tensors
     )
@@ -68,14 +69,17 @@ def with_changes(run: Run, changes: Changes, uses_names: bool) -> ChangedRun:
 
 def _rows(table: pd.DataFrame, named: pd.DataFrame, graph: str = "graph", key: str = "id") -> Rows:
     """Return the rows of the entities or relations that two columns name, or -1."""
-    wanted = named[[graph, key]].set_axis(["graph", "id"], axis=1)
-    # Only the few rows with one of these ids are worth joining.
-    possible = np.flatnonzero(table["id"].isin(wanted["id"]))
-    return np.append(possible, -1)[rows_by_id(table.take(possible), wanted)]
+    return rows_of_few(table, named[[graph, key]].set_axis(["graph", "id"], axis=1))
+
+
+def _required(rows: Rows) -> Rows:
+    if (rows < 0).any():
+        raise KgalignError("the latest run lacks something that the dataset holds; train again")
+    return rows
 
 
 def _link_rows(table: pd.DataFrame, links: pd.DataFrame) -> Rows:
-    return np.column_stack([_rows(table, links), _rows(table, links, "other_graph", "other_id")])
+    return _required(np.column_stack([_rows(table, links), _rows(table, links, "other_graph", "other_id")]))
 
 
 def _with_known_links(table: pd.DataFrame, links: Rows) -> pd.DataFrame:
@@ -103,7 +107,7 @@ def _with_new_rows(
     new = np.flatnonzero(rows < 0)
     new = new[np.argsort(order[new], kind="stable")]
     graphs = np.r_[graph_numbers(table, entities), graph_numbers(listed.take(new), entities)]
-    kept = np.delete(np.arange(len(graphs)), _rows(table, deleted))
+    kept = np.delete(np.arange(len(graphs)), _required(_rows(table, deleted)))
     new_rows = np.full(len(graphs), -1)
     new_rows[kept[np.argsort(graphs[kept], kind="stable")]] = np.arange(len(kept))
     rows[new] = len(table) + np.arange(len(new))

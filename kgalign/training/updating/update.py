@@ -25,7 +25,7 @@ from kgalign.store.state import Arrays
 from kgalign.text.encoder import keeping_encoders
 from kgalign.training.joint.stored_links import links_to_tensors
 from kgalign.training.updating.drift import next_lineage
-from kgalign.training.updating.links import Links
+from kgalign.training.updating.links import RevisedLinks
 from kgalign.training.updating.tables import ChangedRun, with_changes
 
 
@@ -37,6 +37,28 @@ class Decided(Protocol):
 
     @property
     def rejected(self) -> Rows: ...
+
+
+class Impact(NamedTuple):
+    """Which entities an update bears on. Each mask is over the new rows."""
+
+    is_relinked: Mask
+    """These lose all their pairs, and are searched for anew."""
+    is_broken: Mask
+    """These are relinked, or their cluster of duplicates has lost such a member or a deleted one."""
+    has_lost_partner: Mask
+    """These may have been the partner of a relinked or deleted entity."""
+
+    @classmethod
+    def of(cls, old: RevisedLinks, changed: ChangedRun, is_rejected: Mask, min_confidence: float) -> "Impact":
+        rows = changed.rows
+        is_relinked = changed.is_changed | is_rejected
+        has_left = np.ones(len(rows.new_rows), bool)
+        has_left[rows.old_rows[~is_relinked]] = False
+        has_lost_member = np.isin(old.representatives, old.representatives[has_left])
+        ends = old.across.at_least(min_confidence).ends
+        has_lost_partner = np.isin(np.arange(len(has_left)), ends[has_left[ends[:, ::-1]]])
+        return cls(is_relinked, is_relinked | rows.moved(has_lost_member), rows.moved(has_lost_partner))
 
 
 class UpdatedRun(NamedTuple):
@@ -53,9 +75,9 @@ def updated_run(run: Run, changes: Changes, source: Source, decide: Callable[[pd
     The new links heed the decisions, which `decide` gives for a table of entities, but the run does not keep those.
     """
     saved = SavedMatching.of(run)
-    old = Links.of(run, saved.matches)
+    old = RevisedLinks.of(run, saved.matches)
     changed = with_changes(run, changes, saved.uses_names)
-    rows, is_changed = changed.rows, changed.is_changed
+    rows = changed.rows
     decided = decide(changed.run.entities)
     heeded = replace(
         changed.run,
@@ -63,23 +85,21 @@ def updated_run(run: Run, changes: Changes, source: Source, decide: Callable[[pd
         tensors=changed.run.tensors | {"rejected": decided.rejected},
     )
     matcher = RunMatcher(heeded, saved)
-    links = Links.of(changed.run, saved.matches.renumbered(rows, matcher.graphs)).without(is_changed)
+    carried = RevisedLinks.of(changed.run, saved.matches.renumbered(rows, matcher.graphs))
+    parameters = matcher.settings.matching
+    impact = Impact.of(old, changed, carried.rejected_duplicates(decided.rejected), parameters.min_link_evidence)
+    links = carried.without(impact.is_relinked)
 
-    has_left = np.ones(len(run.entities), bool)
-    has_left[rows.old_rows[~is_changed]] = False
-    is_broken = is_changed | rows.moved(np.isin(old.representatives, old.representatives[has_left]))
-    is_bereft = rows.moved(_partners_of(old.across, has_left, run.manifest.settings.matching.min_link_evidence))
     with repeatable(matcher.device), keeping_encoders({}):
-        _revise_indexes(matcher, changed, old.graphs)
-        links, is_regrouped = _with_new_duplicates(matcher, links, is_changed, is_broken)
-        is_open = (is_regrouped & ~links.have_partners(decided.clusters)) | is_changed | is_bereft
-        is_open &= links.representatives == np.arange(rows.size)
-        is_revised = is_regrouped | is_bereft
+        matcher = _with_revised_indexes(matcher, changed, old.graphs)
+        matcher, links, is_regrouped = _with_new_duplicates(matcher, links, impact)
+        is_revised = is_regrouped | impact.has_lost_partner
+        is_open = is_revised & (links.representatives == np.arange(rows.size))
         if len(matcher.graph_names) > 1 and is_open.any():
-            expected_links = saved.matcher.prior.links_behind(matcher.settings.matching.resolver)
-            unseen_links = (expected_links - saved.matches.links_by_graphs()).clip(0)
-            links, is_contested = _with_new_partners(matcher, links, is_open, unseen_links)
+            unseen_links = saved.matcher.prior.estimated_links(parameters.resolver) - saved.matches.links_by_graphs()
+            matcher, links, is_contested = _with_new_partners(matcher, links, is_open, unseen_links.clip(0))
             is_revised |= is_contested
+    links = links.with_confirmed(carried, decided.clusters)
 
     clusters = links.clusters()
     affected = _with_clusters(is_revised, clusters, rows.moved_labels(old.clusters()))
@@ -95,13 +115,8 @@ def updated_run(run: Run, changes: Changes, source: Source, decide: Callable[[pd
     return UpdatedRun(new, affected, formerly[formerly >= 0])
 
 
-def _partners_of(pairs: ScoredPairs, is_asked: Mask, min_confidence: float) -> Mask:
-    ends = pairs.at_least(min_confidence).ends
-    return np.isin(np.arange(len(is_asked)), ends[is_asked[ends[:, ::-1]]])
-
-
-def _revise_indexes(matcher: RunMatcher, changed: ChangedRun, old_graphs: Rows) -> None:
-    """Index the changed entities by their tokens and by their names' vectors, and take the deleted ones out."""
+def _with_revised_indexes(matcher: RunMatcher, changed: ChangedRun, old_graphs: Rows) -> RunMatcher:
+    """Index the changed entities and take the deleted ones out. Their names' vectors go into the changed run."""
     indexes = list(matcher.saved.indexes)
     staying = np.where(np.r_[changed.is_changed, True][changed.rows.new_rows], -1, changed.rows.new_rows)
     for graph, (start, stop) in enumerate(zip(matcher.first_rows[:-1], matcher.first_rows[1:], strict=True)):
@@ -113,12 +128,15 @@ def _revise_indexes(matcher: RunMatcher, changed: ChangedRun, old_graphs: Rows) 
         indexes[graph] = indexes[graph].revised(moved, stop - start, rows, tables, matcher.settings.matching)
         vectors = CandidateSearch(matcher, graph, tables).name_vectors
         if vectors is not None:
-            matcher.run.tensors["name_vectors"][start + rows] = vectors.numpy()
-    matcher.saved = matcher.saved.model_copy(update={"indexes": indexes})
+            changed.run.tensors["name_vectors"][start + rows] = vectors.numpy()
+    return matcher.with_saved(indexes=indexes)
 
 
-def _with_new_duplicates(matcher: RunMatcher, links: Links, is_changed: Mask, is_broken: Mask) -> tuple[Links, Mask]:
-    """Return the links with the duplicates of the changed entities, and whose cluster in its graph is another now."""
+def _with_new_duplicates(
+    matcher: RunMatcher, links: RevisedLinks, impact: Impact
+) -> tuple[RunMatcher, RevisedLinks, Mask]:
+    """Add the duplicates of the relinked entities. The mask says whose cluster in its own graph may be another now."""
+    is_changed, is_broken = impact.is_relinked, impact.is_broken
     decided = matcher.run.entities["canon"].to_numpy()
     pieces = Pieces(
         links.duplicates(decided), links.representatives, is_changed, is_broken, links.have_partners(decided)
@@ -130,7 +148,6 @@ def _with_new_duplicates(matcher: RunMatcher, links: Links, is_changed: Mask, is
             links = links.with_duplicates(found.pairs).with_evidence(found.evidence)
             graphs[graph] = found.saved
             is_regrouped[found.pairs.loc[found.pairs["confidence"] >= LINK_THRESHOLD, ["x", "y"]].to_numpy()] = True
-    matcher.saved = matcher.saved.model_copy(update={"graphs": graphs})
 
     clusters = links.duplicates(links.known)
     is_regrouped = np.isin(clusters, clusters[is_regrouped])
@@ -139,15 +156,15 @@ def _with_new_duplicates(matcher: RunMatcher, links: Links, is_changed: Mask, is
     preference = 2 * links.have_partners(links.known) + was_representative
     representatives[is_regrouped] = chosen_representatives(matcher, clusters, preference, np.flatnonzero(is_regrouped))
     links = replace(links, representatives=representatives).without_across(representatives != np.arange(len(clusters)))
-    return links, is_regrouped
+    return matcher.with_saved(graphs=graphs), links, is_regrouped
 
 
-def _with_new_partners(matcher: RunMatcher, links: Links, is_open: Mask, unseen_links: Reals) -> tuple[Links, Mask]:
-    """Return the links with the partners of the open entities, and the entities whose pairs have been revised."""
-    matcher.saved = matcher.saved.model_copy(update={"matches": links.matches})
-    found = relink_across(matcher, is_open, links.representatives, unseen_links)
+def _with_new_partners(
+    matcher: RunMatcher, links: RevisedLinks, is_open: Mask, unseen_links: Reals
+) -> tuple[RunMatcher, RevisedLinks, Mask]:
+    """Add the partners of the open representatives. The mask says whose pairs have been revised."""
+    found = relink_across(matcher.with_saved(matches=links.matches), is_open, links.representatives, unseen_links)
     learned = matcher.saved.matcher.model_copy(update={"prior": found.prior})
-    matcher.saved = matcher.saved.model_copy(update={"matcher": learned, "census": found.census})
     kept = links.without_across(found.is_revised).with_duplicates(found.duplicates).with_evidence(found.evidence)
     revised = replace(
         kept,
@@ -155,7 +172,7 @@ def _with_new_partners(matcher: RunMatcher, links: Links, is_open: Mask, unseen_
         matches=kept.matches.followed_by(found.matches),
         representatives=found.representatives,
     )
-    return revised, found.is_revised
+    return matcher.with_saved(matcher=learned, census=found.census), revised, found.is_revised
 
 
 def _with_clusters(is_chosen: Mask, *clusterings: Rows) -> Rows:
@@ -166,7 +183,7 @@ def _with_clusters(is_chosen: Mask, *clusterings: Rows) -> Rows:
     return np.flatnonzero(np.isin(labels, labels[is_chosen]))
 
 
-def _link_tensors(changed: ChangedRun, links: Links, clusters: Rows, affected: Rows) -> Arrays:
+def _link_tensors(changed: ChangedRun, links: RevisedLinks, clusters: Rows, affected: Rows) -> Arrays:
     """Return the tensors that hold the links. A new entity takes the embedding of a trained one in its cluster."""
     size = len(clusters)
     is_representative = links.representatives == np.arange(size)
@@ -187,7 +204,7 @@ def _link_tensors(changed: ChangedRun, links: Links, clusters: Rows, affected: R
     return tensors | links_to_tensors("entity", links.across.matrix(size) + known) | duplicates.to_tensors("entity")
 
 
-def _with_matches(saved: SavedMatching, links: Links) -> SavedMatching:
+def _with_matches(saved: SavedMatching, links: RevisedLinks) -> SavedMatching:
     """Return the saved matching with these matches. No one set of links so far has given them all."""
     no_links = empty_matrix((len(links.graphs), len(links.graphs)))
     changes = {"matches": links.matches, "representatives": None, "links": no_links, "direct_links": no_links}
