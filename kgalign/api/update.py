@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from kgalign.api.connection import choose_server, connect_to_write
+from kgalign.api.given_data import check_links_min_confidence
 from kgalign.api.merge import follow_update
 from kgalign.api.relinking import Relinked, relink, run_to_update
 from kgalign.api.update_sources import find_changes
@@ -40,6 +41,7 @@ def update(
     delete: Mapping[str, Any] | None = None,
     complete: str | Sequence[str] = (),
     links: Mapping[tuple[str, str], GivenLinks] | None = None,
+    links_min_confidence: float | None = None,
     columns: Mapping[str, Columns] | None = None,
     encoding: str = "utf-8",
     dry_run: bool = False,
@@ -48,10 +50,12 @@ def update(
     """Add or change the entities and facts of `graphs`, by id, and link them with the latest run's model.
 
     `delete` lists, for a graph, the entities or facts to delete. A graph in `complete` is given whole, so it loses what
-    its sources lack. `links` are new known links. The sources and `columns` are as for `ingest`.
+    its sources lack. `links` are new known links. The sources, `columns` and `links_min_confidence` are as
+    for `ingest`.
     Edges that were written back follow, and so does a merged graph on the same server. A `dry_run` changes nothing.
     """
     check_name(dataset)
+    check_links_min_confidence(links_min_confidence)
     if not (graphs or delete or links or complete):
         raise KgalignError("say what to update: --graph NAME=SOURCE, --delete NAME=FILE or --links A,B=FILE")
     chosen = choose_server(server)
@@ -66,6 +70,7 @@ def update(
                 delete=delete,
                 complete=complete,
                 links=links,
+                links_min_confidence=links_min_confidence,
                 columns=columns,
                 encoding=encoding,
             )
@@ -89,6 +94,8 @@ def _finish(database: Database, name: str) -> Published | None:
 def _apply(database: Database, header: Header, changes: Changes, dry_run: bool) -> Updated:
     """Work out all that follows from the changes, and only then store it."""
     written = last_writeback(database, header)
+    if written and not changes.origins_after(header.origins):
+        written = replace(written, options=replace(written.options, own_nodes=False))
     run = run_to_update(header.source, written)
     source = header.source.model_copy(update={"fingerprint": plan.fingerprint_afterwards(header, changes)})
 

@@ -30,6 +30,7 @@ def find_changes(
     delete: Mapping[str, object] | None = None,
     complete: Collection[str] | None = None,
     links: Mapping[tuple[str, str], GivenLinks] | None = None,
+    links_min_confidence: float | None = None,
     columns: Mapping[str, Columns] | None = None,
     encoding: str = "utf-8",
 ) -> Changes:
@@ -63,7 +64,8 @@ def find_changes(
         header.origins,
         pd.DataFrame(json.loads(header.value_types), columns=list(VALUE_TYPES)),
     )
-    return changes_of(Update(sources, labels, delete, complete, links_of(links), columns, encoding), stored)
+    update = Update(sources, labels, delete, complete, links_of(links), columns, encoding, links_min_confidence)
+    return changes_of(update, stored)
 
 
 def _by_graph(given: Mapping[str, Item] | None, argument: str, header: Header) -> Mapping[str, Item]:

@@ -9,6 +9,7 @@ import kgalign
 from kgalign.cli import options
 from kgalign.cli.columns import column_options, sources
 from kgalign.cli.diff import print_diff
+from kgalign.cli.ingest import SHARE
 from kgalign.cli.options import pair_files
 from kgalign.cli.printing import cell, counted
 
@@ -27,6 +28,7 @@ MAX_LISTED = 5  # The summary shows this many changes of each kind, and this man
 @click.option("--delete", metavar="NAME=FILE", multiple=True, callback=sources, help="Entities or facts to delete.")
 @click.option("--complete", metavar="NAME", multiple=True, help="This graph is given whole; delete what it lacks.")
 @click.option("--links", metavar="A,B=FILE", multiple=True, callback=pair_files, help="New known links.")
+@click.option("--links-min-confidence", type=SHARE, help="Take their uncertain rows too, from this confidence on.")
 @column_options
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @options.encoding
@@ -36,6 +38,7 @@ def update(
     delete: dict[str, list[str]],
     complete: tuple[str, ...],
     links: dict[tuple[str, str], Path],
+    links_min_confidence: float | None,
     columns: dict[str, "Columns"],
     dry_run: bool,
     encoding: str,
@@ -51,6 +54,7 @@ def update(
         delete={graph: list(map(Path, files)) for graph, files in delete.items()},
         complete=complete,
         links=links,
+        links_min_confidence=links_min_confidence,
         columns=columns,
         encoding=encoding,
         dry_run=dry_run,

@@ -50,6 +50,11 @@ class Changes:
     """The headings of the graphs that get other ones."""
     origins: dict[str, Origin] = field(default_factory=dict)
     """The origins of the graphs that get other ones."""
+    dropped_origins: tuple[str, ...] = ()
+    """The graphs that came from the user's nodes, and now come from other sources alone."""
+
+    def origins_after(self, before: dict[str, Origin]) -> dict[str, Origin]:
+        return {name: own for name, own in (before | self.origins).items() if name not in self.dropped_origins}
 
     @property
     def changed_count(self) -> int:
@@ -61,4 +66,5 @@ class Changes:
         """Whether the data stays as it is. Headings alone are no data."""
         of_entities = (self.entities, self.deleted, self.links)
         of_facts = (self.added_facts, self.deleted_facts, self.revised_facts, self.relations, self.deleted_relations)
-        return all(table.empty for table in (*of_entities, *of_facts)) and self.value_types is None and not self.origins
+        keeps_origins = not (self.origins or self.dropped_origins)
+        return all(table.empty for table in (*of_entities, *of_facts)) and self.value_types is None and keeps_origins

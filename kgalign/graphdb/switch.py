@@ -68,13 +68,19 @@ def write_back(
 
 
 def update(
-    database: Database, header: Header, tables: Tables, run: dict[str, Any] | None, measure: bool, has_decisions: bool
+    database: Database,
+    header: Header,
+    tables: Tables,
+    run: dict[str, Any] | None,
+    measure: bool,
+    has_decisions: bool,
+    drops_origin: bool = False,
 ) -> Switch:
     """Change the data in place, so that it is that of `header`, and `measure` the overlaps again if need be.
 
     If the predictions follow, `run` has the properties of the KgaRun. The `tables` then hold those of `write_back`,
     or only the "entity_links" and the "clusters" of some entities. The table "region" has the entities that the steps
-    need, and without it they read all.
+    need, and without it they read all. If it `drops_origin`, the edges at that graph's former nodes are cleared.
     """
 
     def commit(transaction: Transaction) -> None:
@@ -87,6 +93,8 @@ def update(
         steps.append("replace links")
     elif run:
         steps += ["write predictions", "write clusters", *_own_edges_of(header)]
+    if drops_origin and "write own edges" not in steps:
+        steps.append("write own edges")
     if has_decisions:
         steps.append("show decisions")
     return _perform(database, Switch(_switching(header, steps), tables, tables.get("region")), commit)

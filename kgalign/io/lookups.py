@@ -22,7 +22,7 @@ from kgalign.io.tables.grid import Grid, count_filled
 from kgalign.io.tables.table import Table
 from kgalign.io.updates import matching
 from kgalign.io.updates.descriptions import Description
-from kgalign.io.updates.references import unknown_id, whole_number
+from kgalign.io.updates.ids import unknown_id, whole_number
 from kgalign.io.updates.rows import Row, RowReader, rows_of, values_in
 from kgalign.text import missing
 

@@ -66,7 +66,8 @@ class Plan:
         # Working out the predictions takes long enough for the user to add an edge.
         self.refuse_foreign_edges(database)
         header = self._header_afterwards(self._count_stated(database, tables["deleted_facts"]))
-        return switch.update(database, header, tables, run, measure, has_decisions).own_edges
+        drops_origin = bool(self.changes.dropped_origins)
+        return switch.update(database, header, tables, run, measure, has_decisions, drops_origin).own_edges
 
     def _count_stated(self, database: Database, facts: pd.DataFrame) -> int:
         """Return how many of these stored facts are not held out."""
@@ -86,7 +87,7 @@ class Plan:
             "relations": len(self.relations.nodes),
             "relation_key_limit": self.relations.key_limit,
             "facts": self.header.facts + len(self.changes.added_facts) - deleted_facts,
-            "nodes": ORIGINS.dump_json(self.header.origins | self.changes.origins).decode(),
+            "nodes": ORIGINS.dump_json(self.changes.origins_after(self.header.origins)).decode(),
             "headings": HEADINGS_BY_GRAPH.dump_json(self.header.headings_by_graph | self.changes.headings).decode(),
         }
         if self.changes.value_types is not None:
@@ -143,6 +144,7 @@ def fingerprint_afterwards(header: Header, changes: Changes) -> str:
             digest.update(name.encode())
             digest.update(table.sort_values(list(table.columns)).to_json(orient="values").encode())
     digest.update(ORIGINS.dump_json(dict(sorted(changes.origins.items()))))
+    digest.update("\t".join(changes.dropped_origins).encode())
     return digest.hexdigest()
 
 

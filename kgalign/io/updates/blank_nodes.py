@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 
 from kgalign.data.stored_graph import Entity, Fact, StoredGraph
 from kgalign.data.vocabulary import BLANK
-from kgalign.io.updates.descriptions import Given
+from kgalign.io.updates.descriptions import GraphInput
 
 DIGEST_BYTES = 8
 
 
-def identify_blank_nodes(given: Given, stored: StoredGraph) -> None:
+def identify_blank_nodes(given: GraphInput, stored: StoredGraph) -> None:
     """Give each blank node the id of the stored one that is just like it, or else an id made from what it holds.
 
     Blank objects are values of a kind, so they replace the stored blank objects of their subject and relation.
@@ -40,7 +40,7 @@ def identify_blank_nodes(given: Given, stored: StoredGraph) -> None:
         given.outdated_facts |= {fact for fact in stored_facts if fact[:2] in replaced and _is_blank(fact[2])}
 
 
-def orphaned_blank_nodes(stored: StoredGraph, lost: Collection[Fact], given: Given) -> tuple[set[str], set[Fact]]:
+def orphaned_blank_nodes(stored: StoredGraph, lost: Collection[Fact], given: GraphInput) -> tuple[set[str], set[Fact]]:
     """Return the blank nodes that nothing refers to once the facts `lost` are gone, and their own facts."""
     orphans: set[str] = set()
     all_lost = set(lost)

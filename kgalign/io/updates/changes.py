@@ -19,10 +19,10 @@ from kgalign.io.sources.rdf.triples import TripleReader
 from kgalign.io.tables.table import Table
 from kgalign.io.updates import links
 from kgalign.io.updates.deletions import add_deletions
-from kgalign.io.updates.descriptions import Given
-from kgalign.io.updates.difference import Difference, difference
+from kgalign.io.updates.descriptions import GraphInput
+from kgalign.io.updates.difference import GraphChanges, difference
+from kgalign.io.updates.pending import PendingGraph
 from kgalign.io.updates.reading import UpdateReader
-from kgalign.io.updates.references import Known
 from kgalign.io.updates.value_types import types_after
 
 
@@ -46,27 +46,32 @@ class Update:
     links: Mapping[tuple[str, str], Path | Table]
     columns: Mapping[str, Columns]
     encoding: str
+    links_min_confidence: float | None = None
 
 
 def changes_of(update: Update, stored: StoredDataset) -> Changes:
     graphs = {
-        name: Known(graph, stored.headings.get(name, Headings()), Given(is_whole=name in update.complete))
+        name: PendingGraph(graph, stored.headings.get(name, Headings()), GraphInput(is_whole=name in update.complete))
         for name, graph in sorted(stored.graphs.items())
     }
-    reader = UpdateReader(TripleReader(update.encoding), dict(stored.origins))
+    dropped_origins = {name for name in stored.origins if name in update.complete and not update.sources[name].nodes}
+    kept_origins = {name: own for name, own in stored.origins.items() if name not in dropped_origins}
+    reader = UpdateReader(TripleReader(update.encoding), kept_origins)
     for name, sources in update.sources.items():
         reader.read(graphs[name], sources, update.labels.get(name, ()))
     for name, source in update.deletions.items():
         add_deletions(graphs[name], source, update.columns.get(name, Columns()), update.encoding)
-    with_rdf = {name: known for name, known in graphs.items() if name in reader.rdf_graphs or _has_rdf(known.headings)}
+    with_rdf = {
+        name: pending for name, pending in graphs.items() if name in reader.rdf_graphs or _has_rdf(pending.headings)
+    }
     stated = reader.links
     if reader.rdf_graphs and len(graphs) > 1:
         stated += links.links_in_rdf(graphs, list(with_rdf), reader.same_as)
-    found = {name: difference(known) for name, known in graphs.items()}
-    stated += links.links_in_files(graphs, found, update.links, reader.rdf)
+    found = {name: difference(pending) for name, pending in graphs.items()}
+    stated += links.links_in_files(graphs, found, update.links, reader.rdf, update.links_min_confidence)
 
     entities = [(name, *item) for name, own in found.items() for item in sorted(own.entities.items())]
-    origins = {name: known.given.origin for name, known in graphs.items() if known.given.origin}
+    origins = {name: pending.given.origin for name, pending in graphs.items() if pending.given.origin}
     return Changes(
         entities=_table(((name, own, entity.name) for name, own, entity in entities), NAMED),
         attributes=_table(((row, *own) for row, (*_, entity) in enumerate(entities) for own in entity.values), VALUES),
@@ -84,6 +89,7 @@ def changes_of(update: Update, stored: StoredDataset) -> Changes:
         value_types=_value_types(graphs, found, stored.value_types),
         headings={name: own for name, own in reader.headings.items() if own != graphs[name].headings},
         origins={name: own for name, own in origins.items() if own != stored.origins.get(name)},
+        dropped_origins=tuple(sorted(dropped_origins)),
     )
 
 
@@ -96,7 +102,7 @@ def _table(rows: Iterable[tuple[object, ...]], columns: dict[str, str]) -> pd.Da
     return pd.DataFrame(sorted(rows), columns=list(columns)).astype(columns)
 
 
-def _fact_properties(found: Mapping[str, Difference]) -> pd.DataFrame:
+def _fact_properties(found: Mapping[str, GraphChanges]) -> pd.DataFrame:
     """Return the properties of the added and the revised facts, with their edges numbered as an ingest does."""
     facts = [(name, *item) for name, own in found.items() for item in (own.added_facts | own.revised_facts).items()]
     edges = [(number, edge) for number, (*_, properties) in enumerate(facts) for edge in properties]
@@ -109,10 +115,10 @@ def _fact_properties(found: Mapping[str, Difference]) -> pd.DataFrame:
     return _table(((facts[number][0], *facts[number][1], *rest) for number, *rest in cells), PROPERTIES)
 
 
-def _value_types(graphs: links.Graphs, found: Mapping[str, Difference], before: pd.DataFrame) -> pd.DataFrame | None:
+def _value_types(graphs: links.Graphs, found: Mapping[str, GraphChanges], before: pd.DataFrame) -> pd.DataFrame | None:
     rows_before = set(map(tuple, before[list(VALUE_TYPES)].to_numpy().tolist()))
     rows = set()
-    for name, known in graphs.items():
+    for name, pending in graphs.items():
         own = {(owner, attribute): stored for graph, owner, attribute, stored in rows_before if graph == name}
-        rows |= {(name, *key, after) for key, after in types_after(known, found[name], own).items()}
+        rows |= {(name, *key, after) for key, after in types_after(pending, found[name], own).items()}
     return None if rows == rows_before else _table(rows, VALUE_TYPES)

@@ -59,7 +59,8 @@ class Description:
         return Entity(own_name, frozenset(values.union((attribute, text) for text, attribute in attributes.items())))
 
     def _kept(self, stored: Entity) -> set[Value]:
-        types = {(TYPE, text) for attribute, text in stored.values if attribute == self.type_column}
+        type_columns = self.replaced & {self.type_column}
+        types = {(TYPE, text) for attribute, text in stored.values if attribute in type_columns}
         return {value for value in stored.values if value[0] not in self.replaced} - types - self.removed
 
 
@@ -85,7 +86,7 @@ class GivenFact:
 
 
 @dataclass
-class Given:
+class GraphInput:
     """All that an update says about one graph."""
 
     is_whole: bool = False

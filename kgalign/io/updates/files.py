@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from kgalign.data.errors import InputError
 from kgalign.data.settings import Columns
-from kgalign.data.table_shapes import TableShape
+from kgalign.data.table_shapes import Reference, TableShape
+from kgalign.io.sources.headings import IDS
 from kgalign.io.sources.tabular import kinds
 from kgalign.io.sources.tabular.cleaning import without_footers, without_marks
 from kgalign.io.sources.tabular.header_row import table_of
@@ -20,12 +21,15 @@ from kgalign.io.streams.compression import suffix_of
 from kgalign.io.tables.formats import read_any_width
 from kgalign.io.tables.frames import ROW_NUMBER
 from kgalign.io.tables.grid import Grid
-from kgalign.io.tables.table import Table, words
-from kgalign.io.updates import guessing, keys, matching
-from kgalign.io.updates.references import Known
+from kgalign.io.tables.table import Table, find_heading, words
+from kgalign.io.updates import guessing, matching
+from kgalign.io.updates.pending import PendingGraph
+from kgalign.io.updates.references import ANY_TABLE
+
+LONG_FORM = {"attribute", "value"}
 
 
-class Shaped(NamedTuple):
+class ShapedTable(NamedTuple):
     """A table under its remembered headings, and how to read it."""
 
     table: Table
@@ -37,16 +41,16 @@ class Shaped(NamedTuple):
 class ShapedReader:
     """Reads tables as further parts of those that a graph was ingested from."""
 
-    def __init__(self, known: Known, options: Columns, encoding: str) -> None:
-        self._known = known
+    def __init__(self, pending: PendingGraph, options: Columns, encoding: str) -> None:
+        self._pending = pending
         self._options = options
         self._encoding = encoding
 
     @cached_property
     def shapes(self) -> list[TableShape]:
         """The remembered shapes, or for a dataset from an earlier release those that its headings suggest."""
-        own = self._known.headings
-        stored = self._known.stored
+        own = self._pending.headings
+        stored = self._pending.stored
         if own.tables or not own.ids:
             return [shape for shape in own.tables if shape.key]
         return guessing.shapes_from_headings(own, stored.attributes(), stored.relations)
@@ -57,7 +61,7 @@ class ShapedReader:
         frames: Sequence[Table],
         layouts: Sequence[Layout],
         unknown: list[InputError],
-    ) -> list[Shaped]:
+    ) -> list[ShapedTable]:
         """Return each table that has rows, with its shape. `unknown` collects the errors of those that have none."""
         layouts = list(layouts)
         tables = []
@@ -70,7 +74,7 @@ class ShapedReader:
         shaped = []
         for table in [*joined_parts(tables), *frames]:
             if neo4j_admin.is_admin(table.columns):
-                layouts.append(neo4j_admin.plain_layout(table, self._known.prefixes))
+                layouts.append(neo4j_admin.plain_layout(table, self._pending.prefixes))
             elif table.cells.empty:
                 continue
             elif (exported := exported_layouts(table)) is not None:
@@ -95,22 +99,25 @@ class ShapedReader:
         )
         return grid.under_header(0) if row == 0 else table_of(grid, self._options)
 
-    def shaped(self, table: Table) -> Shaped:
+    def shaped(self, table: Table) -> ShapedTable:
         """Return a table that has rows with its shape, and without marks of missing values or rows of totals."""
         options = self._options
         kind = options.kind_of(table.name)
         shapes = [own for own in self.shapes if kind is None or own.has_entities == (kind == "entities")]
-        table, shapes = keys.without_prefix(self._with_stated_key(table, shapes), shapes)
+        table = self._with_stated_key(table, shapes)
+        if self.is_long_form(table):
+            return self._long_form(without_marks(table))
         shape = matching.matching_shape(table, shapes)
-        if shape is None or (shape.kind not in ("edges", "values") and self._is_long_form(table, shape)):
+        if shape is None:
             return self._unremembered(without_marks(table))
         table = self._with_stated_name(table, shape)
-        if not self._known.headings.tables:
-            shape = guessing.placed_among_stored(shape, table, self._known)
+        if not self._pending.headings.tables:
+            shape = guessing.placed_among_stored(shape, table, self._pending)
         table = without_marks(matching.respelled(table, matching.spellings(table.columns, shape.columns)))
+        matching.check_unnamed_match(table, shape, self.shapes)
         if shape.has_entities and len(table.cells):
-            table = keys.with_whole_numbers(without_footers(table), shape, self._known.stored)
-        return Shaped(table, shape)
+            table = without_footers(table)
+        return ShapedTable(table, shape)
 
     def _with_stated_key(self, table: Table, shapes: Sequence[TableShape]) -> Table:
         """Put the remembered headings on the columns that the user names as the id or as an edge's ends."""
@@ -132,30 +139,51 @@ class ShapedReader:
             return table
         return matching.respelled(table, dict(zip(stated, shape.name_columns, strict=True)))
 
-    def _is_long_form(self, table: Table, shape: TableShape) -> bool:
-        """Say whether a table that has the id column of `shape` has a row for each value, and not for each entity."""
-        new = {words(column) for column in table.columns} - set(map(words, shape.columns))
-        return {"attribute", "value"} <= new
+    def is_long_form(self, table: Table) -> bool:
+        """Say whether a table has a row for each value, and continues no table that has such columns."""
+        readable = [shape for shape in self.shapes if matching.can_read(table.columns, shape)]
+        is_continued = any(
+            own.kind in ("edges", "values") or set(map(words, own.columns)) >= LONG_FORM for own in readable
+        )
+        return set(map(words, table.columns)) >= LONG_FORM and not is_continued
 
-    def _unremembered(self, table: Table) -> Shaped:
+    def _long_form(self, table: Table) -> ShapedTable:
+        """Read rows of id, attribute and value. The id may have the heading that one of the graph's tables gives it."""
+        readable = [own for own in self.shapes if len(own.key) == 1 and matching.can_read(table.columns, own)]
+        called = [
+            own for own in readable if matching.is_called_like(table.name, own) and not matching.is_unnamed(table)
+        ]
+        owners = called or [own for own in readable if words(own.key[0]) not in IDS]
+        columns = matching.spellings(table.columns, [own.key[0] for own in owners])
+        if len(columns) != 1:
+            return self._unremembered(table)
+        (owner,) = columns
+        references = {Reference(prefix=own.prefix) for own in owners if own.has_entities}
+        references = references or {own.references.get(own.key[0], ANY_TABLE) for own in owners}
+        reference = references.pop() if len(references) == 1 else ANY_TABLE
+        key = (owner, *(str(find_heading([own], table.columns)) for own in sorted(LONG_FORM)))
+        shape = TableShape(name=table.name, kind="values", key=key, references={owner: reference})
+        return ShapedTable(table, shape, is_remembered=False)
+
+    def _unremembered(self, table: Table) -> ShapedTable:
         """Read a table that is none of the graph's, if it says itself what it holds."""
         (layout,) = kinds.layouts_of([table], self._options)
         is_stated = bool(self._options.kind_of(table.name) or self._options.edges)
         is_triples = isinstance(layout, Edges) and layout.relation is not None
-        is_known_relation = isinstance(layout, Edges) and table.name in self._known.stored.relations
-        relations = list(self._known.stored.relations)
+        is_known_relation = isinstance(layout, Edges) and table.name in self._pending.stored.relations
+        relations = list(self._pending.stored.relations)
         if isinstance(layout, Edges) and not (is_stated or is_triples or is_known_relation):
             edge_tables = [shape.relation for shape in self.shapes if shape.kind == "edges"]
-            only = edge_tables if self._known.headings.tables else relations
+            only = edge_tables if self._pending.headings.tables else relations
             is_known_relation = len(only) == 1 and bool(only[0])
             layout = replace(layout, unnamed_relation=only[0]) if is_known_relation else layout
         shape = guessing.shape_of_layout(layout)
         if shape and (is_stated or is_triples or is_known_relation or isinstance(layout, Values)):
-            return Shaped(layout.table, shape, is_remembered=False)
-        refuse_row_numbers(table.path, self._known.stored.name, self.shapes)
-        raise matching.unreadable(table.path, self._known.stored.name, table.columns, self.shapes)
+            return ShapedTable(layout.table, shape, is_remembered=False)
+        refuse_row_numbers(table.path, self._pending.stored.name, self.shapes)
+        raise matching.unreadable(table.path, self._pending.stored.name, table.columns, self.shapes)
 
-    def _of_layout(self, layout: Layout) -> Shaped:
+    def _of_layout(self, layout: Layout) -> ShapedTable:
         """Return the nodes or edges of an exported graph, whose format says which they are."""
         table = layout.table
         shape = guessing.shape_of_layout(layout)
@@ -167,14 +195,14 @@ class ShapedReader:
             if shape is None and not shapes:
                 shape = TableShape(name=table.name, key=layout.key, name_columns=layout.name)
             if shape is None:
-                raise matching.unreadable(table.path, self._known.stored.name, table.columns, shapes)
-            return Shaped(matching.respelled(table, matching.spellings(table.columns, shape.columns)), shape)
+                raise matching.unreadable(table.path, self._pending.stored.name, table.columns, shapes)
+            return ShapedTable(matching.respelled(table, matching.spellings(table.columns, shape.columns)), shape)
         assert shape is not None  # Only records have none.
         earlier = matching.matching_shape(table, [own for own in self.shapes if own.kind == "edges"])
         ends_are_names = isinstance(layout, Edges) and layout.ends_are_names
         if earlier is None or earlier.relation_column != shape.relation_column:
-            return Shaped(table, shape, is_remembered=False, ends_are_names=ends_are_names)
-        return Shaped(table, earlier, ends_are_names=ends_are_names)
+            return ShapedTable(table, shape, is_remembered=False, ends_are_names=ends_are_names)
+        return ShapedTable(table, earlier, ends_are_names=ends_are_names)
 
 
 def refuse_row_numbers(path: Path, graph: str, shapes: Sequence[TableShape]) -> None:

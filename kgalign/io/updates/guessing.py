@@ -13,10 +13,10 @@ from kgalign.io.sources.relational.references import MIN_SHARE_WITH_HEADING, WIT
 from kgalign.io.sources.statements import text_table
 from kgalign.io.sources.tabular.layouts import Edges, Layout, Values
 from kgalign.io.tables.table import Table, each_value, find_heading, words
+from kgalign.io.updates.ids import stored_ids
 from kgalign.io.updates.matching import folded, is_called_like, spellings
-from kgalign.io.updates.references import Known
-
-ANY_TABLE = Reference(prefix=None)
+from kgalign.io.updates.pending import PendingGraph
+from kgalign.io.updates.references import ANY_TABLE
 
 
 def with_new_columns(shape: TableShape, table: Table) -> TableShape:
@@ -41,9 +41,11 @@ def with_new_columns(shape: TableShape, table: Table) -> TableShape:
     return shape.model_copy(update=fields)
 
 
-def new_references(shape: TableShape, table: Table, columns: Collection[str], known: Known) -> dict[str, Reference]:
+def new_references(
+    shape: TableShape, table: Table, columns: Collection[str], pending: PendingGraph
+) -> dict[str, Reference]:
     """Return the foreign keys among some new columns: those whose heading names a table that has their ids."""
-    prefixes = {own.space: own.prefix for own in known.headings.tables if own.has_entities} | {
+    prefixes = {own.space: own.prefix for own in pending.headings.tables if own.has_entities} | {
         shape.space: shape.prefix
     }
     found = {}
@@ -52,16 +54,16 @@ def new_references(shape: TableShape, table: Table, columns: Collection[str], kn
         if space is None or column in (*shape.key, *shape.name_columns, *shape.references):
             continue
         reference = Reference(prefix=prefixes[space], is_foreign_key=True)
-        ids = known.entity_ids(table.path, column, each_value(table.cells[column]), reference)
+        ids = stored_ids(pending, table.path, column, each_value(table.cells[column]), reference)
         ids = ids[ids != ""]
-        if len(ids) and ids.isin(known.among(ids.unique())).mean() >= MIN_SHARE_WITH_HEADING:
+        if len(ids) and ids.isin(pending.among(ids.unique())).mean() >= MIN_SHARE_WITH_HEADING:
             found[column] = reference
     return found
 
 
-def with_options(shape: TableShape, table: Table, options: Columns, known: Known) -> TableShape:
+def with_options(shape: TableShape, table: Table, options: Columns, pending: PendingGraph) -> TableShape:
     """Return the shape with the names and the references that the user states for this update."""
-    shapes = known.headings.tables
+    shapes = pending.headings.tables
     references = shape.references | dict.fromkeys(table.chosen(options.relations), ANY_TABLE)
     for wanted, target in options.foreign_keys.items():
         for column in table.chosen([wanted]):
@@ -71,8 +73,8 @@ def with_options(shape: TableShape, table: Table, options: Columns, known: Known
     name = tuple(table.chosen(options.name_columns)) if shape.has_entities else ()
     if set(name) <= set(shape.name_columns):
         name = shape.name_columns
-    elif shape.name_columns and not known.given.is_whole:
-        cause = f"the names of {known.stored.name} are from {PART_SEPARATOR.join(shape.name_columns)}"
+    elif shape.name_columns and not pending.given.is_whole:
+        cause = f"the names of {pending.stored.name} are from {PART_SEPARATOR.join(shape.name_columns)}"
         raise InputError(table.path, None, f"{cause}, and only an update with --complete can change that")
     return shape.model_copy(update={"references": references, "name_columns": name})
 
@@ -117,14 +119,14 @@ def shapes_from_headings(own: Headings, attributes: Collection[str], relations: 
     return shapes
 
 
-def placed_among_stored(shape: TableShape, table: Table, known: Known) -> TableShape:
+def placed_among_stored(shape: TableShape, table: Table, pending: PendingGraph) -> TableShape:
     """Return a shape that was made from headings, with the prefix and the type that the stored entities show."""
-    ids = text_table(["id"], known.stored.names().index)["id"]
+    ids = text_table(["id"], pending.stored.names().index)["id"]
     prefixes = ids.str.extract(r"^([^:]+:)")[0][~is_iri(ids)]
     spaces = [prefix[:-1] for prefix in prefixes.unique()] if len(prefixes) > 0 and not prefixes.hasnans else []
     key = table.cells[spellings(shape.key, table.columns)[shape.key[0]]]
     if len(spaces) < 2 or key.str.contains(":").all():
-        is_type = known.stored.with_values([TYPE], [table.name]) and not shape.type_column
+        is_type = pending.stored.with_values([TYPE], [table.name]) and not shape.type_column
         return shape.model_copy(update={"type": table.name if is_type else ""})
     called = [space for space in spaces if is_called_like(table.name, TableShape(name=space))]
     called = [space for space in called if folded(space) == folded(table.name)] or called

@@ -17,10 +17,10 @@ from kgalign.io.sources.rdf.meaning import EQUALITIES
 from kgalign.io.sources.rdf.triples import TripleReader
 from kgalign.io.sources.statements import text_table
 from kgalign.io.tables.table import Table
-from kgalign.io.updates.difference import Difference
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.difference import GraphChanges
+from kgalign.io.updates.pending import PendingGraph
 
-Graphs = Mapping[str, Known]
+Graphs = Mapping[str, PendingGraph]
 
 
 def links_in_rdf(graphs: Graphs, with_rdf: Sequence[str], same_as: Sequence[Part]) -> list[Link]:
@@ -36,7 +36,7 @@ def links_in_rdf(graphs: Graphs, with_rdf: Sequence[str], same_as: Sequence[Part
         pairs = _stored_equalities(graphs[name], others)
         same_as.append(Part(Path(name), text_table(["subject", "object"], *zip(*pairs, strict=True))))
         ends.update(subject for subject, _ in pairs)
-    ids = {name: known.among(given_ids | ends) - known.given.deleted_ids for name, known in graphs.items()}
+    ids = {name: pending.among(given_ids | ends) - pending.given.deleted_ids for name, pending in graphs.items()}
     for name in with_rdf:
         elsewhere = set[str]().union(*(own for other, own in ids.items() if other != name))
         for description in graphs[name].given.entities.values():
@@ -44,19 +44,19 @@ def links_in_rdf(graphs: Graphs, with_rdf: Sequence[str], same_as: Sequence[Part
     return _stated({name: ids[name] for name in with_rdf}, same_as)
 
 
-def relation_links_in_rdf(graphs: Graphs, found: Mapping[str, Difference], same_as: Sequence[Part]) -> list[Link]:
+def relation_links_in_rdf(graphs: Graphs, found: Mapping[str, GraphChanges], same_as: Sequence[Part]) -> list[Link]:
     """Return the links that a shared IRI or an equivalence makes for the new relations of RDF graphs."""
     new = {
         (name, own)
-        for name, known in graphs.items()
+        for name, pending in graphs.items()
         for own in found[name].relations
-        if own not in known.stored.relations
+        if own not in pending.stored.relations
     }
     if not new:
         return []
     ids = {
-        name: {*known.stored.relations, *found[name].relations} - found[name].deleted_relations
-        for name, known in graphs.items()
+        name: {*pending.stored.relations, *found[name].relations} - found[name].deleted_relations
+        for name, pending in graphs.items()
     }
     return [link for link in _stated(ids, same_as) if link[:2] in new or link[2:] in new]
 
@@ -79,7 +79,11 @@ def links_of_shared_nodes(graph: str, nodes: Nodes, ids: pd.Series, origins: Map
 
 
 def links_in_files(
-    graphs: Graphs, found: Mapping[str, Difference], files: Mapping[tuple[str, str], Path | Table], rdf: TripleReader
+    graphs: Graphs,
+    found: Mapping[str, GraphChanges],
+    files: Mapping[tuple[str, str], Path | Table],
+    rdf: TripleReader,
+    min_confidence: float | None,
 ) -> list[Link]:
     """Read files of links between the entities that the graphs have after the update."""
     links = []
@@ -92,7 +96,7 @@ def links_in_files(
             Side(name, names[name], [shape.name for shape in graphs[name].headings.tables if shape.name])
             for name in pair
         ]
-        parts = LinksReader(rdf.encoding).read(source, sides, rdf)
+        parts = LinksReader(rdf.encoding, min_confidence).read(source, sides, rdf)
         numbering = Numbering("entity", names)
         for part in parts:
             numbering.links(part)  # This refuses an id that its graph lacks.
@@ -100,23 +104,23 @@ def links_in_files(
     return links
 
 
-def new_links(graphs: Graphs, found: Mapping[str, Difference], links: Iterable[Link]) -> list[Link]:
+def new_links(graphs: Graphs, found: Mapping[str, GraphChanges], links: Iterable[Link]) -> list[Link]:
     """Return each link once, unless it is stored already or one of its entities will not be there."""
     ends = {tuple(sorted([link[:2], link[2:]])) for link in links}
     present = set()
     stored: set[Link] = set()
-    for name, known in graphs.items():
+    for name, pending in graphs.items():
         ids = {own for pair in ends for graph, own in pair if graph == name}
-        present |= {(name, own) for own in known.among(ids) - found[name].deleted}
-        stored |= known.stored.links_of(ids)
+        present |= {(name, own) for own in pending.among(ids) - found[name].deleted}
+        stored |= pending.stored.links_of(ids)
     return sorted({(*x, *y) for x, y in ends if x != y and x in present and y in present} - stored)
 
 
-def _stored_equalities(known: Known, iris: set[str]) -> list[tuple[str, str]]:
+def _stored_equalities(pending: PendingGraph, iris: set[str]) -> list[tuple[str, str]]:
     """Return the stored entities that are declared the same as one of the IRIs, with that IRI, and drop that value."""
-    given = known.given
+    given = pending.given
     pairs = []
-    for entity_id, entity in ({} if given.is_whole else known.stored.with_values(EQUALITIES, iris)).items():
+    for entity_id, entity in ({} if given.is_whole else pending.stored.with_values(EQUALITIES, iris)).items():
         if entity_id not in given.deleted_ids:
             values = frozenset(own for own in entity.values if own[0] in EQUALITIES and own[1] in iris)
             given.entities[entity_id].removed |= values
@@ -133,8 +137,8 @@ def _links_of(parts: Iterable[Part]) -> list[Link]:
     return [(part.rows.columns[0], x, part.rows.columns[1], y) for part in parts for x, y in part.rows.to_numpy()]
 
 
-def _names_after(known: Known, found: Difference) -> pd.Series:
-    names = known.stored.names()
+def _names_after(pending: PendingGraph, found: GraphChanges) -> pd.Series:
+    names = pending.stored.names()
     changed = pd.Series({own: entity.name for own, entity in found.entities.items()}, dtype="str")
     kept = names[~names.index.isin([*found.deleted, *found.entities])]
     return (pd.concat([kept, changed]) if len(changed) else kept).sort_index()

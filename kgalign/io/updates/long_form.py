@@ -10,20 +10,21 @@ from kgalign.data.table_shapes import TableShape
 from kgalign.io.sources.relational.keys import BETWEEN_PARTS
 from kgalign.io.tables.table import VALUE_SEPARATOR, Table
 from kgalign.io.updates import matching
-from kgalign.io.updates.files import Shaped
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.files import ShapedTable
+from kgalign.io.updates.ids import stored_ids
+from kgalign.io.updates.pending import PendingGraph
 
 
-def as_wide_tables(known: Known, shaped: Shaped) -> Iterator[Shaped]:
+def as_wide_tables(pending: PendingGraph, shaped: ShapedTable) -> Iterator[ShapedTable]:
     """Yield a table for each attribute, with a row for each entity. Any other kind of table is yielded as it is."""
     table, shape, is_remembered, _ = shaped
-    shapes = [own for own in known.headings.tables if own.has_entities]
+    shapes = [own for own in pending.headings.tables if own.has_entities]
     if shape.kind != "values" or is_remembered or not shapes:
         yield shaped
         return
     owner, attribute, value = shape.key
-    ids = known.entity_ids(table.path, owner, table.single(owner), shape.references[owner])
-    prefixes = ids.map(lambda text: next(filter(text.startswith, known.prefixes), ""))
+    ids = stored_ids(pending, table.path, owner, table.single(owner), shape.references[owner])
+    prefixes = ids.map(lambda text: next(filter(text.startswith, pending.prefixes), ""))
     long = pd.DataFrame({"id": ids, "value": table.cells[value], "line": ids.index})
     for (name, prefix), own in long.groupby([table.single(attribute), prefixes]):
         rows = own.groupby("id", as_index=False).agg({"line": "min", "value": VALUE_SEPARATOR.join}).set_index("line")
@@ -32,7 +33,7 @@ def as_wide_tables(known: Known, shaped: Shaped) -> Iterator[Shaped]:
 
 def _wide_table(
     source: Table, rows: pd.DataFrame, attribute: str, shapes: Sequence[TableShape], is_shared: bool
-) -> Shaped:
+) -> ShapedTable:
     """Return the `id` and `value` of one attribute under the shape that has it.
 
     If the graph `is_shared` by several tables, only a prefix says which one's type an entity has.
@@ -51,4 +52,4 @@ def _wide_table(
     cells = pd.DataFrame(keys, rows.index, shape.key, "str").assign(**{heading: rows["value"]})
     if is_shared and not shape.prefix:
         shape = shape.model_copy(update={"type": ""})
-    return Shaped(replace(source, cells=cells, types={}), shape, is_remembered=False)
+    return ShapedTable(replace(source, cells=cells, types={}), shape, is_remembered=False)

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from kgalign.data.errors import InMemory, InputError
+from kgalign.data.progress import log
 from kgalign.data.table_shapes import TableShape
 from kgalign.io.sources import headings
 from kgalign.io.sources.relational.id_spaces import name_stem
+from kgalign.io.tables.arrow import UNNAMED_INDEX
 from kgalign.io.tables.grid import Grid, count_filled
 from kgalign.io.tables.table import Table, words
 
@@ -87,12 +89,38 @@ def matching_shape(table: Table, shapes: Sequence[TableShape]) -> TableShape | N
     if is_unnamed(table):
         readable = best_shapes("", table.columns, readable)
     best = best_shapes(table.name, table.columns, readable)
-    if len({(shape.kind, shape.space, shape.relation if not shape.relation_column else "") for shape in best}) > 1:
+    best = [shape for shape in best if _has_prefix_of(table, shape)] or best
+    if count_distinct(best) > 1:
         names = " or ".join(sorted(shape.name for shape in best))
         cause = f"by its columns this could continue the table {names}"
         example = f", as in {{{best[0].name!r}: frame}}" if is_unnamed(table) else ""
         raise InputError(table.path, None, f"{cause}; name it after one of them{example}")
     return best[0] if best else None
+
+
+def count_distinct(shapes: Iterable[TableShape]) -> int:
+    """Return in how many ways these shapes would read a row."""
+    return len({(shape.kind, shape.space, "" if shape.relation_column else shape.relation) for shape in shapes})
+
+
+def _has_prefix_of(table: Table, shape: TableShape) -> bool:
+    """Say whether all the ids of a table that `shape` can read say that they are of its entities."""
+    column = next(iter(spellings(table.columns, shape.key[:1])))
+    return bool(shape.has_entities and shape.prefix and table.cells[column].str.startswith(shape.prefix).all())
+
+
+def check_unnamed_match(table: Table, shape: TableShape, shapes: Sequence[TableShape]) -> None:
+    """Say which table is continued by one that is not called after it. Refuse one that may be a new table."""
+    if not shape.name or is_called_like(table.name, shape):
+        return
+    index = (UNNAMED_INDEX.format(0), *headings.ROW_NUMBERS)
+    new = [own for own in table.columns if own not in (*shape.columns, *index) and words(own) not in index]
+    if new and count_distinct(shapes) > 1:
+        cause = f"is not called after {shape.name}, which fits it best, and has columns that it lacks: {listed(new)}"
+        example = f", as in {{{shape.name!r}: frame}}" if is_unnamed(table) else ""
+        advice = f"if it continues {shape.name}, name it after that{example}; a new table takes --complete or an ingest"
+        raise UnknownTableError(table.path, None, f"{cause}; {advice}")
+    log.info("%s continues the table %s, by its columns", table.path.name, shape.name)
 
 
 def unreadable(path: Path, graph: str, columns: Collection[str], shapes: Sequence[TableShape]) -> InputError:
@@ -103,6 +131,9 @@ def unreadable(path: Path, graph: str, columns: Collection[str], shapes: Sequenc
         has = f"whose columns are {known}" if known else "which came from no table"
         return UnknownTableError(path, None, f"shares no column with {graph}, {has}")
     lacking = [column for column in nearest.required if column not in spellings(columns, nearest.required).values()]
+    if not lacking:
+        cause = f"rows of id, attribute and value need the whole id of {nearest.name} in one column, headed id"
+        return UnknownTableError(path, None, cause)
     advice = "; if another column holds the ids, name it with --id-column" if nearest.has_entities else ""
     return UnknownTableError(
         path, None, f"has no column {listed(lacking)}, which each row of {nearest.name} needs{advice}"

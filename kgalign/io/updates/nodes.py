@@ -17,41 +17,43 @@ from kgalign.data.vocabulary import TYPE
 from kgalign.io.ids import among
 from kgalign.io.sources.nodes import edges_and_labels, node_statements, stated_types
 from kgalign.io.tables.table import VALUE_SEPARATOR, Table
-from kgalign.io.updates.files import Shaped
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.files import ShapedTable
+from kgalign.io.updates.pending import PendingGraph
 from kgalign.io.updates.statements import add_statements
 from kgalign.io.updates.tables import add_tables
 
 
 def add_nodes(
-    known: Known, nodes: Nodes, labels: Collection[str], earlier: Origin | None, options: Columns
+    pending: PendingGraph, nodes: Nodes, labels: Collection[str], earlier: Origin | None, options: Columns
 ) -> pd.Series:
     """Add what the nodes of `labels` say, delete the entities whose node is gone, and return the id of each node.
 
     `nodes` has those of the graph's other labels as well, as edges may end there.
     """
-    given = known.given
+    given = pending.given
     if nodes.labels.empty:
         raise KgalignError(f"no node has the label {min(labels)!r} any more, and a graph cannot lose its last entity")
     chosen = nodes.labels.drop_duplicates("node").set_index("node")["chosen"]
     guessed, found, ids = node_statements(nodes, options, earlier.keys if earlier else None)
-    origin = given.origin = found if given.is_whole or not earlier else _joined(earlier, found, known.stored.name)
+    origin = given.origin = found if given.is_whole or not earlier else _joined(earlier, found, pending.stored.name)
     if len(found.keys) < 2 <= len(origin.keys):
         ids = chosen[ids.index] + ":" + ids  # The other labels have lost all their nodes.
 
     own = nodes.labels["node"][nodes.labels["label"].isin(labels)]
     edges = nodes.edges[among(nodes.edges["start"], own) | among(nodes.edges["end"], own)]
-    stored = known.stored.all_entities()
+    stored = pending.stored.all_entities()
     is_own = ids.index.isin(own)
     # A node of another label is read only if it is new, and an edge ends there.
     is_new_end = ids.index.isin(pd.concat([edges["start"], edges["end"]])) & ~ids.isin(stored.keys())
     read = ids[is_own | is_new_end]
 
-    shapes = {shape.name: _shape(known, shape, origin) for of_label in guessed for shape in of_label.shapes}
-    add_tables(known, [_table(nodes, members.index, shapes[label]) for label, members in read.groupby(chosen)], options)
+    shapes = {shape.name: _shape(pending, shape, origin) for of_label in guessed for shape in of_label.shapes}
+    add_tables(
+        pending, [_table(nodes, members.index, shapes[label]) for label, members in read.groupby(chosen)], options
+    )
     of_read = replace(nodes, labels=nodes.labels[nodes.labels["node"].isin(read.index)], edges=edges)
-    add_statements(known, edges_and_labels(Path(SCHEME + min(labels)), of_read, ids))
-    _replace_the_rest(known, read.tolist(), ids[is_own].tolist(), edges, ids)
+    add_statements(pending, edges_and_labels(Path(SCHEME + min(labels)), of_read, ids))
+    _replace_the_rest(pending, read.tolist(), ids[is_own].tolist(), edges, ids)
     given.outdated_ids |= _with_labels(stored, labels, origin).difference(ids.tolist())
     return ids[is_own]
 
@@ -71,20 +73,20 @@ def _with_labels(entities: Mapping[str, Entity], labels: Collection[str], origin
     return {own for own, entity in entities.items() if entity.values & types and own.startswith(prefixes)}
 
 
-def _shape(known: Known, guessed: TableShape, origin: Origin) -> TableShape:
+def _shape(pending: PendingGraph, guessed: TableShape, origin: Origin) -> TableShape:
     """Return the remembered shape of a label, or else the `guessed` one with any name that the headings have."""
     label = guessed.name
-    shape = next((own for own in known.headings.tables if (own.kind, own.name) == ("nodes", label)), None)
+    shape = next((own for own in pending.headings.tables if (own.kind, own.name) == ("nodes", label)), None)
     if shape is None:
-        names = (tuple(name.split(PART_SEPARATOR)) for name in known.headings.names)
+        names = (tuple(name.split(PART_SEPARATOR)) for name in pending.headings.names)
         name = next((own for own in names if not set(own).isdisjoint(guessed.columns)), guessed.name_columns)
-        references = {own: Reference() for own in guessed.columns if own in known.stored.relations}
+        references = {own: Reference() for own in guessed.columns if own in pending.stored.relations}
         shape = guessed.model_copy(update={"name_columns": name, "references": references | guessed.references})
     relations = tuple(sorted({*shape.relations, *guessed.relations}))
     return shape.model_copy(update={"prefix": origin.entity_id(label, ""), "relations": relations})
 
 
-def _table(nodes: Nodes, members: pd.Index, shape: TableShape) -> Shaped:
+def _table(nodes: Nodes, members: pd.Index, shape: TableShape) -> ShapedTable:
     """Return some nodes as rows, with an empty column for each property that none of them has any more."""
     properties = nodes.properties[nodes.properties["node"].isin(members)]
     cells = defaultdict[str, defaultdict[str, list[str]]](lambda: defaultdict(list))
@@ -95,13 +97,15 @@ def _table(nodes: Nodes, members: pd.Index, shape: TableShape) -> Shaped:
         for name in dict.fromkeys([*shape.columns, *shape.name_columns, *cells])
     }
     table = Table(Path(SCHEME + shape.name), shape.name, pd.DataFrame(columns, dtype="str"), stated_types(properties))
-    return Shaped(table, shape)
+    return ShapedTable(table, shape)
 
 
-def _replace_the_rest(known: Known, read: list[str], own: list[str], edges: pd.DataFrame, ids: pd.Series) -> None:
+def _replace_the_rest(
+    pending: PendingGraph, read: list[str], own: list[str], edges: pd.DataFrame, ids: pd.Series
+) -> None:
     """Let go the values and edges that the nodes no longer have. What came from the graph's files stays."""
-    given = known.given
-    shapes = known.headings.tables
+    given = pending.given
+    shapes = pending.headings.tables
     has_only_nodes = all(shape.kind == "nodes" for shape in shapes)
     for entity_id in read:
         given.entities[entity_id].replaces_all = has_only_nodes
@@ -109,7 +113,9 @@ def _replace_the_rest(known: Known, read: list[str], own: list[str], edges: pd.D
         given.facts[fact].replaces_all = True
     types = frozenset(relation for shape in shapes for relation in shape.relations)
     if has_only_nodes:
-        types = frozenset(known.stored.relations).difference(*(shape.references for shape in [*shapes, *given.shapes]))
+        types = frozenset(pending.stored.relations).difference(
+            *(shape.references for shape in [*shapes, *given.shapes])
+        )
     for entity_id in own:
         given.replace_facts(entity_id, types)
         given.replaced_to[entity_id] = types

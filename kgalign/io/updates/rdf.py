@@ -11,25 +11,25 @@ from kgalign.io.parts import Part
 from kgalign.io.sources.rdf.meaning import EQUALITIES, Earlier, pairs_related_by, rdf_statements, unread_subjects
 from kgalign.io.sources.rdf.selection import is_literal
 from kgalign.io.sources.rdf.triples import TripleReader
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.pending import PendingGraph
 from kgalign.io.updates.statements import add_statements
 
 TERM_TYPES = (CLASS_TYPES[0], *PROPERTY_TYPES)
 
 
-def add_rdf(known: Known, files: Sequence[Path], reader: TripleReader) -> list[Part]:
-    """Add what the files say to `known.given`, and return the pairs of IRIs that they declare the same."""
+def add_rdf(pending: PendingGraph, files: Sequence[Path], reader: TripleReader) -> list[Part]:
+    """Add what the files say to `pending.given`, and return the pairs of IRIs that they declare the same."""
     tables = {file: reader.read(file, unread_subjects) for file in files}
     triples = pd.concat(tables.values(), ignore_index=True)
     if triples.empty:
         return []
-    found = rdf_statements(files[0], triples, None if known.given.is_whole else _earlier(known, triples))
-    if found.entities.empty and known.given.is_whole:
+    found = rdf_statements(files[0], triples, None if pending.given.is_whole else _earlier(pending, triples))
+    if found.entities.empty and pending.given.is_whole:
         raise InputError(files[0], None, "describes no entity")
-    add_statements(known, found)
-    is_remembered = any(shape.kind == "rdf" for shape in known.headings.tables)
-    if known.given.is_whole or (known.headings.tables and not is_remembered):
-        known.given.shapes += found.shapes
+    add_statements(pending, found)
+    is_remembered = any(shape.kind == "rdf" for shape in pending.headings.tables)
+    if pending.given.is_whole or (pending.headings.tables and not is_remembered):
+        pending.given.shapes += found.shapes
     return [equalities(file, own) for file, own in tables.items()]
 
 
@@ -37,12 +37,12 @@ def equalities(file: Path, triples: pd.DataFrame) -> Part:
     return Part(file, pairs_related_by(triples, *EQUALITIES))
 
 
-def _earlier(known: Known, triples: pd.DataFrame) -> Earlier:
+def _earlier(pending: PendingGraph, triples: pd.DataFrame) -> Earlier:
     iris = pd.concat([triples["subject"], triples["object"][~is_literal(triples)]]).drop_duplicates()
-    entities = known.stored.entities(iris[~is_blank(iris)].tolist())
+    entities = pending.stored.entities(iris[~is_blank(iris)].tolist())
     typings = {(TYPE, own) for own in TERM_TYPES}
     terms = [iri for iri, entity in entities.items() if entity.values & typings]
-    shape = next((own for own in known.headings.tables if own.kind == "rdf"), None)
-    has_terms = shape.has_terms if shape else bool(terms or known.stored.with_values([TYPE], TERM_TYPES))
+    shape = next((own for own in pending.headings.tables if own.kind == "rdf"), None)
+    has_terms = shape.has_terms if shape else bool(terms or pending.stored.with_values([TYPE], TERM_TYPES))
     languages = shape.languages if shape else ()
     return Earlier(pd.Series(list(entities), dtype="str"), pd.Series(terms, dtype="str"), has_terms, languages)

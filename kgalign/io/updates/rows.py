@@ -46,7 +46,7 @@ class RowReader:
         if len(shape.name_columns) == 1:
             left_out.update(shape.name_columns)
         self._attributes = {column: own for column, own in attributes.items() if own not in left_out}
-        self._replaced = frozenset(self._attributes.values())
+        self.attributes = frozenset(self._attributes.values())
         self._type_column = shape.type_column if shape.type_column in columns else None
         self.name_columns = {*self._name, *(column for _, column, _ in self._further)}
         """The columns that give names of any rank."""
@@ -56,7 +56,7 @@ class RowReader:
         shape = self._shape
         for column, attribute in self._attributes.items():
             into.values.update((attribute, value) for value in values_in(row[column]))
-        into.replaced = into.replaced | self._replaced if into.replaced else self._replaced
+        into.replaced = into.replaced | self.attributes if into.replaced else self.attributes
         if shape.type:
             into.values.add((TYPE, shape.type))
         if self._type_column:

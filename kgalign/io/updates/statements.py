@@ -13,16 +13,16 @@ from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, normalised
 from kgalign.io.sources.rdf.meaning import LABELS
 from kgalign.io.sources.relational.edges import NAMING_ATTRIBUTES
 from kgalign.io.sources.statements import FROM_IDS, Statements
-from kgalign.io.updates.descriptions import MAIN, Description, Given, Name
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.descriptions import MAIN, Description, GraphInput, Name
+from kgalign.io.updates.pending import PendingGraph
 
 # These attributes give an entity its own name, and the other naming ones give synonyms.
 OWN_NAMES = {"name", "label", *(text.casefold() for iri in LABELS for text in (iri, NAMES[iri]))}
 
 
-def add_statements(known: Known, found: Statements, replaced: frozenset[str] = frozenset()) -> None:
+def add_statements(pending: PendingGraph, found: Statements, replaced: frozenset[str] = frozenset()) -> None:
     """Add the facts, and let the values replace those of their attributes. `replaced` are properties of the facts."""
-    given = known.given
+    given = pending.given
     ids = found.ids()
     check_ids(found.path, ids, "id")
     check_ids(found.path, found.facts["relation"], "relation")
@@ -33,14 +33,14 @@ def add_statements(known: Known, found: Statements, replaced: frozenset[str] = f
         description.replaced |= {attribute}
         if value.strip():
             description.values.add((attribute, value.strip()))
-    _add_names(known, found.names)
+    _add_names(pending, found.names)
     _add_facts(given, found.facts, found.fact_properties, replaced)
     for relation, _, name in _rows(found.relation_names, VALUE_COLUMNS):
         given.relation_names.setdefault(relation, normalised_name(name))
     given.stated_types |= found.types
 
 
-def add_parts(given: Given, parts: GraphParts) -> None:
+def add_parts(given: GraphInput, parts: GraphParts) -> None:
     """Add a graph that has been read as an ingest reads it. Each listed entity gets its name from there."""
     listed = set(parts.entities.rows["id"].tolist()) if parts.entities else set()
     for entity_id, name in parts.entity_names().items():
@@ -63,7 +63,7 @@ def _rows(table: pd.DataFrame, columns: Sequence[str]) -> Iterator[Any]:
     return zip(*(table[column].tolist() for column in columns), strict=True)
 
 
-def _add_facts(given: Given, facts: pd.DataFrame, properties: pd.DataFrame, replaced: frozenset[str]) -> None:
+def _add_facts(given: GraphInput, facts: pd.DataFrame, properties: pd.DataFrame, replaced: frozenset[str]) -> None:
     """Add facts whose `properties` are indexed as they are."""
     by_line = defaultdict[int, set[Value]](set)
     for line, value in zip(properties.index.tolist(), _rows(properties, ("attribute", "value")), strict=True):
@@ -75,18 +75,18 @@ def _add_facts(given: Given, facts: pd.DataFrame, properties: pd.DataFrame, repl
             own.edges |= {frozenset(by_line[line])}
 
 
-def _add_names(known: Known, names: pd.DataFrame) -> None:
+def _add_names(pending: PendingGraph, names: pd.DataFrame) -> None:
     """Add names that are in their order of preference. One that was read from an id overwrites none."""
     by_entity = defaultdict[str, list[Value]](list)
     for entity_id, attribute, name in _rows(names, VALUE_COLUMNS):
         by_entity[entity_id].append((attribute, name))
-    stored = known.stored_entities(known.given.entities if by_entity else ())
+    stored = pending.stored_entities(pending.given.entities if by_entity else ())
     sources = {
-        *known.headings.names,
-        *(own for shape in known.headings.tables for own in shape.attributes if own.casefold() in OWN_NAMES),
+        *pending.headings.names,
+        *(own for shape in pending.headings.tables for own in shape.attributes if own.casefold() in OWN_NAMES),
     }
     for entity_id, own in by_entity.items():
-        description = known.given.entities[entity_id]
+        description = pending.given.entities[entity_id]
         entity = stored.get(entity_id, Entity())
         own = [(attribute, name) for attribute, name in own if attribute != FROM_IDS or not entity.name]
         if own:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from kgalign.data.stored_graph import Value
 from kgalign.io.assemble import value_type
-from kgalign.io.updates.difference import Difference
-from kgalign.io.updates.references import Known
+from kgalign.io.updates.difference import GraphChanges
+from kgalign.io.updates.pending import PendingGraph
 from kgalign.text import missing
 from kgalign.text.value_types import TEXT, common_type, type_of_texts
 
@@ -16,8 +16,8 @@ Types = dict[tuple[str, str], str]
 """The type of each attribute that is not text, by "entity" or "fact" and the attribute."""
 
 
-def types_after(known: Known, found: Difference, before: Mapping[tuple[str, str], str]) -> Types:
-    given = known.given
+def types_after(pending: PendingGraph, found: GraphChanges, before: Mapping[tuple[str, str], str]) -> Types:
+    given = pending.given
     if given.is_whole:
         entities = (description.values for description in given.entities.values())
         values = _by_attribute(entities, (edge for fact in given.facts.values() for edge in fact.edges))
@@ -25,7 +25,7 @@ def types_after(known: Known, found: Difference, before: Mapping[tuple[str, str]
     else:
         edges = (edge for own in (found.added_facts | found.revised_facts).values() for edge in own)
         values = _by_attribute((entity.values for entity in found.entities.values()), edges)
-        types = dict(before) | {key: _widened(known, key, texts, before.get(key)) for key, texts in values.items()}
+        types = dict(before) | {key: _widened(pending, key, texts, before.get(key)) for key, texts in values.items()}
     return {key: own for key, own in types.items() if own != TEXT}
 
 
@@ -40,10 +40,10 @@ def _by_attribute(
     return {key: pd.Series(sorted(texts), dtype="str") for key, texts in found.items()}
 
 
-def _widened(known: Known, key: tuple[str, str], texts: pd.Series, before: str | None) -> str:
+def _widened(pending: PendingGraph, key: tuple[str, str], texts: pd.Series, before: str | None) -> str:
     """Return the type of an attribute that gets these values. `before` is None for text and for a new attribute."""
     if before:
         are_all_missing = texts.str.lower().isin(missing.IN_TYPED_COLUMN).all()
         return before if are_all_missing else common_type([before, type_of_texts(texts)])
-    own = value_type(key[1], texts, known.given.stated_types.get(key))
-    return TEXT if own == TEXT or known.stored.has_attribute(*key) else own
+    own = value_type(key[1], texts, pending.given.stated_types.get(key))
+    return TEXT if own == TEXT or pending.stored.has_attribute(*key) else own
