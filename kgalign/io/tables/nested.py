@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import InputError
@@ -23,7 +24,7 @@ Record = tuple[int, Mapping[str, object]]
 
 
 class Flattened(NamedTuple):
-    """The lines of some records, and for each field its texts by line and its type."""
+    """The lines of some records, and for each field its type and its texts by line. A null has an empty text."""
 
     lines: list[int]
     columns: dict[str, dict[int, str]]
@@ -37,7 +38,9 @@ class Flattened(NamedTuple):
 def table_of_records(path: Path, records: Iterable[Record]) -> Table:
     found = flattened(path, records)
     cells = {column: pd.array(found.texts(column), dtype="str") for column in found.columns}
-    return Table(path, stem_of(path), pd.DataFrame(cells, pd.Index(found.lines, "int64"), copy=False), found.types)
+    frame = pd.DataFrame(cells, pd.Index(found.lines, "int64"), copy=False)
+    given_lines = {column: np.fromiter(by_line, np.int64) for column, by_line in found.columns.items()}
+    return Table(path, stem_of(path), frame, found.types, given_lines=given_lines)
 
 
 def flattened(path: Path, records: Iterable[Record]) -> Flattened:
@@ -49,14 +52,27 @@ def flattened(path: Path, records: Iterable[Record]) -> Flattened:
         numbers.append(number)
         texts = defaultdict[str, list[str]](list)
         for column, value in _leaves("", record):
-            texts[column].append(_text(value))
-            types[column].add(type_of(value))
+            own = texts[column]
+            if not _is_missing(value):
+                own.append(_text(value))
+                types[column].add(type_of(value))
         for column, values in texts.items():
             columns[column][number] = VALUE_SEPARATOR.join(values)
         if len(columns) > MAX_FIELDS:
             cause = f"over {MAX_FIELDS:,} different fields; ids belong in values, and not in keys"
             raise InputError(path, number, cause)
-    return Flattened(numbers, columns, {column: common_type(seen) for column, seen in types.items()})
+    for empty in columns.keys() - types.keys():
+        _spread_null(columns, empty)
+    return Flattened(numbers, columns, {column: common_type(types[column]) for column in columns})
+
+
+def _spread_null(columns: dict[str, dict[int, str]], empty: str) -> None:
+    """Where other records nest fields in one that is null, such as address.city in address, make those null instead."""
+    inner = [column for column in columns if column.startswith(f"{empty}.")]
+    for column in inner:
+        columns[column] = columns[empty] | columns[column]
+    if inner:
+        del columns[empty]
 
 
 def _leaves(column: str, value: object) -> Iterator[tuple[str, object]]:
@@ -64,6 +80,8 @@ def _leaves(column: str, value: object) -> Iterator[tuple[str, object]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _leaves(f"{column}.{key}" if column else str(key), item)
+    elif isinstance(value, list) and not value:
+        yield column, None
     elif isinstance(value, list):
         is_embedding = len(value) > MAX_LIST_ITEMS and any(isinstance(item, float | Decimal) for item in value)
         if not is_embedding:
@@ -71,7 +89,7 @@ def _leaves(column: str, value: object) -> Iterator[tuple[str, object]]:
                 yield from _leaves(column, item)
     elif isinstance(value, tuple):  # Parquet gives the entries of a map as pairs.
         yield from _leaves(column, dict([value]))
-    elif not _is_missing(value) and not isinstance(value, bytes):
+    elif not isinstance(value, bytes):
         yield column, value
 
 

@@ -1,11 +1,12 @@
 """A table with named columns, whatever kind of file it came from."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from kgalign.data.errors import InputError
@@ -67,6 +68,8 @@ class Table:
     header_line: int | None = None
     row_numbers: Sequence[int] | None = None
     """What a frame calls its lines, from the first on. They become its ids if no column holds any."""
+    given_lines: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a column of records, the lines that have the field, even as null. Every line has any other column."""
 
     @property
     def columns(self) -> list[str]:
@@ -107,6 +110,18 @@ class Table:
 
     def with_cells(self, cells: pd.DataFrame) -> "Table":
         return replace(self, cells=cells)
+
+    def by_given_columns(self) -> Iterator["Table"]:
+        """Yield the rows that have the same fields together, with only those as columns."""
+        lines = self.cells.index
+        given = {column: lines.isin(own) for column, own in self.given_lines.items() if column in self.cells}
+        ragged = pd.DataFrame({column: own for column, own in given.items() if not own.all()}, lines)
+        if ragged.empty:
+            yield self
+            return
+        for has, rows in ragged.groupby(list(ragged.columns), sort=False):
+            lacking = ragged.columns[~np.array(has, bool)]
+            yield self.with_cells(self.cells.loc[rows.index].drop(columns=lacking))
 
     def values(self, columns: Sequence[str]) -> pd.DataFrame:
         """Return `attribute` and `value` for each value in these columns, indexed by line number."""

@@ -47,6 +47,7 @@ def respelled(table: Table, new: Spellings) -> Table:
         cells=table.cells.rename(columns=new),
         types={new.get(column, column): stated for column, stated in table.types.items()},
         repeated=frozenset(new.get(column, column) for column in table.repeated),
+        given_lines={new.get(column, column): lines for column, lines in table.given_lines.items()},
     )
 
 

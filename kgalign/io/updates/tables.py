@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from kgalign.data.errors import InputError
 from kgalign.data.settings import Columns
 from kgalign.data.table_shapes import Reference, TableShape
 from kgalign.io.ids import check_ids
@@ -13,12 +14,13 @@ from kgalign.io.sources.relational.edges import NAMING_ATTRIBUTES, EntityIds, ed
 from kgalign.io.sources.relational.keys import check_rows_of_one_id, ids_of, names_of
 from kgalign.io.sources.statements import Statements
 from kgalign.io.sources.tabular.layouts import Edges, Values
-from kgalign.io.tables.table import Table, each_value
+from kgalign.io.tables.table import Table, each_value, find_heading
 from kgalign.io.updates import guessing
 from kgalign.io.updates.files import ShapedTable
 from kgalign.io.updates.further_names import name_source, replace_further_names
 from kgalign.io.updates.ids import stored_ids
 from kgalign.io.updates.long_form import as_wide_tables
+from kgalign.io.updates.matching import listed
 from kgalign.io.updates.pending import PendingGraph
 from kgalign.io.updates.rows import RowReader, rows_of
 from kgalign.io.updates.shared_columns import Field, SharedColumns, fields_of
@@ -98,7 +100,27 @@ def _prepared(pending: PendingGraph, shaped: ShapedTable, options: Columns) -> S
     if options.id_columns:
         shape = shape.model_copy(update={"has_repeated_ids": True})
     shape = guessing.with_options(shape, table, options, pending)
+    if shape.has_entities and pending.headings.tables and not pending.given.is_whole:
+        _refuse_foreign_table(pending, table, shape)
     return shaped._replace(shape=guessing.with_new_columns(shape, table))
+
+
+def _refuse_foreign_table(pending: PendingGraph, table: Table, shape: TableShape) -> None:
+    """Refuse a table whose names would be stored as plain values, and one that has only an id's heading in common."""
+    new = [column for column in table.columns if column not in shape.columns]
+    name = find_heading(["name"], new)
+    if name and shape.name_columns and set(shape.name_columns).isdisjoint(table.columns):
+        cause = f"has the column {name}, but the names of {pending.stored.name} are in {listed(shape.name_columns)}"
+        raise InputError(table.path, table.header_line, f"{cause}; use those headings")
+    others = [column for column in shape.columns if column not in shape.key]
+    if (
+        new
+        and others
+        and set(others).isdisjoint(table.columns)
+        and not pending.among(entity_ids(table, shape).tolist())
+    ):
+        cause = f"shares neither an entity nor a column besides the id with {pending.stored.name}"
+        raise InputError(table.path, table.header_line, f"{cause}, whose columns are {listed(others)}")
 
 
 def _is_new(column: str, shape: TableShape) -> bool:
@@ -120,16 +142,23 @@ def _add_rows(
 ) -> None:
     """Describe the entities with these `ids`, and enter in `name_columns` which columns gave names to each."""
     given = pending.given
-    reader = RowReader(shape, table.columns)
     if shape.has_entities and not shape.has_repeated_ids:
         names = names_of(table, [column for column in shape.name_columns if column in table.columns])
         check_rows_of_one_id(table, shape.key, ids, names)
-    sources = {name_source(shape, shape.renamed.get(column, column)) for column in reader.name_columns}
-    for entity_id, row in zip(ids.tolist(), rows_of(table), strict=True):
-        reader.read(row, given.entities[entity_id])
-        if sources and not given.is_whole:
-            name_columns[entity_id] |= sources
+    for part, part_ids in _parts(pending, table, ids):
+        reader = RowReader(shape, part.columns)
+        sources = {name_source(shape, shape.renamed.get(column, column)) for column in reader.name_columns}
+        for entity_id, row in zip(part_ids, rows_of(part), strict=True):
+            reader.read(row, given.entities[entity_id])
+            if sources and not given.is_whole:
+                name_columns[entity_id] |= sources
     given.stated_types |= {("entity", column): stated for column, stated in table.types.items()}
+
+
+def _parts(pending: PendingGraph, table: Table, ids: pd.Series) -> list[tuple[Table, list[str]]]:
+    """Return the rows with their ids, in parts by their fields. A field that a record lacks stays as it is stored."""
+    parts = [table] if pending.given.is_whole else table.by_given_columns()
+    return [(part, ids.loc[part.cells.index].tolist()) for part in parts]
 
 
 def _add_references(pending: PendingGraph, table: Table, shape: TableShape, ids: pd.Series) -> None:
@@ -138,8 +167,10 @@ def _add_references(pending: PendingGraph, table: Table, shape: TableShape, ids:
     relations = frozenset(RowReader(shape, table.columns).relations)
     if not relations:
         return
-    for subject in ids.tolist():
-        given.replace_facts(subject, relations)
+    for part, subjects in _parts(pending, table, ids):
+        replaced = relations.intersection(part.columns)
+        for subject in subjects:
+            given.replace_facts(subject, replaced)
     for column in relations:
         objects = _ids_in(pending, table, shape)(column, each_value(table.cells[column]))
         check_ids(table.path, objects, "id")

@@ -27,6 +27,31 @@ def test_a_row_replaces_only_its_columns_and_the_name_is_joined_again(changes, f
     assert "pet" in found.headings["people"].tables[0].columns
 
 
+def test_a_record_changes_only_its_own_fields_and_a_null_removes(changes, file):
+    late = file("late.jsonl", '{"id": 1, "City": null}\n{"id": 2, "last_name": "Kay", "alias": []}\n')
+    alan = {("first_name", "Alan"), ("last_name", "Kay"), ("city", "Leeds"), ("age", "41")}
+    expected = {"1": ("Ada Byron", ADA - {("city", "London")}), "2": ("Alan Kay", alan)}
+    assert described(changes(graphs={"people": late})) == expected
+    frame = pd.DataFrame({"id": [1], "city": [None]})
+    assert described(changes(graphs={"people": frame})) == {"1": expected["1"]}
+    staff = [{"id": 2, "desk": "z"}, {"id": 3, "manager_id": None}]
+    assert rows(changes(graphs={"firms": {"staff": staff}}).deleted_facts) == {
+        ("firms", "staff:3", "manager_id", "staff:1")
+    }
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"id": 1, "name": "Ada King"}, "the names of people are in first_name, last_name"),
+        ({"id": 77, "title": "Kettle", "price": 20}, "shares neither an entity nor a column"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(changes, record, cause):
+    with pytest.raises(KgalignError, match=cause):
+        changes(graphs={"people": [record]})
+
+
 def test_a_name_keeps_its_parts_as_values_when_one_is_empty_in_all_rows(changes):
     found = changes(graphs={"people": pd.DataFrame({"id": [3], "first_name": [None], "last_name": ["Plato"]})})
     assert described(found) == {"3": ("Plato", {("last_name", "Plato")})}
