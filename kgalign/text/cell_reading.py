@@ -96,6 +96,8 @@ def read_cell(cell: str, found: ColumnFormat) -> Literal:
 
 
 def _phone(cell: str, found: ColumnFormat) -> Literal | None:
+    if found.kind == "phone" and not cell.strip("0 ()+./-"):
+        return MISSING
     is_international = cell.startswith("+") and "." not in cell and found.kind != "number"
     phone = phones.read_phone(cell, found.phone_region) if found.kind == "phone" or is_international else None
     if phone is None:

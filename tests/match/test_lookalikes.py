@@ -110,6 +110,26 @@ def test_products_are_linked_however_a_number_is_written_but_not_to_a_variant_by
     assert links(train_on(dataset_of(a=ours, b=theirs))) == matches(ours[:100])
 
 
+def test_a_model_number_is_no_key_where_variants_share_theirs():
+    made = RandomRecords()
+    ours = []
+    theirs = []
+    for number, brand in enumerate(made.words(60)):
+        sizes = [250] if number < 10 else [250, 500, 750]
+        for size in sizes:
+            ours.append({"id": f"{number}-{size}", "name": f"{brand} Flask K{300 + number} {size} ml", "brand": brand})
+            other = ours[-1] | {"id": f"{number}*", "name": f"{brand} Flask K{300 + number} 900 ml"}
+            theirs.append(other if number < 3 else ours[-1])
+    assert links(train_on(dataset_of(a=ours, b=theirs))) == matches(ours[3:])
+
+
+def test_one_name_that_says_unknown_links_nothing():
+    made = RandomRecords()
+    same = made.people("same", 100)
+    unknown = {"id": "unknown", "name": "Unknown Unknown", "town": same[0]["town"]}
+    assert links(train_on(dataset_of(a=[*same, unknown], b=[*same, unknown]))) == matches(same)
+
+
 def test_a_renamed_firm_is_linked_by_its_registration_number():
     made = RandomRecords()
 

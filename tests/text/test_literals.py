@@ -22,7 +22,8 @@ def texts(*cells):
 
 def read_graphs(*columns):
     """Read each column as the one field of a graph, and return the texts and the format of each."""
-    rows = [(f"{field}/{row}", field, str(cell)) for field, own in enumerate(columns) for row, cell in enumerate(own)]
+    cells = [(field, str(cell)) for field, own in enumerate(columns) for cell in own]
+    rows = [(entity, *cell) for entity, cell in enumerate(cells)]
     graphs = {field: field for field in range(len(columns))}
     table, formats = read_values(pd.DataFrame(rows, columns=["entity", "field", "value"]), graphs=graphs)
     return [table["text"][table["field"] == field].tolist() for field in graphs], formats

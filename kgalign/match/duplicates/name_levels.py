@@ -18,7 +18,6 @@ from kgalign.match.values.differences import TextDifference
 from kgalign.match.values.names import NameWords
 from kgalign.text.core_names import TITLES, CoreName, core_name
 from kgalign.text.ngrams import digests
-from kgalign.text.word_classes import FILLER_WORDS
 from kgalign.text.words import split_words
 
 LEVELS: tuple[NameLevel, ...] = get_args(NameLevel)
@@ -65,7 +64,7 @@ class NameLevels:
         self._syllables, _ = pd.factorize(np.array([_LATIN.sub("", text) for text in self._texts], object))
         self._frequencies = names.lists.uses
         self._matters = ~names.lists.is_minor & np.array([word not in TITLES for word in names.lists.words], bool)
-        self.is_placeholder = names.is_common | np.array([FILLER_WORDS.issuperset(words) for words in names.texts])
+        self.is_placeholder = names.is_common | np.array([not words for words in names.texts])
         self.alias_pairs = self._aliases(entities)
         """Each entity with each that has its name as a further name."""
         width = len(ComparedNames._fields) - 1 + len(TextDifference._fields)

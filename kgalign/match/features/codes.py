@@ -25,6 +25,7 @@ from kgalign.text.ngrams import digests
 from kgalign.text.words import is_code
 
 MIN_CONTAINED_LENGTH = 5  # A shorter code would be found inside others by accident.
+MIN_IDENTIFIED_SHARE = 0.5
 FEATURES = ("same code", "contained code", "codes differ", "one code", "similar codes")
 
 
@@ -65,6 +66,7 @@ class Codes(EntityEvidence):
         counts = np.zeros((len(entities.graph_names), len(self._codes)))
         np.add.at(counts, (entities.graphs[holder], code), 1)
         self._rarity = 1 / entities.census.counts("codes", digests(self._codes.tolist()), counts.max(0)).clip(1)
+        self._are_keys = entities.census.figure("codes in names are keys", self._mostly_identify)
         self._candidates = PairCache(self._compare, (len(FEATURES),))
 
     def compute(self, pairs: Pairs, context: Context) -> Features:
@@ -74,8 +76,16 @@ class Codes(EntityEvidence):
         """A code in a name is a key where it is unique. That two such codes differ is an aspect of the names."""
         left = self._rarities(self._in_name, pairs.x, pairs.y)
         right = self._rarities(self._in_name, pairs.y, pairs.x)
-        agrees = 1.0 * (np.max([left.same, left.contained, right.same, right.contained], axis=0) == 1)
+        agrees = float(self._are_keys) * (np.max([left.same, left.contained, right.same, right.contained], axis=0) == 1)
         return {Aspect("code in the name", "key"): Observation(agrees, agrees, np.zeros(len(pairs)), agrees)}
+
+    def _mostly_identify(self) -> bool:
+        """Return whether most names with a code have a unique one.
+
+        Where a model's variants share its number, one that is unique only has its other variants missing.
+        """
+        holder, code, _ = nonzeros(self._in_name)
+        return len(np.unique(holder[self._rarity[code] == 1])) >= MIN_IDENTIFIED_SHARE * len(np.unique(holder))
 
     def _holders(self, table: pd.DataFrame) -> Sparse:
         shape = len(self.entities), len(self._codes)

@@ -21,6 +21,7 @@ from kgalign.match.values.alignment import WordLists
 from kgalign.match.values.differences import Corpus, TextComparison, TextDifference
 from kgalign.match.values.placeholders import are_placeholders
 from kgalign.text.ngrams import digests
+from kgalign.text.word_classes import FILLER_WORDS
 from kgalign.text.words import split_words
 
 MAX_COUNTED_WORDS = 4  # Names with more words repeat as often as those with this many.
@@ -48,9 +49,10 @@ class NameWords:
         """Whether no other entity of the graph has the name."""
         self.is_unique[rows] = census.counts("names", distinct, np.bincount(spellings))[spellings] == 1
         self.is_common = np.zeros(len(self.texts), bool)
-        """Whether the name is frequent enough to be a placeholder."""
+        """Whether the name is a placeholder, by its frequency or by its words."""
         are_common = partial(are_placeholders, spellings, graphs, entities.parameters.values)
         self.is_common[rows] = census.marks("common names", len(rows), keys.take, are_common)
+        self.is_common[rows] |= np.array([FILLER_WORDS.issuperset(self.texts[row]) for row in rows.tolist()], bool)
 
         groups = self.graphs * (MAX_COUNTED_WORDS + 1) + lengths.clip(0, MAX_COUNTED_WORDS)
         self.repeat_rates = census.figure("repeated names", partial(self._repeat_rates, groups))[groups]
