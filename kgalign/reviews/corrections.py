@@ -14,7 +14,7 @@ from kgalign.text.cell_reading import normalise_text
 MIN_TYPO_LENGTH = 5  # Shorter names that differ in one letter are mostly two names, as Iran and Iraq are.
 MIN_TWO_TYPOS_LENGTH = 16
 MIN_KEPT_TO_CHANGED = 2  # A renamed entity keeps over this many fields for each that it changes.
-MIN_IDENTIFYING_FIELDS = 3  # So many kept fields identify a nameless entity, if no other has their values.
+MIN_IDENTIFYING_FIELDS = 3  # So many kept fields identify an entity without its name, if no other has their values.
 _MARK = re.compile(r"\d+|\b(?:[a-z]|[ivx]+)\b")  # Numbers, Roman numerals and single letters set namesakes apart.
 
 CountOthers = Callable[[Traits, frozenset[str]], int]
@@ -69,18 +69,19 @@ class Edit:
         if not self.before.name and not self.after.name:
             is_enough = kept >= min(changed, MIN_IDENTIFYING_FIELDS)
             return is_enough and count_others(self.kept, frozenset()) <= max(kept - changed - 1, 0)
-        words = self._shared_words()
+        if self._changes_numbers():
+            return False
+        words = frozenset(_words(self.before.name)) & frozenset(_words(self.after.name))
+        if not words and kept < MIN_IDENTIFYING_FIELDS and len(_words(self.before.name)) > 1:
+            return False
         margin = kept + bool(words) - MIN_KEPT_TO_CHANGED * changed
         # The more fields it keeps, the likelier it is that the few others with the same values are its duplicates.
         return margin > 0 and count_others(self.kept, words) < min(margin, kept)
 
-    def _shared_words(self) -> frozenset[str]:
-        """Return the words of both names, or none if their numbers differ, as those of two models of a product do."""
-        names = (self.before.name, self.after.name)
-        first, second = (re.findall(r"\d+", normalise_text(name)) for name in names)
-        if first and second and first != second:
-            return frozenset()
-        return frozenset(_words(self.before.name)) & frozenset(_words(self.after.name))
+    def _changes_numbers(self) -> bool:
+        """Return whether both names have numbers and those differ, as those of two models of a product do."""
+        first, second = (re.findall(r"\d+", normalise_text(version.name)) for version in (self.before, self.after))
+        return bool(first and second and first != second)
 
 
 def has_words(name: str, words: frozenset[str]) -> bool:

@@ -11,6 +11,8 @@ from kgalign.data.changes import IDS, NAMED, VALUES, Changes
 from kgalign.graphdb import catalogue, decisions, following
 from kgalign.graphdb.database import connect
 from kgalign.graphdb.reading import table_of
+from kgalign.reviews.corrections import Edit, Version
+from kgalign.reviews.traits import VALUE_BITS
 
 DICK = {"born": "1960-05-01", "town": "Sal", "phone": "55"}
 OTHER = {"born": "1999-12-24", "town": "Ull", "phone": "77"}
@@ -145,3 +147,13 @@ def test_an_update_of_other_entities_changes_no_decision(people):
     stored = decisions.read(database, header.name)
     assert moves.empty
     pd.testing.assert_frame_equal(following.moved(stored, moves), stored)
+
+
+@pytest.mark.parametrize(
+    ("name", "stays"),
+    [("Lumo X193 red kettle", True), ("Lumo X194 kettle", False), ("Orbis sofa", False)],
+)
+def test_a_products_maker_and_price_do_not_keep_an_acceptance_on_another_product(name, stays):
+    traits = frozenset({1 << VALUE_BITS, 2 << VALUE_BITS})
+    edit = Edit(Version("Lumo X193 kettle", traits), Version(name, traits))
+    assert edit.is_correction(lambda traits, words: 0) == stays
