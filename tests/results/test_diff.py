@@ -1,5 +1,7 @@
 """The links gained and lost between two runs, and their reasons."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,3 +165,9 @@ def test_the_command_compares_trainings_on_different_data(name, named, tmp_path)
     kgalign.update(name, delete={"b": pd.DataFrame({"id": ["p2"]})})
     updated = kgalign.diff(name)
     assert (updated.old, updated.links["reason"].tolist()) == (second, ["Ana rejected a:p1 = b:p1", "b:p2 was deleted"])
+
+    succeeds(f"review {name} --accept a:p3 b:p3")
+    time.sleep(1)  # The time of a decision is read to the second.
+    for deleted in ("p4", "p5"):
+        kgalign.update(name, delete={"b": [deleted]})
+    assert kgalign.diff(name).links["reason"].tolist() == ["b:p5 was deleted"]
