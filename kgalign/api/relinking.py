@@ -1,5 +1,6 @@
 """The run that an update makes, and the predicted edges that it puts in the place of the written ones."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -37,9 +38,12 @@ def run_to_update(source: Source, written: LastWriteback | None) -> Run | None:
         )
     if not has_run:
         return None
-    from kgalign.match.saved import require_matcher
+    # Reading a large run takes about as long as importing PyTorch, so the two go on at once.
+    with ThreadPoolExecutor(1) as pool:
+        loading = pool.submit(find_run, source, None, with_matcher=True)
+        from kgalign.match.saved import require_matcher
 
-    run = find_run(source, None, with_matcher=True)
+    run = loading.result()
     require_matcher(run)
     return run
 

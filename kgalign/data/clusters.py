@@ -15,10 +15,10 @@ def connected_clusters(size: int, links: Rows) -> Rows:
     # This module is slow to load, and `explain` mostly does without it.
     from scipy.sparse.csgraph import connected_components
 
+    links = links[links[:, 0] != links[:, 1]]
     edges = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(size, size))
     _, labels = connected_components(edges, directed=False)
-    _, lowest_rows = np.unique(labels, return_index=True)
-    return lowest_rows[labels].astype(np.int64)
+    return first_members(labels.astype(np.int64))
 
 
 def extended_clusters(known: Rows, links: Rows) -> Rows:

@@ -6,6 +6,7 @@ entities and relations, which name each by graph and id.
 
 import hashlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -138,11 +139,13 @@ class Run:
     def save(self, folder: Path) -> None:
         with files.atomically(folder, private=True) as draft:
             draft.mkdir()
-            self._save_tables(draft)
-            try:
-                checksums = self._save_arrays(draft)
-            except SafetensorError as error:
-                raise KgalignError(f"cannot write {folder}: {error}") from error
+            with ThreadPoolExecutor(1) as pool:
+                tables_saved = pool.submit(self._save_tables, draft)
+                try:
+                    checksums = self._save_arrays(draft)
+                except SafetensorError as error:
+                    raise KgalignError(f"cannot write {folder}: {error}") from error
+                tables_saved.result()
             write_manifest(draft / MANIFEST, self.manifest, checksums)
 
     def _save_tables(self, folder: Path) -> None:
