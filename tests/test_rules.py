@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from helpers import write_files
-from records import changes_of
+from records import changes_of, links
 from terminal import kgalign as command
 from terminal import succeeds
 
@@ -108,10 +108,10 @@ def test_rules_are_remembered_heeded_explained_carried_and_taken_back(name, name
     assert "Found 4 new links." in printed
 
     kgalign.export_links(name, tmp_path / "links", "parquet", min_confidence=0)
-    links = pd.read_parquet(tmp_path / "links").set_index(["id", "other_id"])
-    assert sorted(links.index) == [("a1", "b1"), ("a3", "b3"), ("a4", "b4"), ("a5", "b5")]
-    assert links.loc[("a1", "b1"), "confidence"] > 0.999
-    assert links.loc[("a1", "b1"), "evidence"].startswith("equal key")
+    exported = pd.read_parquet(tmp_path / "links").set_index(["id", "other_id"])
+    assert sorted(exported.index) == [("a1", "b1"), ("a3", "b3"), ("a4", "b4"), ("a5", "b5")]
+    assert exported.loc[("a1", "b1"), "confidence"] > 0.999
+    assert exported.loc[("a1", "b1"), "evidence"].startswith("equal key")
     assert "The rule `key a=vat,b=Tax No` links them." in kgalign.explain(name, "a1")[0].verdict
     (apart,) = kgalign.explain(name, "a2", "b2")
     assert "The rule `never-differ a=born,b=birth` keeps them apart." in apart.verdict

@@ -23,7 +23,6 @@ from kgalign.match.terms import Level, entity_levels
 from kgalign.text.identifiers import identifier_words
 from kgalign.text.literals import normalise_text
 from kgalign.text.ngrams import digests
-from kgalign.text.placeholders import is_placeholder
 
 StatedColumn = tuple[int, str | None]
 """The number of a graph, and one of its attributes or None for its names."""
@@ -144,15 +143,11 @@ class Entities:
     def names(self) -> pd.Series:
         """Every entity's first name, which may be empty, and then all further names. The index is the entity's row.
 
-        A blank node has none, nor has a record whose name is a placeholder. Those of classes and properties are plain
-        words in lower case, whatever their style.
+        A blank node has none. Those of classes and properties are plain words in lower case, whatever their style.
         """
         names = self.graph.entities["name"]
         if self.is_blank.any():
             names = names.mask(self.is_blank, "")
-        if self.are_records:
-            is_unknown = np.array([is_placeholder(name, could_be_name=True) for name in names.tolist()], bool)
-            names = names.mask(is_unknown & ~self.is_term, "")
         if self.parameters.names.max_names > 1 and len(further := self.further_names):
             further = further[~self.is_blank[further["entity"]]]
             further = further.iloc[np.lexsort((further["attribute"] == RELATED_NAME, further["entity"]))]

@@ -47,7 +47,8 @@ def test_rdf_and_a_table_go_to_an_alignment_with_awkward_text_intact(named, awkw
     trained = printed.splitlines()[-1].split()[3]
     assert "30 entity links" in run("writeback", name)
     assert "leave out --own-nodes" in run("writeback", name, "--own-nodes", code=1)
-    assert [line.split()[-3:] for line in run("list").splitlines() if trained in line] == [["joint", "yes", "yes"]]
+    (listed,) = [line.split() for line in run("list").splitlines() if trained in line]
+    assert listed[-4:] == ["joint", "yes", "yes", "no"]
 
     export = "export", name, "--format", "oaei", "--output", (output := tmp_path / "links.rdf")
     run(*export)

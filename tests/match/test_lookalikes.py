@@ -123,10 +123,11 @@ def test_a_model_number_is_no_key_where_variants_share_theirs():
     assert links(train_on(dataset_of(a=ours, b=theirs))) == matches(ours[3:])
 
 
-def test_one_name_that_says_unknown_links_nothing():
+@pytest.mark.parametrize("name", ["Unknown Unknown", "unbekannt"])
+def test_one_name_that_says_unknown_links_nothing(name):
     made = RandomRecords()
     same = made.people("same", 100)
-    unknown = {"id": "unknown", "name": "Unknown Unknown", "town": same[0]["town"]}
+    unknown = {"id": "unknown", "name": name, "town": same[0]["town"]}
     assert links(train_on(dataset_of(a=[*same, unknown], b=[*same, unknown]))) == matches(same)
 
 

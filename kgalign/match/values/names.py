@@ -1,5 +1,6 @@
 """The words of all entities' names, and how often the names repeat."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ from kgalign.match.values.alignment import WordLists
 from kgalign.match.values.differences import Corpus, TextComparison, TextDifference
 from kgalign.match.values.placeholders import are_placeholders
 from kgalign.text.ngrams import digests
+from kgalign.text.placeholders import is_placeholder
 from kgalign.text.word_classes import FILLER_WORDS
 from kgalign.text.words import split_words
 
@@ -33,7 +35,8 @@ class NameWords:
 
     def __init__(self, entities: Entities) -> None:
         census = entities.census
-        self.texts = [split_words(name) for name in entities.names.tolist()]
+        names = entities.names.tolist()
+        self.texts = [split_words(name) for name in names]
         self.lists = WordLists(self.texts, np.ones(len(self.texts), np.int64), census, "names")
         self.owners: Rows = entities.names.index.to_numpy()
         self.graphs = entities.graphs[self.owners]
@@ -52,7 +55,7 @@ class NameWords:
         """Whether the name is a placeholder, by its frequency or by its words."""
         are_common = partial(are_placeholders, spellings, graphs, entities.parameters.values)
         self.is_common[rows] = census.marks("common names", len(rows), keys.take, are_common)
-        self.is_common[rows] |= np.array([FILLER_WORDS.issuperset(self.texts[row]) for row in rows.tolist()], bool)
+        self.is_common[rows] |= np.array([_is_filler(names[row], self.texts[row]) for row in rows.tolist()], bool)
 
         groups = self.graphs * (MAX_COUNTED_WORDS + 1) + lengths.clip(0, MAX_COUNTED_WORDS)
         self.repeat_rates = census.figure("repeated names", partial(self._repeat_rates, groups))[groups]
@@ -86,3 +89,7 @@ class NameWords:
             corpora = (Corpus(f"names in graph {graph}", 1.0 * (self.graphs == graph)) for graph in (left, right))
             self._comparisons[left, right] = TextComparison(self.lists, *corpora)
         return self._comparisons[left, right]
+
+
+def _is_filler(name: str, words: Sequence[str]) -> bool:
+    return FILLER_WORDS.issuperset(words) or is_placeholder(name, could_be_name=True)
