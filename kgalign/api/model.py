@@ -18,7 +18,7 @@ from kgalign.reviews.link_table import cluster_names
 from kgalign.reviews.summaries import weights_summary
 from kgalign.store.run import Run
 
-BATCH_RECORDS = 1000  # This many records are compared at once, which bounds the memory.
+BATCH_RECORDS = 5000  # This many records are compared at once. More would share more candidates, and take more memory.
 NO_MATCH = "nothing is like it"
 
 
