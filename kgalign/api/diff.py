@@ -13,8 +13,7 @@ from kgalign.graphdb.database import connect
 from kgalign.graphdb.server import Server
 from kgalign.io.tables.formats import FORMATS, save_table
 from kgalign.results.diff import compare
-from kgalign.reviews.decisions import evaluate_decisions
-from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.reviews.reviewed_run import reviewed
 from kgalign.store import files
 from kgalign.store.run import Run, load_run
 from kgalign.store.run_lookup import folders_to_compare
@@ -43,7 +42,7 @@ def diff(
     before, after = (load_run(folder, vectors=False, with_attributes=True) for folder in folders)
     is_present = new is None and after.manifest.source.fingerprint == source.fingerprint
     if is_present:
-        before = apply_decisions(before, evaluate_decisions(_made_before(decided, before), before.entities))
+        before = reviewed(before, _made_before(decided, before))
     found = compare(before, after, decided, as_saved=not is_present)
     for table, path in zip((found.links, found.clusters), paths, strict=False):
         save_table(table, path, path.suffix.lower()[1:])

@@ -21,7 +21,7 @@ from kgalign.match.resolver.run_links import RunLinks
 from kgalign.results.diff import Diff, compare
 from kgalign.results.links import predicted_links
 from kgalign.reviews.decisions import evaluate_decisions
-from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.reviews.reviewed_run import reviewed
 from kgalign.reviews.summaries import links_with_evidence, with_evidence
 from kgalign.store.run import Run
 from kgalign.store.run_lookup import find_run, list_runs, present_run
@@ -71,7 +71,7 @@ class Relinked:
 
     def diff(self, earlier_decisions: pd.DataFrame) -> Diff:
         """Return what the update changes, which leaves out what the decisions had changed before it."""
-        return compare(_reviewed(among(self.earlier, self.earlier_rows), earlier_decisions), self.part, self.decisions)
+        return compare(reviewed(among(self.earlier, self.earlier_rows), earlier_decisions), self.part, self.decisions)
 
     def suffices_for(self, written: LastWriteback) -> bool:
         """Return whether the written edges are up to date once those of `part` are replaced."""
@@ -91,7 +91,7 @@ class Relinked:
 
     def _edges_of_part(self, options: Options, entities: Region) -> Tables:
         """Return the "entity_links" and the "clusters" of `part`, by key."""
-        part = _reviewed(self.part, self.decisions)
+        part = reviewed(self.part, self.decisions)
         links = links_with_evidence(part, "entity", predicted_links(part, options.min_confidence)["entity"])
         keys = entities.keys(part.entities)
         return {
@@ -105,16 +105,12 @@ class Relinked:
 
         # A benchmark's runs lack the relations' names, which the evidence shows.
         names = relations.nodes["name"].take(rows_by_id(relations.nodes, self.run.relations))
-        run = _reviewed(replace(self.run, relations=self.run.relations.assign(name=names.to_numpy())), self.decisions)
+        run = reviewed(replace(self.run, relations=self.run.relations.assign(name=names.to_numpy())), self.decisions)
         predictions = with_evidence(run, propose(run, options.facts, options.min_confidence))
         for_own_nodes = evaluate_decisions(self.decisions, entities.nodes) if options.own_nodes else None
         entity_keys = entities.keys(run.entities)
         relation_keys = relations.keys(run.relations)
         return prediction_tables(run, predictions, entity_keys, relation_keys, entities.nodes, for_own_nodes)
-
-
-def _reviewed(run: Run, decisions: pd.DataFrame) -> Run:
-    return apply_decisions(run, evaluate_decisions(decisions, run.entities))
 
 
 def _with_clusters_parted(run: Run, afterwards: pd.DataFrame) -> Run:

@@ -163,6 +163,11 @@ def decode_pairs(codes: Rows) -> tuple[Rows, Rows]:
     return codes >> 32, codes & 0xFFFFFFFF
 
 
+def distinct_pairs(x: Rows, y: Rows) -> tuple[Rows, Rows]:
+    """Return each ordered pair once, sorted."""
+    return decode_pairs(np.unique(pair_codes(x, y)))
+
+
 def unique_pairs(x: Rows, y: Rows) -> tuple[Rows, Rows]:
     """Return each unordered pair once, sorted, with the lower row first."""
     codes = np.sort(unordered_pair_codes(x, y))

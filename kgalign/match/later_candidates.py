@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgalign.data.arrays import NO_ROWS, concatenate_pairs, decode_pairs, pair_codes
+from kgalign.data.arrays import NO_ROWS, concatenate_pairs, distinct_pairs
 from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.match.blocking.saved_index import Views
 from kgalign.match.features.meaning import Meaning, MeaningModel, search_vectors
@@ -68,4 +68,4 @@ class CandidateSearch:
 
 
 def _distinct(parts: list[tuple[Rows, Rows]]) -> tuple[Rows, Rows]:
-    return decode_pairs(np.unique(pair_codes(*concatenate_pairs(parts))))
+    return distinct_pairs(*concatenate_pairs(parts))

@@ -12,7 +12,7 @@ from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.match.resolver.scored_pairs import ScoredPairs
-from kgalign.reviews.decisions import ACCEPT, DecisionState, pairs_between_clusters
+from kgalign.reviews.decisions import ACCEPT, DecisionState, evaluate_decisions, pairs_between_clusters
 from kgalign.reviews.surviving import handed_over, survives
 from kgalign.store.run import Run
 
@@ -31,6 +31,11 @@ def apply_decisions(run: Run, decided: DecisionState) -> Run:
         if "entity_classes" in tensors:
             tensors["entity_classes"] = _without_rejected(tensors["entity_classes"], links)
     return replace(run, entities=decided.applied(run.entities), tensors=tensors)
+
+
+def reviewed(run: Run, decisions: pd.DataFrame) -> Run:
+    """Return the run under a table of decisions, as they hold for the run's own entities."""
+    return apply_decisions(run, evaluate_decisions(decisions, run.entities))
 
 
 def _links_under(trained: RunLinks, decided: DecisionState) -> RunLinks:

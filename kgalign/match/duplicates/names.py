@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgalign.data.arrays import Mask, Reals, decode_pairs, group_sums, pair_codes
+from kgalign.data.arrays import Mask, Reals, distinct_pairs, group_sums
 from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.duplicates import NameLevel
@@ -47,7 +47,7 @@ class NameComparison(Comparison):
         words_of_clusters = member_matrix(clusters) @ names.lists.matrix
         word_holders = np.bincount(words_of_clusters.indices, minlength=len(names.lists.words))
         self._word_holders = census.counts("clusters with a word", names.lists.digests, word_holders)
-        spellings, _ = decode_pairs(np.unique(pair_codes(levels.spellings, clusters)))
+        spellings, _ = distinct_pairs(levels.spellings, clusters)
         name_holders = np.bincount(spellings)[levels.spellings]
         self._name_holders = census.counts("clusters with a name", levels.spelling_digests, name_holders)
         self._namesake_rates = census.figure("namesakes", lambda: self._count_namesakes(entities, candidates))
@@ -58,7 +58,7 @@ class NameComparison(Comparison):
         compared = self._levels.compare(apart.x, apart.y)
         is_counted = ~self.are_loose(compared.level) & ~self._has_placeholder(compared)
         ends = self._clusters[np.r_[compared.left[is_counted], compared.right[is_counted]]]
-        levels, _ = decode_pairs(np.unique(pair_codes(np.tile(compared.level[is_counted], 2), ends)))
+        levels, _ = distinct_pairs(np.tile(compared.level[is_counted], 2), ends)
         share = 1 if entities.has_values else self._parameters.namesake_share
         return np.asarray(share * np.bincount(levels, minlength=len(LEVELS)) / self._cluster_count)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logit
 
-from kgalign.data.arrays import Sparse, concatenate_pairs, decode_pairs, pair_codes, unique_pairs
+from kgalign.data.arrays import Sparse, concatenate_pairs, distinct_pairs, unique_pairs
 from kgalign.data.dataset import Rows
 from kgalign.data.renumbering import Renumbering
 from kgalign.match.attribution import weights_over_nothing
@@ -34,7 +34,7 @@ def answers_across(
     saved = matcher.saved
     if not saved.matcher.evidence or not len(candidates[0]):
         return Answers.joined()
-    asking, others = decode_pairs(np.unique(pair_codes(candidates[0], representatives[candidates[1]])))
+    asking, others = distinct_pairs(candidates[0], representatives[candidates[1]])
     needs_facts = _needs_facts(matcher, records)
     rows = np.arange(len(representatives))
     if not needs_facts:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgalign.data.arrays import Sparse, decode_pairs, expand_ranges, pair_codes, sparse_matrix
+from kgalign.data.arrays import Sparse, distinct_pairs, expand_ranges, sparse_matrix
 from kgalign.data.dataset import Rows
 from kgalign.match.census import Census
 from kgalign.match.duplicates.evidence import GraphEvidence
@@ -31,7 +31,7 @@ def answers_inside(
     saved = matcher.saved.graphs[records.graph].model
     if saved is None or not len(candidates[0]):
         return Answers.joined()
-    asking, clusters = decode_pairs(np.unique(pair_codes(candidates[0], representatives[candidates[1]])))
+    asking, clusters = distinct_pairs(candidates[0], representatives[candidates[1]])
     distinct, sets = np.unique(clusters, return_inverse=True)
     sizes = members.indptr[distinct + 1] - members.indptr[distinct]
     owners, cells = expand_ranges(members.indptr[distinct], sizes.clip(max=MAX_MEMBERS).astype(np.int64))

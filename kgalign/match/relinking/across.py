@@ -10,8 +10,7 @@ from kgalign.data.arrays import (
     Mask,
     Reals,
     concatenate_pairs,
-    decode_pairs,
-    pair_codes,
+    distinct_pairs,
     symmetric_matrix,
 )
 from kgalign.data.clusters import connected_clusters
@@ -114,7 +113,7 @@ def _excerpt(matcher: RunMatcher, is_open: Mask, representatives: Rows) -> tuple
         candidates.append((representatives[asking[positions]], representatives[others]))
         # The nearest in its own graph show which of an entity's values are not unique.
         is_read[np.r_[others, search.inside()[1]]] = True
-    x, y = decode_pairs(np.unique(pair_codes(*concatenate_pairs(candidates))))
+    x, y = distinct_pairs(*concatenate_pairs(candidates))
 
     matches = matcher.saved.matches
     possible = matches.where(matches.unchecked > matcher.settings.matching.blocking.kept_probability)

@@ -5,7 +5,7 @@ from functools import cached_property, partial, wraps
 
 import numpy as np
 
-from kgalign.data.arrays import Mask, Reals, decode_pairs, even_sample, pair_codes
+from kgalign.data.arrays import Mask, Reals, distinct_pairs, even_sample
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import TYPE
 from kgalign.match.census import Figure
@@ -45,7 +45,7 @@ class Column:
         self._clusters = clusters
         self._used = self.values
         if clusters is not None:
-            _, self._used = decode_pairs(np.unique(pair_codes(clusters[self.entities], self.values)))
+            _, self._used = distinct_pairs(clusters[self.entities], self.values)
         uses = np.bincount(self._used, minlength=len(descriptions.values.texts)).astype(np.float32)
         self.uses: Reals = self.census.counts(field.key, descriptions.values.digests, uses)
         """The number of entities that have each of the distinct values of all fields."""
