@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kgalign.data.rules.stated import Rules
     from kgalign.data.settings import Columns, Settings, Split
     from kgalign.graphdb.server import Server
+    from kgalign.web.serving import serve
 
 __all__ = [
     "Columns",
@@ -57,6 +58,7 @@ __all__ = [
     "resolve",
     "review",
     "rules",
+    "serve",
     "train",
     "update",
     "writeback",
@@ -81,6 +83,7 @@ _NAMES_BY_MODULE = {
     "kgalign.data.rules.stated": ("Rules",),
     "kgalign.data.settings": ("Columns", "Settings", "Split"),
     "kgalign.graphdb.server": ("Server",),
+    "kgalign.web.serving": ("serve",),
 }
 
 

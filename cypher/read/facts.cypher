@@ -5,7 +5,7 @@ WITH sum(COUNT { (s)-[:FACT]->() }) / $limit + 1 AS parts
 UNWIND range(0, parts - 1) AS part
 CALL (parts, part) {
   MATCH (s:KgaEntity {dataset: $dataset})-[f:FACT {kgalign: true}]->(o)
-  WHERE $low <= s.key < $high AND (parts = 1 OR (s.key + o.key) % parts = part)
+  WHERE $low <= s.key < $high AND f.origin IS NULL AND (parts = 1 OR (s.key + o.key) % parts = part)
   RETURN collect(s.key) AS subjects, collect(f.relation) AS relations, collect(o.key) AS objects
 }
 RETURN subjects, relations, objects

@@ -12,7 +12,7 @@ CALL (keys) {
 UNWIND range(0, parts - 1) AS part
 CALL (subjects, parts, part) {
   UNWIND subjects AS s
-  MATCH (s)-[f:FACT {kgalign: true}]->(o)
+  MATCH (s)-[f:FACT {kgalign: true}]->(o) WHERE f.origin IS NULL
   WITH f, o, $clusters[toString(o.key)] AS decided WHERE decided IS NOT NULL OR EXISTS { (o)-[:SAME_AS|OVERRULED_SAME_AS]-() }
   WITH f, coalesce(decided, o.ingested_canon, o.canon) AS cluster WHERE cluster % parts = part
   WITH cluster, collect(DISTINCT f.relation) AS relations

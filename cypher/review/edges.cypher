@@ -5,5 +5,5 @@ SET d.suspended = nullIf($suspended[n], '')
 WITH d, n WHERE d.suspended IS NULL
 MATCH (x:KgaEntity {dataset: $dataset, key: $start[n]}), (y:KgaEntity {dataset: $dataset, key: $end[n]})
 CREATE (x)-[:$(CASE d.decision WHEN 'accept' THEN 'SAME_AS' ELSE 'REJECTED_SAME_AS' END) {
-  kgalign: true, origin: 'review', by: d.by, at: d.at
+  kgalign: true, origin: 'review', by: d.by, at: d.at, comment: d.comment
 }]->(y)

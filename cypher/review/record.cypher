@@ -5,6 +5,7 @@ UNWIND range(0, size($pair) - 1) AS n
 MERGE (d:KgaDecision {dataset: $dataset, pair: $pair[n]})
 SET d.graph = $graph[n], d.id = $id[n], d.name = $name[n],
     d.other_graph = $other_graph[n], d.other_id = $other_id[n], d.other_name = $other_name[n],
-    d.decision = $decision[n], d.by = $by[n], d.at = datetime(), d.number = last + n + 1,
+    d.decision = $decision[n], d.by = $by[n], d.comment = nullIf($comment[n], ''), d.at = datetime(),
+    d.number = last + n + 1,
     d.split = nullIf($split[n], ''), d.duplicates = nullIf($duplicates[n], false)
 REMOVE d.lost, d.other_lost, d.traits, d.other_traits

@@ -1,5 +1,5 @@
 // Remove what the last writeback wrote between relations, and nothing that a user made.
-MATCH (r:KgaRelation {dataset: $dataset})-[p:PREDICTED_SAME_AS|PREDICTED_IMPLIES {kgalign: true}]->()
+MATCH (r:KgaRelation {dataset: $dataset})-[p:PREDICTED_SAME_AS|SUPERSEDED_SAME_AS|PREDICTED_IMPLIES {kgalign: true}]->()
 WHERE $low <= r.key < $high
 WITH p LIMIT $limit
 DELETE p

@@ -13,13 +13,15 @@ from kgalign.api.open_run import OpenRun
 from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.progress import log
 from kgalign.data.results import Written
-from kgalign.graphdb import catalogue, decisions, headers
+from kgalign.graphdb import catalogue, decisions, headers, verdicts
 from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.keys import KeyMap
 from kgalign.graphdb.server import Server
 from kgalign.graphdb.writeback import Options, store_predictions
 from kgalign.reviews.decisions import COLUMNS, DecisionState, evaluate_decisions
-from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.reviews.reviewed_run import apply_decisions, apply_verdicts
+from kgalign.reviews.sample import Judgements
+from kgalign.reviews.verdicts import VerdictState, evaluate_verdicts
 from kgalign.store.run import Run
 from kgalign.store.run_lookup import find_run
 
@@ -33,7 +35,13 @@ class OpenDataset(OpenRun):
     """
 
     def __init__(
-        self, name: str, server: Server, run: str | Path | None = None, vectors: bool = True, with_matcher: bool = False
+        self,
+        name: str,
+        server: Server,
+        run: str | Path | None = None,
+        vectors: bool = True,
+        with_matcher: bool = False,
+        with_attributes: bool = False,
     ) -> None:
         """Open the run with this id or in this folder, or the latest. Without `vectors`, it cannot predict facts."""
         self.name = name
@@ -43,7 +51,7 @@ class OpenDataset(OpenRun):
         with connect(server) as database:
             self.header = catalogue.require(database, name)
             self.graphs = self.header.graphs
-            self.trained_run = find_run(self.header.source, run, vectors, with_matcher)
+            self.trained_run = find_run(self.header.source, run, vectors, with_matcher, with_attributes)
             manifest = self.trained_run.manifest
             if manifest.settings.method == "joint" and set(manifest.rules) != set(self.header.column_rules):
                 log.warning(
@@ -53,6 +61,7 @@ class OpenDataset(OpenRun):
                     name,
                 )
             self._decisions = decisions.read(database, name)
+            self._verdicts = verdicts.read(database, name)
             self._relations = self.trained_run.relations
             # A benchmark's runs lack the relations' names, which give its answers away. Users may see them.
             if self.header.benchmark:
@@ -64,8 +73,21 @@ class OpenDataset(OpenRun):
 
     @cached_property
     def run(self) -> Run:
-        """The run as the decisions leave it. `trained_run` is as its training saved it."""
-        return apply_decisions(replace(self.trained_run, relations=self._relations), self.decided)
+        """The run as the decisions and verdicts leave it. `trained_run` is as its training saved it."""
+        return apply_verdicts(apply_decisions(self.named_run, self.decided), self.verdicts)
+
+    @cached_property
+    def named_run(self) -> Run:
+        """The run as its training saved it, but with the names of its relations."""
+        return replace(self.trained_run, relations=self._relations)
+
+    @cached_property
+    def verdicts(self) -> VerdictState:
+        return evaluate_verdicts(self._verdicts, self.trained_run.entities, self._relations)
+
+    @cached_property
+    def judgements(self) -> Judgements:
+        return Judgements.of(self.decided, self._verdicts, self.trained_run.entities)
 
     @contextmanager
     def reader(self) -> Iterator[KeyMap]:
@@ -98,7 +120,7 @@ class OpenDataset(OpenRun):
         dataset = self
         predictions = dataset.predictions(facts, min_confidence)
         with connect_to_write(self.server) as database, database.exclusively(self.name):
-            if not decisions.read(database, self.name)[COLUMNS].equals(self._decisions[COLUMNS]):
+            if self._has_other_decisions(database):
                 log.info("The decisions have changed meanwhile, so the predictions are worked out again")
                 dataset = OpenDataset(self.name, self.server, self._wanted_run, self._vectors)
                 predictions = dataset.predictions(facts, min_confidence)
@@ -112,6 +134,11 @@ class OpenDataset(OpenRun):
             implications=len(predictions.implications),
             own_nodes=own_edges,
         )
+
+    def _has_other_decisions(self, database: Database) -> bool:
+        now = (decisions.read(database, self.name), verdicts.read(database, self.name))
+        before = (self._decisions, self._verdicts)
+        return not all(own[COLUMNS].equals(other[COLUMNS]) for own, other in zip(now, before, strict=True))
 
     def _key_map(self, database: Database) -> KeyMap:
         return KeyMap(database, self.header, self.trained_run.entities, self.trained_run.relations)

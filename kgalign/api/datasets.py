@@ -9,7 +9,7 @@ from kgalign.api.connection import choose_server, connect_to_write
 from kgalign.data.progress import log
 from kgalign.data.source import check_name
 from kgalign.graphdb import catalogue, decisions, explore
-from kgalign.graphdb.database import connect
+from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.merged.header import all_headers
 from kgalign.graphdb.merged.publishing import finish_all
 from kgalign.graphdb.server import Server
@@ -63,10 +63,14 @@ def drop(dataset: str, *, dry_run: bool = False, server: Server | None = None) -
     server = choose_server(server)
     if dry_run:
         with connect(server) as database:
-            return len(decisions.read(database, dataset))
+            return _count_decisions(database, dataset)
     with connect_to_write(server) as database, database.exclusively(dataset):
-        count = len(decisions.read(database, dataset))
+        count = _count_decisions(database, dataset)
         catalogue.drop(database, dataset)
         if dataset in all_headers(database):
             log.warning("The merged graph stays; `kgalign merge %s --remove` deletes it", dataset)
     return count
+
+
+def _count_decisions(database: Database, dataset: str) -> int:
+    return sum(own.size for own in decisions.tally(database, dataset))

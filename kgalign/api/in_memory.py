@@ -12,6 +12,7 @@ from kgalign.data.source import Source
 from kgalign.graphdb.server import Server
 from kgalign.results.merge import Sources
 from kgalign.reviews.decisions import COLUMNS, DecisionState, evaluate_decisions
+from kgalign.reviews.verdicts import VERDICT_COLUMNS, VerdictState, evaluate_verdicts
 from kgalign.store.claim import Claim
 from kgalign.store.resolution import Resolved
 from kgalign.store.run import Manifest, Run
@@ -36,6 +37,11 @@ class RunInMemory(OpenRun):
     @cached_property
     def decided(self) -> DecisionState:
         return evaluate_decisions(empty_table(dict.fromkeys(COLUMNS, "str")), self.run.entities)
+
+    @cached_property
+    def verdicts(self) -> VerdictState:
+        none = empty_table(dict.fromkeys(VERDICT_COLUMNS, "str"))
+        return evaluate_verdicts(none, self.run.entities, self.run.relations)
 
     def attributes(self, rows: Rows) -> pd.DataFrame:
         return self._attributes[np.isin(self._attributes["entity"], rows)].reset_index(drop=True)

@@ -44,6 +44,25 @@ class Model(Shown):
         record's `id`, then `other_graph`, `other_id`, `other_name`, `cluster`, `confidence`, `match` and `evidence`.
         A record with no candidate has one row, with no `other_id` and the confidence 0.
         """
+        read, found = self._answers(records, graph, top, encoding)
+        return self._table(read, found)
+
+    def candidates(self, records: list[dict[str, Any]], graph: str | None, top: int) -> list[list[dict[str, Any]]]:
+        """Return what `match` does as a list for each record, in their order, which is empty if nothing is like it.
+
+        A candidate has `graph`, `id`, `name`, `cluster`, `confidence`, `match` and `evidence`.
+        """
+        listed: list[list[dict[str, Any]]] = [[] for _ in records]
+        read, found = self._answers(records, graph, top, "utf-8")
+        table = self._table(read, found).drop(columns="id").dropna(subset="other_id")
+        table = table.rename(columns=lambda name: name.removeprefix("other_")).astype(object)
+        for record, row in zip(
+            np.sort(found.records), table.where(table.notna(), None).to_dict("records"), strict=True
+        ):
+            listed[read.lines[record] - 1].append(row)
+        return listed
+
+    def _answers(self, records: Any, graph: str | None, top: int, encoding: str) -> tuple[lookups.Records, Answers]:
         if type(top) is not int or top < 1:
             raise KgalignError("top must be a whole number, 1 or more")
         graph = self._graph(graph)
@@ -53,7 +72,7 @@ class Model(Shown):
             with self._lock:
                 found = self._lookup.answers(self._batch(read, graph, start), top)
             parts.append(found._replace(records=found.records + start))
-        return self._table(read, Answers.joined(*parts))
+        return read, Answers.joined(*parts)
 
     def overview(self) -> Overview:
         figures = {"run": self.run_id, "graphs": ", ".join(self.graphs), "entities": len(self._run.entities)}
@@ -114,5 +133,5 @@ def _of_batch(table: pd.DataFrame, start: int) -> pd.DataFrame:
 
 
 def _evidence(weights: dict[str, float], reason: str) -> str:
-    summary = weights_summary(list(weights), list(weights.values()))
+    summary = weights_summary(weights)
     return f"{summary}; {reason}" if reason else summary

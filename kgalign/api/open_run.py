@@ -18,6 +18,8 @@ from kgalign.reviews.explain_links import explain_entity_link, explain_relation_
 from kgalign.reviews.link_table import link_rows, named_links
 from kgalign.reviews.run_index import RunIndex
 from kgalign.reviews.summaries import links_with_evidence, with_evidence
+from kgalign.reviews.verdicts import VerdictState
+from kgalign.reviews.wording import decision_in_words
 from kgalign.store.run import Run
 
 
@@ -35,6 +37,10 @@ class OpenRun(ABC):
     @property
     @abstractmethod
     def decided(self) -> DecisionState: ...
+
+    @property
+    @abstractmethod
+    def verdicts(self) -> VerdictState: ...
 
     @abstractmethod
     def attributes(self, rows: Rows) -> pd.DataFrame:
@@ -54,7 +60,9 @@ class OpenRun(ABC):
         _check_confidence(min_confidence)
         predicted = links_with_evidence(self.run, kind, predicted_links(self.run, min_confidence)[kind])
         if kind == "relation":
-            return named_links(self.run.relations, link_rows(self.run.relations, predicted), graphs)
+            return named_links(
+                self.run.relations, link_rows(self.run.relations, predicted, self.verdicts.relation_links), graphs
+            )
         return named_links(self.run.entities, link_rows(self.run.entities, predicted, self.decided), graphs)
 
     def exported_links(
@@ -97,7 +105,8 @@ class OpenRun(ABC):
             return [self._explain_fact(named)]
         index = self.index
         if not lookup.find_rows(self.run.entities, named[0]) and lookup.find_rows(self.run.relations, named[0]):
-            return [explain_relation_link(index, x, y) for x, y in lookup.links_to_explain(index, "relation", named)]
+            links = lookup.links_to_explain(index, "relation", named)
+            return [explain_relation_link(index, self.verdicts.relation_links, x, y) for x, y in links]
         links = lookup.links_to_explain(index, "entity", named)
         attributes = self.attributes(np.array(links))
         return [explain_entity_link(index, self.decided, attributes, x, y) for x, y in links]
@@ -107,7 +116,9 @@ class OpenRun(ABC):
         # A new fact is written once, between the representatives of its two ends.
         written_s, written_o = self.index.run_links["entity"].representatives[[s, o]].tolist()
         written = self.written_confidences(written_s, r, written_o)
-        return explain_fact(self.index, s, r, o, is_written=bool(written), confidence=written[0] if written else None)
+        facts = self.verdicts.facts
+        said = facts[(facts["suspended"] == "") & (facts[["x", "r", "y"]] == [s, r, o]).all(axis=1)]
+        return explain_fact(self.index, (s, r, o), written, decision_in_words(said.iloc[0]) if len(said) else "")
 
 
 def check_named(named: Sequence[str]) -> None:

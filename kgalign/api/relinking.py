@@ -21,8 +21,9 @@ from kgalign.match.resolver.run_links import RunLinks
 from kgalign.results.diff import Diff, compare
 from kgalign.results.links import predicted_links
 from kgalign.reviews.decisions import evaluate_decisions
-from kgalign.reviews.reviewed_run import reviewed
+from kgalign.reviews.reviewed_run import apply_verdicts, reviewed
 from kgalign.reviews.summaries import links_with_evidence, with_evidence
+from kgalign.reviews.verdicts import evaluate_verdicts
 from kgalign.store.run import Run
 from kgalign.store.run_lookup import find_run, list_runs, present_run
 from kgalign.store.run_rows import among
@@ -83,11 +84,11 @@ class Relinked:
             has_relations or has_doubtful_links or options.own_nodes
         )
 
-    def edges(self, written: LastWriteback, entities: Region, relations: Region) -> Tables:
+    def edges(self, written: LastWriteback, entities: Region, relations: Region, verdicts: pd.DataFrame) -> Tables:
         """Return the tables that bring the `written` edges up to date."""
         if self.suffices_for(written):
             return self._edges_of_part(written.options, entities)
-        return self._all_edges(written.options, entities, relations)
+        return self._all_edges(written.options, entities, relations, verdicts)
 
     def _edges_of_part(self, options: Options, entities: Region) -> Tables:
         """Return the "entity_links" and the "clusters" of `part`, by key."""
@@ -99,13 +100,14 @@ class Relinked:
             "clusters": cluster_table(part.entities, keys, links),
         }
 
-    def _all_edges(self, options: Options, entities: Region, relations: Region) -> Tables:
+    def _all_edges(self, options: Options, entities: Region, relations: Region, verdicts: pd.DataFrame) -> Tables:
         """Return the tables of a whole writeback."""
         from kgalign.results.predictions import propose
 
         # A benchmark's runs lack the relations' names, which the evidence shows.
         names = relations.nodes["name"].take(rows_by_id(relations.nodes, self.run.relations))
         run = reviewed(replace(self.run, relations=self.run.relations.assign(name=names.to_numpy())), self.decisions)
+        run = apply_verdicts(run, evaluate_verdicts(verdicts, run.entities, run.relations))
         predictions = with_evidence(run, propose(run, options.facts, options.min_confidence))
         for_own_nodes = evaluate_decisions(self.decisions, entities.nodes) if options.own_nodes else None
         entity_keys = entities.keys(run.entities)

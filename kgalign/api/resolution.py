@@ -20,6 +20,7 @@ from kgalign.data.results import Explanation, Figures, Written, readings_table
 from kgalign.data.source import check_name
 from kgalign.graphdb.server import Server
 from kgalign.io.tables.frames import Frame
+from kgalign.results.learned import compared_fields
 from kgalign.results.links import predicted_links
 from kgalign.results.merge import Choices, Merged, merge_graphs
 from kgalign.reviews.link_table import PREDICTED, cluster_names
@@ -115,12 +116,7 @@ class Resolution(Shown):
     @property
     def fields(self) -> pd.DataFrame:
         """The fields that correspond, across graphs and inside one, with their weights as log-odds."""
-        learned = self.learned
-        rows = learned.get("fields", [])
-        for found in learned.get("duplicates", []):
-            graphs = {"graph": found["graph"], "other_graph": found["graph"]}
-            rows += [own | graphs | {"other_field": own["field"]} for own in found["fields"]]
-        return pd.DataFrame(rows, columns=FIELD_COLUMNS)
+        return pd.DataFrame(compared_fields(self.learned), columns=FIELD_COLUMNS)
 
     @checking_types
     def save(self, folder: AnyPath) -> None:

@@ -9,7 +9,6 @@ from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
 from kgalign.api.open_run import pair_error
-from kgalign.data.dataset import rows_by_id
 from kgalign.data.errors import KgalignError
 from kgalign.data.results import Written
 from kgalign.data.vocabulary import CLASS_TYPES, PROPERTY_TYPES, TYPE
@@ -18,7 +17,10 @@ from kgalign.io.links.formats.oaei import save_alignment
 from kgalign.io.links.formats.rdf import save_turtle
 from kgalign.io.links.formats.sssom import save_sssom
 from kgalign.io.tables.formats import save_table
+from kgalign.results.links import predicted_links
+from kgalign.reviews.decisions import end_rows
 from kgalign.reviews.link_table import PREDICTED
+from kgalign.reviews.run_index import scored_pairs
 from kgalign.store import files
 
 TABLE_FORMATS = ("tsv", "parquet")
@@ -99,8 +101,7 @@ def _kinds_of_links(opened: OpenDataset, links: pd.DataFrame) -> pd.Series:
     kinds = pd.Series("entity", links.index, "str")
     if certain.empty:
         return kinds
-    other_ends = certain[["other_graph", "other_id"]].set_axis(["graph", "id"], axis=1)
-    rows = [rows_by_id(opened.run.entities, ends) for ends in (certain, other_ends)]
+    rows = end_rows(opened.run.entities, certain)
     with opened.reader() as reader:
         values = reader.attributes(np.concatenate(rows))
     types = values[values["attribute"] == TYPE]
@@ -113,12 +114,15 @@ def _kinds_of_links(opened: OpenDataset, links: pd.DataFrame) -> pd.Series:
 def report(dataset: str, output: AnyPath, *, run: AnyPath | None = None, server: Server | None = None) -> None:
     """Write what a run found to a new HTML file, which needs no other file."""
     from kgalign.results.report import render_report
+    from kgalign.results.report.trust import Reviews
 
     files.require_new_file(Path(output))
     opened = OpenDataset(dataset, choose_server(server), run)
     held_out = opened.held_out()
     predictions = opened.predictions(facts=None, min_confidence=None)
-    page = render_report(dataset, opened.run, opened.decided, predictions, held_out, opened.header.graphs)
+    trained_links = scored_pairs(predicted_links(opened.trained_run)["entity"])
+    reviews = Reviews(opened.trained_run, trained_links, opened.decided.decisions, opened.judgements, opened.verdicts)
+    page = render_report(dataset, opened.run, opened.decided, predictions, held_out, opened.header.graphs, reviews)
     with files.atomically(Path(output)) as draft:
         draft.write_text(page, "utf-8")
 

@@ -6,6 +6,8 @@ An entity is named by its id or its name, with GRAPH: before either where that i
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -15,26 +17,31 @@ import pandas as pd
 from kgalign.api.arguments import AnyPath
 from kgalign.api.connection import choose_server
 from kgalign.api.dataset import OpenDataset
+from kgalign.api.decision_store import DecisionStore, read_nodes
 from kgalign.api.open_run import check_named
 from kgalign.data.dataset import rows_by_id
 from kgalign.data.errors import InputError, KgalignError
 from kgalign.data.progress import log
 from kgalign.data.results import Explanation
-from kgalign.graphdb import catalogue, reading
+from kgalign.graphdb import catalogue
 from kgalign.graphdb import decisions as stored_decisions
+from kgalign.graphdb import verdicts as stored_verdicts
 from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.server import Server
 from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.links import predicted_links
 from kgalign.reviews import lookup
-from kgalign.reviews.cases import describe_cases, rank_cases
-from kgalign.reviews.decisions import ACCEPT, COLUMNS, ENDS, REJECT, DecisionState, evaluate_decisions, pair_table
+from kgalign.reviews.case_table import CaseTable, describe_cases
+from kgalign.reviews.cases import rank_cases
+from kgalign.reviews.decisions import ACCEPT, COLUMNS, ENDS, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.run_index import scored_pairs, title
+from kgalign.reviews.sample import Outcome
 from kgalign.reviews.splitting import SPLIT, split_rejections
+from kgalign.reviews.verdicts import ENTITY, FACT, RELATION, UNSURE, VERDICT_COLUMNS, Case, evaluate_verdicts
 from kgalign.store import files
 from kgalign.store.run_lookup import list_runs
 
-Decision = Literal["accept", "reject"]
+Decision = Literal["accept", "reject", "unsure"]
 DEFAULT_CASES = 300
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv", ".txt")
 
@@ -59,31 +66,49 @@ class Review:
         self._database = database
         self._by = by
         self._header = catalogue.require(database, dataset)
-        self._entities = reading.entities(database, self._header)
+        self._nodes = read_nodes(database, self._header)
+        self._entities = self._nodes.entities.table
+        self._relations = self._nodes.relations.table
 
     def cases(self, limit: int = DEFAULT_CASES, run: AnyPath | None = None) -> pd.DataFrame:
-        """Return undecided links, the most informative first."""
-        if limit < 1:
-            raise KgalignError("limit must be 1 or more")
-        opened = OpenDataset(self._header.name, self.server, run, vectors=False)
-        cases = rank_cases(opened.index).head(limit)
-        return describe_cases(opened.index, cases, opened.attributes(cases[["x", "y"]].to_numpy()))
+        """Return undecided links, the most informative first. Those that someone is unsure of come last."""
+        return self._case_table(limit, run).with_lines()
 
     def decisions(self) -> pd.DataFrame:
-        """Return all decisions, the oldest first.
+        """Return all acceptances and rejections of links between entities, the oldest first.
 
         `suspended` says why one does not count, and is empty if it does. `split` says whether a split made it.
         """
         decisions = self._decided().decisions
-        return decisions[[*COLUMNS, "suspended"]].assign(split=decisions["split"] != "")
+        return decisions[[*COLUMNS, "suspended"]].assign(split=decisions["split"] != "", comment=decisions["comment"])
 
-    def decide(self, entity: str, other: str, decision: Decision) -> str:
-        """Accept or reject a link, and return it as text, with its entities' names and ids."""
-        if decision not in (ACCEPT, REJECT):
-            raise KgalignError(f"the decision is {decision!r}, expected {ACCEPT} or {REJECT}")
-        pair = self._pair(entity, other)
-        self._record(pair.assign(decision=decision, split=""))
+    def verdicts(self) -> pd.DataFrame:
+        """Return all else that reviewers have said, the oldest first: of facts, of relations, or that they are unsure.
+
+        `kind` is "fact", "relation" or "entity". A fact has the id of its `relation` too.
+        """
+        stored = stored_verdicts.read(self._database, self._header.name)
+        state = evaluate_verdicts(stored, self._entities, self._relations)
+        return stored[VERDICT_COLUMNS].assign(suspended=state.suspended.reindex(stored.index, fill_value=""))
+
+    def decide(self, entity: str, other: str, decision: Decision, comment: str = "") -> str:
+        """Accept or reject a link, or be "unsure" of it. Return it as text, with its ends' names and ids.
+
+        If no entity has the first name, two relations are meant.
+        """
+        case = self._link(entity, other)
+        self._store.decide(case, decision, comment)
+        pair = self._store.named([case])
         return " = ".join(title(*pair.loc[0, columns]) for columns in ENDS.values())
+
+    def decide_fact(self, subject: str, relation: str, other: str, decision: Decision, comment: str = "") -> None:
+        """Accept a fact, which then counts as stated, or reject it, so that it is never proposed."""
+        self._store.decide(self._fact(subject, relation, other), decision, comment)
+
+    def forget_fact(self, subject: str, relation: str, other: str) -> None:
+        """Take the decision about a fact back."""
+        if not self._store.forget_verdicts(self._fact(subject, relation, other)):
+            raise KgalignError("there is no decision about this fact")
 
     def split(self, entity: str, run: AnyPath | None = None) -> int:
         """Take one entity out of its cluster for good, and return the number of members that stay together.
@@ -94,7 +119,7 @@ class Review:
         rejections = self._split_rejections(self._entities.take([row]), run)
         if rejections.empty:
             raise KgalignError(f"{title(*self._entities.loc[row, ENDS['x']])} has no link, so it is in no cluster")
-        self._record(rejections)
+        self._store.record_links(rejections.assign(comment=""))
         return len(rejections)
 
     def rejoin(self, entity: str) -> None:
@@ -103,7 +128,7 @@ class Review:
         listed = table[table["graph"] + ":" + table["id"] == entity]
         named = listed.iloc[0] if len(listed) else self._entities.loc[lookup.one_row(self._entities, entity)]
         if not stored_decisions.forget_splits(
-            self._database, self._header, self._entities, named["graph"], named["id"]
+            self._database, self._header, self._nodes.entities, named["graph"], named["id"]
         ):
             raise KgalignError(f"{entity!r} has not been split off")
 
@@ -113,8 +138,12 @@ class Review:
         first = table["graph"] + ":" + table["id"]
         second = table["other_graph"] + ":" + table["other_id"]
         listed = table[((first == entity) & (second == other)) | ((first == other) & (second == entity))]
-        pair = listed if len(listed) else self._pair(entity, other)
-        if not stored_decisions.forget(self._database, self._header, self._entities, pair):
+        case = None if len(listed) else self._link(entity, other)
+        if case is None or case.kind == ENTITY:
+            pair = listed if case is None else self._store.named([case])
+            if stored_decisions.forget(self._database, self._header, self._nodes.entities, pair):
+                return
+        if case is None or not self._store.forget_verdicts(case):
             raise KgalignError(f"there is no decision about {entity!r} and {other!r}")
 
     def save(self, output: AnyPath, limit: int = DEFAULT_CASES, run: AnyPath | None = None) -> int:
@@ -125,34 +154,48 @@ class Review:
         files.require_new_file(path)
         if path.suffix.lower() not in SHEET_SUFFIXES:
             raise KgalignError(f"{path}: end the file's name in .xlsx, .csv or .tsv")
-        cases = self.cases(limit, run)
-        save_cases(cases, path, self._data_version)
-        return len(cases)
+        cases = self._case_table(limit, run)
+        save_cases(cases, path, self._header.data_mark)
+        return len(cases.pairs)
 
-    def apply(self, file: AnyPath, encoding: str = "utf-8", run: AnyPath | None = None) -> dict[str, int]:
-        """Store all of a sheet's decisions, or none. Return how many rows `accept`, `reject` and `split`.
+    def apply(
+        self, file: AnyPath, encoding: str = "utf-8", run: AnyPath | None = None, overwrite: bool = True
+    ) -> dict[str, int]:
+        """Store all of a sheet's decisions, or none. Return how many rows `accept`, `reject`, `split` and are `unsure`.
 
         `new` is the number of decisions that were not there yet. A split makes one for each member of its cluster.
+        Without `overwrite`, a row that contradicts the stored decision on its own pair is an error.
         """
         from kgalign.io.review_sheet import read_decisions
 
-        table = read_decisions(Path(file), self._entities, self._data_version, encoding)
-        is_split = table["decision"] == SPLIT
-        decisions = table[~is_split].assign(split="")
-        leaving = self._not_split_yet(table[is_split])
+        table = read_decisions(Path(file), self._entities, self._header.data_mark, encoding)
+        decisions = table[table["decision"].isin([ACCEPT, REJECT])].assign(split="")
+        leaving = self._not_split_yet(table[table["decision"] == SPLIT])
         if len(leaving):
-            decisions = pd.concat([decisions, self._split_rejections(leaving, run)])
+            rejections = self._split_rejections(leaving, run)
+            decisions = pd.concat([decisions, rejections.assign(comment=leaving["comment"][rejections.index].array)])
         try:
-            new = self._record(decisions)
+            new = len(replace(self._store, overwrites=overwrite).record_links(decisions))
         except stored_decisions.Contradiction as error:
             raise InputError(Path(file), error.label, str(error)) from None
-        counts = {decision: int((table["decision"] == decision).sum()) for decision in (ACCEPT, REJECT, SPLIT)}
+        unsure = table[table["decision"] == UNSURE]
+        if len(unsure):
+            new += len(self._store.record_verdicts(unsure.assign(kind=ENTITY, relation="")))
+        counts = {own: int((table["decision"] == own).sum()) for own in (ACCEPT, REJECT, SPLIT, UNSURE)}
         return counts | {"new": new}
 
-    @property
-    def _data_version(self) -> str:
-        """A short name for this version of the data, which no spreadsheet takes for a number."""
-        return f"data-{self._header.fingerprint[:10]}"
+    @cached_property
+    def _store(self) -> DecisionStore:
+        return DecisionStore(self._database, self._header, self._nodes, self._by or getpass.getuser())
+
+    def _case_table(self, limit: int, run: AnyPath | None) -> CaseTable:
+        if limit < 1:
+            raise KgalignError("limit must be 1 or more")
+        opened = OpenDataset(self._header.name, self.server, run, vectors=False)
+        cases = rank_cases(opened.index)
+        is_unsure = opened.judgements.outcomes(cases["x"].to_numpy(), cases["y"].to_numpy()) == Outcome.UNSURE
+        cases = cases.take(np.argsort(is_unsure, kind="stable")[:limit])
+        return describe_cases(opened.index, cases, opened.attributes(cases[["x", "y"]].to_numpy()))
 
     def _decided(self) -> DecisionState:
         return evaluate_decisions(stored_decisions.read(self._database, self._header.name), self._entities)
@@ -180,13 +223,14 @@ class Review:
             predicted = ScoredPairs.joined()
         return split_rejections(entities, predicted, pd.Series(rows_by_id(entities, leaving), leaving.index))
 
-    def _pair(self, entity: str, other: str) -> pd.DataFrame:
-        x, y = lookup.link_ends(self._entities, entity, other)
-        return pair_table(self._entities, np.array([x]), np.array([y]))
+    def _link(self, first: str, second: str) -> Case:
+        is_of_relations = not lookup.find_rows(self._entities, first) and lookup.find_rows(self._relations, first)
+        kind, table = (RELATION, self._relations) if is_of_relations else (ENTITY, self._entities)
+        return Case.of(kind, table, *lookup.link_ends(table, first, second, kind))
 
-    def _record(self, table: pd.DataFrame) -> int:
-        signed = table.assign(by=self._by or getpass.getuser())
-        return stored_decisions.record(self._database, self._header, self._entities, signed)
+    def _fact(self, *texts: str) -> Case:
+        s, r, o = lookup.fact_rows(self._entities, self._relations, texts)
+        return Case.of(FACT, self._entities, s, o, self._relations["id"].iat[r])
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from kgalign.data.merged import Published
 from kgalign.data.results import Written
 from kgalign.data.settings import Columns
 from kgalign.data.source import check_name
-from kgalign.graphdb import catalogue, decisions, following
+from kgalign.graphdb import catalogue, decisions, following, verdicts
 from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.headers import Header
 from kgalign.graphdb.server import Server
@@ -128,7 +128,8 @@ def _apply(database: Database, header: Header, changes: Changes, dry_run: bool) 
 def _store(database: Database, planned: Plan, relinked: Relinked, written: LastWriteback | None) -> Written | None:
     """Save the run and commit the update, with the predicted edges if any have been `written` before."""
     manifest = relinked.run.manifest
-    edges = relinked.edges(written, planned.entities, planned.relations) if written else {}
+    said = verdicts.read(database, manifest.source.name)
+    edges = relinked.edges(written, planned.entities, planned.relations, said) if written else {}
     properties = run_properties(manifest, written.options) if written else None
     # The run names data that the dataset does not hold yet. The mark says so to a reader that cannot ask Neo4j.
     pending_mark(runs_folder(manifest.source) / manifest.id).touch()

@@ -45,6 +45,7 @@ def demo(text_model: str | None, use_neo4j_uri: bool) -> None:
         f"\n  MATCH path = (:KgaEntity {{dataset: '{DATASET}', name: 'Switzerland'}})-[:FACT|PREDICTED_FACT]->()"
     )
     click.echo("    -[:SAME_AS|PREDICTED_SAME_AS]-() RETURN path")
+    click.echo(f"\nTo review, check, explore and merge all this in your browser, run:\n\n  kgalign serve {DATASET}")
 
 
 def _print_sample(title: str, predictions: "pd.DataFrame") -> None:

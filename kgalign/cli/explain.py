@@ -44,6 +44,8 @@ def explain(dataset: str, named: tuple[str, ...], run: str | None, show_all: boo
 def _print_explanation(explanation: "Explanation", show_all: bool) -> None:
     click.secho(printing.cell(explanation.claim), bold=True)
     click.echo(printing.cell(explanation.verdict))
+    for reason in explanation.reasons:
+        click.echo(f"  {printing.cell(reason)}")
     for title, table in explanation.sections.items():
         # The table of weights is never cut, as its last rows are the evidence against.
         shown = table if show_all or "evidence" in table else table.head(DEFAULT_ROWS)

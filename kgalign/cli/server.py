@@ -3,11 +3,10 @@
 import json
 import webbrowser
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlencode, urlsplit
 
 import click
 
-from kgalign.graphdb.server import Server, named_server
+from kgalign.graphdb.server import named_server
 from kgalign.store.files import shipped
 
 if TYPE_CHECKING:
@@ -59,25 +58,19 @@ def status() -> None:
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def browse(dataset: str | None, no_open: bool) -> None:
     """Open Neo4j Browser, and say how to log in and load the style."""
+    from kgalign.graphdb.browser import browser_address
     from kgalign.graphdb.local import LocalServer
 
     server = named_server()
     if server:
-        page = _usual_browser_page(server)
         password_place = "NEO4J_PASSWORD"
         click.echo("This address assumes Neo4j's usual port. Any Browser can connect to your server.", err=True)
     else:
         running = LocalServer().start()
         server = running.server
-        page = running.browser
         password_place = str(running.password_file)
     parameters = f"{{dataset: {json.dumps(dataset or 'DATASET', ensure_ascii=False)}}}"
-    fields = {"dbms": server.uri.replace("://", f"://{quote(server.username)}@", 1)}
-    if server.database:
-        fields["db"] = server.database
-    if dataset:
-        fields |= {"cmd": "params", "arg": parameters}
-    address = f"{page}?{urlencode(fields, quote_via=quote)}"
+    address = browser_address(server, **({"cmd": "params", "arg": parameters} if dataset else {}))
 
     statements = shipped("cypher")
     click.echo(f"Browser: {address}")
@@ -86,10 +79,3 @@ def browse(dataset: str | None, no_open: bool) -> None:
     click.echo(f"3. Run  :params {parameters}  and then any file of {statements / 'explore'}")
     if not no_open:
         webbrowser.open(address)
-
-
-def _usual_browser_page(server: Server) -> str:
-    """Return where a server has its Browser if it uses Neo4j's default ports."""
-    parts = urlsplit(server.uri)
-    host = parts.netloc.removesuffix(f":{parts.port}")
-    return f"https://{host}:7473/browser/" if "+s" in parts.scheme else f"http://{host}:7474/browser/"

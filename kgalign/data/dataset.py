@@ -185,6 +185,10 @@ class TrainingGraph:
     """For each graph, the columns that its ids, names and types came from."""
     earlier_duplicates: Rows = field(default_factory=lambda: no_rows(2))
     """The sure links inside graphs of an earlier run on this data. The search starts there, and decides each anew."""
+    rejected_relations: Rows = field(default_factory=lambda: no_rows(2))
+    """The pairs of relations that must not be linked, each with its lower row first."""
+    accepted_facts: Rows = field(default_factory=lambda: no_rows(3))
+    """Those of the facts that only a reviewer states. A run does not keep them, as they may be taken back."""
 
     def without_ignored(self) -> "TrainingGraph":
         """Return the graph without the names and values that its rules ignore."""

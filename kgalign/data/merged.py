@@ -22,7 +22,7 @@ EVIDENCE = "kga_evidence"
 # These parallel lists have an item for every value that a source gives, by its column in the table of provenance.
 PROVENANCE = {"property": "kga_keys", "value": "kga_values", "source": "kga_rows", "chosen": "kga_chosen"}
 
-OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Journal|Merged?|Retired|Graph\d)")
+OWN_LABELS = re.compile(r"Kga(Dataset|Entity|Relation|Run|Lock|Decision|Verdict|Journal|Merged?|Retired|Graph\d)")
 HISTORY = ["id", "since", "sources", "former_sources"]
 
 

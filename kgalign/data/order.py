@@ -32,6 +32,8 @@ def in_content_order(graph: TrainingGraph) -> TrainingGraph:
         relations=relations,
         facts=facts[np.lexsort(facts.T[::-1])],
         rejected=np.unique(np.sort(entity_row[graph.rejected]), axis=0),
+        rejected_relations=np.unique(np.sort(relation_row[graph.rejected_relations]), axis=0),
+        accepted_facts=merged_facts(graph.accepted_facts, entity_row, relation_row),
         earlier_duplicates=np.unique(np.sort(entity_row[graph.earlier_duplicates]), axis=0),
         attributes=attributes.sort_values(["entity", "attribute", "value"], ignore_index=True),
         overlaps=overlaps.sort_values(["left", "right"], ignore_index=True),

@@ -9,9 +9,11 @@ import pandas as pd
 
 from kgalign.data.dataset import Dataset, Rows
 from kgalign.data.notebook import Overview, Shown
+from kgalign.data.rules.headings import Headings
 from kgalign.data.vocabulary import TYPE, captions, ending, is_blank
 
 Figures = dict[str, Any]
+MAX_EXAMPLES = 4
 MAX_COMMONEST = 8  # An ingest's summary lists this many relations, attributes and types of each graph.
 
 
@@ -47,6 +49,10 @@ class Ingested(Shown):
     """How many rows of links files do not count as known links, for each reason."""
     mostly_nameless: dict[str, int]
     """For each graph in which most entities have no name, the number of those."""
+    headings: dict[str, Headings]
+    """For each graph of tables, their columns, and which of those gave the ids, names and types."""
+    examples: pd.DataFrame
+    """The `graph`, `id`, `name` and `values` of a few entities of each graph. The values are a dict by attribute."""
 
     @classmethod
     def of(
@@ -70,6 +76,8 @@ class Ingested(Shown):
             readings=readings,
             links_left_out=links_left_out,
             mostly_nameless=_mostly_nameless(dataset.entities),
+            headings=dataset.headings,
+            examples=_examples(dataset),
         )
 
     def overview(self) -> Overview:
@@ -124,6 +132,15 @@ def _top_counts(texts: pd.Series) -> dict[str, int]:
     """Return the commonest texts with their counts. An IRI is shortened to its last part."""
     top = texts.value_counts().head(MAX_COMMONEST)
     return dict(top.groupby(ending(top.index.to_series()), sort=False).sum().to_dict())
+
+
+def _examples(dataset: Dataset) -> pd.DataFrame:
+    entities = dataset.entities[~is_blank(dataset.entities["id"])].groupby("graph").head(MAX_EXAMPLES)
+    values = dataset.attributes[dataset.attributes["entity"].isin(entities.index)]
+    by_entity: dict[int, dict[str, list[str]]] = {row: {} for row in entities.index}
+    for row, attribute, value in values[["entity", "attribute", "value"]].itertuples(index=False):
+        by_entity[row].setdefault(attribute, []).append(value)
+    return entities.assign(values=list(by_entity.values())).reset_index(drop=True)
 
 
 def _mostly_nameless(entities: pd.DataFrame) -> dict[str, int]:
@@ -183,16 +200,21 @@ class Explanation(Shown):
     confidence: float | None
     sections: dict[str, pd.DataFrame]
     """Tables of evidence under their headings. None of them is empty."""
+    reasons: tuple[str, ...] = ()
+    """The evidence that counts most, in plain sentences."""
 
     @classmethod
-    def of(cls, claim: str, verdict: str, confidence: float | None, sections: dict[str, pd.DataFrame]) -> Self:
+    def of(
+        cls, claim: str, verdict: str, confidence: float | None, sections: dict[str, pd.DataFrame], reasons: list[str]
+    ) -> Self:
         """Build an explanation from those of the sections that have any rows."""
         filled = {title: table.reset_index(drop=True) for title, table in sections.items() if len(table)}
-        return cls(claim, verdict, confidence, filled)
+        return cls(claim, verdict, confidence, filled, tuple(reasons))
 
     def overview(self) -> Overview:
         confidence = {} if self.confidence is None else {"confidence": self.confidence}
-        return Overview(self.claim, {"verdict": self.verdict, **confidence}, self.sections)
+        reasons = {"In plain words": pd.DataFrame({"reason": self.reasons})} if self.reasons else {}
+        return Overview(self.claim, {"verdict": self.verdict, **confidence}, reasons | self.sections)
 
 
 @dataclass(frozen=True)

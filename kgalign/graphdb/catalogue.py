@@ -94,7 +94,7 @@ def _delete_unused(database: Database, name: str) -> None:
             delete_runs(header.source)
         writer.exhaust_over_keys("drop/relation_edges", header.relation_key_limit, dataset=dataset)
         writer.exhaust_over_keys("drop/edges", header.key_limit, dataset=dataset)
-        for nodes in ("entities", "relations", "decisions"):
+        for nodes in ("entities", "relations", "decisions", "verdicts"):
             writer.exhaust(f"drop/{nodes}", dataset=dataset)
         writer.write("drop/header", dataset=dataset)
 

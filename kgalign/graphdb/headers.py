@@ -66,6 +66,11 @@ class Header(BaseModel):
         return Source(name=self.name, uid=self.uid, fingerprint=self.fingerprint)
 
     @property
+    def data_mark(self) -> str:
+        """A short name for this version of the data, which no spreadsheet takes for a number."""
+        return f"data-{self.fingerprint[:10]}"
+
+    @property
     def labels(self) -> dict[str, str]:
         """The label of each graph's entities, for Browser's style."""
         return {graph: COLOURS[number % len(COLOURS)] for number, graph in enumerate(self.graphs)}

@@ -8,6 +8,7 @@ the one that they began on.
 """
 
 import json
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -25,21 +26,24 @@ from kgalign.data.dataset import (
     unreviewed_clusters,
 )
 from kgalign.data.errors import KgalignError
+from kgalign.data.node_index import Key
 from kgalign.data.progress import log
-from kgalign.graphdb import decisions
+from kgalign.graphdb import decisions, verdicts
 from kgalign.graphdb.batching import Records, read_over_keys
 from kgalign.graphdb.database import Database, Reader
 from kgalign.graphdb.headers import Header, require_unchanged
+from kgalign.graphdb.id_search import key_spans
 from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.traits import Contents
+from kgalign.reviews.verdicts import evaluate_verdicts, for_training, has_effect
 
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str", "canon": "int64"}
 ATTRIBUTES = {"entity": "int64", "attribute": "str", "value": "str"}
 
 
 def training_graph(database: Database, header: Header) -> TrainingGraph:
-    """Return all that a method may see of a dataset, with its decisions applied."""
+    """Return all that a method may see of a dataset, with its decisions and verdicts applied."""
     stored = contents(database, header)
     sizes = (len(stored.entities), len(stored.relations), len(stored.facts))
     if sizes != (header.entities, header.relations, header.facts):
@@ -57,7 +61,7 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
         entity_table = decided.applied(entity_table)
     relation_table = stored.relations.assign(name="") if header.benchmark else stored.relations
     relation_rows = rows_by_key(relation_table["key"].to_numpy())
-    return TrainingGraph(
+    graph = TrainingGraph(
         header.source,
         entity_table.drop(columns="key"),
         relation_table.drop(columns="key"),
@@ -68,6 +72,17 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
         header.column_rules,
         header.headings_by_graph,
     )
+    return _with_verdicts(database, header, graph, stored)
+
+
+def _with_verdicts(database: Database, header: Header, graph: TrainingGraph, stored: Contents) -> TrainingGraph:
+    said = verdicts.read(database, header.name)
+    if not has_effect(said):
+        return graph
+    entity_rows, relation_rows = (rows_by_key(own["key"].to_numpy()) for own in (stored.entities, stored.relations))
+    hidden = held_out(database, header).renumbered(entity_rows, relation_rows)
+    state = evaluate_verdicts(said, stored.entities, stored.relations)
+    return for_training(graph, state, np.concatenate([hidden.validation_facts, hidden.test_facts]))
 
 
 def contents(database: Database, header: Header) -> Contents:
@@ -97,6 +112,13 @@ def entities(database: Reader, header: Header) -> pd.DataFrame:
     parts = [pd.DataFrame(dict(record)).astype(NODES) for record in _read(database, header, "read/entities")]
     table = pd.concat(parts).sort_values("key", ignore_index=True)
     return table.assign(canon=first_members(table["canon"].to_numpy()))
+
+
+def entities_with_ids(database: Reader, header: Header, wanted: Collection[Key]) -> pd.DataFrame:
+    """Return the columns NODES of those of the `wanted` entities that exist, and perhaps of some with the same ids."""
+    spans = key_spans(database, header.name, wanted)
+    ids = [entity_id for _, entity_id in wanted]
+    return table_of(database.read("read/entities_in_spans", dataset=header.name, spans=spans, ids=ids), NODES)
 
 
 def relations(database: Reader, header: Header) -> pd.DataFrame:

@@ -47,6 +47,11 @@ def read_nodes(database: Database, labels: Sequence[str], may_be_unused: Sequenc
     )
 
 
+def user_labels(database: Database) -> list[str]:
+    """Return the database's labels, but for those of kgalign's own nodes."""
+    return [label for (label,) in database.read("source/labels") if not OWN_LABELS.fullmatch(label)]
+
+
 def read_keys(database: Database, label: str, key: str) -> list[tuple[str, str]]:
     """Return the element id of each node of this label that has one value for `key`, and that value as text."""
     found = ((node, typed_texts(value)) for node, value in _read_label(database, "keys", label, key=key))

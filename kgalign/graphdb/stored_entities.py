@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from kgalign.data.changes import FACTS, NAMED, VALUES
+from kgalign.data.node_index import Key
 from kgalign.graphdb.database import Database
 from kgalign.graphdb.headers import Header
 from kgalign.graphdb.id_search import key_spans
 from kgalign.graphdb.reading import table_of
-from kgalign.reviews.excerpts import Excerpt, Key
+from kgalign.reviews.excerpts import Excerpt
 
 MAX_HOLDERS = 10_000  # Values that this many entities share single out none, so no more of them are read.
 

@@ -22,6 +22,7 @@ from kgalign.graphdb.retries import TooLarge
 from kgalign.graphdb.switch_steps import STEPS, Switch
 
 ONE_TRANSACTION = 20_000  # A switch changes at most this many nodes and edges in a single transaction.
+SHOWING = ["show decisions", "show verdicts"]
 
 
 def publish(database: Database, header: Header) -> None:
@@ -39,7 +40,7 @@ def replace(database: Database, old: Header, new: Header, entities: pd.DataFrame
         _update(transaction, incoming(name), dataset=name)
 
     tables = {} if moves.empty else {"moves": moves}
-    header = _switching(new, [*_own_edges_of(old), "move out", "move in", *_following(tables), "show decisions"])
+    header = _switching(new, [*_own_edges_of(old), "move out", "move in", *_following(tables), *SHOWING])
     moved = old.entities + old.relations + new.entities + new.relations
     return _perform(database, Switch(header, tables, entities), commit, moved)
 
@@ -63,7 +64,7 @@ def write_back(
     def commit(transaction: Transaction) -> None:
         transaction.run("writeback/run", dataset=header.name, properties=run)
 
-    steps = ["write predictions", "write clusters", *_own_edges_of(header), "show decisions"]
+    steps = ["write predictions", "write clusters", *_own_edges_of(header), *SHOWING]
     return _perform(database, Switch(_switching(header, steps), tables, entities), commit)
 
 
@@ -97,6 +98,8 @@ def update(
         steps.append("write own edges")
     if has_decisions:
         steps.append("show decisions")
+    if header.relation_key_limit:
+        steps.append("show verdicts")
     return _perform(database, Switch(_switching(header, steps), tables, tables.get("region")), commit)
 
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from kgalign.graphdb import clusters, decisions, details, following, reading, user_nodes
+from kgalign.data.node_index import end_keys
+from kgalign.graphdb import clusters, decisions, details, following, reading, user_nodes, verdicts
 from kgalign.graphdb.batching import Writer
 from kgalign.graphdb.headers import COLOURS, Header, incoming, outgoing
 from kgalign.graphdb.journal import Tables
 from kgalign.graphdb.updating import steps as updating
 from kgalign.reviews.decisions import DecisionState
+from kgalign.reviews.verdicts import has_effect
 
 PREDICTIONS = ("entity_links", "relation_links", "facts", "implications")
 
@@ -49,7 +51,8 @@ def _move_in(writer: Writer, switch: Switch) -> None:
 
 
 def _move_decisions_out(writer: Writer, switch: Switch) -> None:
-    writer.exhaust("switch/move_decisions", dataset=switch.header.name, target=outgoing(switch.header.name))
+    for nodes in ("decisions", "verdicts"):
+        writer.exhaust(f"switch/move_{nodes}", dataset=switch.header.name, target=outgoing(switch.header.name))
 
 
 def _set_decisions_aside(writer: Writer, switch: Switch) -> None:
@@ -62,6 +65,13 @@ def _move_decisions(writer: Writer, switch: Switch) -> None:
 
 def _show_decisions(writer: Writer, switch: Switch) -> None:
     switch.decided = decisions.mirror(writer, switch.header.name, _entities(writer, switch))
+
+
+def _show_verdicts(writer: Writer, switch: Switch) -> None:
+    stored = verdicts.read(writer, switch.header.name)
+    if has_effect(stored):
+        entities = reading.entities_with_ids(writer, switch.header, end_keys(stored))
+        verdicts.show(writer, switch.header.name, stored, entities, reading.relations(writer, switch.header))
 
 
 def _label_graphs(writer: Writer, switch: Switch) -> None:
@@ -125,6 +135,7 @@ STEPS: dict[str, Callable[[Writer, Switch], None]] = {
     "set decisions aside": _set_decisions_aside,
     "move decisions": _move_decisions,
     "show decisions": _show_decisions,
+    "show verdicts": _show_verdicts,
     "label graphs": _label_graphs,
     "write details": _write_details,
     "write predictions": _write_predictions,

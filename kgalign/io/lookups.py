@@ -42,6 +42,8 @@ class Records:
     """The columns `entity`, `attribute` and `value`, sorted. `entity` is a record's number."""
     facts: pd.DataFrame
     """The columns `entity`, `relation` and `object`, from foreign keys. The graph may lack the object's id."""
+    lines: list[int]
+    """Each record's line in its file, or its place in its list counted from 1. An empty row is no record."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -80,6 +82,7 @@ def read_records(source: object, graph: str, headings: Headings, encoding: str =
         names,
         _frame(values, "attribute", "value"),
         _frame(facts, "relation", "object"),
+        table.cells.index.tolist(),
     )
 
 

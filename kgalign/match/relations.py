@@ -8,7 +8,7 @@ import pandas as pd
 from torch import Tensor
 
 from kgalign.data.arrays import Sparse
-from kgalign.data.dataset import Rows
+from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.data.parameters.matching import MatchingParameters
 from kgalign.data.results import Figures
 from kgalign.match import relation_evidence
@@ -47,17 +47,19 @@ class RelationLinks(NamedTuple):
 
 
 def match_relations(
-    relations: pd.DataFrame,
+    graph: TrainingGraph,
     synonyms: Duplicates,
     inputs: EntityInputs,
     parameters: MatchingParameters,
     rng: np.random.Generator,
 ) -> RelationLinks:
     """Train a scorer on any known links between the relations, and decide the representatives' other links."""
+    relations = graph.relations
     adjacency = inputs.overlap.adjacency
     resolver = Resolver(
         adjacency.relation_graphs,
         relations["canon"].to_numpy(),
+        rejected=np.sort(synonyms.representatives[graph.rejected_relations]),
         excluded=np.flatnonzero(~synonyms.is_representative),
         parameters=parameters.resolver,
     )

@@ -83,9 +83,10 @@ def _best_candidates(rankers: Rankers, task: str, queries: pd.DataFrame, candida
 def _link_scores(rankers: Rankers, kind: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
     """Yield the candidates' scores for blocks of the queries. A rejected link has -inf, as has the row itself."""
     run = rankers.run
+    pairs = run.rejected if kind == "entity" else run.rejected_relations
     rejected = None
-    if kind == "entity" and len(run.rejected):
-        rejected = symmetric_matrix(run.rejected[:, 0], run.rejected[:, 1], 1, len(run.entities))[:, candidates.numpy()]
+    if len(pairs):
+        rejected = symmetric_matrix(pairs[:, 0], pairs[:, 1], 1, len(rankers.graphs[kind]))[:, candidates.numpy()]
     for block, scores in rankers.links(kind).scores(torch.tensor(queries["row"].to_numpy()), candidates):
         scores[equal_positions(block, candidates)] = -torch.inf
         if rejected is not None:
@@ -95,9 +96,9 @@ def _link_scores(rankers: Rankers, kind: str, queries: pd.DataFrame, candidates:
 
 
 def _fact_scores(rankers: Rankers, task: str, queries: pd.DataFrame, candidates: Tensor) -> Iterator[Tensor]:
-    """Yield the candidates' scores for blocks of the queries. One that is stated of any duplicate has -inf."""
+    """Yield the candidates' scores for blocks of the queries. A stated or rejected answer has -inf."""
     entities = torch.tensor(rankers.run_links["entity"].representatives[queries["row"]])
     relations = torch.tensor(queries["relation"].to_numpy())
     wanted = OBJECT if task == "object" else SUBJECT
     for block, scores in rankers.facts.scores(make_queries(entities, relations, wanted), candidates):
-        yield rankers.stated_answers.filter(scores, block, candidates)
+        yield rankers.settled_answers.filter(scores, block, candidates)

@@ -6,7 +6,7 @@ import torch
 
 from kgalign.complete.queries import KnownAnswers
 from kgalign.compute.tensors import equal_positions
-from kgalign.data.arrays import rows_in
+from kgalign.data.arrays import Mask, rows_in
 from kgalign.data.clusters import extended_clusters, merged_facts
 from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.metrics import pessimistic_ranks, rank_figures
@@ -93,9 +93,8 @@ def _fact_figures(rankers: Rankers, held_out: HeldOut, detailed: bool) -> Figure
 
 def _entity_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
     run = rankers.run
-    # A review gives answers away, so the links that it touches do not count.
     known = run.entities["canon"].to_numpy()
-    is_reviewed = (known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, run.rejected).any(1)
+    is_reviewed = _are_reviewed(links, run.entities, run.rejected)
     if is_reviewed.all():
         return {}
     queries = link_ranks(rankers.links("entity"), links[~is_reviewed], known)
@@ -116,7 +115,8 @@ def _entity_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
 
 def _relation_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
     sizes = np.bincount(rankers.run.facts[:, 1], minlength=len(rankers.run.relations))
-    links = links[sizes[links].all(axis=1)]
+    is_reviewed = _are_reviewed(links, rankers.run.relations, rankers.run.rejected_relations)
+    links = links[sizes[links].all(axis=1) & ~is_reviewed]
     if not len(links):
         return {}
     queries = link_ranks(rankers.links("relation"), links, rankers.run.relations["canon"].to_numpy())
@@ -126,6 +126,12 @@ def _relation_figures(rankers: Rankers, links: Rows, detailed: bool) -> Figures:
     if detailed:
         figures |= _by_group(queries["rank"], _graph_pair_names(rankers, queries) + ", " + kinds)
     return figures
+
+
+def _are_reviewed(links: Rows, table: pd.DataFrame, rejected: Rows) -> Mask:
+    """Return whether a review has given each link away, so that it must not count."""
+    known = table["canon"].to_numpy()
+    return np.asarray((known[links[:, 0]] == known[links[:, 1]]) | np.isin(links, rejected).any(1))
 
 
 def _by_group(ranks: pd.Series, groups: np.ndarray) -> Figures:

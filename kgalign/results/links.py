@@ -31,7 +31,12 @@ def predicted_links(run: Run, min_confidence: float | None = None) -> dict[str, 
         tables = {kind: _mutual_best_links(run, kind) for kind in KINDS}
     ends = tables["entity"][["start", "end"]].to_numpy()
     has_blank_end = is_blank(run.entities["id"]).to_numpy()[ends].any(1)
-    return tables | {"entity": tables["entity"][~has_blank_end & ~rows_in(np.sort(ends), run.rejected)]}
+    entity_links = _not_rejected(tables["entity"][~has_blank_end], run.rejected)
+    return {"entity": entity_links, "relation": _not_rejected(tables["relation"], run.rejected_relations)}
+
+
+def _not_rejected(links: pd.DataFrame, rejected: Rows) -> pd.DataFrame:
+    return links[~rows_in(np.sort(links[["start", "end"]].to_numpy()), rejected)]
 
 
 def _warn_of_incomparable_graphs(run: Run) -> None:

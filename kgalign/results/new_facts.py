@@ -1,6 +1,6 @@
 """The search for a graph's most probable new facts, when the user asks no particular query."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,7 @@ class FactSearch:
             "entity": _link_matrix(rankers.run_links["entity"], entity_links),
             "relation": _link_matrix(rankers.run_links["relation"], relation_links),
         }
+        self._queries = cache(self._graph_queries)
 
     def best_facts(self, graph: str, wanted: int) -> pd.DataFrame:
         """Return a table of FACTS that the graph lacks, best first, from which the `wanted` number can be taken."""
@@ -51,7 +52,16 @@ class FactSearch:
             queries = queries[np.sort(np.argsort(-support, kind="stable")[:limit])]
         return self._best_objects(queries, self._rankers.representatives(graph))
 
-    def _queries(self, graph: str) -> Tensor:
+    def facts_about(self, entity: int) -> pd.DataFrame:
+        """Return a table of the FACTS that one entity lacks, best first. Its representative is their subject."""
+        graph = self._rankers.graph_names[self._rankers.graphs["entity"][entity]]
+        queries = self._queries(graph)
+        queries = queries[queries[:, 0] == self._rankers.run_links["entity"].representatives[entity]]
+        if not len(queries):
+            return empty_table(FACTS)
+        return self._best_objects(queries, self._rankers.representatives(graph))
+
+    def _graph_queries(self, graph: str) -> Tensor:
         """Return a query for an object (n, 3) wherever this graph, or through the links another one, states one.
 
         Only representatives are asked about, of duplicates and of synonyms.
@@ -72,12 +82,11 @@ class FactSearch:
         return sp.csr_array(own + own @ linked)
 
     @cached_property
-    def _stated_answers(self) -> KnownAnswers:
-        """The answers that are stated of any duplicate, under any synonym."""
+    def _settled_answers(self) -> KnownAnswers:
+        """The answers that are stated or rejected of any duplicate, under any synonym."""
         links = self._rankers.run_links
-        facts = merged_facts(
-            self._rankers.run.facts, links["entity"].representatives, links["relation"].representatives
-        )
+        settled = np.concatenate([self._rankers.run.facts, self._rankers.run.rejected_facts])
+        facts = merged_facts(settled, links["entity"].representatives, links["relation"].representatives)
         return KnownAnswers(torch.from_numpy(facts))
 
     @cached_property
@@ -93,7 +102,7 @@ class FactSearch:
         for block, scores in ranker.scores(queries, candidates):
             # ComplEx often scores an entity highly as its own object, which a graph seldom means.
             scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
-            self._stated_answers.filter(scores, block, candidates)
+            self._settled_answers.filter(scores, block, candidates)
             best.append(top_k(scores, self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
         objects = candidates[torch.cat([block.rows for block in best])]

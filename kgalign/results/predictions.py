@@ -9,7 +9,7 @@ from kgalign.data.progress import track
 from kgalign.data.results import Predictions
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.papers.alignkgc.signatures import implications
-from kgalign.results.links import predicted_links
+from kgalign.results.links import KINDS, predicted_links
 from kgalign.results.new_facts import FactSearch
 from kgalign.results.rankers import Rankers
 from kgalign.store.run import Run
@@ -41,6 +41,13 @@ def propose(
     known = run.entities["canon"].to_numpy()
     implied = implications(run.facts, rankers.graphs["entity"], known, entity_links, parameters)
     return Predictions(links["entity"], links["relation"], _rounded(_confident(facts, min_confidence)), implied)
+
+
+def fact_search(run: Run) -> FactSearch:
+    """Return the search for new facts that `propose` makes by default."""
+    links = predicted_links(run)
+    entity_links, relation_links = (links[kind][["start", "end"]].to_numpy() for kind in KINDS)
+    return FactSearch(Rankers(run), entity_links, relation_links)
 
 
 def _default_limit(run: Run, graph: str) -> int:

@@ -94,8 +94,10 @@ class Rankers:
         return self.between_representatives(self.run.facts)
 
     @cached_property
-    def stated_answers(self) -> KnownAnswers:
-        return KnownAnswers(torch.tensor(self.stated_facts))
+    def settled_answers(self) -> KnownAnswers:
+        """The answers that are never proposed, since they are stated or a reviewer has rejected them."""
+        rejected = self.between_representatives(self.run.rejected_facts)
+        return KnownAnswers(torch.tensor(np.concatenate([self.stated_facts, rejected])))
 
     @cached_property
     def adjacency(self) -> Adjacency:

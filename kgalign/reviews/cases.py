@@ -6,19 +6,12 @@ import pandas as pd
 from kgalign.data.arrays import Mask, Reals, pair_codes, sparse_matrix
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import Rows
-from kgalign.data.vocabulary import NAMES, ending, is_blank
+from kgalign.data.vocabulary import is_blank
 from kgalign.match.pairs import Pairs
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.scored_pairs import ScoredPairs
-from kgalign.reviews.decisions import pair_table
 from kgalign.reviews.run_index import RunIndex
-from kgalign.reviews.summaries import link_summaries
 
-MAX_VALUES_SHOWN = 12  # A case shows this many values of each entity.
-MAX_FACTS_SHOWN = 6  # It shows this many of its facts.
-MAX_MEMBERS_SHOWN = 3  # It names this many of its duplicates.
-MAX_LINE_LENGTH = 120  # Each of those is cut to this many characters.
-MAX_FACTS_COMPARED = 200  # This many facts of the other entity are searched for those that both have.
 OWN_GAIN = 0.3  # Deciding a link gains this much in itself, where helping one unmatched neighbour gains up to 1.
 MAX_ASSUMED_PROBABILITY = 0.99  # This is assumed for the best link of a run that has no confidences.
 
@@ -130,42 +123,9 @@ def _are_repeats(x: Rows, y: Rows) -> Mask:
     return np.array(repeats, bool)
 
 
-def describe_cases(index: RunIndex, cases: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    """Return ranked cases with the names, evidence, values and facts that a reviewer needs.
-
-    `attributes` must hold those of the cases' entities.
-    """
-    x, y = cases[["x", "y"]].to_numpy().T
-    labels = ending(attributes["attribute"]).mask(attributes["attribute"].isin(NAMES), "also named")
-    values = (labels + ": " + attributes["value"]).groupby(attributes["entity"]).agg(list)
-
-    def about(entity: int, other: int) -> list[str]:
-        lines = values.get(entity, [])[:MAX_VALUES_SHOWN] + _fact_lines(index, entity, other)
-        lines += _duplicate_lines(index, entity, other)
-        return [" ".join(line[:MAX_LINE_LENGTH].split()) for line in lines]
-
-    table = pair_table(index.run.entities, x, y)
-    table[index.strength_name] = cases["strength"].to_numpy()
-    return table.assign(
-        evidence=link_summaries(index.run, "entity", x, y),
-        about=list(map(about, x, y)),
-        other_about=list(map(about, y, x)),
-    )
-
-
-def _duplicate_lines(index: RunIndex, entity: int, other: int) -> list[str]:
-    """Return an entity's nearest duplicates, but for the other entity, as text."""
-    duplicates = [row for row in index.duplicates("entity", entity)[1:] if row != other]
-    lines = [f"same as: {index.title('entity', row)}" for row in duplicates[:MAX_MEMBERS_SHOWN]]
-    if len(duplicates) > MAX_MEMBERS_SHOWN:
-        lines.append(f"same as: {len(duplicates) - MAX_MEMBERS_SHOWN:,} more")
-    return lines
-
-
-def _fact_lines(index: RunIndex, entity: int, other: int) -> list[str]:
-    """Return some of an entity's facts as text. Those that the other entity shares come first."""
-    shared: set[int] = set()
-    for neighbour in index.edge_rows(other)[:MAX_FACTS_COMPARED, 1]:
-        shared.update([neighbour, *index.possible_partners("entity", neighbour)])
-    edges = sorted(index.edges(entity), key=lambda edge: edge.neighbour not in shared)
-    return [index.step(edge) for edge in edges[:MAX_FACTS_SHOWN]]
+def rank_relation_cases(index: RunIndex) -> ScoredPairs:
+    """Return the undecided links between relations, best first: those that are doubtful and bear on many facts."""
+    pairs = index.run_links["relation"].first_choices().at_least(index.settings.matching.min_link_evidence)
+    sizes = np.bincount(index.run.facts[:, 1], minlength=len(index.run.relations))[pairs.ends].min(1)
+    gains = pairs.confidences * (1 - pairs.confidences) * np.log1p(sizes)
+    return pairs.where(np.argsort(-gains, kind="stable"))

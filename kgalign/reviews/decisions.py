@@ -12,7 +12,7 @@ import pandas as pd
 
 from kgalign.data.arrays import column_pairs, rows_in, unique_pairs
 from kgalign.data.clusters import member_matrix
-from kgalign.data.dataset import NO_PAIRS, Rows, unreviewed_clusters
+from kgalign.data.dataset import NO_PAIRS, Rows, rows_by_id, unreviewed_clusters
 from kgalign.match.resolver import Clustering
 from kgalign.reviews.overruling import KnownLinks
 
@@ -70,6 +70,12 @@ def pair_table(table: pd.DataFrame, x: Rows, y: Rows) -> pd.DataFrame:
     return pd.concat(ends, axis=1).set_axis(PAIR, axis=1)
 
 
+def end_rows(table: pd.DataFrame, pairs: pd.DataFrame) -> tuple[Rows, Rows]:
+    """Return the rows of a table that have the graph and id of each pair's first end, and of its other, or -1."""
+    others = pairs[["other_graph", "other_id"]].set_axis(["graph", "id"], axis=1)
+    return rows_by_id(table, pairs), rows_by_id(table, others)
+
+
 def pairs_between_clusters(labels: Rows, x: Rows, y: Rows) -> tuple[Rows, Rows, Rows]:
     """Pair each member of the cluster of x with each member of the cluster of y, for each such pair of rows.
 
@@ -89,7 +95,7 @@ def evaluate_decisions(decisions: pd.DataFrame, entities: pd.DataFrame) -> Decis
     decisions = decisions.assign(**missing, joins="")
     if decisions.empty:
         return DecisionState(decisions.assign(x=0, y=0, suspended=""), labels, labels, NO_PAIRS)
-    decisions = _without_split_acceptances(_located(decisions, entities))
+    decisions = _without_split_acceptances(located(decisions, entities))
     # The rejections in one cluster all list the same links.
     links_by_cluster = {links[0]: links for links in decisions.get("known_links", ()) if links}
     named_links = [link for links in links_by_cluster.values() for link in links]
@@ -179,7 +185,7 @@ def _why_joined(entities: pd.DataFrame, chain: list[int]) -> str:
     )
 
 
-def _located(decisions: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:
+def located(decisions: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:
     """Return the decisions with their entities' rows, and suspended if an entity is missing, renamed or lost."""
     decisions = decisions.assign(suspended="")
     numbered = entities[ENDS["x"]].assign(row=np.arange(len(entities)))

@@ -9,13 +9,8 @@ import pandas as pd
 
 from kgalign.data.changes import FACTS, Changes
 from kgalign.data.dataset import rows_by_id
+from kgalign.data.node_index import Key, keys_of
 from kgalign.reviews.traits import Contents, Traits, traits_of, value_traits
-
-Key = tuple[str, str]
-
-
-def keys_of(table: pd.DataFrame) -> list[Key]:
-    return list(zip(table["graph"].tolist(), table["id"].tolist(), strict=True))
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,12 @@ import pandas as pd
 from kgalign.data.dataset import Rows
 from kgalign.data.results import Explanation
 from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.reviews import wording
 from kgalign.reviews.run_index import Edge, RunIndex
+from kgalign.reviews.wording import Reason
 
 MAX_PATHS = 200
+MAX_REASONS = 4  # This many statements and paths are put into sentences.
 MIN_STRONG_RULE = 0.5  # A summary cites a statement alone if its rule has this confidence.
 
 
@@ -29,22 +32,26 @@ class Statement(NamedTuple):
     object_link: float
 
     def text(self, index: RunIndex) -> str:
-        return f"{index.caption(self.subject)} {index.step(self.edge)}"
+        return index.fact(self.subject, self.edge)
 
 
-def explain_fact(index: RunIndex, s: int, r: int, o: int, is_written: bool, confidence: float | None) -> Explanation:
-    """Explain the fact (s, r, o). If it `is_written` back, `confidence` is the one that it has in Neo4j."""
+def explain_fact(index: RunIndex, fact: tuple[int, int, int], written: list[float | None], said: str) -> Explanation:
+    """Explain a fact. If it is `written` back, that list has its confidence. `said` is any reviewer's verdict."""
+    s, r, o = fact
+    confidence = written[0] if written else None
     graph = index.graphs["entity"][s]
     edges = index.edge_rows(s)
     objects = edges[edges[:, 0] == 2 * r, 1].tolist()
     stated = _statement_table(index, _statements(index, s, r, o))
     paths = pd.DataFrame({"path": list(islice(_paths(index, s, o), MAX_PATHS))})
 
-    if o in objects:
+    if said:
+        verdict = said
+    elif o in objects:
         verdict = f"Stated by {graph}."
     elif restated := _stated_by_duplicates(index, s, r, o):
         verdict = f"Stated by {graph} in other words: {restated.text(index)}."
-    elif is_written:
+    elif written:
         verdict = "Predicted." if confidence is None else f"Predicted, with the confidence {confidence:.2f}."
     else:
         verdict = "Neither stated nor written back from this run; `kgalign predict` ranks any object."
@@ -52,6 +59,7 @@ def explain_fact(index: RunIndex, s: int, r: int, o: int, is_written: bool, conf
         verdict += f" The method {index.settings.method} ranks by learned vectors; the rest is context."
     if stated.empty and paths.empty and o not in objects:
         verdict += " No fact or short path joins the two, so only embeddings, counts and names can speak for it."
+    reasons = [] if stated.empty and paths.empty else [own.text for own in fact_reasons(index, s, r, o)]
 
     in_own_graph = stated["graph"] == graph
     sections = {
@@ -60,8 +68,29 @@ def explain_fact(index: RunIndex, s: int, r: int, o: int, is_written: bool, conf
         "Paths between the two": paths,
         "Other objects that it has": pd.DataFrame({"object": [index.caption(row) for row in objects if row != o]}),
     }
-    claim = f"{index.title('entity', s)} {index.arrow(2 * r)} {index.title('entity', o)}"
-    return Explanation.of(claim, verdict, confidence, sections)
+    claim = wording.fact(index.title("entity", s), index.relation_caption(r), index.title("entity", o))
+    return Explanation.of(claim, verdict, confidence, sections, reasons)
+
+
+def fact_reasons(index: RunIndex, s: int, r: int, o: int) -> list[Reason]:
+    """Return the sentences about the fact (s, r, o)."""
+    reasons = []
+    statements = [statement for statement in _statements(index, s, r, o) if _has_linked_ends(index, statement)]
+    for statement in statements[:MAX_REASONS]:
+        text = f"{statement.graph} states “{statement.text(index)}”."
+        if "rules" in index.run.evidence:
+            text += f" Such a fact implies this one in {wording.percentage(statement.rule_confidence)} of cases."
+        reasons.append(Reason(text, int(statement.rule_confidence >= MIN_STRONG_RULE)))
+    paths = islice(_paths(index, s, o), MAX_REASONS - len(reasons))
+    reasons += [Reason(f"A short path joins the two: {path}.", 0) for path in paths]
+    reasons = reasons or [Reason("Only similar facts suggest it. No fact or short path joins the two.", 0)]
+    edges = index.edge_rows(s)
+    others = edges[(edges[:, 0] == 2 * r) & (edges[:, 1] != o), 1]
+    if len(others):
+        more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+        stated = index.fact(s, Edge(2 * r, others[0]))
+        reasons.append(Reason(f"{index.graphs['entity'][s]} already states “{stated}”{more}.", 0))
+    return reasons
 
 
 def fact_summary(index: RunIndex, s: int, r: int, o: int) -> str:
@@ -73,10 +102,10 @@ def fact_summary(index: RunIndex, s: int, r: int, o: int) -> str:
         agreeing = {statement.graph for statement in statements if statement.rule_confidence >= MIN_STRONG_RULE}
         agreeing -= {best.graph, index.graphs["entity"][s]}
         also = f" (also {', '.join(sorted(agreeing))})" if agreeing else ""
-        parts.append(f"{best.graph} states {best.text(index)}{also}")
+        parts.append(f"{best.graph} states “{best.text(index)}”{also}")
     if not best or best.rule_confidence < MIN_STRONG_RULE:
-        parts += [f"path {path}" for path in islice(_paths(index, s, o), 1)]
-    return "; ".join(parts) or "embeddings; no fact or short path joins the two"
+        parts += [f"it follows the path {path}" for path in islice(_paths(index, s, o), 1)]
+    return "; ".join(parts) or "only similar facts suggest it; no fact or short path joins the two"
 
 
 def _stated_by_duplicates(index: RunIndex, s: int, r: int, o: int) -> Statement | None:
@@ -141,4 +170,4 @@ def _paths(index: RunIndex, s: int, o: int) -> Iterator[str]:
         first_step = Edge(*from_subject[i[position]])
         # Flipping a role's lowest bit reverses its direction.
         second_step = Edge(from_object[j[position], 0] ^ 1, o)
-        yield f"{index.caption(s)} {index.step(first_step)} {index.step(second_step)}"
+        yield f"“{index.fact(s, first_step)}” and “{index.fact(first_step.neighbour, second_step)}”"

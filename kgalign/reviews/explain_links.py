@@ -1,6 +1,5 @@
 """The evidence for and against one link between the rows x and y."""
 
-from collections import defaultdict
 from itertools import pairwise, product
 
 import numpy as np
@@ -14,12 +13,14 @@ from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.reviews import explain_rules
 from kgalign.reviews.decisions import DecisionState
 from kgalign.reviews.link_table import ACCEPTED, KNOWN, PREDICTED
+from kgalign.reviews.neighbours import compared_edge_rows, compared_facts, shared_neighbours
+from kgalign.reviews.reasons import compared_values, link_reasons, link_weights, runners_up
 from kgalign.reviews.run_index import Edge, RunIndex
-from kgalign.reviews.summaries import link_summaries
+from kgalign.reviews.summaries import links_in_words
+from kgalign.reviews.wording import decision_in_words
 
 Sections = dict[str, pd.DataFrame]
 WEIGHTS = "What the method weighed, in log-odds over an average non-match"
-NO_LOOKALIKES = pd.DataFrame(columns=["x", "y", "reason", "probability"])
 PATH = "The links that join the two"
 CLUSTER = "Others in their cluster"
 KNOWN_VERDICT = "Known from the ingest."
@@ -30,7 +31,7 @@ def explain_entity_link(
 ) -> Explanation:
     """Explain the link between two entities. `attributes` must hold those of both."""
     values = _compared_values(index, x, y)
-    lookalike = _rows_of_pair(index.run.evidence.get("lookalikes", NO_LOOKALIKES), x, y)
+    lookalike = pd.DataFrame(index.evidence_of("lookalikes", x, y), columns=["reason", "probability"])
     rules = explain_rules.RuleExplainer(index)
     sections = {
         explain_rules.HEADING: rules.table(attributes, x, y),
@@ -39,38 +40,28 @@ def explain_entity_link(
         "Matching relations": _matching_relations(index, x, y),
         "Values that count in favour": values[values["log-odds"] > 0],
         "Both are linked to": _common_partners(index, x, y),
-        "Against: they may only look alike": lookalike[["reason", "probability"]],
+        "Against: they may only look alike": lookalike,
         "Against: values that differ": values[values["log-odds"] < 0],
         "Against: neighbours whose partner has no fact with the other": _unshared_neighbours(index, x, y),
         "Against: linked to different entities": _conflicting_partners(index, x, y),
     }
-    verdict = _decided_verdict(index, decided, x, y)
+    verdict = _decided_verdict(index.run.entities, decided, x, y)
     if verdict is None and (reason := rules.reason(x, y)):
         strength = index.strength("entity", x, y) or 0.0
         verdict = f"{_predicted_verdict(index, strength)} {reason}"
     return _explanation(index, "entity", x, y, verdict, sections)
 
 
-def explain_relation_link(index: RunIndex, x: int, y: int) -> Explanation:
+def explain_relation_link(index: RunIndex, decided: DecisionState, x: int, y: int) -> Explanation:
     """Explain the link between two relations by those facts of x whose ends have partners in the graph of y."""
-    facts = index.run.facts
     graph = index.graphs["relation"][y]
-    ends_of_y = set(map(tuple, facts[facts[:, 1] == y][:, ::2].tolist()))
-    shared = []
-    lacking = []
-    for s, _, o in facts[facts[:, 1] == x].tolist():
-        counterparts = set(product(index.counterparts("entity", s, graph), index.counterparts("entity", o, graph)))
-        if counterparts & ends_of_y:
-            shared.append((index.caption(s), index.caption(o)))
-        elif counterparts:
-            lacking.append((index.caption(s), index.caption(o)))
+    shared, lacking = ([list(map(index.caption, ends)) for ends in own.tolist()] for own in compared_facts(index, x, y))
     columns = ["subject", "object"]
     sections = {
         "Facts that both state": pd.DataFrame(shared, columns=columns),
         f"Against: facts that {graph} lacks, though it has both ends": pd.DataFrame(lacking, columns=columns),
     }
-    clusters = index.run.relations["canon"]
-    return _explanation(index, "relation", x, y, KNOWN_VERDICT if clusters[x] == clusters[y] else None, sections)
+    return _explanation(index, "relation", x, y, _decided_verdict(index.run.relations, decided, x, y), sections)
 
 
 def _explanation(index: RunIndex, kind: str, x: int, y: int, verdict: str | None, sections: Sections) -> Explanation:
@@ -86,7 +77,11 @@ def _explanation(index: RunIndex, kind: str, x: int, y: int, verdict: str | None
     confidence = (strength or 0.0) if index.has_confidences else None
     first = {PATH: path, WEIGHTS: _weights(index, kind, x, y)}
     last = {CLUSTER: _other_members(index, kind, x, y), "Runner-up": _runners_up(index, kind, x, y)}
-    return Explanation.of(claim, verdict, confidence, first | sections | last)
+    is_weighed = kind in index.run.evidence and verdict != KNOWN_VERDICT
+    reasons = [reason.text for reason in link_reasons(index, kind, x, y)] if is_weighed else []
+    return Explanation.of(
+        claim, verdict, confidence, first | sections | last, [own for own in reasons if own not in verdict]
+    )
 
 
 def _share_a_cluster_with_duplicates(index: RunIndex, kind: str, x: int, y: int) -> bool:
@@ -110,7 +105,7 @@ def _path(index: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
         "to": [index.title(kind, row) for row in ends],
         "status": status,
         index.strength_name: np.where(status == PREDICTED, values_at(index.links[kind], starts, ends), 1.0),
-        "evidence": np.where(status == PREDICTED, link_summaries(index.run, kind, starts, ends), ""),
+        "evidence": np.where(status == PREDICTED, links_in_words(index.run, kind, starts, ends), ""),
     }
     return pd.DataFrame(columns).astype({index.strength_name: float})
 
@@ -133,14 +128,13 @@ def _predicted_verdict(index: RunIndex, strength: float | None) -> str:
     return f"{outcome}, with the confidence {strength:.2f}."
 
 
-def _decided_verdict(index: RunIndex, decided: DecisionState, x: int, y: int) -> str | None:
+def _decided_verdict(table: pd.DataFrame, decided: DecisionState, x: int, y: int) -> str | None:
     """Return what the ingest or a review says about a link, if either says anything."""
     decisions = decided.decisions
     about_pair = decisions[(decisions["suspended"] == "") & decisions[["x", "y"]].isin([x, y]).all(axis=1)]
     if len(about_pair):
-        decision = about_pair.iloc[0]
-        return f"{decision['decision'].capitalize()}ed by {decision['by']} at {decision['at']}."
-    ingested = ingested_clusters(index.run.entities)
+        return decision_in_words(about_pair.iloc[0])
+    ingested = ingested_clusters(table)
     if ingested[x] == ingested[y]:
         return KNOWN_VERDICT
     if decided.clusters[x] == decided.clusters[y]:
@@ -150,32 +144,13 @@ def _decided_verdict(index: RunIndex, decided: DecisionState, x: int, y: int) ->
     return None
 
 
-def _compared_edges(index: RunIndex, entity: int, other: int) -> list[Edge]:
-    """Return the edges of an entity and of its duplicates, or only its own if the other is one of those."""
-    duplicates = index.duplicates("entity", entity)
-    return index.edges(entity) if other in duplicates else index.edges(*duplicates)
-
-
-def _rows_of_pair(evidence: pd.DataFrame, x: int, y: int) -> pd.DataFrame:
-    return evidence[(evidence["x"] == min(x, y)) & (evidence["y"] == max(x, y))].drop(columns=["x", "y"])
-
-
 def _weights(index: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
-    evidence = index.run.evidence.get(kind, pd.DataFrame(columns=["x", "y"]))
-    weights = _rows_of_pair(evidence, x, y).astype(float).round(2)
-    return weights.melt(var_name="evidence", value_name="log-odds").sort_values("log-odds", ascending=False)
+    weights = pd.DataFrame(link_weights(index, kind, x, y).items(), columns=["evidence", "log-odds"])
+    return weights.round(2).sort_values("log-odds", ascending=False)
 
 
 def _runners_up(index: RunIndex, kind: str, x: int, y: int) -> pd.DataFrame:
-    """Return each end's best candidate in the graph of the other end, but for that end and its duplicates."""
-    rows = []
-    for end, other in ((x, y), (y, x)):
-        candidates = index.candidates(kind, end, index.graphs[kind][other])
-        for duplicate in index.duplicates(kind, other):
-            candidates.pop(duplicate, None)
-        if candidates:
-            best = next(iter(candidates))
-            rows.append((index.title(kind, end), index.title(kind, best), candidates[best]))
+    rows = [(index.title(kind, end), index.title(kind, best), own) for end, best, own in runners_up(index, kind, x, y)]
     return pd.DataFrame(rows, columns=["for", "candidate", index.strength_name])
 
 
@@ -192,18 +167,8 @@ def _names_and_types(index: RunIndex, attributes: pd.DataFrame, x: int, y: int) 
 
 
 def _matching_neighbours(index: RunIndex, x: int, y: int) -> pd.DataFrame:
-    """Return, for each two neighbours that may be the same, the two facts whose relations agree best."""
-    edges_of_y = defaultdict(list)
-    for edge in _compared_edges(index, y, x):
-        edges_of_y[edge.neighbour].append(edge)
-    best: dict[tuple[int, int], tuple[float, str, str, float]] = {}
-    graph = index.graphs["entity"][y]
-    for edge, partner, strength in index.neighbours_partners(_compared_edges(index, x, y), graph, linked_only=False):
-        neighbours = (edge.neighbour, partner)
-        for other in edges_of_y.get(partner, ()):
-            row = (index.rule_confidence(edge.role, other.role), index.step(edge), index.step(other), strength)
-            best[neighbours] = max(row, best.get(neighbours, row))
-    return pd.DataFrame([row[1:] for row in best.values()], columns=[*index.headings(x, y), "their link"])
+    rows = [(index.step(edge), index.step(other), strength) for edge, other, strength in shared_neighbours(index, x, y)]
+    return pd.DataFrame(rows, columns=[*index.headings(x, y), "their link"])
 
 
 def _unshared_neighbours(index: RunIndex, x: int, y: int) -> pd.DataFrame:
@@ -217,34 +182,33 @@ def _unshared_neighbours(index: RunIndex, x: int, y: int) -> pd.DataFrame:
     representatives = index.run_links["entity"].representatives
     rows = []
     for end, other in ((x, y), (y, x)):
-        neighbours_of_other = {representatives[edge.neighbour] for edge in _compared_edges(index, other, end)}
-        edges = _compared_edges(index, end, other)
-        for edge, partner, _ in index.neighbours_partners(edges, graphs[other], linked_only=True):
-            if representatives[partner] == partner and partner not in neighbours_of_other:
-                rows.append((graphs[end], index.step(edge), index.caption(partner)))
+        neighbours_of_other = representatives[compared_edge_rows(index, other, end)[:, 1]]
+        edges = compared_edge_rows(index, end, other)
+        positions, partners, _ = index.counterparts_of(edges[:, 1], graphs[other], linked_only=True)
+        is_unshared = (representatives[partners] == partners) & ~np.isin(partners, neighbours_of_other)
+        for edge, partner in zip(edges[positions[is_unshared]].tolist(), partners[is_unshared], strict=True):
+            rows.append((graphs[end], index.step(Edge(*edge)), index.caption(partner)))
     return pd.DataFrame(rows, columns=["graph", "fact", "partner"])
 
 
 def _matching_relations(index: RunIndex, x: int, y: int) -> pd.DataFrame:
-    roles_of_y = {edge.role for edge in _compared_edges(index, y, x)}
+    roles_of_y = set(compared_edge_rows(index, y, x)[:, 0].tolist())
     rows = []
-    for role in sorted({edge.role for edge in _compared_edges(index, x, y)}):
+    for role in np.unique(compared_edge_rows(index, x, y)[:, 0]).tolist():
         relation, direction = divmod(role, 2)
         for partner, strength in index.counterparts("relation", relation, index.graphs["entity"][y]).items():
             other_role = 2 * partner + direction
             if other_role in roles_of_y:
-                rows.append((index.arrow(role), index.arrow(other_role), strength))
+                rows.append((index.role(role), index.role(other_role), strength))
     return pd.DataFrame(rows, columns=[*index.headings(x, y), "their link"])
 
 
 def _compared_values(index: RunIndex, x: int, y: int) -> pd.DataFrame:
-    if "values" not in index.run.evidence:
-        return pd.DataFrame({"log-odds": []})
-    compared = _rows_of_pair(index.run.evidence["values"], x, y)
-    of_lower_row = compared["field"] + ": " + compared["value"]
-    of_higher_row = compared["other field"] + ": " + compared["other value"]
-    cells = [of_lower_row, of_higher_row] if x < y else [of_higher_row, of_lower_row]
-    return pd.concat([*cells, compared["weight"]], axis=1).set_axis([*index.headings(x, y), "log-odds"], axis=1)
+    rows = [
+        (f"{own.field}: {own.value}", f"{own.other_field}: {own.other_value}", own.weight)
+        for own in compared_values(index, x, y)
+    ]
+    return pd.DataFrame(rows, columns=[*index.headings(x, y), "log-odds"])
 
 
 def _partners_elsewhere(index: RunIndex, entity: int, other: int) -> list[int]:

@@ -7,7 +7,6 @@ import pandas as pd
 from kgalign.data.dataset import graph_numbers
 from kgalign.data.rules.cells import column_values
 from kgalign.data.rules.rule import Rule
-from kgalign.match.resolver.constraints import Constraints
 from kgalign.reviews.run_index import RunIndex
 
 HEADING = "Rules that you stated"
@@ -17,7 +16,7 @@ MAX_COMPARED_MEMBERS = 100  # This many members of each of two clusters are sear
 class RuleExplainer:
     def __init__(self, index: RunIndex) -> None:
         self._index = index
-        self._constraints = Constraints.of_run(index.run)
+        self._constraints = index.run_links["entity"].constraints
 
     def table(self, attributes: pd.DataFrame, x: int, y: int) -> pd.DataFrame:
         """Return each rule about the two entities' graphs, with their values and its effect on them."""

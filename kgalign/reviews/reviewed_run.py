@@ -12,9 +12,11 @@ from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.match.resolver.scored_pairs import ScoredPairs
-from kgalign.reviews.decisions import ACCEPT, DecisionState, evaluate_decisions, pairs_between_clusters
+from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions, pairs_between_clusters
 from kgalign.reviews.surviving import handed_over, survives
+from kgalign.reviews.verdicts import VerdictState
 from kgalign.store.run import Run
+from kgalign.store.state import Arrays
 
 
 def apply_decisions(run: Run, decided: DecisionState) -> Run:
@@ -22,15 +24,34 @@ def apply_decisions(run: Run, decided: DecisionState) -> Run:
     was_trained_on_decisions = "ingested" in run.entities or len(run.rejected) > 0
     if decided.decisions.empty and not was_trained_on_decisions:
         return run
-    tensors = run.tensors | {"rejected": decided.rejected}
-    if "entity_confidences" in tensors:
-        links = _links_under(RunLinks.of(run, "entity"), decided)
-        tensors |= links.duplicates.to_tensors("entity")
-        tensors["entity_links"] = links.stored.ends.astype(np.int32)
-        tensors["entity_confidences"] = links.stored.confidences
-        if "entity_classes" in tensors:
-            tensors["entity_classes"] = _without_rejected(tensors["entity_classes"], links)
+    tensors = run.tensors | {"rejected": decided.rejected} | _link_tensors(run, "entity", decided)
     return replace(run, entities=decided.applied(run.entities), tensors=tensors)
+
+
+def apply_verdicts(run: Run, state: VerdictState) -> Run:
+    """Return the run with the accepted facts as stated, and with its relations' links as the verdicts leave them."""
+    if len(state.facts):
+        facts = np.concatenate([run.facts, state.new_facts(run.facts)])
+        run = replace(run, facts=facts, tensors=run.tensors | {"rejected_facts": state.fact_rows(REJECT)})
+    decided = state.relation_links
+    was_trained_on_verdicts = "ingested" in run.relations or len(run.rejected_relations) > 0
+    if decided.decisions.empty and not was_trained_on_verdicts:
+        return run
+    tensors = run.tensors | {"rejected_relations": decided.rejected} | _link_tensors(run, "relation", decided)
+    return replace(run, relations=decided.applied(run.relations), tensors=tensors)
+
+
+def _link_tensors(run: Run, kind: str, decided: DecisionState) -> Arrays:
+    """Return the tensors of the run's links of entities, or of relations, under the decisions about those."""
+    if f"{kind}_confidences" not in run.tensors:
+        return {}
+    links = _links_under(RunLinks.of(run, kind), decided)
+    tensors = links.duplicates.to_tensors(kind)
+    tensors[f"{kind}_links"] = links.stored.ends.astype(np.int32)
+    tensors[f"{kind}_confidences"] = links.stored.confidences
+    if f"{kind}_classes" in run.tensors:
+        tensors[f"{kind}_classes"] = _without_rejected(run.tensors[f"{kind}_classes"], links)
+    return tensors
 
 
 def reviewed(run: Run, decisions: pd.DataFrame) -> Run:

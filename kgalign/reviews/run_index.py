@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Sparse, nonzeros
+from kgalign.data.arrays import Mask, Reals, Sparse, decode_pairs, nonzeros, pair_codes
+from kgalign.data.clusters import extended_clusters
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import captions, ending
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.match.resolver.scored_pairs import ScoredPairs
+from kgalign.reviews import wording
 from kgalign.store.run import Run
 
 
@@ -61,6 +63,9 @@ class RunIndex:
         self._edges: Rows = edges[np.argsort(owners, kind="stable")]
         self.degrees = np.bincount(owners, minlength=len(run.entities))
         self._edge_ends = np.cumsum(self.degrees)
+        self._fact_relations = np.ascontiguousarray(relations)
+        self._clusters_in: dict[str, Mask] = {}
+        self._sorted_evidence: dict[str, tuple[Rows, Rows]] = {}
 
     def _run_links(self, kind: str, predicted: Mapping[str, pd.DataFrame]) -> RunLinks:
         links = RunLinks.of(self.run, kind)
@@ -87,11 +92,52 @@ class RunIndex:
         end = self._edge_ends[entity]
         return self._edges[end - self.degrees[entity] : end]
 
-    def edges(self, *entities: int) -> list[Edge]:
+    def distinct_edge_rows(self, *entities: int) -> Rows:
         """Return the entities' distinct edges. Those to neighbours of low degree say most, and so come first."""
         rows = np.concatenate([self.edge_rows(entity) for entity in entities])
-        order = np.argsort(self.degrees[rows[:, 1]], kind="stable")
-        return list(dict.fromkeys(map(Edge._make, rows[order].tolist())))
+        rows = rows[np.argsort(self.degrees[rows[:, 1]], kind="stable")]
+        return np.column_stack(decode_pairs(pd.unique(pair_codes(*rows.T))))
+
+    def relation_ends(self, relation: int) -> Rows:
+        """Return the subject and the object of each of a relation's facts, shape (facts, 2)."""
+        return np.asarray(self.run.facts[self._fact_relations == relation][:, ::2])
+
+    @cached_property
+    def entity_clusters(self) -> Rows:
+        """Each entity's cluster under the known and the predicted links."""
+        links = self.run_links["entity"]
+        return links.paths.labels if self.has_confidences else extended_clusters(links.known, links.stored.ends)
+
+    def clusters_in(self, graph: str) -> Mask:
+        """Return, for each label of `entity_clusters`, whether that cluster has a member in this graph."""
+        if graph not in self._clusters_in:
+            is_present = np.zeros(len(self.entity_clusters), bool)
+            is_present[self.entity_clusters[self.graphs["entity"] == graph]] = True
+            self._clusters_in[graph] = is_present
+        return self._clusters_in[graph]
+
+    def sort_evidence(self) -> None:
+        """Index the evidence about pairs. That takes longer than to search it for a few, and far less than for many."""
+        for name, table in self.run.evidence.items():
+            if "x" in table and name not in self._sorted_evidence:
+                codes = pair_codes(*table[["x", "y"]].to_numpy(np.int64).T)
+                order = np.argsort(codes, kind="stable")
+                self._sorted_evidence[name] = (codes[order], order)
+
+    def evidence_of(self, name: str, x: int, y: int) -> list[dict[str, Any]]:
+        """Return the other columns of the rows that a table of evidence has about one pair."""
+        table = self.run.evidence.get(name)
+        if table is None:
+            return []
+        x, y = sorted((int(x), int(y)))
+        if name in self._sorted_evidence:
+            codes, order = self._sorted_evidence[name]
+            code = int(pair_codes(np.array(x), np.array(y)))
+            rows = order[codes.searchsorted(code) : codes.searchsorted(code, "right")]
+        else:
+            rows = np.flatnonzero((table["x"] == x) & (table["y"] == y))
+        columns = {column: table[column].array for column in table.columns.drop(["x", "y"])}
+        return [{column: cells[row] for column, cells in columns.items()} for row in rows.tolist()]
 
     def candidates(self, kind: str, row: int, graph: str | None = None, threshold: float = -np.inf) -> dict[int, float]:
         """Return a row's candidates in one graph or in all, with their strengths, the best first."""
@@ -131,18 +177,20 @@ class RunIndex:
         """Return those of a row's candidates that it is linked to."""
         return self.candidates(kind, row, graph, self._threshold(linked_only=True))
 
-    def neighbours_partners(self, edges: list[Edge], graph: str, linked_only: bool) -> list[tuple[Edge, int, float]]:
-        """Return each edge with each possible counterpart of its neighbour in a graph, and that strength.
+    def counterparts_of(self, entities: Rows, graph: str, linked_only: bool) -> tuple[Rows, Rows, Reals]:
+        """List the possible counterparts of some entities in a graph. Return each one's position, row and strength.
 
-        All neighbours are looked up at once, since a hub has very many.
+        All are looked up at once, since a hub has very many neighbours.
         """
-        neighbours = np.array([edge.neighbour for edge in edges], np.int64)
-        positions, partners, strengths = nonzeros(self._strengths("entity", neighbours))
+        positions, partners, strengths = nonzeros(self._strengths("entity", entities))
         kept = np.flatnonzero(strengths >= self._threshold(linked_only))
         kept = kept[self.graphs["entity"][partners[kept]] == graph]
-        kept_edges = [edges[position] for position in positions[kept]]
-        themselves = [(edge, edge.neighbour, 1.0) for edge in edges if self.graphs["entity"][edge.neighbour] == graph]
-        return themselves + list(zip(kept_edges, partners[kept].tolist(), strengths[kept].tolist(), strict=True))
+        own = np.flatnonzero(self.graphs["entity"][entities] == graph)
+        return (
+            np.r_[own, positions[kept]],
+            np.r_[entities[own], partners[kept]],
+            np.r_[np.ones(len(own)), strengths[kept]],
+        )
 
     def _threshold(self, linked_only: bool) -> float:
         # A run with no confidences has only the candidates that it links.
@@ -164,11 +212,18 @@ class RunIndex:
             return graphs
         return [f"{graphs[0]}:{self.run.entities['id'].iat[row]}" for row in (x, y)]
 
-    def arrow(self, role: int) -> str:
-        """Return a role as text, such as `-maker->` or `<-maker-`."""
-        relation = self._relation_captions[role // 2]
-        return f"<-{relation}-" if role % 2 else f"-{relation}->"
+    def relation_caption(self, relation: int) -> str:
+        return str(self._relation_captions[relation])
+
+    def role(self, role: int) -> str:
+        """Return a role as text, such as "maker" or "maker of"."""
+        return wording.role(self.relation_caption(role // 2), is_incoming=bool(role % 2))
 
     def step(self, edge: Edge) -> str:
-        """Return an edge as text, such as `-maker-> Lumo`."""
-        return f"{self.arrow(edge.role)} {self.caption(edge.neighbour)}"
+        """Return an edge as text, such as "maker: Lumo"."""
+        return f"{self.role(edge.role)}: {self.caption(edge.neighbour)}"
+
+    def fact(self, entity: int, edge: Edge) -> str:
+        """Return the fact that an entity's edge stands for as text, with its subject first."""
+        subject, other = (edge.neighbour, entity) if edge.role % 2 else (entity, edge.neighbour)
+        return wording.fact(self.caption(subject), self.relation_caption(edge.role // 2), self.caption(other))

@@ -1,5 +1,9 @@
 """Evidence in one line, for an edge in Browser or a cell of a table."""
 
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -7,40 +11,66 @@ from kgalign.data.arrays import pair_codes, unordered_pair_codes
 from kgalign.data.dataset import Rows, graph_numbers
 from kgalign.data.results import Predictions
 from kgalign.match.resolver.constraints import Constraints
+from kgalign.reviews import wording
 from kgalign.reviews.explain_facts import fact_summary
 from kgalign.reviews.run_index import RunIndex
 from kgalign.store.run import Run
 
-MIN_LISTED_WEIGHT = 0.5  # A summary leaves out evidence that moves the log-odds by less.
 IMPLIED = "follows from other links"
+
+
+class PairEvidence(NamedTuple):
+    weights: dict[str, float]
+    """The log-odds of each kind of evidence. They are NaN for a pair that was not scored itself."""
+    lookalike: str
+    """Any reason to think that the two only look alike."""
+    has_equal_key: bool
 
 
 def link_summaries(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
     """Return, for each link of entities or of relations, the kinds of evidence that weigh most, with their log-odds."""
     if kind not in run.evidence:
         return [f"best match by the method {run.manifest.settings.method}"] * len(x)
-    pairs = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
-    weights = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
-    names = weights.columns.tolist()
-    summaries = [weights_summary(names, row) for row in weights.to_numpy().tolist()]
-    if kind == "entity" and "lookalikes" in run.evidence:
-        reasons = pairs.merge(run.evidence["lookalikes"], how="left")["reason"]
-        for position, reason in reasons.dropna().items():
-            summaries[position] += f"; {reason}"
-    constraints = Constraints.of_run(run) if kind == "entity" else None
-    if constraints:
-        equal_keys = pair_codes(*constraints.equal_keys(graph_numbers(run.entities, run.entities)))
-        for position in np.flatnonzero(np.isin(unordered_pair_codes(x, y), equal_keys)):
-            summaries[position] = f"equal key; {summaries[position]}"
+    summaries = []
+    for weights, lookalike, has_equal_key in _pair_evidence(run, kind, x, y):
+        parts = ["equal key" if has_equal_key else "", weights_summary(weights), lookalike]
+        summaries.append("; ".join(filter(None, parts)))
     return summaries
 
 
-def weights_summary(names: list[str], weights: list[float]) -> str:
+def links_in_words(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
+    """Return what `link_summaries` does in plain sentences."""
+    if kind not in run.evidence:
+        return [f"Each is the other's best match by the method {run.manifest.settings.method}."] * len(x)
+    texts = []
+    for weights, lookalike, has_equal_key in _pair_evidence(run, kind, x, y):
+        key = "They have the same key." if has_equal_key else ""
+        doubt = wording.lookalike(lookalike).text if lookalike else ""
+        texts.append(" ".join(filter(None, [key, wording.weights_in_words(weights), doubt])))
+    return texts
+
+
+def _pair_evidence(run: Run, kind: str, x: Rows, y: Rows) -> Iterator[PairEvidence]:
+    pairs = pd.DataFrame({"x": np.minimum(x, y), "y": np.maximum(x, y)})
+    table = pairs.merge(run.evidence[kind], how="left").drop(columns=["x", "y"])
+    labels = table.columns.tolist()
+    weights = (dict(zip(labels, row, strict=True)) for row in table.to_numpy().tolist())
+    lookalikes = [""] * len(x)
+    if kind == "entity" and "lookalikes" in run.evidence:
+        lookalikes = pairs.merge(run.evidence["lookalikes"], how="left")["reason"].fillna("").tolist()
+    have_equal_keys = np.zeros(len(x), bool)
+    if kind == "entity" and (constraints := Constraints.of_run(run)):
+        equal_keys = pair_codes(*constraints.equal_keys(graph_numbers(run.entities, run.entities)))
+        have_equal_keys = np.isin(unordered_pair_codes(x, y), equal_keys)
+    return map(PairEvidence, weights, lookalikes, have_equal_keys.tolist())
+
+
+def weights_summary(weights: Mapping[str, float]) -> str:
     """List the kinds of evidence that weigh most. A pair with no weights was not scored itself."""
-    if np.isnan(weights).any():
+    if any(map(math.isnan, weights.values())):
         return IMPLIED
-    ranked = sorted(zip(weights, names, strict=True), reverse=True)
-    listed = [f"{name} {weight:+.1f}" for weight, name in ranked if abs(weight) >= MIN_LISTED_WEIGHT]
+    ranked = sorted(((weight, label) for label, weight in weights.items()), reverse=True)
+    listed = [f"{label} {weight:+.1f}" for weight, label in ranked if abs(weight) >= wording.MIN_WEIGHT]
     return ", ".join(listed) or "no strong evidence"
 
 

@@ -10,9 +10,10 @@ from typing import Protocol
 import pandas as pd
 
 from kgalign.data.changes import Changes
+from kgalign.data.node_index import Key, keys_of
 from kgalign.reviews.corrections import Edit, Version, has_words
 from kgalign.reviews.ends import SIDES, End, ends_of, with_ends
-from kgalign.reviews.excerpts import Excerpt, Key, keys_of
+from kgalign.reviews.excerpts import Excerpt
 from kgalign.reviews.traits import NAME_FIELD, TYPE_FIELD, Traits, field_of
 
 _DATE = re.compile(r"(1[5-9]|20)\d\d(-?\d\d-?\d\d)?|\d\d?[./-]\d\d?[./-](1[5-9]|20)\d\d")

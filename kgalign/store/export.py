@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
-from kgalign.data.dataset import NO_PAIRS, TrainingGraph
+from kgalign.data.dataset import Rows, TrainingGraph, no_rows
 from kgalign.data.rules.headings import Headings
 from kgalign.data.rules.rule import Rule
 from kgalign.data.source import Source
@@ -23,6 +23,8 @@ FACTS = "facts.parquet"
 ATTRIBUTES = "attributes.parquet"
 OVERLAPS = "overlaps.parquet"
 REJECTED = "rejected.parquet"
+REJECTED_RELATIONS = "rejected_relations.parquet"
+ACCEPTED_FACTS = "accepted_facts.parquet"
 FACT_COLUMNS = ["subject", "relation", "object"]
 
 
@@ -51,8 +53,14 @@ def write_export(graph: TrainingGraph, folder: Path) -> None:
     pd.DataFrame(graph.facts, columns=FACT_COLUMNS).to_parquet(folder / FACTS)
     graph.attributes.to_parquet(folder / ATTRIBUTES)
     graph.overlaps.to_parquet(folder / OVERLAPS)
-    if len(graph.rejected):
-        pd.DataFrame(graph.rejected, columns=["x", "y"]).to_parquet(folder / REJECTED)
+    reviewed = {
+        REJECTED: pd.DataFrame(graph.rejected, columns=["x", "y"]),
+        REJECTED_RELATIONS: pd.DataFrame(graph.rejected_relations, columns=["x", "y"]),
+        ACCEPTED_FACTS: pd.DataFrame(graph.accepted_facts, columns=FACT_COLUMNS),
+    }
+    for name, table in reviewed.items():
+        if len(table):
+            table.to_parquet(folder / name)
     write_manifest(folder / MANIFEST, Manifest(source=graph.source, rules=graph.rules, headings=graph.headings))
 
 
@@ -73,7 +81,13 @@ def read_export(folder: Path) -> TrainingGraph:
             facts,
             attributes,
             stored.table(OVERLAPS),
-            stored.table(REJECTED).to_numpy() if REJECTED in stored.tables() else NO_PAIRS,
+            _optional_rows(stored, REJECTED, 2),
             stored.manifest.rules,
             stored.manifest.headings,
+            rejected_relations=_optional_rows(stored, REJECTED_RELATIONS, 2),
+            accepted_facts=_optional_rows(stored, ACCEPTED_FACTS, 3),
         )
+
+
+def _optional_rows(stored: StoredFolder[Manifest], name: str, width: int) -> Rows:
+    return stored.table(name).to_numpy() if name in stored.tables() else no_rows(width)

@@ -19,7 +19,7 @@ import safetensors.numpy
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 
-from kgalign.data.dataset import NO_PAIRS, Rows
+from kgalign.data.dataset import NO_PAIRS, Rows, no_rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.rules.headings import Headings
 from kgalign.data.rules.rule import Rule
@@ -135,6 +135,16 @@ class Run:
     def rejected(self) -> Rows:
         """The pairs of entities that must not be proposed, each with its lower row first."""
         return self.tensors.get("rejected", NO_PAIRS)
+
+    @property
+    def rejected_relations(self) -> Rows:
+        """The same for relations."""
+        return self.tensors.get("rejected_relations", NO_PAIRS)
+
+    @property
+    def rejected_facts(self) -> Rows:
+        """The facts that must not be proposed. Only a run under its verdicts has any."""
+        return self.tensors.get("rejected_facts", no_rows(3))
 
     def save(self, folder: Path) -> None:
         with files.atomically(folder, private=True) as draft:

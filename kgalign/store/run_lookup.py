@@ -15,11 +15,17 @@ from kgalign.store.run import ID_PATTERN, ID_TIME_FORMAT, MANIFEST, Manifest, Ru
 PENDING_SUFFIX = ".pending"
 
 
-def find_run(source: Source, wanted: str | Path | None, vectors: bool = True, with_matcher: bool = False) -> Run:
+def find_run(
+    source: Source,
+    wanted: str | Path | None,
+    vectors: bool = True,
+    with_matcher: bool = False,
+    with_attributes: bool = False,
+) -> Run:
     """Load the run with this id or in this folder, or else the latest one that was trained on the present data."""
     try:
         folder = _latest(source) if wanted is None else _named(source, wanted)
-        run = load_run(folder, vectors, with_matcher)
+        run = load_run(folder, vectors, with_matcher, with_attributes)
     except DamageError as error:
         raise DamageError(f"{error}; train again, or name another run with --run") from error
     run.manifest.check_trained_on(source)
@@ -32,6 +38,12 @@ def present_run(source: Source) -> Manifest | None:
         return None
     manifest = read_manifest(_latest(source))
     return manifest if manifest.source.fingerprint == source.fingerprint else None
+
+
+def trained_run(source: Source, run: Manifest) -> Manifest:
+    """Return the manifest of the training that a run's model comes from, or the run's own if that is gone."""
+    trained = run.lineage.trained if run.lineage else run.id
+    return next((manifest for manifest in read_manifests(source)[0].values() if manifest.id == trained), run)
 
 
 def pending_mark(folder: Path) -> Path:

@@ -18,7 +18,11 @@ PAIRS = {
         "entity_duplicates": "entity_duplicate_confidences",
         "rejected": "",
     },
-    "relation": {"relation_links": "relation_confidences", "relation_duplicates": "relation_duplicate_confidences"},
+    "relation": {
+        "relation_links": "relation_confidences",
+        "relation_duplicates": "relation_duplicate_confidences",
+        "rejected_relations": "",
+    },
 }
 VECTORS = {"entity": ("entity_vectors", "name_vectors"), "relation": ("relation_vectors",)}
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kgalign.compute.graph import KnowledgeGraph
 from kgalign.compute.hardware import choose_device, repeatable
+from kgalign.data.arrays import rows_in
 from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import TrainingGraph, rows_by_id
 from kgalign.data.order import in_content_order
@@ -50,6 +51,10 @@ def train(
 
     if len(given.rejected):
         run.tensors["rejected"] = np.sort(rows_by_id(tables.entities, given.entities)[given.rejected])
+    if len(tables.rejected_relations):
+        run.tensors["rejected_relations"] = tables.rejected_relations
+    if len(tables.accepted_facts):
+        run = replace(run, facts=run.facts[~rows_in(run.facts, tables.accepted_facts)])
     entities, relations = tables.named_as(given)
     return replace(run, entities=entities, relations=relations)
 

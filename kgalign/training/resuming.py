@@ -47,6 +47,7 @@ def _training_digest(graph: TrainingGraph, corpus: Corpus | None, settings: Sett
     parts += [rule.model_dump_json() for rule in graph.rules]
     digest = hashlib.sha256(" ".join(parts).encode())
     arrays = [graph.entities["canon"].to_numpy(), graph.rejected]
+    arrays += [graph.relations["canon"].to_numpy(), graph.rejected_relations, graph.accepted_facts]
     if corpus:
         digest.update(corpus.words.to_json().encode())
         arrays += [corpus.uses, corpus.contexts.indices, corpus.contexts.data, corpus.lexicon, *corpus.vectors.values()]

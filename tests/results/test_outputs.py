@@ -154,14 +154,20 @@ def test_the_report_shows_users_text_as_text_and_searches_it(reviewed, page, tmp
         "a – b",
         *map(str, (len(KNOWN), 1, predicted, 1)),
     ]
-    for title in ("Entity links", "Reliability", "Precision against threshold", "Loss", "Relations of a and b"):
+    for title in (
+        "Links between entities",
+        "Facts: reliability",
+        "Facts: precision against threshold",
+        "Loss",
+        "Relations of a and b",
+    ):
         expect(page.get_by_role("img", name=title, exact=True)).to_be_visible()
     rows = page.locator("#links tbody tr:visible")
     expect(rows).to_have_count(predicted)
     page.locator("#links input").fill("<SCRIPT>")
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(AWKWARD[1])
-    expect(rows).to_contain_text("names +")
+    expect(rows).to_contain_text("for: the names are alike.")
 
 
 def test_the_report_checks_confidences_on_held_out_links_and_takes_any_method(trained, shop, tmp_path):

@@ -196,7 +196,7 @@ def test_queries_predictions_and_explanations_see_whole_clusters(dataset, cypher
     assert found.verdict.startswith("Predicted, with the confidence 0.80.")
     assert found.sections["Matching neighbours"].columns.tolist() == ["a:d1", "a:d2", "their link"]
     assert succeeds(f"explain {dataset} d3 --json").stdout.count('"claim"') == 5
-    assert "in other words: Second copy -like->" in kgalign.explain(dataset, "d3", "like", "a30")[0].verdict
+    assert "in other words: Second copy, like: " in kgalign.explain(dataset, "d3", "like", "a30")[0].verdict
     assert kgalign.explain(dataset, "built by", "made by")[0].confidence == pytest.approx(0.9)
 
 

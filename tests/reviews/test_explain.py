@@ -39,17 +39,17 @@ def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
     weights = found.sections[WEIGHTS].set_index("evidence")["log-odds"]
     assert min(weights["names"], weights["values"]) > 1
     liked = NAMES[(7 * OTHER_MAKER + 3) % SIZE]
-    assert [f"-like-> {liked}", f"-similar-> {liked}"] in found.sections["Matching neighbours"][
+    assert [f"like: {liked}", f"similar: {liked}"] in found.sections["Matching neighbours"][
         ["a", "b"]
     ].to_numpy().tolist()
-    assert "-maker->" in found.sections["Matching relations"]["b"].tolist()
+    assert "maker" in found.sections["Matching relations"]["b"].tolist()
     code = CODES[OTHER_MAKER]
     assert found.sections["Values that count in favour"].loc[0, ["a", "b"]].tolist() == [
         f"code: {code}",
         f"sku: {code}",
     ]
     missing = found.sections["Against: neighbours whose partner has no fact with the other"]["fact"]
-    assert set(missing) == {f"-made by-> {NAMES[SIZE + OTHER_MAKER]}", f"-maker-> {NAMES[SIZE]}"}
+    assert set(missing) == {f"made by: {NAMES[SIZE + OTHER_MAKER]}", f"maker: {NAMES[SIZE]}"}
     assert found.sections["Runner-up"]["confidence"].max() < found.confidence
 
     (found,) = kgalign.explain(shop, b(OTHER_CODE), a(OTHER_CODE))
@@ -68,12 +68,15 @@ def test_a_link_shows_what_agrees_and_what_speaks_against_it(shop):
 def test_a_fact_shows_the_graph_that_states_it_or_else_the_paths(shop):
     (found,) = kgalign.explain(shop, NAMES[UNSTATED], "maker", NAMES[SIZE])
     (stated,) = found.sections["Other graphs state"].to_dict("records")
-    assert (stated["graph"], stated["fact"]) == ("a", f"{NAMES[UNSTATED]} -made by-> {NAMES[SIZE]}")
+    assert (stated["graph"], stated["fact"]) == ("a", f"{NAMES[UNSTATED]}, made by: {NAMES[SIZE]}")
     assert min(stated["implies this one"], stated["subjects' link"], stated["objects' link"]) > 0.8
     between = (7 * 5 + 3) % SIZE
     (found,) = kgalign.explain(shop, a(5), "like", a((7 * between + 3) % SIZE))
     assert "Other graphs state" not in found.sections
-    assert any(f"-> {NAMES[between]} -" in path for path in found.sections["Paths between the two"]["path"])
+    assert any(
+        f": {NAMES[between]}” and “{NAMES[between]}, " in path
+        for path in found.sections["Paths between the two"]["path"]
+    )
     assert kgalign.explain(shop, a(5), "like", a(between))[0].verdict == "Stated by a."
 
 

@@ -184,7 +184,7 @@ def test_a_spreadsheet_keeps_text_as_text_and_comes_back(shop, tmp_path, suffix)
 
 def test_a_bad_spreadsheet_names_its_line_and_stores_nothing(shop, tmp_path):
     for row, cause in (
-        (("maybe", "a", "a6", "", "b", "b6"), "the decision is 'maybe'"),
+        (("later", "a", "a6", "", "b", "b6"), "the decision is 'later'"),
         (("accept", "a", "a600", "", "b", "b6"), "has no entity with the id 'a600'"),
         (("accept", "a", "a6", "Other", "b", "b6"), "not 'Other'"),
         (("accept", "a", "a6", "", "a", "a6"), "one and the same entity"),

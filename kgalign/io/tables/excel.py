@@ -3,7 +3,7 @@
 import datetime
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -19,6 +19,7 @@ from kgalign.text.cells import as_text, guarded
 WORKBOOKS = (".xlsx", ".xlsm")
 MAX_COLUMN_CHARACTERS = 60
 COLUMN_MARGIN = 2
+TINT = "FFE9B8"
 
 # A number format is read as zeros, each of which stands for a digit, and the literal text between them.
 _FORMAT_PART = re.compile(r'(0)|"([^"]*)"|\\(.)|([ ()+-])')
@@ -136,15 +137,28 @@ def _padded(number: int, number_format: str) -> str:
     return "".join(next(places) if zero else "".join(text) for zero, *text in parts)
 
 
-def save_worksheet(table: pd.DataFrame, path: Path, choices: list[str]) -> None:
-    """Write a workbook of one sheet, whose first column offers `choices` in a drop-down list."""
+def save_worksheet(
+    table: pd.DataFrame, path: Path, choices: list[str], tinted: pd.DataFrame, notes: Mapping[str, list[str]]
+) -> None:
+    """Write a workbook whose first sheet is the table, with `choices` in a drop-down list in its first column.
+
+    `tinted` says of the cells in some columns whether to highlight them. Each list of `notes` gets a further sheet.
+    """
     from openpyxl import Workbook
+    from openpyxl.styles import PatternFill
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book = Workbook()
     sheet = book.worksheets[0]
     for number, (heading, cells) in enumerate(table.items(), 1):
         _write_column(sheet, number, heading, cells)
+    fill = PatternFill("solid", fgColor=TINT)
+    for row, column in zip(
+        *tinted.reindex(columns=table.columns, fill_value=False).to_numpy(bool).nonzero(), strict=True
+    ):
+        sheet.cell(row + 2, column + 1).fill = fill
+    for title, lines in notes.items():
+        _write_column(book.create_sheet(title), 1, title, pd.Series(lines, dtype="str"))
     sheet.freeze_panes = "B2"
     drop_down = DataValidation("list", f'"{",".join(choices)}"', sqref=f"A2:A{len(table) + 2}", allowBlank=True)
     sheet.add_data_validation(drop_down)
@@ -157,7 +171,7 @@ def _write_column(sheet: Any, number: int, heading: str, cells: pd.Series) -> No
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
-    sheet.cell(1, number, heading).font = Font(bold=True)
+    sheet.cell(1, number, ILLEGAL_CHARACTERS_RE.sub("\ufffd", heading)).font = Font(bold=True)
     longest_line = max(map(len, "\n".join([heading, *map(str, cells)]).splitlines()))
     sheet.column_dimensions[get_column_letter(number)].width = min(longest_line, MAX_COLUMN_CHARACTERS) + COLUMN_MARGIN
     is_text = cells.dtype == "str"

@@ -46,7 +46,7 @@ class RunLinks:
             x, y = run.tensors[f"{kind}_links"].astype(np.int64).T
             stored = ScoredPairs(x, y, run.tensors[f"{kind}_confidences"])
         if kind == "relation":
-            return cls(graphs, known, duplicates, stored, NO_PAIRS, None)
+            return cls(graphs, known, duplicates, stored, run.rejected_relations, None)
         return cls(graphs, known, duplicates, stored, run.rejected, Constraints.of_run(run))
 
     @classmethod

@@ -19,15 +19,7 @@ def merge_nodes(
     sources: Sources, entities: pd.DataFrame, labels: pd.DataFrame, former_ids: pd.DataFrame, choices: Choices
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the nodes of a PropertyGraph, and all the values of their sources as `Choices.apply` returns them."""
-    attributes = sources.attributes
-    is_name = attributes["attribute"].isin(NAMES)
-    plain = _with_owners(attributes[~is_name & (attributes["attribute"] != TYPE)], entities)
-    named = entities[entities["name"] != ""]
-    names = pd.DataFrame({"entity": named.index, "attribute": NAME, "value": named["name"].array})
-    candidates = [as_properties(plain, sources, "entity", (ID, NAME, ALIASES)), _as_names(names, entities)]
-    values = choices.apply(pd.concat(candidates, ignore_index=True))
-    values = pd.concat([values, _aliases(values, _as_names(attributes[is_name], entities))], ignore_index=True)
-
+    values = node_values(sources, entities, choices)
     members = entities.sort_values("rank")
     ids = pd.Index(members["class"].unique()).sort_values()
     moved = former_ids[(former_ids["new_id"] != "") & (former_ids["new_id"] != former_ids["id"])]
@@ -47,6 +39,18 @@ def merge_nodes(
             properties[CONFIDENCE] = confidence
     nodes = pd.DataFrame({"id": ids, "labels": lists_of(ids, labels["id"], labels["label"]), "properties": maps})
     return nodes, values
+
+
+def node_values(sources: Sources, entities: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+    """Return the names and values of the crosswalk's entities, each with its `property` and whether it is `chosen`."""
+    attributes = sources.attributes
+    is_name = attributes["attribute"].isin(NAMES)
+    plain = _with_owners(attributes[~is_name & (attributes["attribute"] != TYPE)], entities)
+    named = entities[entities["name"] != ""]
+    names = pd.DataFrame({"entity": named.index, "attribute": NAME, "value": named["name"].array})
+    candidates = [as_properties(plain, sources, "entity", (ID, NAME, ALIASES)), _as_names(names, entities)]
+    values = choices.apply(pd.concat(candidates, ignore_index=True))
+    return pd.concat([values, _aliases(values, _as_names(attributes[is_name], entities))], ignore_index=True)
 
 
 def _with_owners(attributes: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:

@@ -11,10 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from kgalign.data.dataset import HeldOut
 from kgalign.data.results import Predictions, counts_by_graph
 from kgalign.data.vocabulary import captions, ending
-from kgalign.results.report import quality
+from kgalign.results.report import quality, trust
 from kgalign.results.report.charts import Chart
-from kgalign.reviews.decisions import ENDS, REJECT, DecisionState
+from kgalign.reviews.decisions import ENDS, PAIR, REJECT, DecisionState, end_rows
 from kgalign.reviews.link_table import ACCEPTED, KNOWN, PREDICTED, link_rows, named_links
+from kgalign.reviews.summaries import links_in_words
 from kgalign.store.run import Run
 
 MAX_SAMPLES = 1500  # The page lists this many links, and this many facts.
@@ -25,7 +26,13 @@ GRAPH_PAIR = ["graph", "other_graph"]
 
 
 def render_report(
-    dataset: str, run: Run, decided: DecisionState, predictions: Predictions, held_out: HeldOut, graphs: list[str]
+    dataset: str,
+    run: Run,
+    decided: DecisionState,
+    predictions: Predictions,
+    held_out: HeldOut,
+    graphs: list[str],
+    reviews: trust.Reviews,
 ) -> str:
     """Return the page. The predictions must have their evidence."""
     has_confidences = run.manifest.has_confidences
@@ -33,7 +40,6 @@ def render_report(
     links = named_links(run.entities, link_rows(run.entities, predictions.entity_links, decided), graphs)
     relation_links = _relation_links(run, predictions, graphs)
     duplicates = _duplicates(links)
-    bins = quality.calibration_bins(run, held_out) if has_confidences else {}
     environment = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
     return environment.get_template("page.html").render(
         dataset=dataset,
@@ -43,11 +49,11 @@ def render_report(
         graphs=_graph_sizes(run, predictions, duplicates, graphs),
         pairs=_link_counts(run, decided, links, relation_links, graphs),
         histograms=_histograms(run, predictions, measure),
-        calibration=quality.calibration_charts(bins) if bins else [],
-        links_checked=bool(bins.keys() - {quality.HOLDOUT_NAMES["object"]}),
+        link_trust=trust.of_links(reviews, predictions, held_out) if has_confidences else None,
+        fact_trust=trust.of_facts(reviews) if has_confidences else None,
         training=quality.training_charts(run.manifest.figures),
         maps={pair: _relation_map(own) for pair, own in relation_links.groupby(GRAPH_PAIR)},
-        links=_sample(links[links["status"] == PREDICTED]),
+        links=_in_words(run, _sample(links[links["status"] == PREDICTED])),
         clusters=_largest_clusters(duplicates),
         facts=_sample(_named_facts(run, predictions.facts)),
     )
@@ -116,8 +122,8 @@ def _histograms(run: Run, predictions: Predictions, measure: str) -> list[Chart]
     entity_links = quality.first_choices(run) if run.manifest.has_confidences else predictions.entity_links
     charts = []
     for title, table, note in (
-        ("Entity links", entity_links, "Each entity's first choice is counted."),
-        ("Relation links", predictions.relation_links, "The predicted ones are counted."),
+        ("Links between entities", entity_links, "Each entity's first choice is counted."),
+        ("Links between relations", predictions.relation_links, "The predicted ones are counted."),
         ("New facts", predictions.facts, "The predicted ones are counted."),
     ):
         values = table[measure].dropna().to_numpy(float)
@@ -129,7 +135,9 @@ def _histograms(run: Run, predictions: Predictions, measure: str) -> list[Chart]
 def _relation_links(run: Run, predictions: Predictions, graphs: list[str]) -> pd.DataFrame:
     """Return all links between relations, with short captions as names and the `size` of the smaller relation."""
     relations = run.relations.assign(name=ending(captions(run.relations)))
-    links = link_rows(relations, predictions.relation_links)
+    predicted = predictions.relation_links
+    evidence = links_in_words(run, "relation", predicted["start"].to_numpy(), predicted["end"].to_numpy())
+    links = link_rows(relations, predicted.assign(evidence=evidence))
     sizes = np.bincount(run.facts[:, 1], minlength=len(relations))
     links["size"] = sizes[links[["start", "end"]].to_numpy()].min(1)
     return named_links(relations, links, graphs)
@@ -147,6 +155,14 @@ def _named_facts(run: Run, facts: pd.DataFrame) -> pd.DataFrame:
         relation=ending(captions(run.relations)).array.take(facts["relation"]),
         object=names.take(facts["end"]),
     )
+
+
+def _in_words(run: Run, sample: dict[str, Any]) -> dict[str, Any]:
+    """Return a sample of links with their evidence as sentences."""
+    pairs = pd.DataFrame(sample["rows"], columns=PAIR, dtype="str")
+    x, y = end_rows(run.entities, pairs)
+    texts = links_in_words(run, "entity", x, y)
+    return sample | {"rows": [row | {"evidence": text} for row, text in zip(sample["rows"], texts, strict=True)]}
 
 
 def _sample(table: pd.DataFrame) -> dict[str, Any]:

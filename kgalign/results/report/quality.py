@@ -8,13 +8,14 @@ from kgalign.data.dataset import HeldOut, Rows
 from kgalign.data.metrics import BINS, reliability_bins
 from kgalign.data.results import Figures
 from kgalign.match.resolver.run_links import RunLinks
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.report.charts import Axis, Chart, Series
+from kgalign.reviews.sample import Judgements, Outcome
 from kgalign.store.run import Run
 
 HISTOGRAM_BINS = 20
 MIN_ANSWERS = 3  # A point that rests on fewer answers is not drawn.
 CONFIDENCE_AXIS = Axis.over("confidence", 0, 1)
-HOLDOUT_NAMES = {"entity": "known links in training's holdout", "object": "facts in training's holdout"}
 # Each curve has its name in a run's figures, a title, the unit of its steps, and a note.
 CURVES = [
     ("losses", "Loss", "epoch", "This is the embeddings' mean loss for one fact."),
@@ -36,17 +37,32 @@ def first_choices(run: Run) -> pd.DataFrame:
     return pd.DataFrame({"x": links.x, "y": links.y, "confidence": links.confidences})
 
 
-def calibration_bins(run: Run, held_out: HeldOut) -> dict[str, Figures]:
-    """Return the answers binned by confidence, under the name of what they were checked on.
+def link_bins(run: Run, held_out: HeldOut) -> dict[str, Figures]:
+    """Return the run's links binned by confidence, under the name of the known links that they were checked on.
 
     The links that the ingest held out take the place of those in training's own holdout.
     """
-    by_task = dict(run.manifest.figures.get("reliability", {}))
-    bins = {}
     if len(held_out.links):
-        bins["held-out links"] = _held_out_bins(run, held_out.links)
-        by_task.pop("entity", None)
-    return bins | {HOLDOUT_NAMES[task]: own for task, own in by_task.items() if task in HOLDOUT_NAMES}
+        return {"held-out links": _held_out_bins(run, held_out.links)}
+    bins = run.manifest.figures.get("reliability", {}).get("entity")
+    return {"known links in training's holdout": bins} if bins else {}
+
+
+def fact_bins(run: Run) -> dict[str, Figures]:
+    bins = run.manifest.figures.get("reliability", {}).get("object")
+    return {"facts in training's holdout": bins} if bins else {}
+
+
+def judged_bins(name: str, links: ScoredPairs, judgements: Judgements) -> dict[str, Figures]:
+    """Return those of the links that reviewers have found right or wrong, binned by confidence, if there are any."""
+    outcomes = judgements.outcomes(links.x, links.y)
+    is_judged = np.isin(outcomes, [Outcome.RIGHT, Outcome.WRONG])
+    is_right = outcomes[is_judged] == Outcome.RIGHT
+    return (
+        {name: reliability_bins(links.confidences[is_judged], is_right, np.ones(len(is_right)))}
+        if len(is_right)
+        else {}
+    )
 
 
 def _held_out_bins(run: Run, held_out_links: Rows) -> Figures:
@@ -71,40 +87,37 @@ def _graph_numbers(run: Run) -> Rows:
     return np.asarray(pd.factorize(run.entities["graph"])[0])
 
 
-def calibration_charts(bins_by_name: dict[str, Figures]) -> list[Chart]:
-    """Return the reliability diagram, and the plot of precision against threshold."""
-    reliability = [Series("", [0, 1], [0, 1], "guide")]
-    precision = []
+def reliability_chart(subject: str, bins_by_name: dict[str, Figures]) -> list[Chart]:
+    """Return the reliability diagram of the "Links" or the "Facts", unless there is nothing to draw."""
+    series = []
     for name, bins in bins_by_name.items():
         weights = np.array(bins["weight"])
-        right = np.array(bins["right"])
-        label = f"{name} ({weights.sum():,.0f})"
         drawn = weights >= MIN_ANSWERS
-        mean_confidences = np.array(bins["confidence"])[drawn] / weights[drawn]
-        reliability.append(Series(label, mean_confidences, right[drawn] / weights[drawn]))
+        mean_confidences, shares = (np.array(bins[own])[drawn] / weights[drawn] for own in ("confidence", "right"))
+        if drawn.any():
+            series.append(Series(f"{name} ({weights.sum():,.0f})", mean_confidences, shares))
+    note = "On the diagonal, a confidence is the share that is right."
+    diagonal = Series("", [0, 1], [0, 1], "guide")
+    chart = Chart(f"{subject}: reliability", note, CONFIDENCE_AXIS, Axis.over("share right", 0, 1), [diagonal, *series])
+    return [chart] if series else []
 
-        weights_above = weights[::-1].cumsum()[::-1]
-        right_above = right[::-1].cumsum()[::-1]
-        drawn = weights_above >= MIN_ANSWERS
+
+def precision_chart(subject: str, bins_by_name: dict[str, Figures]) -> list[Chart]:
+    """Return the plot of their precision against the threshold, unless there is nothing to draw."""
+    series = []
+    for name, bins in bins_by_name.items():
+        weights_above, right_above = (np.array(bins[own])[::-1].cumsum()[::-1] for own in ("weight", "right"))
+        # Below the lowest answer, the line would suggest that something was measured there.
+        drawn = (weights_above >= MIN_ANSWERS) & (np.cumsum(bins["weight"]) > 0)
         thresholds = np.arange(BINS) / BINS
-        precision.append(Series(label, thresholds[drawn], right_above[drawn] / weights_above[drawn]))
-    lowest = min((min(series.y, default=1) for series in precision), default=0)
-    return [
-        Chart(
-            "Reliability",
-            "On the diagonal, a confidence is the share that is right.",
-            CONFIDENCE_AXIS,
-            Axis.over("share right", 0, 1),
-            reliability,
-        ),
-        Chart(
-            "Precision against threshold",
-            "The first choices at or above the threshold are counted.",
-            CONFIDENCE_AXIS,
-            Axis.over("precision", lowest, 1),
-            precision,
-        ),
-    ]
+        if drawn.any():
+            label = f"{name} ({weights_above[0]:,.0f})"
+            series.append(Series(label, thresholds[drawn], right_above[drawn] / weights_above[drawn]))
+    if not series:
+        return []
+    note = f"Of the checked {subject.lower()} at or above the threshold, this share is right."
+    y_axis = Axis.over("precision", min(min(own.y) for own in series), 1)
+    return [Chart(f"{subject}: precision against threshold", note, CONFIDENCE_AXIS, y_axis, series)]
 
 
 def training_charts(figures: Figures) -> list[Chart]:

@@ -52,7 +52,7 @@ def link_relations(
     overlap = FactOverlap(stages.adjacency, stages.context(fitted.result.matches).links, entities.parameters.neighbours)
     units = embeddings.entity_units() if embeddings else None
     inputs = EntityInputs(overlap, fitted.merged_clusters, name_vectors(fitted), units, soft_overlaps)
-    return match_relations(entities.graph.relations, synonyms, inputs, entities.parameters, rng)
+    return match_relations(entities.graph, synonyms, inputs, entities.parameters, rng)
 
 
 def soft_overlaps(graph: KnowledgeGraph, entities: Entities, embeddings: Embeddings) -> Sparse | None:

@@ -1,0 +1,1 @@
+"""How quickly the workbench answers, beside the command `explain`."""

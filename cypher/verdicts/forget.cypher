@@ -1,0 +1,3 @@
+UNWIND $pair AS pair
+MATCH (v:KgaVerdict {dataset: $dataset, pair: pair})
+DELETE v

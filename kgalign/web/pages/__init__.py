@@ -1,0 +1,1 @@
+"""The workbench's pages, in a module for each of its parts."""

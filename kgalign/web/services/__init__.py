@@ -1,0 +1,1 @@
+"""Lookups for programs: as JSON, and by the Reconciliation Service API."""
