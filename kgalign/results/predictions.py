@@ -9,7 +9,7 @@ from kgalign.data.progress import track
 from kgalign.data.results import Predictions
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.papers.alignkgc.signatures import implications
-from kgalign.results.links import KINDS, predicted_links
+from kgalign.results.links import predicted_links
 from kgalign.results.new_facts import FactSearch
 from kgalign.results.rankers import Rankers
 from kgalign.store.run import Run
@@ -27,15 +27,10 @@ def propose(
     entity_links = links["entity"][["start", "end"]].to_numpy()
     relation_links = links["relation"][["start", "end"]].to_numpy()
 
-    search = FactSearch(rankers, entity_links, relation_links)
-    tables = []
-    for graph in track(rankers.graph_names, "New facts"):
-        limit = _default_limit(run, graph) if facts_per_graph is None else facts_per_graph
-        tables.append(search.best_facts(graph, limit).assign(graph=graph, limit=limit))
-    facts = pd.concat(tables, ignore_index=True)
+    facts = _found_facts(FactSearch(rankers, entity_links, relation_links), run, facts_per_graph)
     if new_to_all:
         facts = _stated_nowhere(facts, run, entity_links, relation_links)
-    facts = facts[facts.groupby("graph").cumcount() < facts["limit"]].drop(columns=["graph", "limit"])
+    facts = _within_limits(facts)
 
     parameters = run.manifest.settings.completion.proposals
     known = run.entities["canon"].to_numpy()
@@ -45,9 +40,33 @@ def propose(
 
 def fact_search(run: Run) -> FactSearch:
     """Return the search for new facts that `propose` makes by default."""
+    return FactSearch(Rankers(run), *_default_links(run))
+
+
+def facts_to_review(search: FactSearch, run: Run) -> pd.DataFrame:
+    """Return the new facts that a writeback or a merge takes by default, the least sure first."""
+    found = _found_facts(search, run, None)
+    new_to_all = _stated_nowhere(found, run, *_default_links(run))
+    facts = pd.concat([_within_limits(found), _within_limits(new_to_all)]).drop_duplicates(["start", "relation", "end"])
+    return _confident(facts, None).sort_values("confidence", kind="stable")
+
+
+def _default_links(run: Run) -> tuple[Rows, Rows]:
     links = predicted_links(run)
-    entity_links, relation_links = (links[kind][["start", "end"]].to_numpy() for kind in KINDS)
-    return FactSearch(Rankers(run), entity_links, relation_links)
+    return links["entity"][["start", "end"]].to_numpy(), links["relation"][["start", "end"]].to_numpy()
+
+
+def _found_facts(search: FactSearch, run: Run, facts_per_graph: int | None) -> pd.DataFrame:
+    """Return each graph's new facts, best first, with their `graph` and the `limit` of how many to take from it."""
+    tables = []
+    for graph in track(sorted(run.entities["graph"].unique()), "New facts"):
+        limit = _default_limit(run, graph) if facts_per_graph is None else facts_per_graph
+        tables.append(search.best_facts(graph, limit).assign(graph=graph, limit=limit))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _within_limits(facts: pd.DataFrame) -> pd.DataFrame:
+    return facts[facts.groupby("graph").cumcount() < facts["limit"]].drop(columns=["graph", "limit"])
 
 
 def _default_limit(run: Run, graph: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import name as character_name
 
 import pandas as pd
 import regex
@@ -114,6 +115,9 @@ def marked(value: str, others: list[str]) -> list[tuple[str, bool]]:
     if not others or len(value) > MAX_MARKED_LENGTH:
         return [(value, False)]
     closest = max(others, key=lambda other: Indel.normalized_similarity(value.casefold(), other.casefold()))
+    # In two scripts, marks would only repeat what anyone sees.
+    if _scripts(value) and _scripts(closest) and not _scripts(value) & _scripts(closest):
+        return [(value, False)]
     tokens = _TOKEN.findall(value)
     folded = [token.casefold() for token in tokens]
     other_tokens = [token.casefold() for token in _TOKEN.findall(closest)]
@@ -127,3 +131,8 @@ def marked(value: str, others: list[str]) -> list[tuple[str, bool]]:
         else:
             pieces.append((token, differs))
     return pieces
+
+
+def _scripts(text: str) -> set[str]:
+    """Return the scripts of a text's letters. A letter's name in Unicode begins with its script."""
+    return {character_name(letter, "").partition(" ")[0] for letter in set(text) if letter.isalpha()}

@@ -20,7 +20,7 @@ OBSERVATIONS = {
     "hierarchy": ("their places in the hierarchy agree", "their places in the hierarchy differ"),
     "other graphs": ("the other graphs bear it out", "the other graphs do not bear it out"),
     "decisions": ("reviewers accepted pairs that differ so", "reviewers rejected pairs that differ so"),
-    "subjects and objects": ("they describe the same things", "they describe different things"),
+    "subjects and objects": ("they join the same kinds of things", "they join different kinds of things"),
     "embeddings": ("they are used in similar ways", "they are used in different ways"),
     "sizes": ("their numbers of facts fit", "their numbers of facts do not fit"),
 }

@@ -65,8 +65,6 @@ _TEMPLATES = Environment(
     autoescape=True,
     undefined=StrictUndefined,
     auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
 )
 _TEMPLATES.globals |= {
     "url": url,

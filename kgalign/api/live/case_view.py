@@ -20,6 +20,7 @@ from kgalign.reviews.wording import Reason, fact, quoted
 
 MAX_NEIGHBOURS = 8
 MAX_DUPLICATES = 5
+MAX_EXAMPLES = 5
 
 
 class Named(NamedTuple):
@@ -144,7 +145,7 @@ def _view_relations(live: LiveDataset, database: Database, case: Case) -> CaseVi
     examples = {
         title: (
             len(ends),
-            [(named_entity(index, s), named_entity(index, o)) for s, o in ends[:MAX_NEIGHBOURS].tolist()],
+            [(named_entity(index, s), named_entity(index, o)) for s, o in ends[:MAX_EXAMPLES].tolist()],
         )
         for title, ends in compared.items()
     }

@@ -1,6 +1,6 @@
 """All that is worked out once for a run that stays open. None of it depends on later decisions."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ NO_FACTS = dict.fromkeys(["start", "relation", "end"], "int64") | {"confidence":
 
 
 class FactCases(NamedTuple):
-    """The facts that a writeback would propose, the least sure first."""
+    """The facts that a writeback or a merge would take, the least sure first."""
 
     facts: Rows
     confidences: np.ndarray
@@ -64,7 +64,6 @@ class LiveRun:
         self.examples = _examples(self.index)
         """A few entities to start exploring from."""
 
-        self._with_vectors = cache(self._load_vectors)
         self.fact_cases = Later(self._find_fact_cases, "Looking for the facts that each graph lacks")
         self.fact_search = Later(self._make_fact_search, "Loading the model of facts")
         self.with_matcher = Later(self._load_matcher, "Loading the model")
@@ -93,25 +92,21 @@ class LiveRun:
             return empty_table(NO_FACTS)
         return self.fact_search.get(patience).facts_about(row)
 
-    def _load_vectors(self) -> Run:
-        return find_run(self.header.source, self.run.manifest.id)
-
     def _load_matcher(self) -> Run:
         return find_run(self.header.source, self.run.manifest.id, with_matcher=True)
 
     def _find_fact_cases(self) -> FactCases:
         facts = empty_table(NO_FACTS)
         if len(self.run.facts):
-            from kgalign.results.predictions import propose
+            from kgalign.results.predictions import facts_to_review
 
-            facts = propose(self._with_vectors(), None).facts
-        facts = facts.astype({"confidence": float}).sort_values("confidence", kind="stable")
+            facts = facts_to_review(self.fact_search.get(), self.run)
         return FactCases(facts[["start", "relation", "end"]].to_numpy(np.int64), facts["confidence"].to_numpy())
 
     def _make_fact_search(self) -> "FactSearch":
         from kgalign.results.predictions import fact_search
 
-        search = fact_search(self._with_vectors())
+        search = fact_search(find_run(self.header.source, self.run.manifest.id))
         # The first answer builds the rankers, which no request should wait for.
         search.facts_about(int(self.run.facts[0, 0]))
         return search

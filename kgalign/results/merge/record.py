@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgalign.data.merged import NAME
 from kgalign.data.rules.rule import Rule
 from kgalign.results.merge.choice import Choices
 from kgalign.results.merge.nodes import node_values
@@ -40,5 +41,8 @@ def merged_record(
     record: dict[str, dict[str, MergedValue]] = {}
     columns = (values[column].tolist() for column in ("property", "value", "chosen", "source"))
     for key, value, is_chosen, source in zip(*columns, strict=True):
+        # A name that is not chosen comes again as an alias.
+        if key == NAME and not is_chosen:
+            continue
         record.setdefault(key, {}).setdefault(value, MergedValue(value, is_chosen, [])).sources.append(source)
     return {key: sorted(own.values(), key=lambda value: not value.is_chosen) for key, own in record.items()}

@@ -35,6 +35,8 @@ _ID = re.compile(r"[0-9a-f]{16}")
 
 class State(BaseModel):
     status: Literal["running", "done", "failed", "stopped"] = "running"
+    stage: str = ""
+    """The larger step that a running job is at."""
     message: str = "Starting"
     """What the job is doing, or how it has ended."""
     share: float | None = None

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 import kgalign
 from kgalign.api.arguments import DATASET_PREFIX
 from kgalign.data.errors import KgalignError
+from kgalign.data.progress import log
 from kgalign.data.settings import Settings
 from kgalign.reviews.wording import counted, expected_wrong
 from kgalign.web.work.drafts import Draft
@@ -16,6 +17,7 @@ from kgalign.web.work.drafts import Draft
 Download = Literal["links", "relation links", "merged", "sheet", "report", "changes", "training data", "lexicon"]
 LINK_SUFFIXES = {"tsv": "tsv", "parquet": "parquet", "sssom": "sssom.tsv", "oaei": "rdf", "ttl": "ttl"}
 SHEET_FORMATS = ("xlsx", "csv", "tsv")
+stages = log.getChild("stages")  # A line of this log says which larger step a task is at.
 
 
 class Result(NamedTuple):
@@ -37,7 +39,9 @@ class Train(BaseModel):
 
     def run(self, folder: Path) -> Result:
         if self.draft:
+            stages.info("Step 1 of 2: loading the data into Neo4j")
             self._ingest(self.draft)
+        stages.info("Step 2 of 2: finding the links" if self.draft else "Finding the links anew, with all decisions")
         learned = kgalign.train(DATASET_PREFIX + self.dataset, self.settings).figures.get("learned")
         if self.draft:
             shutil.rmtree(self.draft.folder, ignore_errors=True)

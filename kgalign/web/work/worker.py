@@ -9,7 +9,7 @@ from pathlib import Path
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import collected_warnings, log, watcher
 from kgalign.web.work.jobs import TASK_FILE, State
-from kgalign.web.work.tasks import TASK
+from kgalign.web.work.tasks import TASK, stages
 
 REPORT_SECONDS = 0.5
 
@@ -21,16 +21,20 @@ class _Reporter(logging.StreamHandler):  # type: ignore[type-arg]
         super().__init__()
         self._folder = folder
         self._reported = 0.0
+        self._stage = ""
 
     def emit(self, record: logging.LogRecord) -> None:
         super().emit(record)
-        if record.levelno == logging.INFO:
-            State(message=record.getMessage()).save(self._folder)
+        if record.name == stages.name:
+            self._stage = record.getMessage()
+            State(stage=self._stage).save(self._folder)
+        elif record.levelno == logging.INFO:
+            State(stage=self._stage, message=record.getMessage()).save(self._folder)
 
     def show_bar(self, description: str, share: float) -> None:
         if share == 1 or time.monotonic() - self._reported > REPORT_SECONDS:
             self._reported = time.monotonic()
-            State(message=description, share=share if 0 < share < 1 else None).save(self._folder)
+            State(stage=self._stage, message=description, share=share if 0 < share < 1 else None).save(self._folder)
 
 
 def main(folder: Path) -> None:
