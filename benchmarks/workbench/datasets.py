@@ -8,14 +8,22 @@ from benchmarks.generate import Sizes, generate
 from benchmarks.second_day.people import read_people
 
 TENFOLD_DBP5L = Sizes(graphs=5, entities=113_000, facts=277_000, relations=900)
+UPDATED_ROWS = 100
 PAIRS = {"historical-50k": "historical-50k, ten times", "DBP5L": "DBP5L's size, ten times"}
 
 
 def prepare(name: str, shared: Path, server: kgalign.Server) -> None:
-    """Ingest, train on and write back one of the datasets in PAIRS, unless the server has it written back."""
+    """Bring the server to hold one of the datasets in PAIRS, written back. A table is also updated, to have changes."""
     _, runs = kgalign.datasets(server=server)
-    if runs["written back"][runs["dataset"] == name].any():
-        return
+    runs = runs[runs["dataset"] == name]
+    if not runs["written back"].any():
+        _build(name, shared, server)
+    if name.startswith("historical") and not runs["from update"].any():
+        copies = read_people(shared).head(UPDATED_ROWS)
+        kgalign.update(name, {"people": copies.assign(id=copies["id"] + "-copy")}, server=server)
+
+
+def _build(name: str, shared: Path, server: kgalign.Server) -> None:
     settings = kgalign.Settings()
     if name == "DBP5L":
         kgalign.ingest(shared / "data" / "dbp5l", name=name, server=server)

@@ -75,6 +75,8 @@ def page_times(visitor: Visitor, links: list[dict[str, str]]) -> dict[str, float
     has_facts = "queue=fact" in visitor.page
     if has_facts:
         timed("Finding the facts to review, once", visitor.visit, "/review", queue="fact")
+    else:
+        timed("Comparing two runs, once", visitor.visit, "/changes")
     visitor.visit("/review")
     for number in range(DECISIONS - len(links)):
         timed("A decision and the next case", visitor.press, "decide", decision="accept" if number % 2 else "reject")
@@ -92,12 +94,13 @@ def page_times(visitor: Visitor, links: list[dict[str, str]]) -> dict[str, float
         timed("Decided", visitor.visit, "/decisions")
         timed("Search", visitor.visit, "/explore", q=link["name"])
         timed("An entity", visitor.visit, "/entity", **entity)
-        timed("Changes", visitor.visit, "/changes")
         timed("Take away", visitor.visit, "/take-away")
         if has_facts:
             timed("Review of relations", visitor.visit, "/review", queue="relation")
             timed("Review of facts", visitor.visit, "/review", queue="fact")
             timed("An entity's predicted facts", visitor.visit, "/entity/facts", **entity)
+        else:
+            timed("Changes", visitor.visit, "/changes")
 
     visitor.visit("/review")
     while 'class="undo"' in visitor.page:

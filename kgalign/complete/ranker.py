@@ -24,7 +24,12 @@ class FactRanker:
 
     def scores(self, queries: Tensor, candidates: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Yield blocks of `queries` (n, 3), each with log Pr(candidate | query) over `candidates` (m,), as in eq. 2."""
-        for block, scores in reproducible_products(queries, self.query_vectors, self.entities[candidates]):
+        # A graph's entities mostly lie side by side, and copying them would take longer than a few queries do.
+        is_range = len(candidates) > 0 and bool((candidates.diff() == 1).all())
+        vectors = (
+            self.entities.narrow(0, int(candidates[0]), len(candidates)) if is_range else self.entities[candidates]
+        )
+        for block, scores in reproducible_products(queries, self.query_vectors, vectors):
             yield block, scores.log_softmax(1)
 
     def confidences(self, scores: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ import pandas as pd
 from kgalign.data.arrays import column_pairs, rows_in, unique_pairs
 from kgalign.data.clusters import member_matrix
 from kgalign.data.dataset import NO_PAIRS, Rows, rows_by_id, unreviewed_clusters
+from kgalign.data.node_index import end_keys, keys_of
 from kgalign.match.resolver import Clustering
 from kgalign.reviews.overruling import KnownLinks
 
@@ -104,6 +105,8 @@ def evaluate_decisions(decisions: pd.DataFrame, entities: pd.DataFrame) -> Decis
     known = ingested.without(overruling[["x", "y"]].to_numpy())
     while True:
         state = _evaluate_in_order(decisions, entities, known)
+        if not len(ingested.links):
+            return state
         # A rejection that turns out to be suspended overrules nothing.
         causes = state.decisions.loc[overruling.index, "suspended"]
         decisions.loc[overruling.index, "suspended"] = causes
@@ -187,17 +190,31 @@ def _why_joined(entities: pd.DataFrame, chain: list[int]) -> str:
 
 def located(decisions: pd.DataFrame, entities: pd.DataFrame) -> pd.DataFrame:
     """Return the decisions with their entities' rows, and suspended if an entity is missing, renamed or lost."""
-    decisions = decisions.assign(suspended="")
-    numbered = entities[ENDS["x"]].assign(row=np.arange(len(entities)))
-    for end, prefix in (("x", ""), ("y", "other_")):
-        named = decisions[ENDS[end]].set_axis(ENDS["x"], axis=1)
-        present = named[["graph", "id"]].merge(numbered, how="left").set_axis(decisions.index)
-        decisions[end] = present["row"].fillna(-1).astype("int64")
-        if prefix + "lost" in decisions:
-            lost = decisions[prefix + "lost"]
-            decisions["suspended"] = decisions["suspended"].mask(lost.fillna("") != "", lost)
-        called = named["graph"] + ":" + named["id"]
-        renamed = called + " is now named '" + present["name"] + "', and no longer '" + named["name"] + "'"
-        cause = renamed.where(present["row"].notna(), "there is no " + called)
-        decisions["suspended"] = decisions["suspended"].mask(present["name"] != named["name"], cause)
-    return decisions
+    # Lists are quicker than tables here, as one decision at a time is the usual case.
+    keys = end_keys(decisions)
+    possible = np.flatnonzero(entities["id"].isin([entity_id for _, entity_id in keys]))
+    found = entities.take(possible)
+    present = dict(zip(keys_of(found), zip(possible.tolist(), found["name"].tolist(), strict=True), strict=True))
+    names = decisions["name"].tolist() + decisions["other_name"].tolist()
+    lost = [own for column in ("lost", "other_lost") for own in _texts(decisions, column)]
+
+    rows = []
+    causes = []
+    for key, name, why_lost in zip(keys, names, lost, strict=True):
+        row, present_name = present.get(key, (-1, None))
+        rows.append(row)
+        if present_name is None:
+            causes.append(f"there is no {':'.join(key)}")
+        elif present_name != name:
+            causes.append(f"{':'.join(key)} is now named '{present_name}', and no longer '{name}'")
+        else:
+            causes.append(why_lost)
+    x, y = np.array(rows, np.int64).reshape(2, -1)
+    suspended = [second or first for first, second in zip(causes[: len(x)], causes[len(x) :], strict=True)]
+    return decisions.assign(suspended=pd.array(suspended, "str"), x=x, y=y)
+
+
+def _texts(table: pd.DataFrame, column: str) -> list[str]:
+    """Return a column's texts, with "" wherever the cell or the whole column is missing."""
+    cells = table[column].tolist() if column in table else [""] * len(table)
+    return [cell if isinstance(cell, str) else "" for cell in cells]

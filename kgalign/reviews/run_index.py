@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import Mask, Reals, Sparse, decode_pairs, nonzeros, pair_codes
+from kgalign.data.arrays import Mask, Reals, Sparse, decode_pairs, nonzeros, pair_codes, sparse_matrix
 from kgalign.data.clusters import extended_clusters
 from kgalign.data.dataset import Rows
 from kgalign.data.vocabulary import captions, ending
@@ -63,7 +63,6 @@ class RunIndex:
         self._edges: Rows = edges[np.argsort(owners, kind="stable")]
         self.degrees = np.bincount(owners, minlength=len(run.entities))
         self._edge_ends = np.cumsum(self.degrees)
-        self._fact_relations = np.ascontiguousarray(relations)
         self._clusters_in: dict[str, Mask] = {}
         self._sorted_evidence: dict[str, tuple[Rows, Rows]] = {}
 
@@ -100,7 +99,12 @@ class RunIndex:
 
     def relation_ends(self, relation: int) -> Rows:
         """Return the subject and the object of each of a relation's facts, shape (facts, 2)."""
-        return np.asarray(self.run.facts[self._fact_relations == relation][:, ::2])
+        return np.asarray(self.run.facts[self._facts_by_relation[[relation]].indices][:, ::2])
+
+    @cached_property
+    def _facts_by_relation(self) -> Sparse:
+        relations = self.run.facts[:, 1]
+        return sparse_matrix(relations, np.arange(len(relations)), 1, (len(self.run.relations), len(relations)))
 
     @cached_property
     def entity_clusters(self) -> Rows:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -44,7 +45,19 @@ class Findings:
     relation_links: int
 
 
+_FINDINGS: WeakKeyDictionary[LiveDataset, tuple[object, Findings]] = WeakKeyDictionary()
+
+
 def findings(live: LiveDataset) -> Findings:
+    """Return the findings, which are worked out again only after a decision."""
+    version, found = _FINDINGS.get(live, (None, None))
+    if found is None or version != live.log.version:
+        found = _findings(live)
+        _FINDINGS[live] = (live.log.version, found)
+    return found
+
+
+def _findings(live: LiveDataset) -> Findings:
     index = live.opened.index
     labels, predicted = live.present_links()
     learned = index.run.manifest.figures.get("learned") or {}
