@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pytest
-from helpers import SMALL_MODEL, twins, write_files
+from helpers import SMALL_MODEL, ingest_with_run, twins, write_files
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from proxy import Proxy
@@ -17,11 +17,10 @@ from shops import shops
 import docker
 import kgalign
 from kgalign.data.progress import log
-from kgalign.graphdb import catalogue, local
+from kgalign.graphdb import local
 from kgalign.graphdb.database import connect
 from kgalign.graphdb.local import LocalServer
 from kgalign.graphdb.server import VERSION, Server, named_server
-from kgalign.store.run import runs_folder
 
 # torch reads this when it is first imported. Its threads crawl when the workers' share a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -191,10 +190,7 @@ def shop_run(server, tmp_path_factory):
 @pytest.fixture
 def shop(shop_run, name, server, named):
     """A dataset of the shops, trained on and written back, that a test may change."""
-    files, run = shop_run
-    kgalign.ingest(files, name=name)
-    with connect(server) as database:
-        shutil.copytree(run, runs_folder(catalogue.require(database, name).source) / run.name)
+    ingest_with_run(name, *shop_run, server)
     kgalign.writeback(name)
     return name
 

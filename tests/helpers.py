@@ -1,6 +1,7 @@
 """Graphs to test on."""
 
 import random
+import shutil
 from collections import defaultdict
 from itertools import product
 
@@ -8,13 +9,17 @@ import numpy as np
 import pandas as pd
 from babel import Locale
 
+import kgalign
 from kgalign.data.clusters import connected_clusters
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.settings import Settings
 from kgalign.data.source import Source
 from kgalign.data.vocabulary import TYPE
+from kgalign.graphdb import catalogue
+from kgalign.graphdb.database import connect
 from kgalign.io.assemble import assemble
 from kgalign.io.folders.any_layout import read_folder
+from kgalign.store.run import runs_folder
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 QUICK = Settings(text=False, dimensions=16, max_epochs=3, device="cpu")
@@ -37,6 +42,13 @@ def write_files(folder, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def ingest_with_run(name, files, run, server):
+    """Load the files, and give the dataset a run that was trained on them, as if by its own training."""
+    kgalign.ingest(files, name=name, server=server)
+    with connect(server) as database:
+        shutil.copytree(run, runs_folder(catalogue.require(database, name).source) / run.name)
 
 
 def read(folder, encoding="utf-8"):

@@ -18,6 +18,7 @@ class Proxy:
         self._clients = []
         self.server = replace(server, uri=f"bolt://127.0.0.1:{self._listener.getsockname()[1]}")
         self.idle_limit = None  # seconds of silence after which a connection is dropped
+        self.is_down = False  # whether new connections are dropped at once
         self.lose = []  # what to lose of each of the next commits: "request", "answer" or None
 
     def __enter__(self):
@@ -37,6 +38,9 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
+                if self.is_down:
+                    client.close()
+                    continue
                 self._clients.append(client)
                 threading.Thread(target=self._relay, args=[client], daemon=True).start()
 

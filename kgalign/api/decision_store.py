@@ -51,7 +51,8 @@ class DecisionStore:
 
     def withdraw(self, seen: pd.DataFrame) -> bool:
         """Delete some decisions, or else some verdicts, unless they have changed. Return whether there were any."""
-        if "kind" in seen:
+        are_verdicts = "kind" in seen
+        if are_verdicts:
             return verdicts.forget(self.database, self.header, self.nodes, seen[IDENTIFYING])
 
         def chosen(stored: pd.DataFrame) -> pd.DataFrame:
@@ -61,6 +62,7 @@ class DecisionStore:
 
     def forget_verdicts(self, case: Case) -> bool:
         """Delete any acceptance or rejection of a fact or of a link of relations, or else this reviewer's doubt."""
+        # An acceptance and a rejection have the same key.
         for decision in (ACCEPT, UNSURE):
             keys = verdicts.verdict_keys(pd.DataFrame([case]).assign(by=self.by, decision=decision))
             if verdicts.forget(self.database, self.header, self.nodes, pd.DataFrame({"pair": keys}, dtype="str")):

@@ -14,6 +14,7 @@ from kgalign.io import lookups
 from kgalign.match.lookups.answers import Answers, AskedRecords
 from kgalign.match.lookups.lookup import Lookup
 from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.reviews import wording
 from kgalign.reviews.link_table import cluster_names
 from kgalign.reviews.summaries import weights_summary
 from kgalign.store.run import Run
@@ -50,16 +51,22 @@ class Model(Shown):
     def candidates(self, records: list[dict[str, Any]], graph: str | None, top: int) -> list[list[dict[str, Any]]]:
         """Return what `match` does as a list for each record, in their order, which is empty if nothing is like it.
 
-        A candidate has `graph`, `id`, `name`, `cluster`, `confidence`, `match` and `evidence`.
+        A candidate has `graph`, `id`, `name`, `cluster`, `confidence`, `match`, and the `evidence` in plain words.
+        A column that the graph lacks is refused, since a misspelt one would hide a value that contradicts.
         """
         listed: list[list[dict[str, Any]]] = [[] for _ in records]
-        read, found = self._answers(records, graph, top, "utf-8")
-        table = self._table(read, found).drop(columns="id").dropna(subset="other_id")
-        table = table.rename(columns=lambda name: name.removeprefix("other_")).astype(object)
-        for record, row in zip(
-            np.sort(found.records), table.where(table.notna(), None).to_dict("records"), strict=True
-        ):
-            listed[read.lines[record] - 1].append(row)
+        read, found = self._answers(records if any(records) else [], graph, top, "utf-8")
+        if read.unknown_columns:
+            raise KgalignError(f"{self._graph(graph)} has no column {read.unknown_columns[0]!r}")
+        named = (
+            self._answer_columns.take(found.rows).astype(object).rename(columns=lambda own: own.removeprefix("other_"))
+        )
+        entities = named.where(named.notna(), None).to_dict("records")
+        for entity, record, _, confidence, weights, doubt in zip(entities, *found, strict=True):
+            rounded = float(confidence.round(6))
+            evidence = wording.weights_in_words(weights, doubt)
+            answer = {"confidence": rounded, "match": rounded >= LINK_THRESHOLD, "evidence": evidence}
+            listed[read.lines[record] - 1].append(entity | answer)
         return listed
 
     def _answers(self, records: Any, graph: str | None, top: int, encoding: str) -> tuple[lookups.Records, Answers]:

@@ -121,7 +121,7 @@ def report(dataset: str, output: AnyPath, *, run: AnyPath | None = None, server:
     held_out = opened.held_out()
     predictions = opened.predictions(facts=None, min_confidence=None)
     trained_links = scored_pairs(predicted_links(opened.trained_run)["entity"])
-    reviews = Reviews(opened.trained_run, trained_links, opened.decided.decisions, opened.judgements, opened.verdicts)
+    reviews = Reviews(opened.trained_run, trained_links, opened.judgements, opened.verdicts)
     page = render_report(dataset, opened.run, opened.decided, predictions, held_out, opened.header.graphs, reviews)
     with files.atomically(Path(output)) as draft:
         draft.write_text(page, "utf-8")

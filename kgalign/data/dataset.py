@@ -7,6 +7,7 @@ and links are (n, 2) arrays of rows.
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -159,6 +160,13 @@ class Dataset:
         return digest.hexdigest()
 
 
+class Heeded(NamedTuple):
+    """How many acceptances and rejections a training read, and the moment of the latest in milliseconds."""
+
+    decisions: int
+    latest: int
+
+
 @dataclass(frozen=True)
 class TrainingGraph:
     """All that a method may see.
@@ -189,6 +197,7 @@ class TrainingGraph:
     """The pairs of relations that must not be linked, each with its lower row first."""
     accepted_facts: Rows = field(default_factory=lambda: no_rows(3))
     """Those of the facts that only a reviewer states. A run does not keep them, as they may be taken back."""
+    heeded: Heeded | None = None
 
     def without_ignored(self) -> "TrainingGraph":
         """Return the graph without the names and values that its rules ignore."""

@@ -35,6 +35,7 @@ class Columns(Choices):
     foreign_keys: dict[str, str] = {}  # For a column, the TABLE or TABLE.COLUMN that it points into, or "" for none.
     kind: TableKind | dict[str, TableKind] | None = None  # Of all the tables, or of each by its name.
     edges: tuple[str, str] | tuple[str, str, str] | None = None  # The columns of the start, the end and the relation.
+    number_rows: bool = False  # A file that has no id is then known by the numbers of its rows, as a frame always is.
 
     @property
     def id_columns(self) -> tuple[str, ...]:

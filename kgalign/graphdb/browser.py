@@ -14,6 +14,14 @@ def browser_address(server: Server, **command: str) -> str:
     return f"{_page(server)}?{urlencode(fields | command, quote_via=quote)}"
 
 
+def login_hint(server: Server) -> str:
+    """Return a sentence that says how to log in to Browser. It holds no password."""
+    running = LocalServer().status()
+    is_own = running is not None and running.server.uri == server.uri
+    password = f"the password in the file {running.password_file}" if running and is_own else "your Neo4j password"
+    return f"Log in as {server.username}, with {password}."
+
+
 def cluster_query(uid: str, keys: list[int]) -> str:
     """Return a query for some entities' links and facts. It holds no text of a user's, so nothing needs quoting."""
     return (

@@ -91,7 +91,7 @@ def _record(
     before = evaluate_decisions(stored, entities)
     counting = stored[before.decisions["suspended"] == ""]
     contested = counting[counting["pair"].isin(new["pair"])]
-    new = news(new, contested, overwrites)
+    new = not_stored_yet(new, contested, overwrites)
 
     def with_new(added: pd.DataFrame) -> DecisionState:
         earlier = stored[~stored["pair"].isin(added["pair"])]
@@ -117,22 +117,29 @@ def _record(
     return new
 
 
-def news(new: pd.DataFrame, stored: pd.DataFrame, overwrites: bool) -> pd.DataFrame:
+def not_stored_yet(new: pd.DataFrame, stored: pd.DataFrame, overwrites: bool) -> pd.DataFrame:
     """Return the rows of `new` that say more than those stored under the same key `pair`.
 
-    Unless it `overwrites`, another reviewer's decision stays with its comment, and one that differs is an error.
+    Unless it `overwrites`, a decision that differs from the stored one is an error, and a comment is added to the
+    stored one's, which keeps its reviewer.
     """
-    earlier = {own.pair: own for own in stored.itertuples()} if len(stored) else {}
-    is_new = []
-    for label, pair, decision, by, comment in zip(
-        *(new[own] for own in ("label", "pair", "decision", "by", "comment")), strict=True
-    ):
-        own = earlier.get(pair)
-        if own and own.decision != decision and not overwrites:
-            raise Contradiction(label, f"{own.by} has {own.decision}ed this already, and that decision was kept")
-        adds_comment = own and comment not in ("", own.comment) and (overwrites or own.by == by)
-        is_new.append(bool(not own or own.decision != decision or adds_comment))
-    return new if all(is_new) else new[is_new]
+    stored_by_pair = {row.pair: row for row in stored.itertuples()} if len(stored) else {}
+    if stored_by_pair.keys().isdisjoint(new["pair"]):
+        return new
+    new = new.copy()
+    repeated = []
+    for row in new.itertuples():
+        earlier = stored_by_pair.get(row.pair)
+        if earlier and earlier.decision == row.decision and row.comment in earlier.comment:
+            repeated.append(row.Index)
+        elif earlier and not overwrites and earlier.decision == row.decision:
+            added = row.comment if row.by == earlier.by else f"{row.by}: {row.comment}"
+            new.loc[row.Index, ["by", "comment"]] = [earlier.by, f"{earlier.comment}\n{added}".strip()]
+        elif earlier and not overwrites:
+            raise Contradiction(
+                row.label, f"{earlier.by} has {earlier.decision}ed this already, and that decision was kept"
+            )
+    return new.drop(repeated)
 
 
 def refuse_suspended(outcomes: pd.DataFrame) -> None:

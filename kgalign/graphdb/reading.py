@@ -9,6 +9,7 @@ the one that they began on.
 
 import json
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from kgalign.data.dataset import (
     OVERLAPS,
     VALUE_TYPES,
     Details,
+    Heeded,
     HeldOut,
     Rows,
     TrainingGraph,
@@ -36,7 +38,7 @@ from kgalign.graphdb.id_search import key_spans
 from kgalign.graphdb.overlaps import measured_overlaps, signature_sizes
 from kgalign.reviews.decisions import ACCEPT, REJECT, DecisionState, evaluate_decisions
 from kgalign.reviews.traits import Contents
-from kgalign.reviews.verdicts import evaluate_verdicts, for_training, has_effect
+from kgalign.reviews.verdicts import decision_moments, evaluate_verdicts, for_training, has_effect
 
 NODES = {"key": "int64", "graph": "str", "id": "str", "name": "str", "canon": "int64"}
 ATTRIBUTES = {"entity": "int64", "attribute": "str", "value": "str"}
@@ -72,11 +74,15 @@ def training_graph(database: Database, header: Header) -> TrainingGraph:
         header.column_rules,
         header.headings_by_graph,
     )
-    return _with_verdicts(database, header, graph, stored)
+    return _with_verdicts(database, header, graph, stored, decided)
 
 
-def _with_verdicts(database: Database, header: Header, graph: TrainingGraph, stored: Contents) -> TrainingGraph:
+def _with_verdicts(
+    database: Database, header: Header, graph: TrainingGraph, stored: Contents, decided: DecisionState
+) -> TrainingGraph:
     said = verdicts.read(database, header.name)
+    moments = decision_moments(decided.decisions, said)
+    graph = replace(graph, heeded=Heeded(len(moments), int(moments.max(initial=0))))
     if not has_effect(said):
         return graph
     entity_rows, relation_rows = (rows_by_key(own["key"].to_numpy()) for own in (stored.entities, stored.relations))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from kgalign.data.errors import KgalignError
 from kgalign.data.node_index import NodeIndex, end_keys
 from kgalign.graphdb.batching import SingleTransaction, Writer
 from kgalign.graphdb.database import Database, Reader, Transaction
-from kgalign.graphdb.decisions import news, refuse_suspended
+from kgalign.graphdb.decisions import not_stored_yet, refuse_suspended
 from kgalign.graphdb.headers import Header, require_unchanged
 from kgalign.reviews.verdicts import FACT, RELATION, UNSURE, VERDICT_COLUMNS, Case, evaluate_verdicts
 
@@ -61,7 +62,8 @@ def record(
         entities = _entities_of(keyed, nodes)
         causes = evaluate_verdicts(stored, entities, nodes.relations.table).suspended
         counting = stored.drop(causes.index[causes != ""])
-        added = news(keyed, counting, overwrites)
+        added = not_stored_yet(keyed, counting, overwrites)
+        _refuse_stated(transaction, name, evaluate_verdicts(added, entities, nodes.relations.table).facts, nodes)
         afterwards = pd.concat([stored[~stored["pair"].isin(added["pair"])], added], ignore_index=True)
         links = evaluate_verdicts(afterwards, entities, nodes.relations.table).relation_links.decisions
         refuse_suspended(links[links["pair"].isin(added["pair"])])
@@ -110,6 +112,18 @@ def show(writer: Writer, name: str, verdicts: pd.DataFrame, entities: pd.DataFra
     columns = _edges(counting, entities) | {"relation": relations["key"].to_numpy()[counting["r"]]}
     writer.write_rows("verdicts/show_facts", columns, "Verdicts", dataset=name)
     _show_relation_links(writer, name, verdicts[verdicts["kind"] == RELATION], relations)
+
+
+def _refuse_stated(transaction: Transaction, name: str, facts: pd.DataFrame, nodes: StoredNodes) -> None:
+    """Raise an error if a source states any of these facts, as no verdict would change that."""
+    if facts.empty:
+        return
+    subjects, objects = nodes.entities.table["key"].to_numpy()[nodes.entities.rows(end_keys(facts))].reshape(2, -1)
+    relations = nodes.relations.table["key"].to_numpy()[facts["r"]]
+    keys = {"subject": subjects.tolist(), "relation": relations.tolist(), "object": objects.tolist()}
+    ((stated,),) = transaction.run("update/count_facts", dataset=name, **keys)
+    if stated:
+        raise KgalignError("the source states this fact, so there is nothing to decide; an update can delete it")
 
 
 def _show_relation_links(writer: Writer, name: str, verdicts: pd.DataFrame, relations: pd.DataFrame) -> None:

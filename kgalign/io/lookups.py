@@ -44,6 +44,7 @@ class Records:
     """The columns `entity`, `relation` and `object`, from foreign keys. The graph may lack the object's id."""
     lines: list[int]
     """Each record's line in its file, or its place in its list counted from 1. An empty row is no record."""
+    unknown_columns: Sequence[str]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -53,7 +54,7 @@ def read_records(source: object, graph: str, headings: Headings, encoding: str =
     """Read a file, a frame, a dictionary or a list of dictionaries that has some of the columns of `graph`."""
     shapes = record_shapes(headings)
     table = _table(source, shapes, encoding)
-    shape, spellings, id_columns = record_columns(table, graph, shapes, headings)
+    shape, spellings, id_columns, unknown = record_columns(table, graph, shapes, headings)
     rows = [
         {heading: "" if row[column] in _MARKS else row[column] for column, heading in spellings.items()}
         for row in rows_of(table)
@@ -83,6 +84,7 @@ def read_records(source: object, graph: str, headings: Headings, encoding: str =
         _frame(values, "attribute", "value"),
         _frame(facts, "relation", "object"),
         table.cells.index.tolist(),
+        unknown,
     )
 
 

@@ -101,4 +101,4 @@ def _fact_scores(rankers: Rankers, task: str, queries: pd.DataFrame, candidates:
     relations = torch.tensor(queries["relation"].to_numpy())
     wanted = OBJECT if task == "object" else SUBJECT
     for block, scores in rankers.facts.scores(make_queries(entities, relations, wanted), candidates):
-        yield rankers.settled_answers.filter(scores, block, candidates)
+        yield rankers.excluded_answers.filter(scores, block, candidates)

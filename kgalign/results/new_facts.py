@@ -82,11 +82,11 @@ class FactSearch:
         return sp.csr_array(own + own @ linked)
 
     @cached_property
-    def _settled_answers(self) -> KnownAnswers:
+    def _excluded_answers(self) -> KnownAnswers:
         """The answers that are stated or rejected of any duplicate, under any synonym."""
         links = self._rankers.run_links
-        settled = np.concatenate([self._rankers.run.facts, self._rankers.run.rejected_facts])
-        facts = merged_facts(settled, links["entity"].representatives, links["relation"].representatives)
+        excluded = np.concatenate([self._rankers.run.facts, self._rankers.run.rejected_facts])
+        facts = merged_facts(excluded, links["entity"].representatives, links["relation"].representatives)
         return KnownAnswers(torch.from_numpy(facts))
 
     @cached_property
@@ -102,7 +102,7 @@ class FactSearch:
         for block, scores in ranker.scores(queries, candidates):
             # ComplEx often scores an entity highly as its own object, which a graph seldom means.
             scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
-            self._settled_answers.filter(scores, block, candidates)
+            self._excluded_answers.filter(scores, block, candidates)
             best.append(top_k(scores, self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
         objects = candidates[torch.cat([block.rows for block in best])]

@@ -94,7 +94,7 @@ class Rankers:
         return self.between_representatives(self.run.facts)
 
     @cached_property
-    def settled_answers(self) -> KnownAnswers:
+    def excluded_answers(self) -> KnownAnswers:
         """The answers that are never proposed, since they are stated or a reviewer has rejected them."""
         rejected = self.between_representatives(self.run.rejected_facts)
         return KnownAnswers(torch.tensor(np.concatenate([self.stated_facts, rejected])))

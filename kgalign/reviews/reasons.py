@@ -15,7 +15,7 @@ from kgalign.reviews.wording import Reason, counted, quoted, weighed
 MIN_RIVAL_CONFIDENCE = 0.1
 MIN_LOOKALIKE_PROBABILITY = 0.1
 MIN_UNCLIPPED = 0.001  # A confidence that is nearer to 0 or 1 does not tell the pair's log-odds.
-TOGETHER = "values taken together"
+TOGETHER = "values together"
 
 
 class ComparedValue(NamedTuple):
@@ -31,7 +31,7 @@ class ComparedValue(NamedTuple):
 class Waterfall(NamedTuple):
     steps: list[tuple[str, float]]
     """Each piece of evidence with its log-odds, over those of an average non-match."""
-    even: float | None
+    break_even: float | None
     """The sum at which this pair's confidence would be 0.5, given its rivals and any doubt that it only looks alike."""
 
 

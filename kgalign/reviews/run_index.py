@@ -63,6 +63,7 @@ class RunIndex:
         self._edges: Rows = edges[np.argsort(owners, kind="stable")]
         self.degrees = np.bincount(owners, minlength=len(run.entities))
         self._edge_ends = np.cumsum(self.degrees)
+        self._added_edges: dict[int, Rows] = {}
         self._clusters_in: dict[str, Mask] = {}
         self._sorted_evidence: dict[str, tuple[Rows, Rows]] = {}
 
@@ -89,7 +90,16 @@ class RunIndex:
     def edge_rows(self, entity: int) -> Rows:
         """Return the role and the neighbour of each of an entity's edges, shape (edges, 2)."""
         end = self._edge_ends[entity]
-        return self._edges[end - self.degrees[entity] : end]
+        stated = self._edges[end - self.degrees[entity] : end]
+        return np.concatenate([self._added_edges[entity], stated]) if entity in self._added_edges else stated
+
+    def state_also(self, facts: Rows) -> None:
+        """Count these facts (n, 3) as edges too, in the place of any that were given so before."""
+        added: dict[int, list[Edge]] = {}
+        for s, r, o in facts.tolist():
+            added.setdefault(s, []).append(Edge(2 * r, o))
+            added.setdefault(o, []).append(Edge(2 * r + 1, s))
+        self._added_edges = {entity: np.array(edges) for entity, edges in added.items()}
 
     def distinct_edge_rows(self, *entities: int) -> Rows:
         """Return the entities' distinct edges. Those to neighbours of low degree say most, and so come first."""

@@ -4,6 +4,7 @@ The links are put in an order that only chance decides. The sample is the start 
 been judged. So it needs no storing, and a decision on a link that the review picked for its doubt cannot bias it.
 """
 
+import hashlib
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Self
@@ -16,7 +17,7 @@ from kgalign.data.arrays import NO_ROWS, pair_codes, unordered_pair_codes
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.reviews import wording
-from kgalign.reviews.decisions import DecisionState, end_rows
+from kgalign.reviews.decisions import DecisionState, located
 from kgalign.reviews.verdicts import ENTITY, UNSURE
 from kgalign.store.run import Run
 
@@ -43,7 +44,9 @@ class Judgements:
     @classmethod
     def of(cls, decided: DecisionState, verdicts: pd.DataFrame, entities: pd.DataFrame) -> Self:
         unsure = verdicts[(verdicts["kind"] == ENTITY) & (verdicts["decision"] == UNSURE)]
-        return cls(decided.clusters, pair_codes(*decided.rejected.T), unordered_pair_codes(*end_rows(entities, unsure)))
+        present = located(unsure, entities).query("suspended == ''")
+        codes = unordered_pair_codes(present["x"].to_numpy(), present["y"].to_numpy())
+        return cls(decided.clusters, pair_codes(*decided.rejected.T), codes)
 
     def outcomes(self, x: Rows, y: Rows) -> Rows:
         codes = unordered_pair_codes(x, y)
@@ -70,36 +73,30 @@ class Measurement(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """The Clopper-Pearson interval. An unsure link counts as wrong at its lower end, and right at its upper."""
-        doubted, hoped = self.wrong + self.unsure, self.right + self.unsure
+        most_wrong, most_right = self.wrong + self.unsure, self.right + self.unsure
         if self.size == self.population:
-            return self.right / self.size, hoped / self.size
+            return self.right / self.size, most_right / self.size
         tail = (1 - INTERVAL_LEVEL) / 2
-        low = betaincinv(self.right, doubted + 1, tail) if self.right else 0
-        high = betaincinv(hoped + 1, self.wrong, 1 - tail) if self.wrong else 1
+        low = betaincinv(self.right, most_wrong + 1, tail) if self.right else 0
+        high = betaincinv(most_right + 1, self.wrong, 1 - tail) if self.wrong else 1
         return float(low), float(high)
 
     def in_words(self) -> str:
         if not self.right + self.wrong:
             return "No random sample of the links has been judged, so their precision is not measured."
-        low, high = self.interval
+        low, high = 100 * np.array(self.interval)
         unsure = f", {self.unsure:,} unsure" if self.unsure else ""
         sample = wording.counted(self.size, "link")
         return (
             f"A random sample of {sample} was judged: {self.right:,} right, {self.wrong:,} wrong{unsure}. "
             f"That is a precision of {self.precision:.0%}. With {INTERVAL_LEVEL:.0%} certainty, that of all "
-            f"{self.population:,} lies between {np.floor(100 * low):.0f}% and {np.ceil(100 * high):.0f}%."
+            f"{self.population:,} links of the run lies between {np.floor(low):.0f}% and {np.ceil(high):.0f}%."
         )
 
 
-def in_random_order(run: Run, links: ScoredPairs, decisions: pd.DataFrame) -> ScoredPairs:
-    """Return the run's predicted links in the order of the sample, which is the same for all runs of a dataset.
-
-    A link that was decided before the run was made is left out, as the run may have dropped only the wrong ones.
-    """
-    earlier = decisions[decisions["moment"] < 1000 * run.manifest.created.timestamp()]
-    decided = unordered_pair_codes(*end_rows(run.entities, earlier))
-    links = links.where(~np.isin(unordered_pair_codes(links.x, links.y), decided))
-    salt = run.manifest.source.uid.ljust(16, "0")[:16]
+def in_random_order(run: Run, links: ScoredPairs) -> ScoredPairs:
+    """Return the run's predicted links in the order of the sample. Each training has a new one, and updates keep it."""
+    salt = hashlib.sha256(run.manifest.training_id.encode()).hexdigest()[:16]
     hashes = pd.util.hash_pandas_object(run.entities[["graph", "id"]], index=False, hash_key=salt).to_numpy()
     return links.where(np.argsort(pd.util.hash_array(hashes[links.x] + hashes[links.y]), kind="stable"))
 

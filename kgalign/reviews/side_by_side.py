@@ -93,6 +93,14 @@ def _correspondences(
     index: RunIndex, graph: str, other_graph: str, left: Fields, right: Fields
 ) -> list[tuple[str, str]]:
     """Return the pairs of a field of one graph and a field of the other that may be lined up, the surest first."""
+    by_spelling = {field.casefold(): field for field in right}
+    namesakes = [(field, field if field in right else by_spelling.get(field.casefold(), "")) for field in left]
+    sure, loose = learned_pairs(index, graph, other_graph)
+    return [(NAME, NAME), *sure, *namesakes, *loose]
+
+
+def learned_pairs(index: RunIndex, graph: str, other_graph: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """Return the fields of two graphs that the run compares: those often equal in links, and the others."""
     learned = (index.run.manifest.figures.get("learned") or {}).get("fields", [])
     sure: list[tuple[str, str]] = []
     loose: list[tuple[str, str]] = []
@@ -101,9 +109,7 @@ def _correspondences(
         if graph != other_graph and by_graph.keys() == {graph, other_graph}:
             pairs = sure if own["equal_in_links"] >= MIN_EQUAL_IN_LINKS else loose
             pairs.append((by_graph[graph], by_graph[other_graph]))
-    by_spelling = {field.casefold(): field for field in right}
-    namesakes = [(field, field if field in right else by_spelling.get(field.casefold(), "")) for field in left]
-    return [(NAME, NAME), *sure, *namesakes, *loose]
+    return sure, loose
 
 
 def marked(value: str, others: list[str]) -> list[tuple[str, bool]]:

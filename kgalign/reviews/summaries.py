@@ -44,9 +44,8 @@ def links_in_words(run: Run, kind: str, x: Rows, y: Rows) -> list[str]:
         return [f"Each is the other's best match by the method {run.manifest.settings.method}."] * len(x)
     texts = []
     for weights, lookalike, has_equal_key in _pair_evidence(run, kind, x, y):
-        key = "They have the same key." if has_equal_key else ""
-        doubt = wording.lookalike(lookalike).text if lookalike else ""
-        texts.append(" ".join(filter(None, [key, wording.weights_in_words(weights), doubt])))
+        key = "They have the same key. " if has_equal_key else ""
+        texts.append(key + wording.weights_in_words(weights, lookalike))
     return texts
 
 

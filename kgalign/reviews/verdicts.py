@@ -115,6 +115,12 @@ def for_training(graph: TrainingGraph, state: VerdictState, held_out: Rows) -> T
     )
 
 
+def decision_moments(decisions: pd.DataFrame, verdicts: pd.DataFrame) -> Rows:
+    """Return the moment of each acceptance and each rejection, of any kind."""
+    is_certain = (verdicts["decision"] != UNSURE).to_numpy()
+    return np.concatenate([decisions["moment"].to_numpy(np.int64), verdicts["moment"].to_numpy()[is_certain]])
+
+
 def has_effect(verdicts: pd.DataFrame) -> bool:
     """Return whether any verdict accepts or rejects something."""
     return bool(verdicts["decision"].isin([ACCEPT, REJECT]).any())

@@ -1,6 +1,7 @@
 """The plain words in which the workbench, the report, the spreadsheet and `explain` speak of evidence."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ NO_EVIDENCE = "Nothing speaks strongly for it or against it."
 OBSERVATIONS = {
     "names": ("the names are alike", "the names differ"),
     "values": ("their values agree", "their values disagree"),
-    "codes": ("they have a code or a model number in common", "their codes or model numbers differ"),
+    "codes": ("they have a number or a code in common", "their numbers or codes differ"),
     "types": ("their types fit", "their types do not fit"),
     "shared facts": ("they have facts in common", "they have few facts in common"),
     "relations": ("they have the same kinds of facts", "they have different kinds of facts"),
@@ -26,6 +27,7 @@ OBSERVATIONS = {
 }
 # A relation that ends in one of these is read as a verb, as "made by" is.
 PREPOSITIONS = frozenset(["at", "by", "for", "from", "in", "into", "of", "on", "to", "with"])
+_WORD_START = re.compile(r"(?<=[a-z])[A-Z](?=[a-z])")  # This finds the F of worksFor.
 
 
 class Reason(NamedTuple):
@@ -61,11 +63,16 @@ def heaviest_first(weights: Mapping[str, float]) -> list[tuple[str, float]]:
     return sorted(mentioned, key=lambda item: (item[1] < 0, -abs(item[1])))
 
 
-def weights_in_words(weights: Mapping[str, float]) -> str:
-    """Return a sentence for each kind of evidence. A pair without weights was not scored itself."""
+def weights_in_words(weights: Mapping[str, float], doubt: str = "") -> str:
+    """Return a sentence for each kind of evidence, and for any `doubt` that the two only look alike.
+
+    A pair without weights was not scored itself.
+    """
     if not weights or any(map(math.isnan, weights.values())):
         return FOLLOWS
     sentences = [weighed(observation(label, weight), weight).text for label, weight in heaviest_first(weights)]
+    if doubt:
+        sentences.append(lookalike(doubt).text)
     return " ".join(sentences) or NO_EVIDENCE
 
 
@@ -75,7 +82,7 @@ def lookalike(cause: str) -> Reason:
 
 def role(relation: str, is_incoming: bool) -> str:
     """Return what the other end of a fact is to this one, such as "maker", "maker of" or "made by it"."""
-    words = relation.split()
+    words = _WORD_START.sub(lambda found: f" {found[0].lower()}", relation).replace("_", " ").split()
     if len(words) > 1 and words[-1].lower() == "id":
         words.pop()
     if not is_incoming:
@@ -114,8 +121,8 @@ def decision_in_words(decision: Mapping[str, str]) -> str:
     return f"{decision['decision'].capitalize()}ed by {decision['by']} at {decision['at']}.{comment}"
 
 
-def expected_wrong(count: float, links: str = "them") -> str:
+def expected_wrong(count: float) -> str:
     """Return the number of wrong links that the confidences lead one to expect, as a sentence."""
     if count < 0.5:
-        return f"Going by the confidences, probably none of {links} is wrong."
-    return f"Going by the confidences, expect about {max(count, 1):,.0f} of {links} to be wrong."
+        return "Going by the confidences, probably none of them is wrong."
+    return f"Going by the confidences, expect about {max(count, 1):,.0f} of them to be wrong."

@@ -19,7 +19,7 @@ import safetensors.numpy
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 
-from kgalign.data.dataset import NO_PAIRS, Rows, no_rows
+from kgalign.data.dataset import NO_PAIRS, Heeded, Rows, no_rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.rules.headings import Headings
 from kgalign.data.rules.rule import Rule
@@ -94,11 +94,18 @@ class Manifest(BaseModel):
     """How each graph's sources were read. Records that are looked up are read in the same way."""
     lineage: Lineage | None = None
     """A run that an update saved has one."""
+    heeded: Heeded | None = None
+    """The decisions that the training read, if it read them from Neo4j."""
 
     @property
     def has_confidences(self) -> bool:
         """Whether the run stores its links with confidences. Other runs rank links by their vectors."""
         return self.settings.method == "joint"
+
+    @property
+    def training_id(self) -> str:
+        """The id of the run that the training saved. An update's run keeps the model of that one."""
+        return self.lineage.trained if self.lineage else self.id
 
     def successor(self, source: Source, lineage: Lineage | None = None) -> "Manifest":
         """Return the manifest of a new run of this data, with the same model."""
@@ -138,7 +145,7 @@ class Run:
 
     @property
     def rejected_relations(self) -> Rows:
-        """The same for relations."""
+        """The pairs of relations that must not be proposed, each with its lower row first."""
         return self.tensors.get("rejected_relations", NO_PAIRS)
 
     @property

@@ -40,12 +40,6 @@ def present_run(source: Source) -> Manifest | None:
     return manifest if manifest.source.fingerprint == source.fingerprint else None
 
 
-def trained_run(source: Source, run: Manifest) -> Manifest:
-    """Return the manifest of the training that a run's model comes from, or the run's own if that is gone."""
-    trained = run.lineage.trained if run.lineage else run.id
-    return next((manifest for manifest in read_manifests(source)[0].values() if manifest.id == trained), run)
-
-
 def pending_mark(folder: Path) -> Path:
     """Return the file that lies beside an update's run until the dataset is known to hold that run's data."""
     return folder.with_name(folder.name + PENDING_SUFFIX)
@@ -115,6 +109,9 @@ def _named(source: Source, wanted: str | Path) -> Path:
     given = Path(wanted)
     is_folder = (given / MANIFEST).is_file()
     at_home = next((folder for folder in run_folders(source) if folder.name == wanted), None)
+    if not at_home and not is_folder:
+        # A run that was copied into the home may lie under another name than its id.
+        at_home = next((folder for folder, own in read_manifests(source)[0].items() if own.id == wanted), None)
     if at_home and is_folder and not at_home.samefile(given):
         raise KgalignError(
             f"{wanted!r} is both a run of {source.name!r} and a folder here; "

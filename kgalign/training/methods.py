@@ -56,7 +56,8 @@ def train(
     if len(tables.accepted_facts):
         run = replace(run, facts=run.facts[~rows_in(run.facts, tables.accepted_facts)])
     entities, relations = tables.named_as(given)
-    return replace(run, entities=entities, relations=relations)
+    manifest = run.manifest.model_copy(update={"heeded": given.heeded})
+    return replace(run, manifest=manifest, entities=entities, relations=relations)
 
 
 def _uses_names(settings: Settings, corpus: Corpus | None) -> bool:

@@ -14,7 +14,7 @@ from kgalign.web.pages import deciding, explore, jobs, overview, review, start, 
 from kgalign.web.services import lookups, reconciliation
 
 
-def create_app(site: Site, host_names: Collection[str]) -> ASGIApp:
+def create_app(site: Site, host_names: Collection[str], on_network: bool) -> ASGIApp:
     # FastAPI's own pages of documentation would load scripts from the network.
     app = FastAPI(title="kgalign", version=version("kgalign"), docs_url=None, redoc_url=None)
     app.state.site = site
@@ -24,4 +24,4 @@ def create_app(site: Site, host_names: Collection[str]) -> ASGIApp:
     app.include_router(reconciliation.router)
     app.mount(STATIC.rstrip("/"), StaticFiles(packages=[("kgalign.web", "static")]))
     handle_errors(app)
-    return Guard(app, site.access, host_names, site.on_network, site.max_upload)
+    return Guard(app, site.access, host_names, on_network, site.max_upload)

@@ -71,7 +71,8 @@ class Site:
     settings: Settings
     """A first training has these."""
     max_upload: int
-    on_network: bool
+    is_shared: bool
+    """Whether people on other machines may use it."""
     leases: Leases = field(default_factory=Leases)
     visitors: OrderedDict[str, Visitor] = field(default_factory=OrderedDict)
 
@@ -89,7 +90,10 @@ class Context:
         self.dataset = request.query_params.get("dataset", "")
         visitor_id = request.cookies.get(VISITOR_COOKIE, "")[:32] or secrets.token_hex(8)
         visitors = self.site.visitors
-        self.visitor = visitors[visitor_id] = visitors.pop(visitor_id, None) or Visitor(visitor_id)
+        self.visitor = visitors.pop(visitor_id, None) or Visitor(visitor_id)
+        # A program keeps no cookie, so each of its requests would push a reviewer out.
+        if not rendering.is_for_program(request):
+            visitors[visitor_id] = self.visitor
         if len(visitors) > MAX_VISITORS:
             visitors.popitem(last=False)
 
@@ -97,7 +101,7 @@ class Context:
     def reviewer(self) -> str:
         """The name that decisions are stored under. Only on the server's own machine is there a default."""
         named = unquote(self.request.cookies.get(REVIEWER_COOKIE, ""))
-        return named or ("" if self.site.on_network else getpass.getuser())
+        return named or ("" if self.site.is_shared else getpass.getuser())
 
     @property
     def here(self) -> str:
@@ -121,13 +125,17 @@ class Context:
         with self.opened() as opened, opened.live.lock:
             yield opened
 
-    def store(self, opened: Opened, data_mark: str) -> DecisionStore:
-        """Return the visitor's way to decide about a page that showed the data with this mark."""
+    def required_reviewer(self) -> str:
         if not self.reviewer:
             raise KgalignError("nothing was stored, as decisions need your name; enter it at the top of the page")
+        return self.reviewer
+
+    def store(self, opened: Opened, data_mark: str) -> DecisionStore:
+        """Return the visitor's way to decide about a page that showed the data with this mark."""
+        reviewer = self.required_reviewer()
         if data_mark != opened.header.data_mark:
             raise KgalignError("nothing was stored, as the data has changed since that page was shown; look again")
-        return DecisionStore(opened.database, opened.header, opened.live.opened.stored, self.reviewer, overwrites=False)
+        return DecisionStore(opened.database, opened.header, opened.live.trained.stored, reviewer, overwrites=False)
 
     def notify(self, text: object, kind: Literal["done", "warning", "failed"] = "done") -> None:
         self.visitor.notices.append(Notice(rendering.as_sentence(text), kind))
@@ -158,7 +166,7 @@ class Context:
 
 
 async def _context(request: Request) -> Context:
-    """This runs in the event loop, so only one thread ever changes the list of visitors."""
+    """Return a request's context. This is async so that only the event loop changes the list of visitors."""
     return Context(request)
 
 

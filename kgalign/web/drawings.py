@@ -31,7 +31,7 @@ class Bars(NamedTuple):
     steps: list[Bar]
     total: Bar
     zero: float
-    even: float | None
+    break_even: float | None
 
 
 class Graph(NamedTuple):
@@ -51,7 +51,7 @@ class Graph(NamedTuple):
 
 def bars(waterfall: Waterfall) -> Bars:
     sums = [0.0, *accumulate(weight for _, weight in waterfall.steps)]
-    shown = sums if waterfall.even is None else [*sums, waterfall.even]
+    shown = sums if waterfall.break_even is None else [*sums, waterfall.break_even]
     low, span = min(shown), max(max(shown) - min(shown), 1)
 
     def place(value: float) -> float:
@@ -62,7 +62,10 @@ def bars(waterfall: Waterfall) -> Bars:
 
     steps = [bar(label, start, start + weight) for (label, weight), start in zip(waterfall.steps, sums, strict=False)]
     return Bars(
-        steps, bar("all together", 0, sums[-1]), place(0), None if waterfall.even is None else place(waterfall.even)
+        steps,
+        bar("all together", 0, sums[-1]),
+        place(0),
+        None if waterfall.break_even is None else place(waterfall.break_even),
     )
 
 

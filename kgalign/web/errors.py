@@ -1,9 +1,9 @@
 """What the visitor is told when a request cannot be answered, and what to do next."""
 
+import json
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI
-from fastapi.exception_handlers import request_validation_exception_handler
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -16,12 +16,12 @@ from kgalign.graphdb.server import NoAnswer, named_server
 from kgalign.web.context import Context
 from kgalign.web.rendering import as_sentence, failure, is_for_program
 
+MAX_PROBLEMS = 10
 STATUSES: dict[type, int] = {NoAnswer: 503, NeedsTraining: 409}
 
 
 def handle_errors(app: FastAPI) -> None:
     app.add_exception_handler(KgalignError, _expected)
-    app.add_exception_handler(OSError, _expected)
     app.add_exception_handler(HTTPException, _of_protocol)
     app.add_exception_handler(RequestValidationError, _malformed)
     app.add_exception_handler(Exception, _unexpected)
@@ -46,14 +46,16 @@ async def _expected(request: Request, error: Exception) -> Response:
 
 async def _of_protocol(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    title = "There is no such page" if error.status_code in (404, 405) else "This request was refused"
+    title = "There is no such page" if error.status_code == 404 else "This request was refused"
     return failure(request, error.status_code, title, as_sentence(error.detail))
 
 
 async def _malformed(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     if is_for_program(request):
-        return await request_validation_exception_handler(request, error)
+        # The input is not repeated, as it may be long, or no JSON at all.
+        problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:MAX_PROBLEMS]]
+        return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
     causes = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
     return failure(request, 422, "Something is missing or wrong", f"Go back and try again ({causes}).")
 

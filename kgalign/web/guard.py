@@ -80,7 +80,7 @@ class Guard:
         return refusal
 
     def _not_admitted_to_lookups(self, request: Request) -> Response | None:
-        """The key in the path is the only credential here, and only pages of the caller's own machine may use it."""
+        """Refuse a wrong key in the path, and any page but those of the caller's own machine. No cookie counts here."""
         origin = request.headers.get("origin")
         if origin and not is_loopback(_host_name(origin)):
             return failure(request, 403, "A page of another site sent this request", "Use OpenRefine on your machine.")
@@ -113,7 +113,7 @@ def _too_large(request: Request, limit: int) -> Response | None:
 
 
 def _is_from_another_site(request: Request) -> bool:
-    """Another port of this machine counts as another site too."""
+    """Return whether a browser sent the request for a page of another site, or of another port of this machine."""
     origin = request.headers.get("origin")
     is_foreign = origin is not None and origin.partition("://")[2].lower() != request.headers.get("host", "").lower()
     return is_foreign or request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")

@@ -17,7 +17,13 @@ FOR_PROGRAMS = ("/api/", "/reconcile/", "/openapi.json")
 CONTROLS = {
     "--id-column": "“Id” above a column",
     "--name-column": "“Name” above a column",
+    "say --table-kind GRAPH=entities, GRAPH=triples or GRAPH=edges, or name its columns with --edge-columns": (
+        "choose under “Each row is”"
+    ),
+    "say --table-kind GRAPH=entities or GRAPH=edges": "choose under “Each row is”",
     "--table-kind": "“Each row is”",
+    "with --pair A,B": "under “Between”",
+    "--prefix": "“Prefix”",
     "--encoding": "“Encoding”",
     "--links-min-confidence": "a file that has only the sure ones",
     "--links": "“Known links”",
@@ -40,6 +46,7 @@ def url(path: str, /, **query: object) -> str:
 def as_sentence(message: object) -> str:
     """Return a message of the API in the workbench's own terms."""
     text = _OPTION.sub(lambda found: CONTROLS[found[1]], str(message))
+    text = re.sub(r"name one, as in .*#SHEET", "choose one under “Sheet”", text)
     first_word = text.partition(" ")[0]
     text = text[:1].upper() + text[1:] if first_word.isalpha() else text
     return text if text.endswith((".", "?", "…")) else f"{text}."

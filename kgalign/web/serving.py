@@ -68,11 +68,11 @@ def serve(
         Jobs(folder / "jobs"),
         settings or Settings(),
         max_upload * MEGABYTE,
-        on_network,
+        is_shared=on_network or bool(host_names),
     )
     own_names = [socket.gethostname(), listen] if on_network else []
     config = uvicorn.Config(
-        create_app(site, [*host_names, *own_names]),
+        create_app(site, [*host_names, *own_names], on_network),
         ssl_certfile=certificate,
         lifespan="off",
         ws="none",

@@ -9,7 +9,7 @@ import pytest
 from helpers import QUICK, overlaps_by_sets, read, tsv, write_files
 from hypothesis import given
 from hypothesis import strategies as st
-from shops import AWKWARD_IDS, CODES, KNOWN, NAMES, a, b, shops
+from shops import AWKWARD_IDS, CODES, KNOWN, NAMES, OTHER_CODE, WRONG_CODE, a, b, shops
 from terminal import kgalign as command
 from terminal import succeeds
 
@@ -180,6 +180,29 @@ def test_a_spreadsheet_keeps_text_as_text_and_comes_back(shop, tmp_path, suffix)
     assert set(stored["id"]) >= set(AWKWARD_IDS.values())
     assert set(stored["suspended"]) == {""}
     assert "Stored 0 new" in succeeds(f"review {shop} --apply {path}").stdout
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv"])
+def test_a_spreadsheet_explains_itself_lines_up_the_fields_and_takes_doubts_and_comments(shop, tmp_path, suffix):
+    path = tmp_path / f"cases.{suffix}"
+    succeeds(f"review {shop} --output {path}")
+    if suffix == "xlsx":
+        sheet, guide = pd.read_excel(path, None, dtype=str, keep_default_na=False).values()
+    else:
+        sheet = guide = pd.read_csv(path, dtype=str, keep_default_na=False)
+    assert "unsure: you cannot tell" in " ".join(guide["How to fill this in"])
+    (row,) = sheet[sheet["id"] == a(OTHER_CODE)].to_dict("records")
+    assert (row["1st: code"], row["2nd: sku"]) == (CODES[OTHER_CODE], WRONG_CODE)
+    assert all(reason in row["evidence"] for reason in kgalign.explain(shop, row["id"], row["other_id"])[0].reasons)
+    assert not re.search(r"<-|->|[+-]\d+\.\d", " ".join([*sheet["evidence"], *sheet["about"]]))
+
+    filled = sheet[sheet["id"].isin(["a7", "a8", "a9"])]
+    filled.assign(decision=["No", "not sure", ""], comment=["two sizes", "", "ask Ben"]).to_csv(tmp_path / "back.csv")
+    assert "unsure of 2. Stored 3 new" in succeeds(f"review {shop} --apply {tmp_path}/back.csv").stdout
+    with kgalign.review(shop) as review:
+        assert review.decisions()[["decision", "comment"]].to_numpy().tolist() == [["reject", "two sizes"]]
+        assert sorted(review.verdicts()["comment"]) == ["", "ask Ben"]
+        assert set(review.cases()["id"][-2:]) == set(filled["id"][1:])
 
 
 def test_a_bad_spreadsheet_names_its_line_and_stores_nothing(shop, tmp_path):

@@ -77,19 +77,19 @@ def view_case(live: LiveDataset, database: Database, case: Case) -> CaseView:
 
 def case_in_words(live: LiveDataset, case: Case) -> str:
     """Return what a case claims, in a few words."""
-    opened = live.opened
+    trained = live.trained
     if case.kind == RELATION:
-        return " = ".join(quoted(opened.index.relation_caption(row)) for row in case.rows(opened.relations))
-    first, second = map(opened.index.caption, case.rows(opened.entities))
+        return " = ".join(quoted(trained.index.relation_caption(row)) for row in case.rows(trained.relations))
+    first, second = map(trained.index.caption, case.rows(trained.entities))
     if case.kind == ENTITY:
         return f"{quoted(first)} = {quoted(second)}"
-    return quoted(fact(first, opened.index.relation_caption(case.relation_row(opened.relations)), second))
+    return quoted(fact(first, trained.index.relation_caption(case.relation_row(trained.relations)), second))
 
 
 def side_of(live: LiveDataset, database: Database, row: int) -> Side:
     """Return one entity with its values and some of its facts."""
-    index = live.opened.index
-    fields = fields_by_entity(index, live.opened.attributes(database, [row]), [row], with_names=False)
+    index = live.trained.index
+    fields = fields_by_entity(index, live.trained.attributes(database, [row]), [row], with_names=False)
     edges = list(map(Edge._make, index.distinct_edge_rows(row)[:MAX_NEIGHBOURS].tolist()))
     return _side(index, row, fields[row], edges, 0, [])
 
@@ -111,9 +111,9 @@ def said_about(live: LiveDataset, kind: str, x: int, y: int, relation: int = -1)
 
 
 def _view_entities(live: LiveDataset, database: Database, case: Case) -> CaseView:
-    index = live.opened.index
-    x, y = case.rows(live.opened.entities)
-    fields = fields_by_entity(index, live.opened.attributes(database, [x, y]), [x, y])
+    index = live.trained.index
+    x, y = case.rows(live.trained.entities)
+    fields = fields_by_entity(index, live.trained.attributes(database, [x, y]), [x, y])
     *edges, shared = facts_side_by_side(index, x, y, MAX_NEIGHBOURS)
     sides = [
         _side(index, row, fields[row], own, shared, _duplicates(live, row, other))
@@ -132,8 +132,8 @@ def _view_entities(live: LiveDataset, database: Database, case: Case) -> CaseVie
 
 
 def _view_relations(live: LiveDataset, database: Database, case: Case) -> CaseView:
-    index = live.opened.index
-    x, y = case.rows(live.opened.relations)
+    index = live.trained.index
+    x, y = case.rows(live.trained.relations)
     sides = [
         Side(Named(*end, index.relation_caption(row)), {}, [], len(index.relation_ends(row)), [])
         for row, end in zip((x, y), case.ends, strict=True)
@@ -162,9 +162,9 @@ def _view_relations(live: LiveDataset, database: Database, case: Case) -> CaseVi
 
 
 def _view_fact(live: LiveDataset, database: Database, case: Case) -> CaseView:
-    index = live.opened.index
-    s, o = case.rows(live.opened.entities)
-    r = case.relation_row(live.opened.relations)
+    index = live.trained.index
+    s, o = case.rows(live.trained.entities)
+    r = case.relation_row(live.trained.relations)
     sides = [side_of(live, database, row) for row in (s, o)]
     said = said_about(live, FACT, s, o, r)
     reasons = fact_reasons(index, s, r, o)
@@ -173,7 +173,7 @@ def _view_fact(live: LiveDataset, database: Database, case: Case) -> CaseView:
 
 def _fact_confidence(live: LiveDataset, s: int, r: int, o: int) -> float | None:
     """Return a fact's confidence if it is one of the run's cases, and those have been found."""
-    if (cases := live.opened.fact_cases.if_ready()) is None:
+    if (cases := live.facts.cases.latest) is None:
         return None
     confidences = cases.confidences[(cases.facts == [s, r, o]).all(1) & ~np.isnan(cases.confidences)]
     return float(confidences[0]) if len(confidences) else None
@@ -185,12 +185,12 @@ def _side(index: RunIndex, row: int, fields: Fields, edges: list[Edge], shared: 
         for position, edge in enumerate(edges)
     ]
     others = [named_entity(index, other) for other in duplicates]
-    return Side(named_entity(index, row), fields, neighbours, int(index.degrees[row]), others)
+    return Side(named_entity(index, row), fields, neighbours, len(index.edge_rows(row)), others)
 
 
 def _duplicates(live: LiveDataset, row: int, other: int) -> list[int]:
     """Return an entity's nearest duplicates, but for the other entity and any that a decision has parted from it."""
-    rows = np.array([own for own in live.opened.index.duplicates(ENTITY, row)[1:] if own != other], np.int64)
+    rows = np.array([own for own in live.trained.index.duplicates(ENTITY, row)[1:] if own != other], np.int64)
     is_rejected = np.isin(unordered_pair_codes(np.full_like(rows, row), rows), live.links.rejected)
     return list(rows[~is_rejected][:MAX_DUPLICATES].tolist())
 

@@ -24,7 +24,7 @@ def splitting(live: LiveDataset, row: int) -> pd.DataFrame:
     members, links = cluster_of(live, row)
     if len(members) == 1:
         raise KgalignError("this record is linked to no other, so there is nothing to split it from")
-    entities = live.opened.run.entities.take(members).reset_index(drop=True)
+    entities = live.trained.run.entities.take(members).reset_index(drop=True)
     entities["canon"] = first_members(live.links.known[members])
     inside = ScoredPairs(members.searchsorted(links.x), members.searchsorted(links.y), links.confidences)
     return split_rejections(entities, inside, pd.Series([members.searchsorted(row)])).assign(comment="")
@@ -41,5 +41,5 @@ def joining(live: LiveDataset, x: int, y: int) -> pd.DataFrame:
     """
     members = np.r_[x, y, cluster_of(live, x)[0], cluster_of(live, y)[0]]
     others = members[~pd.Series(live.links.known[members]).duplicated()][1:]
-    table = pair_table(live.opened.run.entities, np.full_like(others, x), others)
+    table = pair_table(live.trained.run.entities, np.full_like(others, x), others)
     return table.assign(decision=ACCEPT, split="", comment="")

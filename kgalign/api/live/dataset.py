@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Final, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 import numpy as np
 import pandas as pd
 
 from kgalign.api.live.decision_log import DecisionLog
+from kgalign.api.live.facts import LiveFacts, Reviewed
 from kgalign.api.live.links import LiveLinks
 from kgalign.api.live.run import LiveRun
 from kgalign.data.arrays import Mask, pair_codes, rows_in, unordered_pair_codes
@@ -16,6 +17,7 @@ from kgalign.graphdb.database import Database, connect
 from kgalign.graphdb.decisions import Tally
 from kgalign.graphdb.server import Server
 from kgalign.match.resolver.scored_pairs import ScoredPairs
+from kgalign.reviews.decisions import ACCEPT
 from kgalign.reviews.reviewed_run import reviewed
 from kgalign.reviews.sample import Judgements, Outcome, in_random_order
 from kgalign.reviews.verdicts import ENTITY, FACT, RELATION, UNSURE, Case, evaluate_verdicts
@@ -29,17 +31,22 @@ BLOCK = 500  # This many cases at a time are searched for open ones.
 
 
 class LiveDataset:
-    """Threads must hold `lock` while they use anything here but `opened` and `model`."""
+    """A run with the decisions so far. A thread must hold `lock` to use anything but `trained`, `facts` and `model`."""
 
     def __init__(self, name: str, run_id: str, server: Server) -> None:
         self.lock = threading.RLock()
-        self.opened = LiveRun(name, run_id, server)
-        self.log = DecisionLog(name, self.opened.entities, self.opened.relations)
-        self.links = LiveLinks(self.opened.run, self.opened.index.run_links[ENTITY])
+        self.trained = LiveRun(name, run_id, server)
+        self.log = DecisionLog(name, self.trained.entities, self.trained.relations)
+        self.links = LiveLinks(self.trained.run, self.trained.index.run_links[ENTITY])
         with connect(server) as database:
             changed = self.log.catch_up(database)
         self.links.follow(self.log.decisions, np.r_[changed, self.links.heeded_rows()])
-        self.sample = in_random_order(self.opened.run, self.links.trained, self.log.decisions)
+        self.sample = in_random_order(self.trained.run, self.links.trained)
+        self.facts = LiveFacts(self.trained.run)
+        self.kept: dict[str, tuple[object, Any]] = {}
+        """Results that are costly to work out, each with the version of the decisions that it is for."""
+        self._stated_version: Tally | None = None
+        self._state_accepted_facts()
         self._model: tuple[Tally | None, Model] | None = None
         self._model_lock = threading.Lock()
         self._prepare()
@@ -47,6 +54,13 @@ class LiveDataset:
     def catch_up(self, database: Database) -> None:
         changed = self.log.catch_up(database)
         self.links.follow(self.log.decisions, changed)
+        self._state_accepted_facts()
+
+    def reviewed(self) -> Reviewed:
+        """Return the decisions and verdicts as they are now. This takes the lock itself."""
+        with self.lock:
+            version = (self.log.version, tuple(self.verdicts(RELATION)["moment"]))
+            return Reviewed(self.log.decisions, self.log.verdicts, version)
 
     def present_links(self) -> tuple[Rows, ScoredPairs]:
         """Return each entity's cluster, and the predicted links, as the decisions leave them."""
@@ -64,15 +78,16 @@ class LiveDataset:
         unsure = unordered_pair_codes(said["x"].to_numpy()[is_unsure], said["y"].to_numpy()[is_unsure])
         if kind == ENTITY:
             return Judgements(self.links.known, self.links.rejected, unsure)
-        run = self.opened.run
+        run = self.trained.run
         decided = evaluate_verdicts(said, run.entities, run.relations).relation_links
         return Judgements(decided.clusters, pair_codes(*decided.rejected.T), unsure)
 
     def open_cases(self, queue: Queue) -> Iterator[Case]:
-        """Yield the cases of a queue that nobody has judged, in their order. Those of facts must be ready."""
-        run = self.opened.run
+        """Yield the cases of a queue that nobody has judged, in their order. Those of facts must have been found."""
+        run = self.trained.run
         if queue == FACT:
-            facts = self.opened.fact_cases.get().facts
+            assert self.facts.cases.latest
+            facts = self.facts.cases.latest.facts
             for s, r, o in facts[~rows_in(facts, self.verdicts(FACT)[["x", "r", "y"]].to_numpy())].tolist():
                 yield Case.of(FACT, run.entities, s, o, run.relations["id"].iat[r])
             return
@@ -84,13 +99,13 @@ class LiveDataset:
             is_open = judgements.outcomes(x, y) == Outcome.OPEN
             for position in np.flatnonzero(is_open & self._are_still_asked(queue, x, y)):
                 first, second = self._in_graph_order(kind, x[position], y[position])
-                yield Case.of(kind, self.opened.index.tables[kind], first, second)
+                yield Case.of(kind, self.trained.index.tables[kind], first, second)
 
     def model(self) -> "Model":
         """Return the model for lookups under the present decisions."""
         from kgalign.api.model import Model
 
-        run = self.opened.with_matcher.get()
+        run = self.trained.with_matcher.get()
         with self.lock:
             version, decisions = self.log.version, self.log.decisions
         with self._model_lock:
@@ -98,21 +113,28 @@ class LiveDataset:
                 self._model = (version, Model(reviewed(run, decisions)))
             return self._model[1]
 
+    def _state_accepted_facts(self) -> None:
+        if self._stated_version != self.log.verdict_version:
+            self._stated_version = self.log.verdict_version
+            facts = self.verdicts(FACT)
+            accepted = facts[(facts["decision"] == ACCEPT) & (facts["r"] >= 0)]
+            self.trained.index.state_also(accepted[["x", "r", "y"]].to_numpy())
+
     def _pairs(self, queue: Queue) -> ScoredPairs:
-        return {ENTITY: self.opened.entity_cases, RELATION: self.opened.relation_cases, SAMPLE: self.sample}[queue]
+        return {ENTITY: self.trained.entity_cases, RELATION: self.trained.relation_cases, SAMPLE: self.sample}[queue]
 
     def _are_still_asked(self, queue: Queue, x: Rows, y: Rows) -> Mask:
-        """The review passes over a pair once another partner has been accepted. A sample must not."""
+        """Return whether to ask about each pair. The review skips one whose end has accepted another partner."""
         return self.links.have_room(x, y) if queue == ENTITY else np.ones(len(x), bool)
 
     def _in_graph_order(self, kind: str, *rows: int) -> list[int]:
-        graphs = self.opened.index.graphs[kind]
-        return sorted(rows, key=lambda row: self.opened.header.graphs.index(graphs[row]))
+        graphs = self.trained.index.graphs[kind]
+        return sorted(rows, key=lambda row: self.trained.header.graphs.index(graphs[row]))
 
     def _prepare(self) -> None:
         """Build the indexes that are otherwise made on their first use, so that no request waits for one."""
         first = np.zeros(1, np.int64)
-        for nodes in (self.opened.entities, self.opened.stored.entities):
+        for nodes in (self.trained.entities, self.trained.stored.entities):
             nodes.with_clusters(np.r_[first, nodes.rows([("", "")])])
-        self.opened.index.strength(ENTITY, 0, 0)
+        self.trained.index.strength(ENTITY, 0, 0)
         self.present_links()

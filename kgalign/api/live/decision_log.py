@@ -41,8 +41,9 @@ class _Copy:
 
 
 class DecisionLog:
+    """A dataset's decisions and verdicts, located in a run by the indexes of its entities and its relations."""
+
     def __init__(self, name: str, entities: NodeIndex, relations: NodeIndex) -> None:
-        """The indexes are those of the run's tables."""
         self._name = name
         self._entities = entities
         self._relations = relations
@@ -55,13 +56,17 @@ class DecisionLog:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """These also have the row `r` of a fact's relation, and say whether both ends are still `present`."""
+        """The verdicts also have the row `r` of a fact's relation, and say whether both ends are still `present`."""
         return self._verdicts.table
 
     @property
     def version(self) -> Tally | None:
         """This changes whenever the decisions on entities do."""
         return self._decisions.tally
+
+    @property
+    def verdict_version(self) -> Tally | None:
+        return self._verdicts.tally
 
     def catch_up(self, database: Database) -> Rows:
         """Read what has changed, and return the entities whose decisions are now others."""

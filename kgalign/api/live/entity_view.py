@@ -1,7 +1,8 @@
 """All that is shown about one entity: its cluster, its neighbours, its merged record and the facts that it lacks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.merge.record import MergedValue, merged_record
 from kgalign.reviews.decisions import ACCEPT
 from kgalign.reviews.explain_facts import fact_reasons
-from kgalign.reviews.run_index import Edge
+from kgalign.reviews.run_index import Edge, RunIndex
 from kgalign.reviews.sample import Outcome
 from kgalign.reviews.side_by_side import NAME, fields_by_entity
 from kgalign.reviews.verdicts import ENTITY, FACT, UNSURE, Case
@@ -80,38 +81,38 @@ class EntityView:
 
 def listed(live: LiveDataset, database: Database, rows: list[int]) -> list[Listed]:
     """Return these entities, each with a few values or facts that tell it from its namesakes."""
-    return _listed(live, live.opened.attributes(database, rows), rows)
+    return _listed(live, live.trained.attributes(database, rows), rows)
 
 
 def view_entity(live: LiveDataset, database: Database, key: Key) -> EntityView:
-    opened = live.opened
-    row = opened.entities.require(key)
+    trained = live.trained
+    row = trained.entities.require(key)
     cluster, predicted = cluster_of(live, row)
     members = _members(row, cluster)
     candidates = _candidates(live, row, cluster)
-    attributes = opened.attributes(database, [*members, *candidates])
+    attributes = trained.attributes(database, [*members, *candidates])
     described = _listed(live, attributes, [*members, *candidates])
     named = {member: own.entity for member, own in zip(members, described, strict=False)}
 
     links = _links(live, named, predicted)
-    run = replace(opened.run, attributes=attributes)
+    run = replace(trained.run, attributes=attributes)
     return EntityView(
         named[row],
         described[: len(members)],
         len(cluster),
-        opened.keys[members].tolist(),
+        trained.keys[members].tolist(),
         links,
         _neighbours(live, members),
-        int(opened.index.degrees[cluster].sum()),
-        merged_record(run, members, opened.header.graphs, opened.header.column_rules),
+        sum(len(trained.index.edge_rows(member)) for member in members),
+        merged_record(run, members, trained.header.graphs, trained.header.column_rules),
         list(zip(described[len(members) :], candidates.values(), strict=True)),
         _splits(live, row),
     )
 
 
 def proposed_facts(live: LiveDataset, facts: pd.DataFrame) -> list[ProposedFact]:
-    """Return the likeliest of the `facts_about` an entity, less those that someone has accepted or rejected."""
-    index = live.opened.index
+    """Return the likeliest of the facts that an entity may lack, less those that someone has accepted or rejected."""
+    index = live.trained.index
     proposed: list[ProposedFact] = []
     likely = facts[facts["confidence"] >= MIN_FACT_CONFIDENCE]
     for s, r, o, confidence in likely[["start", "relation", "end", "confidence"]].itertuples(index=False):
@@ -152,7 +153,7 @@ def _splits(live: LiveDataset, row: int) -> list[dict[str, Any]]:
 
 
 def _listed(live: LiveDataset, attributes: pd.DataFrame, rows: list[int]) -> list[Listed]:
-    index = live.opened.index
+    index = live.trained.index
     fields = fields_by_entity(index, attributes, rows)
     found = []
     for row in rows:
@@ -164,7 +165,7 @@ def _listed(live: LiveDataset, attributes: pd.DataFrame, rows: list[int]) -> lis
 
 
 def _candidates(live: LiveDataset, row: int, cluster: Rows) -> dict[int, float]:
-    found = live.opened.index.possible_partners(ENTITY, row)
+    found = live.trained.index.possible_partners(ENTITY, row)
     rows = np.array(list(found), np.int64)
     outcomes = live.judgements().outcomes(np.full_like(rows, row), rows)
     kept = rows[(outcomes != Outcome.WRONG) & ~np.isin(rows, cluster)]
@@ -172,26 +173,23 @@ def _candidates(live: LiveDataset, row: int, cluster: Rows) -> dict[int, float]:
 
 
 def _neighbours(live: LiveDataset, members: list[int]) -> list[Connection]:
-    """Return some of a cluster's neighbours, under as many relations as can be. Linked neighbours count as one."""
-    index = live.opened.index
+    """Return some of a cluster's neighbours, by their relations. Neighbours that are linked count as one."""
+    index = live.trained.index
     labels, _ = live.present_links()
-    accepted = live.verdicts(FACT)
-    edges = []
-    for s, r, o in accepted[accepted["decision"] == ACCEPT][["x", "r", "y"]].to_numpy().tolist():
-        edges += [edge for owner, edge in ((s, Edge(2 * r, o)), (o, Edge(2 * r + 1, s))) if owner in members and r >= 0]
-    for member in members:
-        by_role: dict[int, list[Edge]] = {}
-        for edge in map(Edge._make, index.distinct_edge_rows(member)[:MAX_EDGES_TRIED].tolist()):
-            by_role.setdefault(edge.role, []).append(edge)
-        edges += filter(None, chain.from_iterable(zip_longest(*by_role.values())))
-        if len(edges) >= MAX_EDGES_TRIED:
-            break
-
     found: dict[tuple[int, bool], Connection] = {}
-    for edge in edges:
+    edges = chain.from_iterable(_varied_edges(index, member) for member in members)
+    for edge in islice(edges, MAX_EDGES_TRIED):
         key = (labels[edge.neighbour], bool(edge.role % 2))
         if key not in found and len(found) < MAX_NEIGHBOURS:
             found[key] = Connection(named_entity(index, edge.neighbour), [], key[1])
         if key in found and (relation := index.relation_caption(edge.role // 2)) not in found[key].relations:
             found[key].relations.append(relation)
-    return sorted(found.values(), key=lambda own: own.relations[0])
+    return sorted(found.values(), key=lambda connection: connection.relations[0])
+
+
+def _varied_edges(index: RunIndex, entity: int) -> Iterator[Edge]:
+    """Yield an entity's edges, one of each role in turn."""
+    by_role: dict[int, list[Edge]] = {}
+    for edge in map(Edge._make, index.distinct_edge_rows(entity)[:MAX_EDGES_TRIED].tolist()):
+        by_role.setdefault(edge.role, []).append(edge)
+    return filter(None, chain.from_iterable(zip_longest(*by_role.values())))

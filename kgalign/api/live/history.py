@@ -6,22 +6,27 @@ import numpy as np
 import pandas as pd
 
 from kgalign.api.live.dataset import LiveDataset
-from kgalign.data.arrays import pair_codes, unordered_pair_codes
+from kgalign.data.arrays import rows_in
 from kgalign.reviews.sample import Outcome
-from kgalign.reviews.verdicts import ENTITY, FACT, UNSURE
+from kgalign.reviews.verdicts import ENTITY, FACT, RELATION, UNSURE, decision_moments
 
 
 class Counts(NamedTuple):
     decided: int
     """The number of acceptances and rejections."""
     unlearned: int
-    """The number of those that are newer than the last training."""
+    """The number of those that the last training did not read."""
+    withdrawn: int
+    """The number that it did read, and that are gone."""
 
 
 def counts(live: LiveDataset) -> Counts:
-    verdicts = live.log.verdicts
-    moments = np.r_[live.log.decisions["moment"], verdicts["moment"].to_numpy()[verdicts["decision"] != UNSURE]]
-    return Counts(len(moments), int((moments > live.opened.trained_moment).sum()))
+    moments = decision_moments(live.log.decisions, live.log.verdicts)
+    manifest = live.trained.run.manifest
+    if manifest.heeded is None:
+        return Counts(len(moments), int((moments > 1000 * manifest.created.timestamp()).sum()), 0)
+    unlearned = int((moments > manifest.heeded.latest).sum())
+    return Counts(len(moments), unlearned, manifest.heeded.decisions - (len(moments) - unlearned))
 
 
 def made_together(live: LiveDataset, pair: str, moment: int) -> pd.DataFrame:
@@ -50,19 +55,20 @@ def history(live: LiveDataset, start: int, count: int, only_unsure: bool) -> tup
         row["suspended"] = live.links.suspended.get(row["pair"], "neither record is there any more")
     for row in verdicts.take(chosen[chosen >= len(decisions)] - len(decisions)).to_dict("records"):
         row["suspended"] = "" if row["present"] else "one of the two is gone or renamed"
-        row["relation_caption"] = live.opened.index.relation_caption(row["r"]) if row["r"] >= 0 else row["relation"]
+        row["relation_caption"] = live.trained.index.relation_caption(row["r"]) if row["r"] >= 0 else row["relation"]
         rows.append(row | {"split": ""})
     return sorted(rows, key=lambda row: -row["moment"]), len(moments)
 
 
 def _open_doubts(live: LiveDataset) -> pd.DataFrame:
-    verdicts = live.log.verdicts[live.log.verdicts["present"]]
-    is_unsure = verdicts["decision"] == UNSURE
-    is_link = (verdicts["kind"] != FACT).to_numpy()
-    x, y = verdicts["x"].to_numpy(), verdicts["y"].to_numpy()
-    codes = np.where(is_link, unordered_pair_codes(x, y), pair_codes(x, y))
-    cases = pd.MultiIndex.from_arrays([verdicts["kind"], codes, verdicts["r"]])
-    is_open = np.array(is_unsure & ~cases.isin(cases[~is_unsure]))
-    of_entities = np.flatnonzero(verdicts["kind"] == ENTITY)
-    is_open[of_entities] &= live.judgements().outcomes(x[of_entities], y[of_entities]) == Outcome.UNSURE
-    return verdicts[is_open]
+    """Return the verdicts "unsure" about the cases that nobody has decided."""
+    doubts = []
+    for kind in (ENTITY, RELATION):
+        links = live.verdicts(kind)
+        unsure = links[links["decision"] == UNSURE]
+        outcomes = live.judgements(kind).outcomes(unsure["x"].to_numpy(), unsure["y"].to_numpy())
+        doubts.append(unsure[outcomes == Outcome.UNSURE])
+    facts = live.verdicts(FACT)
+    is_unsure = (facts["decision"] == UNSURE).to_numpy()
+    rows = facts[["x", "r", "y"]].to_numpy()
+    return pd.concat([*doubts, facts[is_unsure & ~rows_in(rows, rows[~is_unsure])]])

@@ -1,13 +1,18 @@
 """Work that takes too long to wait for in a request."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 from kgalign.data.errors import KgalignError
 
 Result = TypeVar("Result")
+MAX_QUICK_SECONDS = 3
+REST_FACTOR = 10  # Work that took longer is not repeated for this many times as long.
 
 
 class NotReady(KgalignError):
@@ -38,13 +43,51 @@ class Later(Generic[Result]):
                 self._future = None
         return future.result()
 
-    def if_ready(self) -> Result | None:
-        """Return the result if it has been worked out. This starts nothing."""
-        future = self._future
-        return future.result() if future and future.done() and not future.exception() else None
-
     def _run(self, future: Future[Result]) -> None:
         try:
             future.set_result(self._work())
         except Exception as error:
             future.set_exception(error)
+
+
+class Renewed(Generic[Result]):
+    """A result that is worked out again when what it rests on has changed. Meanwhile the last one serves.
+
+    Slow work rests between two rounds, or reviewers who keep deciding would keep it running.
+    """
+
+    def __init__(self, activity: str) -> None:
+        self._activity = activity
+        self._lock = threading.Lock()
+        self._version: object = None
+        self._pending: Later[Result] | None = None
+        self._rests_until = 0.0
+        self.latest: Result | None = None
+
+    def get(self, version: object, work: Callable[[], Result], patience: float | None) -> Result:
+        """Return the result of the `work` for this version, or an earlier one. Raise NotReady if there is none."""
+        with self._lock:
+            is_due = self.latest is None or (version != self._version and time.monotonic() >= self._rests_until)
+            is_new = is_due and self._pending is None
+            if is_new:
+                self._pending = Later(partial(self._renew, version, work), self._activity)
+            pending, earlier = self._pending, self.latest
+        if earlier is None:
+            assert pending
+            return pending.get(patience)
+        with suppress(NotReady):
+            return pending.get(patience) if pending and is_new else earlier
+        return earlier
+
+    def _renew(self, version: object, work: Callable[[], Result]) -> Result:
+        started = time.monotonic()
+        try:
+            result = work()
+            seconds = time.monotonic() - started
+            with self._lock:
+                self.latest, self._version = result, version
+                self._rests_until = time.monotonic() + REST_FACTOR * seconds * (seconds > MAX_QUICK_SECONDS)
+            return result
+        finally:
+            with self._lock:
+                self._pending = None

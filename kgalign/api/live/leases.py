@@ -17,7 +17,7 @@ class _Lease(NamedTuple):
 
 
 class Leases:
-    """Each holder has one case at a time."""
+    """The cases that are on someone's screen. Each holder has one at a time."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

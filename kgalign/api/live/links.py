@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kgalign.data.arrays import NO_ROWS, Mask, pair_codes
+from kgalign.data.arrays import NO_ROWS, Mask, decode_pairs, pair_codes
 from kgalign.data.clusters import connected_clusters, extended_clusters, first_members
 from kgalign.data.dataset import Rows, ingested_clusters, no_rows, unreviewed_clusters
 from kgalign.match.resolver import LINK_THRESHOLD
+from kgalign.match.resolver.one_to_one import MIN_AVERAGED_SHARE
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.links import predicted_links
@@ -20,7 +21,7 @@ from kgalign.store.run_rows import among
 
 
 class LiveLinks:
-    """The decisions that its methods take are all of them, with the rows `x` and `y`."""
+    """The clusters and links of a run's entities. Its methods take all decisions, with their rows `x` and `y`."""
 
     def __init__(self, run: Run, links: RunLinks) -> None:
         """The run is as its training saved it, and the links are those of its entities."""
@@ -61,7 +62,8 @@ class LiveLinks:
         self.known[rows] = rows[first_members(state.clusters)]
         self._has_member[rows] = False
         self._has_member[self.known[rows], self._graphs[rows]] = True
-        kept = self.rejected[~np.isin(self.rejected >> 32, rows)]
+        first_ends, _ = decode_pairs(self.rejected)
+        kept = self.rejected[~np.isin(first_ends, rows)]
         self.rejected = np.r_[kept, pair_codes(*rows[state.rejected].T)]
         self.suspended.update(zip(state.decisions["pair"], state.decisions["suspended"], strict=True))
         self._is_stale[rows] = True
@@ -78,8 +80,9 @@ class LiveLinks:
             part = reviewed(among(self._run, rows), own)
             links = scored_pairs(predicted_links(part)["entity"])
             self._labels[rows] = rows[first_members(extended_clusters(part.entities["canon"].to_numpy(), links.ends))]
-            self._is_stale[rows] = True
-            kept = self._predicted.without(self._is_stale)
+            is_renewed = np.zeros_like(self._is_stale)
+            is_renewed[rows] = True
+            kept = self._predicted.without(is_renewed)
             self._predicted = ScoredPairs.joined(kept, ScoredPairs(rows[links.x], rows[links.y], links.confidences))
             self._is_stale[:] = False
         return self._labels, self._predicted
@@ -99,14 +102,15 @@ class LiveLinks:
 
 
 def _links_only(run: Run) -> Run:
-    """Return the run with only the pairs of entities that are links, so that a part of it is quickly cut out."""
+    """Return the run with only the pairs of entities that bear on its links, so that a part is quickly cut out."""
     tensors = {name: own for name, own in run.tensors.items() if not name.endswith("_vectors")}
-    for pairs, confidences in (
-        ("entity_links", "entity_confidences"),
-        ("entity_duplicates", "entity_duplicate_confidences"),
-        ("relation_links", "relation_confidences"),
-    ):
+    lowest_by_tensors = {
+        ("entity_links", "entity_confidences"): LINK_THRESHOLD * MIN_AVERAGED_SHARE,
+        ("entity_duplicates", "entity_duplicate_confidences"): LINK_THRESHOLD,
+        ("relation_links", "relation_confidences"): np.inf,
+    }
+    for (pairs, confidences), lowest in lowest_by_tensors.items():
         if pairs in tensors:
-            is_kept = (tensors[confidences] >= LINK_THRESHOLD) & (pairs != "relation_links")
+            is_kept = tensors[confidences] >= lowest
             tensors |= {pairs: tensors[pairs][is_kept], confidences: tensors[confidences][is_kept]}
     return replace(run, tensors=tensors, facts=no_rows(3), evidence={}, attributes=None)

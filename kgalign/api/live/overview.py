@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from kgalign.api.live.dataset import LiveDataset
 from kgalign.data.arrays import unordered_pair_codes
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.results.learned import compared_fields
-from kgalign.reviews.sample import Measurement, measure
-from kgalign.reviews.verdicts import ENTITY, Case
+from kgalign.reviews.sample import Measurement, Outcome, measure
+from kgalign.reviews.verdicts import ENTITY, RELATION, Case
 from kgalign.store.run import Manifest
 
 THRESHOLDS = np.arange(round(100 * LINK_THRESHOLD), 100) / 100
@@ -45,24 +44,21 @@ class Findings:
     relation_links: int
 
 
-_FINDINGS: WeakKeyDictionary[LiveDataset, tuple[object, Findings]] = WeakKeyDictionary()
-
-
 def findings(live: LiveDataset) -> Findings:
     """Return the findings, which are worked out again only after a decision."""
-    version, found = _FINDINGS.get(live, (None, None))
-    if found is None or version != live.log.version:
-        found = _findings(live)
-        _FINDINGS[live] = (live.log.version, found)
+    version = (live.log.version, live.log.verdict_version)
+    if live.kept.get("findings", (None,))[0] != version:
+        live.kept["findings"] = (version, _findings(live))
+    found: Findings = live.kept["findings"][1]
     return found
 
 
 def _findings(live: LiveDataset) -> Findings:
-    index = live.opened.index
+    index = live.trained.index
     labels, predicted = live.present_links()
     learned = index.run.manifest.figures.get("learned") or {}
     numbers = index.run_links[ENTITY].graphs
-    names = sorted(live.opened.header.graphs)
+    names = sorted(live.trained.header.graphs)
 
     has_member = np.zeros((len(names), len(labels)), bool)
     has_member[numbers, labels] = True
@@ -77,20 +73,21 @@ def _findings(live: LiveDataset) -> Findings:
     steps = THRESHOLDS.astype(np.float32).searchsorted(predicted.confidences, "right") - 1
     kept = np.bincount(steps, minlength=len(THRESHOLDS))[::-1].cumsum()[::-1]
     wrong = np.bincount(steps, 1 - predicted.confidences, len(THRESHOLDS))[::-1].cumsum()[::-1]
-    relation_cases = live.opened.relation_cases
+    relations = live.trained.relation_cases.at_least(LINK_THRESHOLD)
+    outcomes = live.judgements(RELATION).outcomes(relations.x, relations.y)
     return Findings(
         index.run.manifest,
-        [by_name[name] for name in live.opened.header.graphs],
+        [by_name[name] for name in live.trained.header.graphs],
         int(np.count_nonzero(graph_counts)),
         list(map(Threshold, THRESHOLDS.tolist(), kept.tolist(), wrong.tolist())),
         learned,
         compared_fields(learned),
-        int((relation_cases.confidences >= LINK_THRESHOLD).sum()),
+        int((outcomes != Outcome.WRONG).sum()),
     )
 
 
 def measurement(live: LiveDataset, in_progress: list[Case]) -> Measurement:
     """Return the precision on the random sample, of which some cases may be `in_progress`."""
     ends = [end for case in in_progress if case.kind == ENTITY for end in case.ends]
-    x, y = live.opened.entities.rows(ends).reshape(-1, 2).T
+    x, y = live.trained.entities.rows(ends).reshape(-1, 2).T
     return measure(live.sample, live.judgements(), unordered_pair_codes(x, y))

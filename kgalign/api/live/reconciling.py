@@ -1,15 +1,17 @@
 """Answering the queries of the Reconciliation Service API 0.2. An entity's id there is GRAPH:ID."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from kgalign.api.live.clusters import cluster_of
 from kgalign.api.live.dataset import LiveDataset
 from kgalign.api.live.entity_view import Listed, listed
 from kgalign.data.errors import KgalignError
 from kgalign.graphdb.database import Database
-from kgalign.reviews.side_by_side import NAME, fields_by_entity
+from kgalign.reviews.side_by_side import NAME, fields_by_entity, learned_pairs
+from kgalign.reviews.verdicts import ENTITY
 from kgalign.text.cells import as_text
 
 MIN_MATCH_CONFIDENCE = 0.9  # OpenRefine takes a match without asking, so a link's 0.5 would not do.
@@ -75,15 +77,20 @@ def reconcile(live: LiveDataset, database: Database, queries: list[Reconciliatio
 
 
 def extend(live: LiveDataset, database: Database, query: ExtensionQuery) -> dict[str, Any]:
-    """Return some entities' values, as the answer to a query for data extension."""
+    """Answer a query for data extension. For a field that an entity lacks, the rest of its cluster speaks."""
     rows = {entity_id: row_of(live, entity_id) for entity_id in query.ids}
-    present = [row for row in rows.values() if row >= 0]
-    fields = fields_by_entity(live.opened.index, live.opened.attributes(database, present), present)
+    with live.lock:
+        members = {row: [row, *cluster_of(live, row)[0].tolist()] for row in rows.values() if row >= 0}
+    needed = list({member for cluster in members.values() for member in cluster})
+    by_member = fields_by_entity(live.trained.index, live.trained.attributes(database, needed), needed)
+    fields = {row: ChainMap(*(by_member[member] for member in cluster)) for row, cluster in members.items()}
+    for row in rows.values():
+        fields.setdefault(row, ChainMap())
     wanted = [own.id for own in query.properties]
     return {
         "meta": [{"id": own, "name": own} for own in wanted],
         "rows": {
-            entity_id: {own: [{"str": value} for value in fields.get(row, {}).get(own, [])] for own in wanted}
+            entity_id: {own: [{"str": value} for value in fields[row].get(own, [])] for own in wanted}
             for entity_id, row in rows.items()
         },
     }
@@ -91,19 +98,19 @@ def extend(live: LiveDataset, database: Database, query: ExtensionQuery) -> dict
 
 def properties(live: LiveDataset, graph: str = "") -> list[str]:
     """Return the fields of one graph, or of all if there is no such graph."""
-    by_graph = live.opened.fields_by_graph
+    by_graph = live.trained.fields_by_graph
     return list(dict.fromkeys([NAME, *by_graph.get(graph, (own for fields in by_graph.values() for own in fields))]))
 
 
 def search(live: LiveDataset, text: str, limit: int) -> list[int]:
     row = row_of(live, text)
-    return [row] if row >= 0 else live.opened.search.find(text, limit)
+    return [row] if row >= 0 else live.trained.search.find(text, limit)
 
 
 def row_of(live: LiveDataset, entity_id: str) -> int:
     """Return the row of the entity GRAPH:ID, or -1."""
-    graphs = (graph for graph in live.opened.header.graphs if entity_id.startswith(f"{graph}:"))
-    return int(live.opened.entities.rows((graph, entity_id[len(graph) + 1 :]) for graph in graphs).max(initial=-1))
+    graphs = (graph for graph in live.trained.header.graphs if entity_id.startswith(f"{graph}:"))
+    return int(live.trained.entities.rows((graph, entity_id[len(graph) + 1 :]) for graph in graphs).max(initial=-1))
 
 
 def described(entity: Listed) -> dict[str, Any]:
@@ -114,7 +121,7 @@ def described(entity: Listed) -> dict[str, Any]:
 
 def _confidences(live: LiveDataset, queries: list[ReconciliationQuery]) -> list[dict[int, float]]:
     """Return the rows of each query's candidates, with their confidences."""
-    graphs = live.opened.header.graphs
+    graphs = live.trained.header.graphs
     wanted = [_wanted_graphs(query, graphs) for query in queries]
     by_graph = defaultdict(list)
     for number, query in enumerate(queries):
@@ -122,19 +129,18 @@ def _confidences(live: LiveDataset, queries: list[ReconciliationQuery]) -> list[
 
     found: list[dict[int, float]] = [{} for _ in queries]
     for graph, numbers in by_graph.items():
-        records = [_record(queries[number], graph) for number in numbers]
+        records = [_record(live, queries[number], graph) for number in numbers]
         top = len(graphs) * max(queries[number].top for number in numbers)
         for number, candidates in zip(numbers, live.model().candidates(records, graph, top), strict=True):
-            rows = live.opened.entities.rows((own["graph"], own["id"]) for own in candidates).tolist()
-            found[number] = {row: own["confidence"] for row, own in zip(rows, candidates, strict=True)}
+            found[number] = _shared_in_clusters(live, candidates)
 
-    row_graphs = live.opened.index.graphs["entity"]
+    row_graphs = live.trained.index.graphs[ENTITY]
     results = []
     for query, own_graphs, confidences in zip(queries, wanted, found, strict=True):
         if (row := row_of(live, query.query or "")) >= 0:
             confidences = {row: 1.0}
         # The specification expects an entity of exactly the query's name, however unlikely a match it is.
-        namesakes = dict.fromkeys(live.opened.search.named(query.query or "", MAX_LIMIT), 0.0)
+        namesakes = dict.fromkeys(live.trained.search.named(query.query or "", MAX_LIMIT), 0.0)
         ranked = sorted((namesakes | confidences).items(), key=lambda item: -item[1])
         results.append(dict([item for item in ranked if row_graphs[item[0]] in own_graphs][: query.top]))
     return results
@@ -147,19 +153,55 @@ def _wanted_graphs(query: ReconciliationQuery, graphs: list[str]) -> list[str]:
     return [graph for graph in graphs if not types or graph in types]
 
 
+def _shared_in_clusters(live: LiveDataset, candidates: list[dict[str, Any]]) -> dict[int, float]:
+    """Return the candidates' confidences by their rows. What speaks for one speaks for those that it is linked to."""
+    rows = live.trained.entities.rows((own["graph"], own["id"]) for own in candidates).tolist()
+    confidences = {}
+    best_by_cluster: dict[str, tuple[float, int]] = {}
+    for row, candidate in sorted(zip(rows, candidates, strict=True), key=lambda pair: -pair[1]["confidence"]):
+        confidences[row] = candidate["confidence"]
+        if candidate["cluster"]:
+            best, best_row = best_by_cluster.setdefault(candidate["cluster"], (confidences[row], row))
+            with live.lock:
+                is_known = live.links.known[row] == live.links.known[best_row]
+                link = 1.0 if is_known else live.trained.index.strength(ENTITY, row, best_row) or 0.0
+            confidences[row] = max(confidences[row], best * link)
+    return confidences
+
+
+def _column(live: LiveDataset, graph: str, pid: str) -> str | None:
+    """Return a graph's column for a property: the one of that name, or else one that the run compares with it."""
+    fields = live.trained.fields_by_graph
+    if pid == NAME or pid in fields[graph]:
+        return pid
+    for other_graph in fields:
+        for column, other_column in learned_pairs(live.trained.index, graph, other_graph)[0]:
+            if other_column == pid:
+                return column
+    return None
+
+
 def _graph_of_columns(live: LiveDataset, query: ReconciliationQuery, wanted: list[str]) -> str:
-    """Return the graph that has most of a query's properties, and of those the first that is `wanted`."""
-    named = {own.pid for own in query.properties}
-    fields = live.opened.fields_by_graph
-    return max(fields, key=lambda graph: (len(named.intersection(fields[graph])), graph in wanted))
+    """Return the graph that has a column for most of a query's properties, at best under the same names."""
+    fields = live.trained.fields_by_graph
+
+    def fit(graph: str) -> tuple[int, int, bool]:
+        columns = {own.pid: _column(live, graph, own.pid) for own in query.properties}
+        return sum(map(bool, columns.values())), sum(pid == column for pid, column in columns.items()), graph in wanted
+
+    return max(fields, key=fit)
 
 
-def _record(query: ReconciliationQuery, graph: str) -> dict[str, Any]:
+def _record(live: LiveDataset, query: ReconciliationQuery, graph: str) -> dict[str, Any]:
+    """Return a query as a record of this graph. A field that only another graph has is left out."""
     record: dict[str, list[str]] = {NAME: [query.query] if query.query else []}
     for own in query.properties:
+        column = _column(live, graph, own.pid)
+        if column is None and own.pid in properties(live):
+            continue
         for value in own.v if isinstance(own.v, list) else [own.v]:
             if isinstance(value, EntityValue):
                 is_own = value.id.startswith(f"{graph}:")
                 value = value.id.removeprefix(f"{graph}:") if is_own else value.name or value.id
-            record.setdefault(own.pid, []).append(as_text(value))
+            record.setdefault(column or own.pid, []).append(as_text(value))
     return {column: values if len(values) > 1 else "".join(values) for column, values in record.items()}

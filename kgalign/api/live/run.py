@@ -1,7 +1,6 @@
-"""All that is worked out once for a run that stays open. None of it depends on later decisions."""
+"""All that is worked out once for a run that stays open. It is as the training saved it."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from kgalign.api.decision_store import read_nodes
 from kgalign.api.diff import diff
 from kgalign.api.live.later import Later
 from kgalign.api.live.search import EntitySearch
-from kgalign.data.dataset import Rows, empty_table, rows_by_id
+from kgalign.data.dataset import Rows, rows_by_id
 from kgalign.data.node_index import NodeIndex
 from kgalign.data.vocabulary import is_blank
 from kgalign.graphdb import reading
@@ -22,20 +21,9 @@ from kgalign.reviews.cases import rank_cases, rank_relation_cases
 from kgalign.reviews.run_index import RunIndex
 from kgalign.reviews.side_by_side import field_caption
 from kgalign.store.run import Run
-from kgalign.store.run_lookup import find_run, trained_run
-
-if TYPE_CHECKING:
-    from kgalign.results.new_facts import FactSearch
+from kgalign.store.run_lookup import find_run
 
 MAX_EXAMPLES = 12
-NO_FACTS = dict.fromkeys(["start", "relation", "end"], "int64") | {"confidence": "float64"}
-
-
-class FactCases(NamedTuple):
-    """The facts that a writeback or a merge would take, the least sure first."""
-
-    facts: Rows
-    confidences: np.ndarray
 
 
 class LiveRun:
@@ -45,8 +33,6 @@ class LiveRun:
         opened = OpenDataset(name, server, run_id, vectors=False, with_attributes=True)
         self.header = opened.header
         self.run = opened.named_run
-        self.trained_moment = 1000 * trained_run(self.header.source, self.run.manifest).created.timestamp()
-        """When the model was trained, in milliseconds. An update keeps the model of an earlier run."""
         self.index = RunIndex(self.run, {})
         self.index.sort_evidence()
         self.entities = NodeIndex(self.run.entities)
@@ -64,8 +50,6 @@ class LiveRun:
         self.examples = _examples(self.index)
         """A few entities to start exploring from."""
 
-        self.fact_cases = Later(self._find_fact_cases, "Looking for the facts that each graph lacks")
-        self.fact_search = Later(self._make_fact_search, "Loading the model of facts")
         self.with_matcher = Later(self._load_matcher, "Loading the model")
         self.changes = Later(lambda: diff(name, new=run_id, server=server), "Comparing this run with the one before")
 
@@ -86,30 +70,8 @@ class LiveRun:
         row_by_key = dict(zip(keys.tolist(), rows, strict=True))
         return values.assign(entity=np.array([row_by_key[key] for key in values["entity"]], np.int64))
 
-    def facts_about(self, row: int, patience: float | None) -> pd.DataFrame:
-        """Return `start`, `relation`, `end` and `confidence` of the facts that an entity may lack, best first."""
-        if not len(self.run.facts):
-            return empty_table(NO_FACTS)
-        return self.fact_search.get(patience).facts_about(row)
-
     def _load_matcher(self) -> Run:
         return find_run(self.header.source, self.run.manifest.id, with_matcher=True)
-
-    def _find_fact_cases(self) -> FactCases:
-        facts = empty_table(NO_FACTS)
-        if len(self.run.facts):
-            from kgalign.results.predictions import facts_to_review
-
-            facts = facts_to_review(self.fact_search.get(), self.run)
-        return FactCases(facts[["start", "relation", "end"]].to_numpy(np.int64), facts["confidence"].to_numpy())
-
-    def _make_fact_search(self) -> "FactSearch":
-        from kgalign.results.predictions import fact_search
-
-        search = fact_search(find_run(self.header.source, self.run.manifest.id))
-        # The first answer builds the rankers, which no request should wait for.
-        search.facts_about(int(self.run.facts[0, 0]))
-        return search
 
 
 def _examples(index: RunIndex) -> list[int]:

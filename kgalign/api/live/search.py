@@ -84,6 +84,7 @@ def _large(texts: list[str]) -> list[pa.Scalar]:
 
 
 def _folded(texts: pd.Series) -> pa.Array:
-    """Return the texts in lower case and without accents, as one array that owns its memory."""
+    """Return the texts in lower case and without accents, as one array."""
     cells = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
-    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(cells, "NFKD")), r"\p{Mn}", "")
+    lower = pc.replace_substring(pc.utf8_lower(pc.utf8_normalize(cells, "NFKD")), "ß", "ss")
+    return pc.replace_substring_regex(lower, r"\p{Mn}", "")

@@ -26,8 +26,9 @@ class NeedsTraining(KgalignError):
 
 
 class Workspace:
+    """It opens datasets of the given server, or else of the environment's, or else of kgalign's own."""
+
     def __init__(self, server: Server | None) -> None:
-        """Without a `server`, this is the environment's, or else kgalign's own wherever that listens at the time."""
         self.given_server = server
         self._lock = threading.Lock()
         self._open: OrderedDict[str, tuple[object, Later[LiveDataset]]] = OrderedDict()
@@ -45,12 +46,10 @@ class Workspace:
 
     def open(self, database: Database, header: Header, patience: float | None) -> LiveDataset:
         """Return a dataset's latest run with its decisions up to now. Raise NotReady while it is being opened."""
-        run = latest_run(header)
-        if run is None:
-            raise NeedsTraining(f"{header.name} has not been trained on its present data")
+        run = required_run(header)
         if not run.has_confidences:
             raise NeedsTraining(f"the latest run of {header.name} is of a method that gives no confidences")
-        version = (header.source, header.graphs, header.details, run.id, database.server)
+        version = (header.source, header.graphs, header.details, header.rules, run.id, database.server)
         with self._lock:
             if self._open.get(header.name, (None,))[0] != version:
                 opening = partial(LiveDataset, header.name, run.id, database.server)
@@ -70,11 +69,17 @@ def latest_run(header: Header) -> Manifest | None:
     return _latest_run(header.source, tuple(run_folders(header.source)))
 
 
+def required_run(header: Header) -> Manifest:
+    if (run := latest_run(header)) is None:
+        raise NeedsTraining(f"{header.name} has not been trained on its present data")
+    return run
+
+
 def has_earlier_run(header: Header) -> bool:
     return len(run_folders(header.source)) > 1
 
 
 @lru_cache(64)
 def _latest_run(source: Source, folders: tuple[Path, ...]) -> Manifest | None:
-    """The manifests are read again only when the `folders` are others."""
+    """Return the `present_run`. The `folders` only tell the cache when to read the manifests again."""
     return present_run(source)

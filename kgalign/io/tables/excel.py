@@ -4,8 +4,10 @@ import datetime
 import re
 import warnings
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
@@ -19,6 +21,7 @@ from kgalign.text.cells import as_text, guarded
 WORKBOOKS = (".xlsx", ".xlsm")
 MAX_COLUMN_CHARACTERS = 60
 COLUMN_MARGIN = 2
+WORKBOOK_PART = "xl/workbook.xml"
 TINT = "FFE9B8"
 
 # A number format is read as zeros, each of which stands for a digit, and the literal text between them.
@@ -54,6 +57,17 @@ def read_workbook(source: Path, encoding: str, headings: Collection[str]) -> Gri
     if len(fitting) != 1:
         raise _which_sheet(path, list(sheets))
     return fitting[0]
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Return the titles of a workbook's sheets, or none if the file is no workbook. This reads no cell."""
+    with suppress(OSError, BadZipFile, KeyError, ValueError, TypeError, SyntaxError), ZipFile(path) as archive:
+        check_expansion(path, path.stat().st_size, archive.getinfo(WORKBOOK_PART).file_size)
+        return [
+            sheet.attrib["name"]
+            for sheet in ElementTree.fromstring(archive.read(WORKBOOK_PART)).iterfind(".//{*}sheet")
+        ]
+    return []
 
 
 def _read_sheets(path: Path, wanted: str | None) -> dict[str, _Sheet]:

@@ -27,6 +27,7 @@ class Lookup:
         """Each entity's cluster across all graphs."""
         self._representatives = links.representatives
         self._members = member_matrix(links.representatives)
+        self._names = run.entities["name"]
         self._encoders: dict[str, Encoder] = {}
 
     def answers(self, records: AskedRecords, top: int) -> Answers:
@@ -40,7 +41,7 @@ class Lookup:
             parts = [answers_inside(matcher, records, search.inside(), self._representatives, self._members)]
             if len(matcher.graph_names) > 1:
                 parts.append(answers_across(matcher, records, search.across(), self._representatives, self._members))
-        found = Answers.joined(*parts)
+        found = self._with_namesakes_level(Answers.joined(*parts), records)
         groups, _ = pd.factorize(pair_codes(found.records, self.clusters[found.rows]))
         best_in_cluster = group_maxima(groups, found.confidences, len(groups))[groups]
         is_own = matcher.graphs[found.rows] == records.graph
@@ -56,3 +57,15 @@ class Lookup:
         )
         order = np.lexsort(keys)
         return found.where(order[group_ranks(found.records[order], np.zeros(len(order))) < top])
+
+    def _with_namesakes_level(self, found: Answers, records: AskedRecords) -> Answers:
+        """Share the confidence equally among a graph's entities of one name, if the record is nothing but a name."""
+        described = np.r_[records.tables.attributes["entity"].to_numpy(), records.facts[:, 0]]
+        bare = np.flatnonzero(~np.isin(found.records, described))
+        if len(bare) < 2:
+            return found
+        rows = found.rows[bare]
+        namesakes = [found.records[bare], self.matcher.graphs[rows], self._names.take(rows).str.casefold().to_numpy()]
+        confidences = found.confidences.copy()
+        confidences[bare] = pd.Series(confidences[bare]).groupby(namesakes).transform("mean")
+        return found._replace(confidences=confidences)

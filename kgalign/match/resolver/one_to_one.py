@@ -28,6 +28,7 @@ from kgalign.match.resolver.clustering import Clustering
 from kgalign.match.resolver.constraints import Constraints
 
 LINK_THRESHOLD = 0.5  # Two rows are in one cluster exactly if their confidence reaches this.
+MIN_AVERAGED_SHARE = 0.1  # In average linkage, a pair under this share of the threshold counts as 0.
 MAX_UNLINKED_CONFIDENCE = 0.49
 MAX_PREDICTED_CONFIDENCE = 0.9999  # Only a known link has 1.
 MAX_RULED_OUT_PROBABILITY = 1e-7  # This is 0 in any output, and still lets an explanation find the best such pair.
@@ -173,7 +174,7 @@ class Resolver:
         """
         x, y, probabilities = nonzeros(sp.triu(links))
         # A link far below the threshold changes no mean by much, and most candidates are such.
-        kept = probabilities >= threshold / 10
+        kept = probabilities >= threshold * MIN_AVERAGED_SHARE
         pairs = zip(x[kept].tolist(), y[kept].tolist(), strict=True)
         probability = dict(zip(pairs, probabilities[kept].tolist(), strict=True))
         strong = [pair for pair in probability if probability[pair] >= threshold]

@@ -15,6 +15,8 @@ from kgalign.text.ngrams import Vocabulary, short_ngrams
 NUMBERED = re.compile(r"(.{0,20}?)(\d{1,15})(\D{0,4})")
 MAX_NUMBERED_LENGTH = 39
 MIN_SERIES_LENGTH = 3
+MAX_CODE_LENGTH = 5  # Longer text before a number is words, and no code such as INV.
+MAX_WORDED_SERIES = 2
 MIN_STANDARD_ERRORS = 2  # A key's lead must be this significant in the sign test.
 
 
@@ -57,6 +59,9 @@ def _is_series(cells: pd.Series, parameters: ValueParameters) -> bool:
     if len(numbered) < enough:
         return False
     parts = numbered.str.extract(f"^{NUMBERED.pattern}$")
+    # Several streets with their house numbers are addresses, however dense those numbers are.
+    if parts[0][parts[0].str.len() > MAX_CODE_LENGTH].nunique() > MAX_WORDED_SERIES:
+        return False
     numbers = parts[1].astype(np.int64).sort_values()
     steps = numbers.groupby(parts[0] + parts[2]).diff().dropna().to_numpy(np.int64)
     return len(steps) + 1 >= enough and bool(np.median(steps) <= parameters.max_serial_gap * np.gcd.reduce(steps))

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kgalign.results.diff.sides import Side, Sides
-from kgalign.reviews.summaries import IMPLIED, link_summaries
+from kgalign.reviews.summaries import links_in_words
+from kgalign.reviews.wording import FOLLOWS
 from kgalign.store.run import Manifest
 
 MAX_LISTED_CHANGES = 3
@@ -64,6 +65,6 @@ def _weighing(side: Side, links: pd.DataFrame, confidences: pd.Series) -> pd.Ser
     """Return each pair's confidence, with the evidence that weighs most if the run has kept it."""
     if not side.run.manifest.has_confidences:
         return pd.Series(np.nan, links.index, "str")
-    summaries = link_summaries(side.run, "entity", side.rows[links["start"]], side.rows[links["end"]])
-    evidence = pd.Series(summaries, links.index, "str")
-    return confidences.map("{:.2f}".format).astype("str") + (" (" + evidence + ")").mask(evidence == IMPLIED, "")
+    texts = links_in_words(side.run, "entity", side.rows[links["start"]], side.rows[links["end"]])
+    evidence = pd.Series(texts, links.index, "str")
+    return confidences.map("{:.2f}".format).astype("str") + (" (" + evidence + ")").mask(evidence == FOLLOWS, "")

@@ -39,10 +39,11 @@ def merged_record(
     values = node_values(Sources(run, graphs, attributes, rules=tuple(rules)), entities, Choices({}, graphs))
 
     record: dict[str, dict[str, MergedValue]] = {}
-    columns = (values[column].tolist() for column in ("property", "value", "chosen", "source"))
-    for key, value, is_chosen, source in zip(*columns, strict=True):
+    columns = (values[column].tolist() for column in ("property", "value", "same", "chosen", "source"))
+    for key, value, same, is_chosen, source in zip(*columns, strict=True):
         # A name that is not chosen comes again as an alias.
         if key == NAME and not is_chosen:
             continue
-        record.setdefault(key, {}).setdefault(value, MergedValue(value, is_chosen, [])).sources.append(source)
+        # Two spellings of one value share a line.
+        record.setdefault(key, {}).setdefault(same or value, MergedValue(value, is_chosen, [])).sources.append(source)
     return {key: sorted(own.values(), key=lambda value: not value.is_chosen) for key, own in record.items()}

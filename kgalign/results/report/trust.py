@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from kgalign.data.dataset import HeldOut
 from kgalign.data.results import Predictions
@@ -23,7 +22,6 @@ class Reviews(NamedTuple):
 
     trained: Run
     trained_links: ScoredPairs
-    decisions: pd.DataFrame
     judgements: Judgements
     verdicts: VerdictState
 
@@ -42,7 +40,7 @@ def of_links(reviews: Reviews, predictions: Predictions, held_out: HeldOut) -> T
         sentences = [f"The decisions so far leave {count}. {wording.expected_wrong((1 - confidences).sum())}"]
 
     trained = reviews.trained_links
-    ordered = sample.in_random_order(reviews.trained, trained, reviews.decisions)
+    ordered = sample.in_random_order(reviews.trained, trained)
     measured = sample.measure(ordered, reviews.judgements)
     sentences.append(measured.in_words())
     outcomes = reviews.judgements.outcomes(trained.x, trained.y)

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from kgalign.api.live import clusters, history
 from kgalign.api.live.case_view import case_in_words
-from kgalign.data.errors import KgalignError
+from kgalign.data.errors import KgalignError, ServerError
 from kgalign.data.progress import collected_warnings
 from kgalign.reviews.wording import counted, quoted
 from kgalign.web.context import Context, Opened, Page, Step
@@ -31,19 +31,30 @@ def decide(
     comment: Text = "",
 ) -> Response:
     with _changing(context) as opened:
-        stored = context.store(opened, data).decide(case, decision, comment.strip())
+        try:
+            stored = context.store(opened, data).decide(case, decision, comment.strip())
+        except KgalignError as error:
+            if comment.strip() and not isinstance(error, ServerError):
+                raise KgalignError(f"{error}. Your comment was: {comment}") from error
+            raise
+        if stored["by"].ne(context.reviewer).any():
+            context.notify("the same had been decided already, and your comment was added to that", "warning")
+            return context.redirect(back)
         _note(context, f"{OUTCOMES[decision]}: {case_in_words(opened.live, case)}", stored, back)
     return context.redirect(back)
 
 
 @router.post("/split")
-def split(context: Page, graph: str, id: str, data: Text, back: Text) -> Response:
+def split(context: Page, graph: str, id: str, data: Text, back: Text, members: Annotated[int, Form()]) -> Response:
+    """Split an entity off, if its cluster still has the number of `members` that the page showed."""
     with _changing(context) as opened:
         store, live = context.store(opened, data), opened.live
-        row = live.opened.entities.require((graph, id))
+        row = live.trained.entities.require((graph, id))
         with live.lock:
+            if len(clusters.cluster_of(live, row)[0]) != members:
+                raise KgalignError("nothing was stored, as this cluster has changed meanwhile; look again")
             rejections = clusters.splitting(live, row)
-        description = f"Split {quoted(live.opened.index.caption(row))} off from {counted(len(rejections), 'record')}"
+        description = f"Split {quoted(live.trained.index.caption(row))} off from {counted(len(rejections), 'record')}"
         _note(context, description, store.record_links(rejections), back)
     return context.redirect(back)
 
@@ -52,10 +63,11 @@ def split(context: Page, graph: str, id: str, data: Text, back: Text) -> Respons
 def join(context: Page, case: NamedCase, data: Text, members: Annotated[int, Form()]) -> Response:
     """Join two clusters, if they still have the number of `members` that the page showed."""
     back = context.url("/entity", graph=case.graph, id=case.id)
-    with _changing(context) as opened:
+    # That this makes duplicates needs no warning, as the page has just asked about that.
+    with context.opened(patience=None) as opened:
         store, live = context.store(opened, data), opened.live
         with live.lock:
-            x, y = case.rows(live.opened.entities)
+            x, y = case.rows(live.trained.entities)
             if clusters.joined_size(live, x, y) != members:
                 raise KgalignError("nothing was stored, as these clusters have changed meanwhile; look again")
             acceptances = clusters.joining(live, x, y)
@@ -73,7 +85,7 @@ def undo(context: Page, data: Text) -> Response:
     context.steps.pop()
     if not is_undone:
         raise KgalignError("someone has taken that decision back or changed it already")
-    context.notify(f"Undone. {step.description}")
+    context.notify(f"This is undone: {step.description[0].lower()}{step.description[1:]}")
     return context.redirect(step.page)
 
 

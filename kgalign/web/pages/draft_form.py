@@ -3,12 +3,16 @@
 Its fields are numbered by the sources and by the graphs, in the order that those had when the form was shown.
 """
 
+from pathlib import Path
+
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
 from kgalign.data.errors import KgalignError
-from kgalign.web.work.drafts import Draft, GraphChoices
+from kgalign.io.streams.compression import suffix_of
+from kgalign.web.work.drafts import Draft, GraphChoices, Upload
 
+PLAIN_TEXT = (".csv", ".tsv", ".txt", ".tab", ".jsonl", ".ndjson", "")
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -34,6 +38,8 @@ def read_form(draft: Draft, form: FormData) -> None:
     new_names: dict[str, str] = {}
     for number, source in enumerate(draft.sources):
         source.sheet = _text(form, f"sheet-{number}")
+        if _text(form, f"encoding-{number}") in ENCODINGS and has_encoding(source):
+            source.encoding = _text(form, f"encoding-{number}")
         if not source.linked_graph:
             name = _text(form, f"graph-{number}") or source.graph
             new_names.setdefault(source.graph, name)
@@ -49,8 +55,11 @@ def read_form(draft: Draft, form: FormData) -> None:
     draft.choices = {new_names[graph]: own for graph, own in reversed(choices.items())}
     draft.dataset = _text(form, "dataset")
     draft.replaces = "replaces" in form
-    if _text(form, "encoding") in ENCODINGS:
-        draft.encoding = _text(form, "encoding")
+
+
+def has_encoding(source: Upload) -> bool:
+    """Return whether a source is plain text, whose encoding only the user can know."""
+    return not source.is_label and suffix_of(Path(source.name)) in PLAIN_TEXT
 
 
 def _graph_choices(form: FormData, number: int) -> GraphChoices:

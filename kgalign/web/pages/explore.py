@@ -8,7 +8,7 @@ from starlette.responses import Response
 from kgalign.api.live import clusters, entity_view
 from kgalign.api.live.later import NotReady
 from kgalign.api.live.workspace import has_earlier_run
-from kgalign.graphdb.browser import browser_address, cluster_query
+from kgalign.graphdb.browser import browser_address, cluster_query, login_hint
 from kgalign.web.context import PATIENCE, Page
 from kgalign.web.pages.review import PAGE_SIZE, NamedCase
 from kgalign.web.rendering import template
@@ -21,10 +21,10 @@ router = APIRouter()
 def search(context: Page, q: Annotated[str, Query(max_length=500)] = "", graph: str = "", id: str = "") -> Response:
     """Search for entities. If `graph` and `id` name one, the search is for another to join it with."""
     with context.reading() as (database, header, live):
-        opened = live.opened
-        rows = opened.search.find(q, MAX_FOUND + 1) if q.strip() else opened.examples
+        trained = live.trained
+        rows = trained.search.find(q, MAX_FOUND + 1) if q.strip() else trained.examples
         found = entity_view.listed(live, database, rows[:MAX_FOUND])
-        joining = entity_view.listed(live, database, [opened.entities.require((graph, id))])[0] if id else None
+        joining = entity_view.listed(live, database, [trained.entities.require((graph, id))])[0] if id else None
     return context.page(
         "explore.html", header=header, q=q, found=found, has_more=len(rows) > MAX_FOUND, joining=joining
     )
@@ -35,7 +35,7 @@ def entity(context: Page, graph: str, id: str) -> Response:
     with context.reading() as (database, header, live):
         view = entity_view.view_entity(live, database, (graph, id))
     browser = browser_address(database.server, cmd="edit", arg=cluster_query(header.source.uid, view.keys))
-    return context.page("entity.html", header=header, view=view, browser=browser)
+    return context.page("entity.html", header=header, view=view, browser=browser, login=login_hint(database.server))
 
 
 @router.get("/entity/facts")
@@ -43,7 +43,7 @@ def predicted_facts(context: Page, graph: str, id: str) -> Response:
     """This is a part of the entity's page. It comes by itself, as the first use of the model of facts takes long."""
     try:
         with context.opened() as (_, _, live):
-            facts = live.opened.facts_about(live.opened.entities.require((graph, id)), PATIENCE)
+            facts = live.facts.about(live.trained.entities.require((graph, id)), live.reviewed(), PATIENCE)
             with live.lock:
                 proposed = entity_view.proposed_facts(live, facts)
     except NotReady:
@@ -54,7 +54,7 @@ def predicted_facts(context: Page, graph: str, id: str) -> Response:
 @router.get("/join")
 def before_joining(context: Page, case: NamedCase) -> Response:
     with context.reading() as (database, header, live):
-        x, y = case.rows(live.opened.entities)
+        x, y = case.rows(live.trained.entities)
         sides = [entity_view.view_cluster(live, database, row) for row in (x, y)]
         size = clusters.joined_size(live, x, y)
     return context.page("join.html", header=header, case=case, sides=sides, size=size)
@@ -63,7 +63,7 @@ def before_joining(context: Page, case: NamedCase) -> Response:
 @router.get("/changes")
 def changes(context: Page, start: Annotated[int, Query(ge=0)] = 0) -> Response:
     with context.opened() as (_, header, live):
-        diff = live.opened.changes.get(PATIENCE) if has_earlier_run(header) else None
+        diff = live.trained.changes.get(PATIENCE) if has_earlier_run(header) else None
     if diff is None:
         return context.page("changes.html", header=header, counts=None)
     shown = slice(start, start + PAGE_SIZE)

@@ -33,7 +33,7 @@ def learn(context: Page) -> Response:
 def show(context: Page, job_id: str) -> Response:
     job = context.site.jobs.get(job_id)
     is_loading = isinstance(job.task, Train) and job.task.draft and job.state.status != "done"
-    context.dataset = "" if is_loading else job.task.dataset
+    context.dataset = "" if is_loading or job.task.kind == "drop" else job.task.dataset
     return context.page("job.html", job=job)
 
 

@@ -15,6 +15,7 @@ def show(context: Page) -> Response:
         values = {
             "found": overview.findings(live),
             "measured": overview.measurement(live, context.site.leases.held(header.name)),
+            "draft": context.site.drafts.loaded_as(header.source),
             "counts": history.counts(live),
         }
     return context.page("overview.html", 200, header=header, jobs=context.site.jobs.of(header.name), **values)

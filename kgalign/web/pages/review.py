@@ -29,7 +29,7 @@ NamedCase = Annotated[Case, Depends(_case)]
 def next_case(context: Page, queue: Kind = "entity") -> Response:
     with context.opened() as opened:
         if queue == FACT:
-            opened.live.opened.fact_cases.get(PATIENCE)
+            opened.live.facts.find_cases(opened.live.reviewed(), PATIENCE)
         with opened.live.lock:
             values = _next(context, opened, queue)
     return context.page("review.html", 200, **values)

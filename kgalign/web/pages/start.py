@@ -13,8 +13,9 @@ from kgalign.data.errors import KgalignError
 from kgalign.data.source import check_name
 from kgalign.graphdb import catalogue
 from kgalign.graphdb.source_nodes import user_labels
+from kgalign.io.tables.excel import sheet_names
 from kgalign.web.context import PATIENCE, Context, Page
-from kgalign.web.pages.draft_form import ENCODINGS, read_form
+from kgalign.web.pages.draft_form import ENCODINGS, has_encoding, read_form
 from kgalign.web.pages.jobs import started
 from kgalign.web.work.drafts import Draft
 from kgalign.web.work.previews import graph_previews
@@ -34,7 +35,9 @@ def start(context: Page) -> Response:
         datasets = [(header, latest_run(header)) for header, _ in catalogue.listing(database)]
         labels = user_labels(database)
     site = context.site
-    return context.page("start.html", datasets=datasets, labels=labels, drafts=site.drafts.all(), jobs=site.jobs.all())
+    site.drafts.delete_outdated([header.source for header, _ in datasets])
+    drafts = [draft for draft in site.drafts.all() if not draft.loaded]
+    return context.page("start.html", datasets=datasets, labels=labels, drafts=drafts, jobs=site.jobs.all())
 
 
 @router.post("/upload/sources")
@@ -70,7 +73,8 @@ def show_draft(context: Page, draft_id: str) -> Response:
         is_taken=name in names,
         previews=previews,
         labels=labels,
-        encodings=ENCODINGS,
+        encodings=[ENCODINGS if has_encoding(source) else {} for source in draft.sources],
+        sheets=[[] if source.is_label else sheet_names(draft.path(source)) for source in draft.sources],
     )
 
 

@@ -8,19 +8,19 @@ from fastapi import APIRouter, Form, UploadFile
 from starlette.responses import Response
 
 import kgalign
-from kgalign.api.live.workspace import NeedsTraining, has_earlier_run, latest_run
+from kgalign.api.live.workspace import has_earlier_run, required_run
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import collected_warnings
 from kgalign.graphdb import catalogue
-from kgalign.graphdb.browser import browser_address
+from kgalign.graphdb.browser import browser_address, login_hint
 from kgalign.graphdb.merged.header import read_header
 from kgalign.graphdb.writeback import last_writeback
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.web.context import Context, Page
-from kgalign.web.guard import RECONCILIATION
+from kgalign.web.guard import MAX_REQUEST_BYTES, RECONCILIATION
 from kgalign.web.pages.jobs import started
 from kgalign.web.work.drafts import file_name, save_upload
-from kgalign.web.work.tasks import Download, Export, Merge, WriteBack
+from kgalign.web.work.tasks import Download, Drop, Export, Merge, WriteBack
 
 Text = Annotated[str, Form()]
 Percent = Annotated[int, Form(ge=round(100 * LINK_THRESHOLD), le=100)]
@@ -34,19 +34,19 @@ def show(context: Page, percent: int = DEFAULT_PERCENT) -> Response:
         header = catalogue.require(database, context.dataset)
         written = last_writeback(database, header)
         merged = read_header(database, header.name)
-    if (run := latest_run(header)) is None:
-        raise NeedsTraining(f"{header.name} has not been trained on its present data")
     root = str(context.request.base_url).rstrip("/")
     return context.page(
         "take_away.html",
         header=header,
-        run=run,
+        run=required_run(header),
         percent=min(max(percent, DEFAULT_PERCENT), 100),
         written=written,
         merged=merged,
         has_earlier_run=has_earlier_run(header),
         jobs=context.site.jobs.of(header.name),
         browser=browser_address(database.server),
+        login=login_hint(database.server),
+        max_sheet=MAX_REQUEST_BYTES,
         root=root,
         reconciliation=root + RECONCILIATION + context.site.access.lookup_key(header.uid),
     )
@@ -83,15 +83,28 @@ def write_back(
 
 
 @router.post("/merge")
-def merge(context: Page, percent: Percent = DEFAULT_PERCENT, choose: Text = "") -> Response:
-    task = Merge(dataset=context.dataset, min_confidence=_min_confidence(percent), choose=_for_every_property(choose))
+def merge(context: Page, percent: Percent = DEFAULT_PERCENT, choose: Text = "", prefix: Text = "") -> Response:
+    task = Merge(
+        prefix=prefix.strip() or None,
+        dataset=context.dataset,
+        min_confidence=_min_confidence(percent),
+        choose=_for_every_property(choose),
+    )
     return started(context, task)
 
 
-@router.post("/upload/sheet")
+@router.post("/drop")
+def drop(context: Page, name: Text) -> Response:
+    """Delete a dataset, with all that the workbench keeps of it."""
+    if name.strip() != context.dataset:
+        raise KgalignError("that is not the dataset's name, so nothing was deleted")
+    for job in context.site.jobs.of(context.dataset):
+        context.site.jobs.delete(job)
+    return started(context, Drop(dataset=context.dataset))
+
+
+@router.post("/sheet")
 def apply_sheet(context: Page, files: UploadFile) -> Response:
-    if not context.reviewer:
-        raise KgalignError("nothing was stored, as decisions need your name; enter it at the top of the page")
     with tempfile.TemporaryDirectory() as folder, collected_warnings() as warnings:
         path = Path(folder) / file_name(files.filename or "")
         save_upload(files.file, path)
@@ -106,7 +119,9 @@ def apply_sheet(context: Page, files: UploadFile) -> Response:
 
 
 def _applied(context: Context, path: Path) -> dict[str, int]:
-    with kgalign.review(context.dataset, by=context.reviewer, server=context.site.workspace.server) as review:
+    with kgalign.review(
+        context.dataset, by=context.required_reviewer(), server=context.site.workspace.server
+    ) as review:
         try:
             return review.apply(path, overwrite=False)
         except KgalignError as error:

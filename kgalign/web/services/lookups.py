@@ -13,10 +13,21 @@ from kgalign.web.context import Page
 
 MAX_RECORDS = 10_000
 MAX_TOP = 100
+FAILURES = {
+    400: "The request names something that is not there.",
+    401: "The token is missing or wrong.",
+    409: "The dataset is not trained.",
+    503: "Neo4j is not answering.",
+}
 Value = str | bool | int | float | None
 Dataset = Annotated[str, Query(description="The dataset's name.")]
 # The guard checks the token before any of this runs. It is named here only for the description.
-router = APIRouter(prefix="/api", tags=["lookups"], dependencies=[Depends(HTTPBearer(auto_error=False))])
+router = APIRouter(
+    prefix="/api",
+    tags=["lookups"],
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={status: {"description": cause} for status, cause in FAILURES.items()},
+)
 
 
 class DatasetSummary(BaseModel):
@@ -97,7 +108,7 @@ def search(
 ) -> list[Entity]:
     """Find entities by a part of their name, or else of their id or of a value."""
     with context.opened(patience=None) as (database, _, live), live.lock:
-        return list(map(_entity, entity_view.listed(live, database, live.opened.search.find(q, limit))))
+        return list(map(_entity, entity_view.listed(live, database, live.trained.search.find(q, limit))))
 
 
 @router.get("/cluster")

@@ -57,7 +57,8 @@ def by_post(
 def suggest_entity(context: Page, key: str, prefix: Prefix = "", cursor: Cursor = 0) -> Response:
     with _opened(context, key) as (database, _, live), live.lock:
         found = entity_view.listed(live, database, reconciling.search(live, prefix, cursor + MAX_SUGGESTED)[cursor:])
-    return _json(context, {"result": [reconciling.described(own) for own in found]})
+    described = map(reconciling.described, found)
+    return _json(context, {"result": [own | {"notable": own["type"]} for own in described]})
 
 
 @router.get("/suggest/type")

@@ -4,7 +4,7 @@
 const LEASE_MS = 30_000;
 const RETRY_MS = 500;
 const NO_SERVER = "The workbench is not answering. Start `kgalign serve` again, and then try again.";
-const NO_NEO4J = "Neo4j is not answering, so this may not have been stored. Load the page again to see what to do.";
+const NO_NEO4J = "Neo4j is not answering, so this may not have been stored. Try again once it runs, or load the page again to start it.";
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");

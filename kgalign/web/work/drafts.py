@@ -1,4 +1,4 @@
-"""A draft: the files and labels of a dataset that is not loaded yet, and what the user has said about them."""
+"""A draft: the files and labels of a dataset that is to be loaded, and what the user has said about them."""
 
 import re
 import secrets
@@ -16,23 +16,29 @@ from kgalign.data.ingest_options import TableKind
 from kgalign.data.nodes import SCHEME
 from kgalign.data.rules.stated import Rules
 from kgalign.data.settings import Columns
-from kgalign.io.streams.compression import stem_of
+from kgalign.data.source import Source
+from kgalign.io.streams.compression import stem_of, suffix_of
+from kgalign.io.streams.lines import lines
 from kgalign.store import files
+from kgalign.store.run import runs_folder
 
 DRAFT_FILE = "draft.json"
 FILES = "files"
+RECODED = "recoded"  # This folder has a copy in UTF-8 of each file that is in another encoding.
+UTF_8 = "utf-8"
 MAX_FILE_NAME_BYTES = 200
 Role = Literal["id", "name", "key", "ignore"]
 _ID = re.compile(r"[0-9a-f]{16}")
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|#]')
 
 
-class Source(BaseModel):
+class Upload(BaseModel):
     """An uploaded file, or a label of the database."""
 
     name: str
     is_label: bool = False
     sheet: str = ""
+    encoding: str = UTF_8
     graph: str
     linked_graph: str = ""
     """If this is given, the file holds known links between `graph` and this one."""
@@ -49,16 +55,19 @@ class GraphChoices(BaseModel):
 
     @property
     def columns(self) -> Columns:
-        return Columns(id=self.with_role("id") or None, name=self.with_role("name") or None, kind=self.kind)
+        return Columns(
+            id=self.with_role("id") or None, name=self.with_role("name") or None, kind=self.kind, number_rows=True
+        )
 
 
 class Draft(BaseModel):
     folder: Path
     dataset: str = ""
-    sources: list[Source] = []
+    sources: list[Upload] = []
     choices: dict[str, GraphChoices] = {}
-    encoding: str = "utf-8"
     replaces: bool = False
+    loaded: Source | None = None
+    """Once it is trained on, the draft is kept while the dataset holds just this data, so that it can be corrected."""
 
     @property
     def id(self) -> str:
@@ -101,20 +110,42 @@ class Draft(BaseModel):
         name = file_name(given_name)
         save_upload(content, self.folder / FILES / name)
         if not any(source.name == name and not source.is_label for source in self.sources):
-            self.sources.append(Source(name=name, graph=self.free_graph(name)))
+            self.sources.append(Upload(name=name, graph=self.free_graph(name)))
 
     def add_label(self, label: str) -> None:
         if not any(source.name == label and source.is_label for source in self.sources):
-            self.sources.append(Source(name=label, is_label=True, graph=self.free_graph(label)))
+            self.sources.append(Upload(name=label, is_label=True, graph=self.free_graph(label)))
 
     def remove(self, position: int) -> None:
         source = self.sources.pop(position)
         if not source.is_label and all(own.name != source.name or own.is_label for own in self.sources):
-            (self.folder / FILES / source.name).unlink(missing_ok=True)
+            self.path(source).unlink(missing_ok=True)
+            shutil.rmtree(self.folder / RECODED, ignore_errors=True)
 
     def without_paths(self, message: object) -> str:
         """Return a message with the uploaded files under their names alone."""
-        return re.sub(re.escape(str(self.folder / FILES)) + r"[/\\]", "", str(message))
+        return re.sub(re.escape(str(self.folder)) + r"([/\\][\w-]+)*[/\\]", "", str(message))
+
+    def path(self, source: Upload) -> Path:
+        return self.folder / FILES / source.name
+
+    def recode(self) -> None:
+        """Write a copy in UTF-8 of each file that has another encoding, since an ingest takes one for all files."""
+        for source in self.sources:
+            if source.encoding != UTF_8:
+                with files.atomically(self._recoded(source)) as copy, copy.open("w", encoding=UTF_8) as file:
+                    file.writelines(line for _, line in lines(self.path(source), source.encoding))
+
+    def save(self) -> None:
+        with files.atomically(self.folder / DRAFT_FILE) as path:
+            path.write_text(self.model_dump_json(), UTF_8)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _recoded(self, source: Upload) -> Path:
+        name = Path(source.name)
+        return self.folder / RECODED / source.encoding / (stem_of(name) + suffix_of(name))
 
     def free_graph(self, source_name: str) -> str:
         """Return a name for the graph of a new source, which no other graph has."""
@@ -122,9 +153,11 @@ class Draft(BaseModel):
         names = (plain if number == 1 else f"{plain}_{number}" for number in range(1, len(self.sources) + 2))
         return next(name for name in names if name not in self.graphs)
 
-    def _given(self, source: Source) -> Path | str:
+    def _given(self, source: Upload) -> Path | str:
         if source.is_label:
             return SCHEME + source.name
+        if source.encoding != UTF_8:
+            return self._recoded(source)
         if re.search(r"[\x00/\\]", source.sheet):
             raise KgalignError("the name of a sheet holds no slash")
         return self.folder / FILES / (f"{source.name}#{source.sheet}" if source.sheet else source.name)
@@ -142,12 +175,24 @@ class Drafts:
                 found.append(self.read(path.parent.name))
         return found
 
+    def loaded_as(self, source: Source) -> Draft | None:
+        """Return the draft that a dataset's present data was loaded from, if it is still here."""
+        return next((draft for draft in self.all() if draft.loaded == source), None)
+
+    def delete_outdated(self, present: list[Source]) -> None:
+        """Delete each loaded draft whose dataset is dropped, or is among these and holds other data now."""
+        by_uid = {source.uid: source for source in present}
+        for draft in self.all():
+            loaded = draft.loaded
+            if loaded and (by_uid.get(loaded.uid, loaded) != loaded or not runs_folder(loaded).exists()):
+                draft.delete()
+
     def read(self, draft_id: str) -> Draft:
         with suppress(OSError, ValidationError):
             if _ID.fullmatch(draft_id):
                 draft = Draft.model_validate_json((self._folder / draft_id / DRAFT_FILE).read_bytes())
                 return draft.model_copy(update={"folder": self._folder / draft_id})
-        raise KgalignError("these files are no longer here, as they have been loaded or discarded; begin at Start")
+        raise KgalignError("these files are no longer here, as they were discarded; begin at Start")
 
     @contextmanager
     def changing(self, draft_id: str | None) -> Iterator[Draft]:
@@ -155,14 +200,14 @@ class Drafts:
         with self._lock:
             draft = self.read(draft_id) if draft_id else Draft(folder=self._folder / secrets.token_hex(8))
             files.make_private_folder(draft.folder)
+            draft.loaded = None
             try:
                 yield draft
             finally:
                 if draft.sources:
-                    with files.atomically(draft.folder / DRAFT_FILE) as path:
-                        path.write_text(draft.model_dump_json(), "utf-8")
+                    draft.save()
                 else:
-                    shutil.rmtree(draft.folder)
+                    draft.delete()
 
 
 def file_name(given: str) -> str:

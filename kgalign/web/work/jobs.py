@@ -85,8 +85,12 @@ class Jobs:
         with self._lock:
             self._delete_old()
             for job in self.of(task.dataset):
-                if job.is_running and (job.task == task or job.task.kind == task.kind == "train"):
+                if job.is_running and job.task == task:
                     return job
+                if job.is_running and job.task.kind == task.kind == "train":
+                    raise KgalignError(
+                        f"a training of {task.dataset} is running; wait for it, or cancel it under Start"
+                    )
                 if job.task.title == task.title and not job.is_running:
                     self.delete(job)
             folder = self._folder / secrets.token_hex(8)

@@ -11,7 +11,8 @@ from kgalign.api.arguments import DATASET_PREFIX
 from kgalign.data.errors import KgalignError
 from kgalign.data.progress import log
 from kgalign.data.settings import Settings
-from kgalign.reviews.wording import counted, expected_wrong
+from kgalign.reviews.wording import counted
+from kgalign.store.run import read_manifest
 from kgalign.web.work.drafts import Draft
 
 Download = Literal["links", "relation links", "merged", "sheet", "report", "changes", "training data", "lexicon"]
@@ -31,7 +32,7 @@ class Train(BaseModel):
     dataset: str
     settings: Settings
     draft: Draft | None = None
-    """This is loaded first, and deleted once the training has succeeded."""
+    """This is loaded first, and then notes what it was loaded as."""
 
     @property
     def title(self) -> str:
@@ -42,22 +43,20 @@ class Train(BaseModel):
             stages.info("Step 1 of 2: loading the data into Neo4j")
             self._ingest(self.draft)
         stages.info("Step 2 of 2: finding the links" if self.draft else "Finding the links anew, with all decisions")
-        learned = kgalign.train(DATASET_PREFIX + self.dataset, self.settings).figures.get("learned")
+        trained = kgalign.train(DATASET_PREFIX + self.dataset, self.settings)
         if self.draft:
-            shutil.rmtree(self.draft.folder, ignore_errors=True)
-        if not learned or not learned["links"]:
-            return Result("The training is finished. It found no new links between records.")
-        return Result(f"The training is finished. {expected_wrong(learned['expected_wrong'], 'its links')}")
+            self.draft.model_copy(update={"loaded": read_manifest(trained.folder).source}).save()
+        return Result("The training is finished.")
 
     def _ingest(self, draft: Draft) -> None:
         try:
+            draft.recode()
             kgalign.ingest(
                 name=self.dataset,
                 graphs=draft.graphs,
                 links=draft.links,
                 columns={graph: draft.of(graph).columns for graph in draft.graphs},
                 rules=draft.rules,
-                encoding=draft.encoding,
                 replace=draft.replaces,
             )
         except KgalignError as error:
@@ -96,7 +95,12 @@ class Export(BaseModel):
             kgalign.export_lexicon(DATASET_PREFIX + self.dataset, stem / "lexicon.tsv")
         archive = Path(shutil.make_archive(str(stem), "zip", folder, stem.name))
         shutil.rmtree(stem)
-        return Result("The files are ready.", archive.name)
+        hint = (
+            " The merged records are in the files named nodes, and their sources in the others."
+            if self.what == "merged"
+            else ""
+        )
+        return Result(f"The files are ready.{hint}", archive.name)
 
     def _links(self, stem: Path) -> Result:
         path = stem.with_suffix(f".{LINK_SUFFIXES.get(self.format, 'tsv')}")
@@ -136,15 +140,28 @@ class Merge(BaseModel):
     dataset: str
     min_confidence: float | None = None
     choose: dict[str, str] | None = None
+    prefix: str | None = None
     title: str = "Merging into Neo4j"
 
     def run(self, folder: Path) -> Result:
-        merged = kgalign.merge(self.dataset, to_neo4j=True, choose=self.choose, min_confidence=self.min_confidence)
+        merged = kgalign.merge(
+            self.dataset, to_neo4j=True, prefix=self.prefix, choose=self.choose, min_confidence=self.min_confidence
+        )
         assert merged.published
         labels = ", ".join(list(merged.published.labels)[:5])
         size = f"{counted(len(merged.graph.nodes), 'node')} and {counted(len(merged.graph.edges), 'edge')}"
         return Result(f"Neo4j now has the merged graph, with {size}. Look for the labels {labels}.")
 
 
-Task = Annotated[Train | Export | WriteBack | Merge, Field(discriminator="kind")]
+class Drop(BaseModel):
+    kind: Literal["drop"] = "drop"
+    dataset: str
+    title: str = "Deleting the dataset"
+
+    def run(self, folder: Path) -> Result:
+        kgalign.drop(self.dataset)
+        return Result("The dataset is deleted.")
+
+
+Task = Annotated[Train | Export | WriteBack | Merge | Drop, Field(discriminator="kind")]
 TASK: TypeAdapter[Task] = TypeAdapter(Task)

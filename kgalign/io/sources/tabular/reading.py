@@ -37,7 +37,7 @@ class GraphTables:
     of_admin: list[Table] = field(default_factory=list)
     """These tables have neo4j-admin's headers, which say all about their columns."""
     frames: dict[Path, Table] = field(default_factory=dict)
-    """The tables that came from memory, before any cleaning."""
+    """The tables that may be known by the numbers of their rows, as those from memory are, before any cleaning."""
 
 
 class TableReader:
@@ -67,7 +67,10 @@ class TableReader:
         self._tables.clear()
         undecided = []
         empty = []
-        for table in [*joined_parts(tables), *frames]:
+        tables = joined_parts(tables)
+        if self._options.number_rows:
+            found.frames |= {own.path: replace(own, row_numbers=range(1, len(own.cells) + 1)) for own in tables}
+        for table in [*tables, *frames]:
             if neo4j_admin.is_admin(table.columns):
                 found.of_admin.append(table)
             elif table.cells.empty:
