@@ -78,7 +78,7 @@ def activate(page, name):
     for _ in range(80):
         page.keyboard.press("Tab")
         if re.match(
-            name, page.evaluate("(document.activeElement.ariaLabel ?? document.activeElement.innerText).trim()")
+            name, page.evaluate("(document.activeElement.ariaLabel ?? document.activeElement.textContent).trim()")
         ):
             page.evaluate("document.body.dataset.old = ''")
             page.keyboard.press("Enter")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kgalign.api.live.later import Renewed
 from kgalign.data.dataset import Rows, empty_table
+from kgalign.data.source import Source
 from kgalign.reviews.reviewed_run import apply_verdicts, reviewed
 from kgalign.reviews.verdicts import FACT, evaluate_verdicts
 from kgalign.store.run import Run
@@ -37,8 +38,9 @@ class FactCases(NamedTuple):
 class LiveFacts:
     """Its methods raise NotReady if their first answer takes longer than `patience` seconds."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, source: Source) -> None:
         self._run = run
+        self._source = source
         self._search: Renewed[tuple[Run, FactSearch]] = Renewed("Loading the model of facts")
         self.cases: Renewed[FactCases] = Renewed("Looking for the facts that each graph lacks")
 
@@ -64,8 +66,7 @@ class LiveFacts:
     def _make_search(self, said: Reviewed) -> tuple[Run, "FactSearch"]:
         from kgalign.results.predictions import fact_search
 
-        manifest = self._run.manifest
-        run = reviewed(find_run(manifest.source, manifest.id), said.decisions)
+        run = reviewed(find_run(self._source, self._run.manifest.id), said.decisions)
         # A verdict on a fact may be taken back without a new search, so the search must still find that fact.
         on_links = said.verdicts[said.verdicts["kind"] != FACT]
         run = apply_verdicts(run, evaluate_verdicts(on_links, run.entities, self._run.relations))
