@@ -10,6 +10,9 @@ import requests
 from playwright.sync_api import expect
 from shops import NAMES, shops
 
+import kgalign
+
+SETTINGS = kgalign.Settings(text_model="ngrams", dimensions=16, max_epochs=5)
 SCRIPT = NAMES[1]
 ARABIC = "مصباح القاهرة"
 JAPANESE = "東京ランプ"

@@ -1,6 +1,7 @@
 """The evidence for and against one link, as sentences and as the steps of a waterfall."""
 
 import math
+from collections import defaultdict
 from typing import NamedTuple
 
 import pandas as pd
@@ -53,11 +54,12 @@ def link_reasons(index: RunIndex, kind: str, x: int, y: int) -> list[Reason]:
     """Return the sentences about a link between two entities, or between two relations."""
     rule = RuleExplainer(index).reason(x, y) if kind == "entity" else ""
     weights = link_weights(index, kind, x, y)
-    observed = []
+    observed: dict[str, float] = defaultdict(float)
     for label, weight in weights.items():
-        observed += _observations(index, kind, x, y, label, weight)
+        for text, share in _observations(index, kind, x, y, label, weight):
+            observed[text] += share
     reasons = [Reason(rule, 0)] if rule else []
-    reasons += [weighed(text, weight) for text, weight in wording.heaviest_first(dict(observed))]
+    reasons += [weighed(text, weight) for text, weight in wording.heaviest_first(observed)]
     if kind == "entity":
         doubts = index.evidence_of("lookalikes", x, y)
         reasons += [
@@ -103,6 +105,8 @@ def _observations(index: RunIndex, kind: str, x: int, y: int, label: str, weight
         return [(_of_values(own), own.weight) for own in values]
     if label == "names" and _have_one_name(index, kind, x, y):
         return [("the names are the same" if weight > 0 else "they have one name, but so do others", weight)]
+    if kind == "entity" and label in ("shared facts", "relations") and not index.degrees[[x, y]].all():
+        return [("only one of them has facts" if index.degrees[[x, y]].any() else "neither has any facts", weight)]
     if label == "shared facts" and weight >= wording.MIN_WEIGHT:
         describe = _of_neighbours if kind == "entity" else _of_facts
         return [(describe(index, x, y) or wording.observation(label, weight), weight)]
@@ -116,7 +120,9 @@ def _have_one_name(index: RunIndex, kind: str, x: int, y: int) -> bool:
 
 def _field_name(compared: ComparedValue) -> str:
     field, other = (own.replace("^", "") for own in (compared.field, compared.other_field))
-    return field if field.casefold() == other.casefold() else f"{field} / {other}"
+    if field.casefold() == other.casefold():
+        return field
+    return f"{field} ({other})" if "/" in field + other else f"{field} / {other}"
 
 
 def _of_values(compared: ComparedValue) -> str:
@@ -130,7 +136,7 @@ def _of_values(compared: ComparedValue) -> str:
 def _of_neighbours(index: RunIndex, x: int, y: int) -> str:
     shared = [own for own in shared_neighbours(index, x, y) if own.strength >= LINK_THRESHOLD]
     if not shared:
-        return ""
+        return "some of their neighbours may be the same"
     example = quoted(index.caption(shared[0].edge.neighbour))
     if len(shared) == 1:
         return f"both are connected with {example}"

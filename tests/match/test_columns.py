@@ -1,10 +1,13 @@
 """What a column holds is found from its values: counters, keys, placeholders, categories and names."""
 
+import pandas as pd
 import pytest
 from records import RandomRecords, changes_of, dataset_of, learned, learned_fields, links, matches, train_on
 
 from benchmarks.withholding import updated
+from kgalign.data.parameters.values import ValueParameters
 from kgalign.data.rules.rule import Column, Rule
+from kgalign.match.values.counters import serial_fields
 
 
 def numbered(records, heading):
@@ -13,6 +16,15 @@ def numbered(records, heading):
 
 def only(records, *headings):
     return [{heading: record[heading] for heading in ("id", *headings) if heading in record} for record in records]
+
+
+@pytest.mark.parametrize(
+    ("starts", "is_series"),
+    [(["inv", "crn", "ord"], True), (["customer "], True), (["mill road ", "high street ", "bergweg "], False)],
+)
+def test_numbers_after_codes_are_a_series_and_those_after_several_streets_are_not(starts, is_series):
+    literals = pd.DataFrame({"field": 0, "words": [f"{start}{n}" for start in starts for n in range(1, 40)]})
+    assert bool(serial_fields(literals, ValueParameters())) == is_series
 
 
 def test_a_counter_is_left_out_and_a_consecutive_key_is_used():

@@ -72,6 +72,12 @@ def test_some_fields_are_enough_and_a_shared_name_alone_is_not(model):
     assert matched(model.match(NAMESAKE, "ours"), "ours") == {"namesake": "namesake"}
 
 
+def test_a_name_alone_favours_neither_of_two_namesakes(model):
+    answers = model.match({"name": NAMESAKE["name"]}, "ours", top=4).query("other_graph == 'ours'")
+    confidences = answers.set_index("other_id")["confidence"]
+    assert confidences["namesake"] == confidences[PEOPLE[0]["id"]] <= 0.5
+
+
 def test_a_record_gets_the_same_answer_alone_in_a_batch_and_from_threads(model):
     records = [*THEIRS[95:105], THEIRS[104], THEIRS[104]]
     with ThreadPoolExecutor(4) as pool:

@@ -17,6 +17,7 @@ from kgalign.data.rules.rule import Column, Rule
 from kgalign.data.source import Source
 from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.results.diff import compare
+from kgalign.results.diff.training import without_figures
 from kgalign.reviews.decisions import COLUMNS
 from kgalign.store.run import Lineage, Manifest, Run
 
@@ -136,6 +137,7 @@ def test_decisions_and_known_links_are_named():
 def test_any_other_change_comes_with_the_evidence_before_and_after(manifest, cause):
     found = reasons(run_of(ALL, {"a1 b1": 0.4}, id="old"), run_of(ALL, {"a1 b1": 0.7}, **manifest))
     assert found == {"gained a1 b1": f"{cause}: 0.40 (names +4.0) before, 0.70 (names +7.0) now"}
+    assert without_figures(found["gained a1 b1"]) == cause
 
 
 def test_the_command_compares_trainings_on_different_data(name, named, tmp_path):

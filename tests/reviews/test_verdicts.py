@@ -52,6 +52,13 @@ def test_an_accepted_fact_counts_as_stated_until_it_is_taken_back(shop, edges, t
     assert FACT[2] in candidates(shop)
 
 
+def test_a_fact_that_the_sources_state_cannot_be_rejected(shop):
+    with kgalign.review(shop) as review:
+        with pytest.raises(kgalign.KgalignError, match="state"):
+            review.decide_fact(b(0), "maker", b(SIZE), "reject")
+        assert review.verdicts().empty
+
+
 def test_a_rejected_fact_is_never_proposed_and_undoing_brings_its_edge_back(shop, edges):
     succeeds(f"review {shop} --reject-fact {TYPED}")
     succeeds(f"review {shop} --forget-fact {TYPED}")

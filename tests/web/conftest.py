@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 import uvicorn
 from helpers import ingest_with_run, write_files
-from workbench import Bench, multilingual_shops
+from workbench import SETTINGS, Bench, multilingual_shops
 
 import kgalign
 from kgalign.api.live.workspace import Workspace
@@ -16,7 +16,6 @@ from kgalign.web.context import Site
 from kgalign.web.work.drafts import Drafts
 from kgalign.web.work.jobs import Jobs
 
-SETTINGS = kgalign.Settings(text_model="ngrams", dimensions=16, max_epochs=5)
 MAX_UPLOAD = 2 * 10**6
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from helpers import ingest_with_run
 from playwright.sync_api import expect
 from shops import CODES, OTHER_CODE, SIZE, UNSTATED, WRONG_CODE, a, b
-from workbench import ARABIC, JAPANESE, NAMED, SCRIPT, activate, press, settle, shown_pair
+from workbench import ARABIC, JAPANESE, NAMED, SCRIPT, SETTINGS, activate, press, settle, shown_pair
 
 import kgalign
 
@@ -105,6 +105,22 @@ def test_two_reviewers_get_different_cases_and_overwrite_nothing(bench, page):
     press(ben, "a")
     expect(ben.get_by_text("Ana has rejected this already, and that decision was kept")).to_be_visible()
     assert decisions(bench.dataset)[-1] == [a(open_number), b(open_number), "reject", "Ana", ""]
+
+
+def test_learning_is_offered_until_a_training_has_read_what_is_decided_now(bench, page):
+    def offered():
+        bench.visit(page, "/overview")
+        return page.get_by_role("button", name="Learn").all_inner_texts()
+
+    bench.sign_in(page)
+    with kgalign.review(bench.dataset) as review:
+        review.decide(f"a:{a(5)}", f"b:{b(5)}", "reject")
+    assert offered() == ["Learn from 1 new decision"]
+    kgalign.train(bench.dataset, SETTINGS)
+    assert offered() == []
+    with kgalign.review(bench.dataset) as review:
+        review.forget(f"a:{a(5)}", f"b:{b(5)}")
+    assert offered() == ["Learn again, without what was taken back"]
 
 
 def test_facts_and_relations_are_reviewed_in_the_same_way(bench, page):
@@ -250,6 +266,14 @@ def test_it_says_when_neo4j_is_down_and_recovers(serving, proxy, multilingual_ru
         proxy.is_down = False
         expect(page.get_by_role("heading", name="Are these the same?")).to_be_visible()
         assert shown_pair(page) == case
+
+
+def test_an_update_keeps_the_sample(bench, page):
+    bench.visit(bench.sign_in(page), "/check")
+    press(page, "aar")
+    kgalign.update(bench.dataset, graphs={"a": pd.DataFrame({"id": ["new"], "name": ["qqq xxx"]})})
+    bench.visit(page, "/check")
+    expect(page.locator(".measured")).to_contain_text("2 right, 1 wrong")
 
 
 def test_a_page_of_replaced_data_decides_nothing_and_offers_to_train(bench, page, folder):

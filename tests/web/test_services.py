@@ -13,6 +13,8 @@ from workbench import ARABIC, JAPANESE, NAMED, SCRIPT
 
 import kgalign
 
+AS_JSON = {"Content-Type": "application/json"}
+
 
 @pytest.fixture
 def endpoint(bench):
@@ -45,6 +47,10 @@ def test_json_gives_the_answers_of_python_in_the_order_of_the_records_and_follow
 
     refused = bench.request("POST", "/api/match", json={"graph": "c", "records": records})
     assert (refused.status_code, "one of a, b" in refused.json()["detail"]) == (400, True)
+    misspelt = bench.request("POST", "/api/match", json={"graph": "b", "records": [{"name": ARABIC, "skew": "x"}]})
+    assert (misspelt.status_code, "skew" in misspelt.json()["detail"]) == (400, True)
+    not_a_number = '{"graph": "b", "records": [], "top": NaN}'
+    assert bench.request("POST", "/api/match", data=not_a_number, headers=AS_JSON).status_code == 422
     described = bench.request("GET", "/openapi.json").json()
     assert described["paths"]["/api/match"]["post"]["security"] == [{"HTTPBearer": []}]
     assert set(described["components"]["schemas"]["Candidate"]["properties"]) == set(first[0])
@@ -75,12 +81,13 @@ def test_the_service_does_what_the_specification_requires(bench, endpoint):
             "properties": [{"pid": "code", "v": [CODES[7], {"id": "Q1", "name": CODES[7]}]}],
             "type": "a",
         },
+        "by the other graph's heading": {"properties": [{"pid": "sku", "v": CODES[8]}], "type": "a"},
         "nothing": {"query": "qqq xxx"},
     }
     answers = session.post(endpoint, {"queries": json.dumps(batch)}).json()
     assert session.get(endpoint, params={"queries": json.dumps(batch)}).json() == answers
     results = {key: answer["result"] for key, answer in answers.items()}
-    assert [results[key][0]["id"] for key in list(batch)[:3]] == [f"a:{a(5)}", f"b:{b(6)}", f"a:{a(7)}"]
+    assert [results[key][0]["id"] for key in list(batch)[:4]] == [f"a:{a(5)}", f"b:{b(6)}", f"a:{a(7)}", f"a:{a(8)}"]
     assert len(results["by name"]) == 1
     assert not any(own["match"] for own in results["nothing"])
     for result in results.values():

@@ -80,8 +80,12 @@ def test_files_are_corrected_trained_reviewed_and_learned_from_across_restarts(p
         expect(page.get_by_text("0 links gained and 1 lost")).to_be_visible()
         expect(page.locator(".rows").first).to_contain_text("rejected", ignore_case=True)
 
-        kgalign.drop(name)
-        page.goto(bench.root)
+        bench.visit(page, "/take-away")
+        page.get_by_text("Delete this dataset").click()
+        page.get_by_label("Type its name").fill(name)
+        activate(page, "Delete$")
+        expect(page.get_by_text("The dataset is deleted")).to_be_visible()
+        assert name not in kgalign.datasets()["name"].tolist()
         assert not list((home / "kgalign-workbench" / "uploads").iterdir())
 
 

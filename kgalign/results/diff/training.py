@@ -1,5 +1,6 @@
 """The reasons that are left where no entity and no decision explains a link: the runs were made differently."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.results.diff.sides import Side, Sides
-from kgalign.reviews.summaries import links_in_words
-from kgalign.reviews.wording import FOLLOWS
+from kgalign.reviews.summaries import IMPLIED, link_summaries
 from kgalign.store.run import Manifest
 
 MAX_LISTED_CHANGES = 3
@@ -18,7 +18,7 @@ UNCOMPARED_SETTINGS = {"device"}
 def is_one_training(sides: Sides) -> bool:
     """Return whether only updates lie between the two runs."""
     manifests = (sides.old.run.manifest, sides.new.run.manifest)
-    return len({manifest.lineage.trained if manifest.lineage else manifest.id for manifest in manifests}) == 1
+    return len({manifest.training_id for manifest in manifests}) == 1
 
 
 def weighed_otherwise(links: pd.DataFrame, sides: Sides) -> pd.Series:
@@ -28,6 +28,11 @@ def weighed_otherwise(links: pd.DataFrame, sides: Sides) -> pd.Series:
     before = _weighing(sides.old, links, links["confidence_before"])
     after = _weighing(sides.new, links, links["confidence_after"])
     return (f"{_cause(sides)}: " + before + " before, " + after + " now").fillna(_cause(sides))
+
+
+def without_figures(reason: str) -> str:
+    """Return a reason without the confidences and log-odds that `weighed_otherwise` puts after its cause."""
+    return re.sub(r": \d\.\d\d .*before, \d\.\d\d .*now$", "", reason)
 
 
 def _cause(sides: Sides) -> str:
@@ -65,6 +70,6 @@ def _weighing(side: Side, links: pd.DataFrame, confidences: pd.Series) -> pd.Ser
     """Return each pair's confidence, with the evidence that weighs most if the run has kept it."""
     if not side.run.manifest.has_confidences:
         return pd.Series(np.nan, links.index, "str")
-    texts = links_in_words(side.run, "entity", side.rows[links["start"]], side.rows[links["end"]])
-    evidence = pd.Series(texts, links.index, "str")
-    return confidences.map("{:.2f}".format).astype("str") + (" (" + evidence + ")").mask(evidence == FOLLOWS, "")
+    summaries = link_summaries(side.run, "entity", side.rows[links["start"]], side.rows[links["end"]])
+    evidence = pd.Series(summaries, links.index, "str")
+    return confidences.map("{:.2f}".format).astype("str") + (" (" + evidence + ")").mask(evidence == IMPLIED, "")

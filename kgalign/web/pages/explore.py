@@ -9,6 +9,7 @@ from kgalign.api.live import clusters, entity_view
 from kgalign.api.live.later import NotReady
 from kgalign.api.live.workspace import has_earlier_run
 from kgalign.graphdb.browser import browser_address, cluster_query, login_hint
+from kgalign.results.diff.training import without_figures
 from kgalign.web.context import PATIENCE, Page
 from kgalign.web.pages.review import PAGE_SIZE, NamedCase
 from kgalign.web.rendering import template
@@ -67,11 +68,14 @@ def changes(context: Page, start: Annotated[int, Query(ge=0)] = 0) -> Response:
     if diff is None:
         return context.page("changes.html", header=header, counts=None)
     shown = slice(start, start + PAGE_SIZE)
+    # The change of a cluster of two is that of its link.
+    links, larger = diff.links, diff.clusters[diff.clusters["size"] > 2]
     return context.page(
         "changes.html",
         header=header,
         counts=diff.counts(),
-        links=diff.links[shown].to_dict("records"),
-        clusters=diff.clusters[shown].to_dict("records"),
-        paging={"start": start, "size": PAGE_SIZE, "total": max(len(diff.links), len(diff.clusters))},
+        links=links[shown].to_dict("records"),
+        clusters=larger[shown].to_dict("records"),
+        paging={"start": start, "size": PAGE_SIZE, "total": max(len(links), len(larger))},
+        without_figures=without_figures,
     )

@@ -98,6 +98,10 @@ def drop(context: Page, name: Text) -> Response:
     """Delete a dataset, with all that the workbench keeps of it."""
     if name.strip() != context.dataset:
         raise KgalignError("that is not the dataset's name, so nothing was deleted")
+    with context.site.workspace.connected() as database:
+        source = catalogue.require(database, context.dataset).source
+    if draft := context.site.drafts.loaded_as(source):
+        draft.delete()
     for job in context.site.jobs.of(context.dataset):
         context.site.jobs.delete(job)
     return started(context, Drop(dataset=context.dataset))
