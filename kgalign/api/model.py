@@ -1,6 +1,7 @@
 """Looking records up with a trained model. Once it is loaded, that needs no database."""
 
 import threading
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,9 @@ class Model(Shown):
         """
         listed: list[list[dict[str, Any]]] = [[] for _ in records]
         read, found = self._answers(records if any(records) else [], graph, top, "utf-8")
-        if read.unknown_columns:
-            raise KgalignError(f"{self._graph(graph)} has no column {read.unknown_columns[0]!r}")
+        for column in read.unknown_columns:
+            if (self._graph(graph), column) not in self._attributes:
+                raise KgalignError(f"{self._graph(graph)} has no column {column!r}")
         named = (
             self._answer_columns.take(found.rows).astype(object).rename(columns=lambda own: own.removeprefix("other_"))
         )
@@ -68,6 +70,12 @@ class Model(Shown):
             answer = {"confidence": rounded, "match": rounded >= LINK_THRESHOLD, "evidence": evidence}
             listed[read.lines[record] - 1].append(entity | answer)
         return listed
+
+    @cached_property
+    def _attributes(self) -> set[tuple[str, str]]:
+        """Each graph's name with each of its attributes, also those that a rule ignores."""
+        ruled = {(column.graph, column.heading) for rule in self._run.manifest.rules for column in rule.columns}
+        return ruled | set(self._run.attributes_by_graph())
 
     def _answers(self, records: Any, graph: str | None, top: int, encoding: str) -> tuple[lookups.Records, Answers]:
         if type(top) is not int or top < 1:

@@ -25,7 +25,7 @@ class RecordColumns(NamedTuple):
     """The graph's heading for each column that is read."""
     id_columns: Sequence[str]
     unknown: Sequence[str]
-    """The columns that the graph is known not to have."""
+    """The columns that the headings do not tell of. They are read as attributes, which the graph may have."""
 
 
 def record_shapes(headings: Headings) -> list[TableShape]:
@@ -53,7 +53,7 @@ def record_columns(table: Table, graph: str, shapes: Sequence[TableShape], headi
         raise InputError(table.path, None, f"shares no column with {graph}, whose columns are {known}")
     id_columns = _id_columns(table, shape, spellings)
     new = [column for column in columns if column not in spellings and column not in id_columns]
-    unknown = [column for column in new if knows_all_columns and not usual.is_other_name(column)]
+    unknown = [column for column in new if not usual.is_other_name(column)]
     if further := sorted(filter(usual.is_other_name, new)):
         shape = shape.model_copy(update={"further_names": (*shape.further_names, *further)})
     return RecordColumns(shape, spellings | {column: column for column in new}, id_columns, unknown)

@@ -138,6 +138,14 @@ class Run:
     matcher: Arrays | None = field(default_factory=dict)
     """All that the matcher learned. It is empty if the run keeps none, and None if it was not loaded."""
 
+    def attributes_by_graph(self) -> list[tuple[str, str]]:
+        """Return each graph's name with each of its attributes, if those are loaded."""
+        if self.attributes is None:
+            return []
+        graphs = self.entities["graph"].array.take(self.attributes["entity"].to_numpy())
+        pairs = self.attributes.assign(graph=graphs)[["graph", "attribute"]].drop_duplicates()
+        return list(pairs.itertuples(index=False, name=None))
+
     @property
     def rejected(self) -> Rows:
         """The pairs of entities that must not be proposed, each with its lower row first."""

@@ -85,7 +85,7 @@ def test_files_are_corrected_trained_reviewed_and_learned_from_across_restarts(p
         page.get_by_label("Type its name").fill(name)
         activate(page, "Delete$")
         expect(page.get_by_text("The dataset is deleted")).to_be_visible()
-        assert name not in kgalign.datasets()["name"].tolist()
+        assert name not in kgalign.datasets()[0].to_numpy()
         assert not list((home / "kgalign-workbench" / "uploads").iterdir())
 
 

@@ -195,13 +195,15 @@ def _graph_of_columns(live: LiveDataset, query: ReconciliationQuery, wanted: lis
 def _record(live: LiveDataset, query: ReconciliationQuery, graph: str) -> dict[str, Any]:
     """Return a query as a record of this graph. A field that only another graph has is left out."""
     record: dict[str, list[str]] = {NAME: [query.query] if query.query else []}
+    attributes = live.trained.fields_by_graph[graph]
     for own in query.properties:
         column = _column(live, graph, own.pid)
         if column is None and own.pid in properties(live):
             continue
+        heading = NAME if column == NAME else attributes.get(column or own.pid, own.pid)
         for value in own.v if isinstance(own.v, list) else [own.v]:
             if isinstance(value, EntityValue):
                 is_own = value.id.startswith(f"{graph}:")
                 value = value.id.removeprefix(f"{graph}:") if is_own else value.name or value.id
-            record.setdefault(column or own.pid, []).append(as_text(value))
+            record.setdefault(heading, []).append(as_text(value))
     return {column: values if len(values) > 1 else "".join(values) for column, values in record.items()}

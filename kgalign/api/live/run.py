@@ -54,13 +54,11 @@ class LiveRun:
         self.changes = Later(lambda: diff(name, new=run_id, server=server), "Comparing this run with the one before")
 
     @cached_property
-    def fields_by_graph(self) -> dict[str, list[str]]:
-        """The captions of each graph's fields, in the order of the graphs."""
-        fields: dict[str, list[str]] = {graph: [] for graph in self.header.graphs}
-        if (values := self.run.attributes) is not None:
-            graphs = self.run.entities["graph"].array.take(values["entity"].to_numpy())
-            for graph, attribute in values.assign(graph=graphs)[["graph", "attribute"]].drop_duplicates().to_numpy():
-                fields[graph].append(field_caption(attribute))
+    def fields_by_graph(self) -> dict[str, dict[str, str]]:
+        """Each graph's attributes by their captions, in the order of the graphs."""
+        fields: dict[str, dict[str, str]] = {graph: {} for graph in self.header.graphs}
+        for graph, attribute in self.run.attributes_by_graph():
+            fields[graph].setdefault(field_caption(attribute), attribute)
         return fields
 
     def attributes(self, database: Database, rows: list[int]) -> pd.DataFrame:
