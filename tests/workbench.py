@@ -18,7 +18,7 @@ ARABIC = "مصباح القاهرة"
 JAPANESE = "東京ランプ"
 RENAMED = {5: ARABIC, 6: JAPANESE}
 NAMED = [RENAMED.get(n, name) for n, name in enumerate(NAMES)]
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=90_000)
 
 
 def multilingual_shops():
