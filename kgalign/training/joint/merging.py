@@ -16,6 +16,7 @@ from kgalign.match.relations import EntityInputs, RelationLinks, match_relations
 from kgalign.match.resolver.duplicates import Duplicates
 from kgalign.papers.alignkgc.beliefs import hard_beliefs
 from kgalign.papers.alignkgc.soft_overlap import soft_beliefs
+from kgalign.training.joint.findings import Findings
 
 
 def merge(
@@ -71,3 +72,14 @@ def name_vectors(fitted: FittedMatcher) -> Tensor | None:
     """Return the text model's reduced vectors of the entities' names, if the matcher uses a text model."""
     meaning = fitted.prepared.evidence.find(Meaning)
     return meaning.reduced_vectors if meaning else None
+
+
+def findings_of(fitted: FittedMatcher, embeddings: Embeddings) -> Findings:
+    return Findings(
+        entity_links=fitted.confidences,
+        entity_clusters=to_array(embeddings.graph.entity_clusters),
+        relation_clusters=to_array(embeddings.graph.relation_clusters),
+        entity_vectors=embeddings.entity_vectors().cpu(),
+        relation_vectors=embeddings.relation_vectors().cpu(),
+        name_vectors=name_vectors(fitted),
+    )

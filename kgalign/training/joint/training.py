@@ -5,12 +5,10 @@ import numpy as np
 from kgalign.complete.embeddings import Embeddings
 from kgalign.complete.epochs import Epochs, EpochsState
 from kgalign.complete.holdout import FactHoldout
-from kgalign.complete.reranker import Reranker
 from kgalign.compute.graph import KnowledgeGraph
 from kgalign.compute.tensors import to_array
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.progress import log
-from kgalign.data.results import Figures
 from kgalign.data.settings import Settings
 from kgalign.match import supervision
 from kgalign.match.adjacency import Adjacency
@@ -18,17 +16,15 @@ from kgalign.match.duplicates.finding import find_duplicates
 from kgalign.match.duplicates.graphs import collapsed
 from kgalign.match.duplicates.shared_partners import with_shared_partners
 from kgalign.match.entities import Entities
-from kgalign.match.matcher import FittedMatcher, Matcher
+from kgalign.match.matcher import Matcher
 from kgalign.match.name_columns import find_name_columns, with_name_columns
-from kgalign.match.scorer import Scorer
 from kgalign.match.synonyms.search import find_synonyms
 from kgalign.store.checkpoint import Checkpoint
 from kgalign.store.run import Run
 from kgalign.training.column_rules import warn_of_disjoint_columns
-from kgalign.training.joint.findings import Findings
-from kgalign.training.joint.merging import link_relations, merge, name_vectors, soft_overlaps
+from kgalign.training.joint.merging import findings_of, link_relations, merge, soft_overlaps
 from kgalign.training.joint.outcome import Outcome
-from kgalign.training.joint.reranking import make_shortlister
+from kgalign.training.joint.reranking import fit_reranker
 
 
 def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint) -> Run:
@@ -54,7 +50,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     embeddings = merge(holdout.visible, entities, synonyms.duplicates, fitted, None, rng)
     epochs = Epochs(holdout.stopping, graph, settings)
     _train_until_converged(embeddings, epochs, checkpoint)
-    reranker, reranker_figures = _fit_reranker(holdout, entities, fitted, embeddings, rng)
+    reranker, reranker_figures = fit_reranker(holdout, entities, fitted, embeddings, rng)
     checkpoint.check()
 
     if holdout.visible.fact_count < graph.fact_count:
@@ -67,7 +63,7 @@ def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, chec
     overlaps = soft_overlaps(graph, entities, embeddings)
     relations = link_relations(entities, synonyms.duplicates, fitted, embeddings, overlaps, rng)
     fitted, found = with_shared_partners(fitted, found)
-    findings = _findings(fitted, embeddings)
+    findings = findings_of(fitted, embeddings)
     outcome = Outcome(
         given, name_columns, found, synonyms, fitted, relations, findings, epochs.figures(), reranker, reranker_figures
     )
@@ -96,28 +92,3 @@ def _train_final_epochs(embeddings: Embeddings, epochs: Epochs, checkpoint: Chec
 def _resume(stage: str, embeddings: Embeddings, epochs: Epochs, checkpoint: Checkpoint) -> None:
     if saved := checkpoint.load(stage, EpochsState):
         epochs.restore(saved, embeddings)
-
-
-def _fit_reranker(
-    holdout: FactHoldout, entities: Entities, fitted: FittedMatcher, embeddings: Embeddings, rng: np.random.Generator
-) -> tuple[Scorer | None, Figures]:
-    """Return the reranker's scorer and its figures, unless it is left out or has no facts to learn from."""
-    settings = entities.settings
-    if "reranker" in settings.without or not holdout.training.fact_count:
-        return None, {}
-    log.info("Learning to rank facts")
-    visible = fitted.prepared.stages.adjacency
-    shortlister = make_shortlister(_findings(fitted, embeddings), visible, entities.graph.entities["name"], settings)
-    reranker = Reranker.fit(shortlister, holdout.training.facts.cpu(), settings.completion, rng)
-    return reranker.scorer, reranker.evaluate(holdout.validation.facts.cpu())
-
-
-def _findings(fitted: FittedMatcher, embeddings: Embeddings) -> Findings:
-    return Findings(
-        entity_links=fitted.confidences,
-        entity_clusters=to_array(embeddings.graph.entity_clusters),
-        relation_clusters=to_array(embeddings.graph.relation_clusters),
-        entity_vectors=embeddings.entity_vectors().cpu(),
-        relation_vectors=embeddings.relation_vectors().cpu(),
-        name_vectors=name_vectors(fitted),
-    )
