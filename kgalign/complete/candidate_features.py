@@ -16,6 +16,13 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.scorer import Features
 
 
+def role_given_role(adjacency: Adjacency) -> Sparse:
+    """Return the smoothed share of the entities with the column's role that also have the row's."""
+    has_role = adjacency.role_degrees.sign()
+    holders = np.bincount(has_role.indices, minlength=adjacency.role_count)
+    return sp.csr_array(has_role.T @ has_role @ sp.diags_array(1 / (holders + 2.0)))
+
+
 class CountFeatures:
     """These features count edges, in the query's own graph and in the merged graph."""
 
@@ -33,10 +40,10 @@ class CountFeatures:
 
         self._edges_by_role = np.bincount(adjacency.role, minlength=adjacency.role_count)
         self._entities_by_role = np.bincount(adjacency.role_degrees.indices, minlength=adjacency.role_count)
-        has_role = adjacency.role_degrees.sign()
-        self._role_given_role = sp.csr_array(has_role.T @ has_role @ sp.diags_array(1 / (self._entities_by_role + 2.0)))
-        """The smoothed share of the entities with the column's role that also have the row's."""
+        self._role_given_role = role_given_role(adjacency)
         _, roles, degrees = nonzeros(adjacency.role_degrees)
+        self.functionality = group_sums(roles, degrees == 1, adjacency.role_count) / self._edges_by_role.clip(1)
+        """The share of each role's edges that are their source's only one in that role."""
         self._sorted_role_degrees = np.sort(pair_codes(roles, degrees.astype(np.int64)))
 
     def odds_of_completeness(self, entities: Rows, roles: Rows) -> Reals:
@@ -73,18 +80,19 @@ class CountFeatures:
         }
         role_counts = np.diff(adjacency.role_degrees.indptr)[answers]
         return {name: np.log1p(count) / 2 for name, count in counts.items()} | {
-            "fit": np.sqrt(self._type_agreement(answers, inverse_roles, role_counts)),
+            "fit": np.sqrt(self.role_fit(answers, inverse_roles)),
             "itself": 1.0 * (entities == answers),
             "first fan": 1.0 * (counts["fans"] == 0),
             "no facts": 1.0 * (role_counts == 0),
         }
 
-    def _type_agreement(self, answers: Rows, wanted_roles: Rows, role_counts: Rows) -> Reals:
-        """Return how often the wanted role goes with the roles that each answer already has, as a mean over those."""
+    def role_fit(self, entities: Rows, wanted_roles: Rows) -> Reals:
+        """Return how often the wanted role goes with the roles that each entity already has, as a mean over those."""
         role_degrees = self._adjacency.role_degrees
-        rows, cells = expand_ranges(role_degrees.indptr[answers], role_counts)
+        role_counts = np.diff(role_degrees.indptr)[entities].astype(np.int64)
+        rows, cells = expand_ranges(role_degrees.indptr[entities], role_counts)
         shares = values_at(self._role_given_role, wanted_roles[rows], role_degrees.indices[cells])
-        return group_sums(rows, shares, len(answers)) / np.maximum(role_counts, 1)
+        return group_sums(rows, shares, len(entities)) / np.maximum(role_counts, 1)
 
     def _common_neighbours(self, x: Rows, y: Rows) -> Reals:
         """Count the neighbours that pairs of clusters share, with hubs counting less.

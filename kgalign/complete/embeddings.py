@@ -62,18 +62,18 @@ class Embeddings:
 
     def entity_vectors(self) -> Tensor:
         """Return a vector for each entity, shape (entities, 2d)."""
-        return self.entities.vectors[self.graph.entity_clusters]
+        return self.entities.learned[self.graph.entity_clusters]
 
     def entity_units(self, width: int | None = None) -> Tensor:
         """Return a unit vector for each entity, on the CPU. With a `width`, they are principal components."""
-        units = normalize(self.entities.vectors)
+        units = normalize(self.entities.learned)
         if width is not None:
             units = reduced(units, width)
         return units.cpu()[self.graph.entity_clusters.cpu()]
 
     def relation_vectors(self) -> Tensor:
         """Return each relation's two vectors side by side, shape (relations, 4d)."""
-        return self.relations.vectors[self.graph.relation_clusters]
+        return self.relations.learned[self.graph.relation_clusters]
 
     def epoch(self, graph: KnowledgeGraph, alignment: AlignmentLosses, title: str) -> float:
         """Make one pass over the edges of a graph with the same clusters, on AlignKGC's eq. 16.

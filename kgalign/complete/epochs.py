@@ -98,6 +98,9 @@ class Epochs:
         loss = lead_epoch(embeddings, graph, alignment, title)
         require_finite(loss)
         self._losses.append(loss)
+        if self._settings.averaging < 1 and len(self._losses) > self._parameters.unaveraged_epochs:
+            for table in (embeddings.entities, embeddings.relations):
+                table.average(self._settings.averaging)
         return f"{title}: {time.monotonic() - started:.1f} s, loss {loss:.3f}"
 
 

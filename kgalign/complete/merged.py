@@ -40,10 +40,14 @@ def _carry(old: Table, old_clusters: Tensor, new: Table, new_clusters: Tensor, w
     """Start each new cluster at the mean of its members' vectors, with each member's share of Adagrad's sums."""
     old_shares = _shares_of_cluster(weights, old_clusters)
     new_shares = _shares_of_cluster(weights, new_clusters)
-    new.vectors.zero_()
+    means = [(new.vectors.zero_(), old.vectors)]
+    if old.averages is not None:
+        new.averages = torch.zeros_like(new.vectors)
+        means.append((new.averages, old.averages))
     for start in range(0, len(weights), BLOCK_ROWS):
         block = slice(start, start + BLOCK_ROWS)
-        new.vectors.index_add_(0, new_clusters[block], old.vectors[old_clusters[block]].mul_(new_shares[block, None]))
+        for mean, members in means:
+            mean.index_add_(0, new_clusters[block], members[old_clusters[block]].mul_(new_shares[block, None]))
         new.squares.index_add_(0, new_clusters[block], old.squares[old_clusters[block]].mul_(old_shares[block, None]))
 
 

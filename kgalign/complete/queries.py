@@ -20,6 +20,11 @@ def make_queries(entities: Tensor, relations: Tensor, wanted: int) -> Tensor:
     return torch.stack([entities, relations, torch.full_like(relations, wanted)], 1)
 
 
+def queries_of(entities: Rows, roles: Rows) -> Tensor:
+    """Return the queries (n, 3) that ask where an edge in each role leads from each entity."""
+    return torch.from_numpy(np.column_stack([entities, *np.divmod(roles, 2)]))
+
+
 def object_queries(facts: Tensor) -> tuple[Tensor, Tensor]:
     """Return each fact's query for its object (n, 3), and the answers (n,)."""
     subjects, relations, objects = facts.T

@@ -10,17 +10,28 @@ import torch
 from torch import Tensor
 
 from kgalign.complete.candidate_features import CountFeatures, NameFeatures
-from kgalign.complete.queries import KnownAnswers, query_roles
+from kgalign.complete.path_features import PathEvidence, PathFindings
+from kgalign.complete.queries import KnownAnswers, queries_of, query_roles
 from kgalign.complete.ranker import FactRanker
 from kgalign.complete.rules import Rules
+from kgalign.compute.pair_products import BLOCK_ROWS
 from kgalign.compute.search import top_k
-from kgalign.data.arrays import Sparse, decode_pairs, group_ranks, group_sums, nonzeros, pair_codes, values_at
+from kgalign.data.arrays import Reals, Sparse, decode_pairs, group_ranks, group_sums, nonzeros, pair_codes, values_at
 from kgalign.data.dataset import Rows
-from kgalign.data.parameters.completion import RerankerParameters
+from kgalign.data.parameters.completion import CompletionParameters
 from kgalign.match.scorer import BIAS, Features
 
 MIN_LOG_PROBABILITY = -80  # This stands in for the logarithm of a sum with no terms left.
 MAIN_RULE_FEATURES = ("stated elsewhere", "stated here")
+
+
+class Proposal(NamedTuple):
+    """Candidates by the row of their query and by their column, of which each query's `limit` strongest are listed."""
+
+    rows: Rows
+    columns: Rows
+    strengths: Reals
+    limit: int
 
 
 class Shortlist(NamedTuple):
@@ -38,13 +49,15 @@ class Shortlist(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortlister:
-    """This lists the best candidates by ComplEx and by the rules. An answer that is already stated is never listed."""
+    """This lists the best candidates by ComplEx, rules and paths. An answer that is already stated is never listed."""
 
     embeddings: FactRanker
     rules: Rules
     counts: CountFeatures
     names: NameFeatures
-    parameters: RerankerParameters
+    paths: PathEvidence | None
+    """A run of format 1 or 2 has none."""
+    parameters: CompletionParameters
 
     @cached_property
     def _stated(self) -> KnownAnswers:
@@ -61,9 +74,11 @@ class Shortlister:
         self._stated.filter(scores, queries, candidates)
         log_unstated = scores.logsumexp(1).clamp_min(MIN_LOG_PROBABILITY)
         scores.sub_(log_unstated[:, None])
-        best = top_k(scores, self.parameters.candidates_by_embeddings)
+        best = top_k(scores, self.parameters.reranker.candidates_by_embeddings)
         support = self.rules.support(entities, roles, int(self.embeddings.graphs[candidates[0]]))
-        rows, columns = self._listed_cells(scores.numpy(), best.rows.numpy(), support, candidates.numpy())
+        paths = PathFindings(self.paths, entities, roles) if self.paths else None
+        proposals = self._proposals(support, paths, candidates.numpy())
+        rows, columns = _listed_cells(scores.numpy(), best.rows.numpy(), proposals)
 
         answers = candidates.numpy()[columns]
         log_probabilities = scores.numpy()[rows, columns]
@@ -81,28 +96,45 @@ class Shortlister:
         features |= _rule_features(support, rows, answers, len(queries))
         features |= self.counts.compute(entities[rows], roles[rows], answers)
         features |= self.names.compute(entities[rows], roles[rows], answers)
+        if paths:
+            features |= paths.features(rows, answers)
         return Shortlist(queries, scores, rows, columns, features)
 
-    def _listed_cells(
-        self, scores: np.ndarray, best_columns: Rows, support: dict[str, Sparse], candidates: Rows
-    ) -> tuple[Rows, Rows]:
-        """Return the rows and columns of ComplEx's best candidates and of the rules' best, sorted and each once."""
-        by_embeddings = pair_codes(np.arange(len(scores))[:, None], best_columns)
+    def _proposals(self, support: dict[str, Sparse], paths: PathFindings | None, candidates: Rows) -> list[Proposal]:
         rows, answers, strengths = nonzeros((support["stated elsewhere"] + support["stated here"]).sorted_indices())
-        columns = np.searchsorted(candidates, answers)
-        is_unstated = scores[rows, columns] > -np.inf
-        is_best = group_ranks(rows, strengths * is_unstated) < self.parameters.candidates_by_rules
-        by_rules = pair_codes(rows[is_best], columns[is_best])
-
-        rows, columns = decode_pairs(np.union1d(by_embeddings, by_rules))
-        is_unstated = scores[rows, columns] > -np.inf
-        return rows[is_unstated], columns[is_unstated]
+        limit = self.parameters.reranker.candidates_by_rules
+        proposals = [Proposal(rows, candidates.searchsorted(answers), strengths, limit)]
+        if self.paths and paths:
+            graph = self.paths.graph
+            column_of_node = np.full(graph.walker.node_count, -1)
+            column_of_node[graph.nodes[candidates]] = np.arange(len(candidates))
+            for table, count in paths.proposals():
+                rows, nodes, strengths = nonzeros(table)
+                is_here = column_of_node[nodes] >= 0
+                proposals.append(Proposal(rows[is_here], column_of_node[nodes[is_here]], strengths[is_here], count))
+        return proposals
 
     def _inverse_scores(self, entities: Rows, roles: Rows, answers: Rows) -> np.ndarray:
         """Return ComplEx's score of each query's entity, when the query is asked the other way from its answer."""
-        relations, ends = np.divmod(roles ^ 1, 2)
-        vectors = self.embeddings.query_vectors(torch.from_numpy(np.column_stack([answers, relations, ends])))
-        return np.asarray(torch.linalg.vecdot(vectors, self.embeddings.entities[entities]).numpy())
+        scores = np.empty(len(answers), np.float32)
+        for start in range(0, len(answers), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            vectors = self.embeddings.query_vectors(queries_of(answers[block], roles[block] ^ 1))
+            asking = self.embeddings.entities.index_select(0, torch.from_numpy(entities[block]))
+            scores[block] = torch.linalg.vecdot(vectors, asking).numpy()
+        return scores
+
+
+def _listed_cells(scores: np.ndarray, best_columns: Rows, proposals: list[Proposal]) -> tuple[Rows, Rows]:
+    """Return the rows and columns of ComplEx's best candidates and of each proposal's best, sorted and each once."""
+    codes = [pair_codes(np.arange(len(scores))[:, None], best_columns).ravel()]
+    for rows, columns, strengths, count in proposals:
+        is_unstated = scores[rows, columns] > -np.inf
+        is_best = group_ranks(rows, strengths * is_unstated) < count
+        codes.append(pair_codes(rows[is_best], columns[is_best]))
+    rows, columns = decode_pairs(np.unique(np.concatenate(codes)))
+    is_unstated = scores[rows, columns] > -np.inf
+    return rows[is_unstated], columns[is_unstated]
 
 
 def _rule_features(support: dict[str, Sparse], rows: Rows, answers: Rows, query_count: int) -> Features:

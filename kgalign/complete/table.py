@@ -26,6 +26,7 @@ class AlignmentLoss(NamedTuple):
 class TableState(State):
     vectors: np.ndarray
     squares: np.ndarray
+    averages: np.ndarray | None = None
 
 
 class Table:
@@ -38,13 +39,26 @@ class Table:
         self.vectors = torch.randn(rows, width, generator=generator, device=generator.device).mul_(spread)
         self.squares = torch.full_like(self.vectors, INITIAL_SQUARE)
         self.learning_rate = learning_rate
+        self.averages: Tensor | None = None
+        """A moving average of the vectors over the epochs, once there is one."""
+
+    @property
+    def learned(self) -> Tensor:
+        """The vectors to predict with. Their average has less of the noise of the last steps."""
+        return self.vectors if self.averages is None else self.averages
+
+    def average(self, rate: float) -> None:
+        """Move the average this share of the way to the vectors."""
+        self.averages = self.vectors.clone() if self.averages is None else self.averages.lerp_(self.vectors, rate)
 
     def state(self) -> TableState:
-        return TableState(vectors=to_array(self.vectors), squares=to_array(self.squares))
+        averages = None if self.averages is None else to_array(self.averages)
+        return TableState(vectors=to_array(self.vectors), squares=to_array(self.squares), averages=averages)
 
     def restore(self, state: TableState) -> None:
         load_into(self.vectors, state.vectors)
         load_into(self.squares, state.squares)
+        self.averages = None if state.averages is None else torch.tensor(state.averages, device=self.vectors.device)
 
     def step(self, rows: Tensor, gradients: Tensor) -> None:
         """Take one step for `rows` (n,), which may repeat, with their `gradients` (n, width)."""

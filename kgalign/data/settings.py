@@ -24,7 +24,7 @@ Part = Literal[JointPart, JeansPart]
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 NGRAMS = "ngrams"  # Given as the text model, this has names compared by their spelling alone.
-JOINT_DEFAULTS: dict[str, Any] = {"negatives": 500}
+JOINT_DEFAULTS: dict[str, Any] = {"negatives": 500, "averaging": 0.4}
 JEANS_DEFAULTS: dict[str, Any] = {"dimensions": 128, "negatives": 256, "batch_size": 2048, "learning_rate": 0.01}
 # These are from AlignKGC's appendix D. It gives no dimensions or epochs, so those are from its authors' code.
 PAPER_PRESET: dict[str, Any] = {
@@ -66,6 +66,8 @@ class Settings(Choices):
     """A batch has this many facts at most."""
     learning_rate: float = Field(default=0.2, gt=0)
     """This is Adagrad's rate for ComplEx, and Adam's for JEANS."""
+    averaging: float = Field(default=1, gt=0, le=1)
+    """ComplEx predicts with a moving average of its vectors, in which the latest epoch has this share."""
     regulariser: Literal["n3", "l2"] = "n3"
     regularisation: float = Field(default=0.035, ge=0)
     """The regulariser has this weight."""

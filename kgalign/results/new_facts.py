@@ -1,6 +1,6 @@
 """The search for a graph's most probable new facts, when the user asks no particular query."""
 
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,13 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from kgalign.complete.queries import OBJECT, KnownAnswers, make_queries, query_roles
+from kgalign.complete.open_queries import OpenQueries, promise
+from kgalign.complete.path_rules import PathRules
+from kgalign.complete.queries import OBJECT, KnownAnswers, queries_of
 from kgalign.complete.reranker import Reranker
 from kgalign.complete.rules import Rules
 from kgalign.compute.search import top_k
-from kgalign.data.arrays import Sparse, nonzeros, sparse_matrix
+from kgalign.data.arrays import NO_ROWS, Sparse, distinct_pairs, sparse_matrix
 from kgalign.data.clusters import merged_facts
 from kgalign.data.dataset import Rows, empty_table
 from kgalign.match.resolver.run_links import RunLinks
@@ -37,49 +39,47 @@ class FactSearch:
             "entity": _link_matrix(rankers.run_links["entity"], entity_links),
             "relation": _link_matrix(rankers.run_links["relation"], relation_links),
         }
-        self._queries = cache(self._graph_queries)
 
     def best_facts(self, graph: str, wanted: int) -> pd.DataFrame:
         """Return a table of FACTS that the graph lacks, best first, from which the `wanted` number can be taken."""
-        if not wanted:
-            return empty_table(FACTS)
-        queries = self._queries(graph)
-        if not len(queries):
-            return empty_table(FACTS)
+        candidates = self._rankers.representatives(graph)
+        entities, roles = self._open_queries(candidates.numpy() if wanted else NO_ROWS)
+        asks_for_object = roles % 2 == OBJECT
+        entities, roles = entities[asks_for_object], roles[asks_for_object]
         limit = max(self._parameters.max_queries, self._parameters.queries_per_fact * wanted)
-        if len(queries) > limit:
-            support = self._rules.best_support(queries[:, 0].numpy(), query_roles(queries).numpy())
-            queries = queries[np.sort(np.argsort(-support, kind="stable")[:limit])]
-        return self._best_objects(queries, self._rankers.representatives(graph))
+        if len(entities) > limit:
+            support = promise(entities, roles, self._rules, self._path_rules, self._parameters)
+            chosen = np.sort(np.argsort(-support, kind="stable")[:limit])
+            entities, roles = entities[chosen], roles[chosen]
+        return self._best_answers(queries_of(entities, roles), candidates)
 
-    def facts_about(self, entity: int) -> pd.DataFrame:
-        """Return a table of the FACTS that one entity lacks, best first. Its representative is their subject."""
-        graph = self._rankers.graph_names[self._rankers.graphs["entity"][entity]]
-        queries = self._queries(graph)
-        queries = queries[queries[:, 0] == self._rankers.run_links["entity"].representatives[entity]]
-        if not len(queries):
-            return empty_table(FACTS)
-        return self._best_objects(queries, self._rankers.representatives(graph))
+    def facts_about(self, entity: int, with_incoming: bool = False) -> pd.DataFrame:
+        """Return a table of the FACTS that one entity lacks, best first. Its representative is their subject.
 
-    def _graph_queries(self, graph: str) -> Tensor:
-        """Return a query for an object (n, 3) wherever this graph, or through the links another one, states one.
-
-        Only representatives are asked about, of duplicates and of synonyms.
+        `with_incoming` adds those of which it is the object.
         """
-        run = self._rankers.run
-        subjects, relations, _ = self._rankers.stated_facts.T
-        relations = self._rankers.run_links["relation"].representatives[relations]
-        has_object = sparse_matrix(subjects, relations, 1, (len(run.entities), len(run.relations)))
-        carried = self._counterparts("entity", graph) @ has_object @ self._counterparts("relation", graph).T
-        subjects, relations, _ = nonzeros(sp.csr_array(carried).sorted_indices())
-        return make_queries(torch.from_numpy(subjects), torch.from_numpy(relations), OBJECT)
+        graph = self._rankers.graph_names[self._rankers.graphs["entity"][entity]]
+        candidates = self._rankers.representatives(graph)
+        representative = self._rankers.run_links["entity"].representatives[entity]
+        entities, roles = self._open_queries(np.array([representative]))
+        is_asked = with_incoming | (roles % 2 == OBJECT)
+        return self._best_answers(queries_of(entities[is_asked], roles[is_asked]), candidates)
 
-    def _counterparts(self, kind: str, graph: str) -> Sparse:
-        """Return a square matrix that gives each row of the graph itself and all rows that it is linked to."""
-        linked = self._linked[kind]
-        members = self._rankers.members(kind, graph).numpy()
-        own = sparse_matrix(members, members, 1, linked.shape)
-        return sp.csr_array(own + own @ linked)
+    def _open_queries(self, entities: Rows) -> tuple[Rows, Rows]:
+        """Return the entities and roles of the open queries. Of synonyms, only the representative is asked about."""
+        if not len(entities):
+            return NO_ROWS, NO_ROWS
+        entities, roles = self._open.of(entities)
+        relations, ends = np.divmod(roles, 2)
+        return distinct_pairs(entities, 2 * self._rankers.run_links["relation"].representatives[relations] + ends)
+
+    @cached_property
+    def _open(self) -> OpenQueries:
+        representatives = self._rankers.run_links["relation"].representatives
+        rows = np.arange(len(representatives))
+        to_representatives = sparse_matrix(rows, representatives, 1, self._linked["relation"].shape)
+        relation_links = sp.csr_array(to_representatives @ self._linked["relation"])
+        return OpenQueries(self._rankers.adjacency, self._linked["entity"], relation_links, self._parameters)
 
     @cached_property
     def _excluded_answers(self) -> KnownAnswers:
@@ -96,7 +96,14 @@ class FactSearch:
             return ranker.shortlister.rules
         return mine_rules(self._rankers.adjacency, self._linked["entity"], self._rankers.run.manifest.settings)
 
-    def _best_objects(self, queries: Tensor, candidates: Tensor) -> pd.DataFrame:
+    @property
+    def _path_rules(self) -> PathRules | None:
+        ranker = self._rankers.facts
+        return ranker.shortlister.paths.rules if isinstance(ranker, Reranker) and ranker.shortlister.paths else None
+
+    def _best_answers(self, queries: Tensor, candidates: Tensor) -> pd.DataFrame:
+        if not len(queries):
+            return empty_table(FACTS)
         ranker = self._rankers.facts
         best = []
         for block, scores in ranker.scores(queries, candidates):
@@ -105,15 +112,16 @@ class FactSearch:
             self._excluded_answers.filter(scores, block, candidates)
             best.append(top_k(scores, self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
-        objects = candidates[torch.cat([block.rows for block in best])]
+        answers = candidates[torch.cat([block.rows for block in best])]
 
         order = scores.flatten().argsort(descending=True, stable=True)[: int(scores.isfinite().sum())]
         rows = order // scores.shape[1]
         places = order % scores.shape[1]
+        given, found, asks_for_object = queries[rows, 0], answers[rows, places], queries[rows, 2] == OBJECT
         columns = {
-            "start": queries[rows, 0],
+            "start": given.where(asks_for_object, found),
             "relation": queries[rows, 1],
-            "end": objects[rows, places],
+            "end": found.where(asks_for_object, given),
             "score": scores[rows, places],
             "confidence": ranker.confidences(scores[rows, places]),
             "rank": places + 1,

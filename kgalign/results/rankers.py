@@ -8,6 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from kgalign.complete.path_graph import PathGraph
+from kgalign.complete.path_rules import PathRules
 from kgalign.complete.queries import KnownAnswers
 from kgalign.complete.ranker import NO_GRAPH, FactRanker
 from kgalign.complete.reranker import Reranker
@@ -23,7 +25,8 @@ from kgalign.papers.links import Links
 from kgalign.papers.profiles import entity_profiles, relation_profiles
 from kgalign.results.link_ranker import LinkRanker
 from kgalign.store.run import Run
-from kgalign.training.joint.findings import Findings, scorer_from_tensors
+from kgalign.training.joint.fact_model import FactModel
+from kgalign.training.joint.findings import Findings
 from kgalign.training.joint.reranking import make_shortlister
 
 
@@ -78,10 +81,8 @@ class Rankers:
         """The ranker of `representatives` as the missing end of a fact."""
         settings = self.run.manifest.settings
         graphs = torch.tensor(self._candidate_graphs)
-        if features := self.run.manifest.figures.get("reranker_features"):
-            names = visible_names(self.run.manifest.rules, self.run.entities) if "spelling" in features else None
-            shortlister = make_shortlister(self._findings_of_representatives(), self.adjacency, names, settings, graphs)
-            return Reranker(shortlister, scorer_from_tensors(features, self.run.tensors))
+        if model := FactModel.of(self.run):
+            return self._reranker(model, graphs)
         entities = self._tensor("entity_vectors")
         relations = self._tensor("relation_vectors")
         if settings.method == "jeans":
@@ -111,6 +112,18 @@ class Rankers:
         graphs = torch.tensor(self.graphs[kind])
         clusters = torch.tensor(self._tables[kind]["canon"].to_numpy())
         return Aligner(self._tensor(f"{kind}_profiles"), graphs, clusters, self._tensor(f"{kind}_best"), bonuses)
+
+    def _reranker(self, model: FactModel, graphs: Tensor) -> Reranker:
+        run = self.run
+        settings = run.manifest.settings
+        findings = self._findings_of_representatives()
+        paths = None
+        if model.path_rules is not None:
+            nodes = findings.entity_clusters[self.run_links["entity"].representatives]
+            paths = PathRules(PathGraph.of_run(run, nodes), model.path_rules, settings.completion.paths)
+        names = visible_names(run.manifest.rules, run.entities) if "spelling" in model.scorer.features else None
+        shortlister = make_shortlister(findings, self.adjacency, names, paths, settings, graphs)
+        return Reranker(shortlister, model.scorer, model.truth)
 
     def _link_ranker(self, kind: str) -> LinkRanker:
         findings = self._findings

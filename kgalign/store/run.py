@@ -29,7 +29,7 @@ from kgalign.store import files, migrations, soundness
 from kgalign.store.manifests import StoredFolder, damage_reported, write_manifest
 from kgalign.store.state import Arrays
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "run.json"
 ENTITIES = "entities.parquet"
 RELATIONS = "relations.parquet"
@@ -39,6 +39,9 @@ EVIDENCE_SUFFIX = ".evidence.parquet"
 TENSORS = "tensors.safetensors"
 MATCHER = "matcher.safetensors"
 CHECKPOINTS = "checkpoints"  # This folder lies beside a dataset's runs.
+PATH_RULES = "path_rules"  # This table of evidence has the rules over paths.
+PATH_ROLES = ["head", "first", "second", "third"]  # These of its columns hold roles.
+PATH_COLUMNS = "path_columns"  # This figure lists the attributes through whose values those paths may lead.
 
 ID_TIME_FORMAT = "%Y%m%d-%H%M%S"
 ID_PATTERN = re.compile(r"(\d{8}-\d{6})-[0-9a-f]{4}")
@@ -134,7 +137,7 @@ class Run:
     evidence: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The tables that explain the links and facts of a `joint` run."""
     attributes: pd.DataFrame | None = None
-    """The columns `entity`, `attribute` and `value`. They are loaded only with the matcher, or on request."""
+    """The columns `entity`, `attribute` and `value`. They are loaded for the matcher, for facts, or on request."""
     matcher: Arrays | None = field(default_factory=dict)
     """All that the matcher learned. It is empty if the run keeps none, and None if it was not loaded."""
 
@@ -232,7 +235,8 @@ def load_run(folder: Path, vectors: bool = True, with_matcher: bool = False, wit
         names = stored.tables()
         evidence_names = [name for name in names if name.endswith(EVIDENCE_SUFFIX)]
         reads_matcher = with_matcher and MATCHER in stored.checksums
-        reads_attributes = reads_matcher or (with_attributes and ATTRIBUTES in names)
+        predicts_by_values = vectors and bool(stored.manifest.figures.get(PATH_COLUMNS))
+        reads_attributes = reads_matcher or ((with_attributes or predicts_by_values) and ATTRIBUTES in names)
         unread_matcher: Arrays | None = None if MATCHER in stored.checksums else {}
         return Run(
             stored.manifest,

@@ -8,7 +8,7 @@ import pandas as pd
 from kgalign.data.clusters import first_members, merged_facts
 from kgalign.data.dataset import Rows
 from kgalign.data.renumbering import Renumbering
-from kgalign.store.run import Run
+from kgalign.store.run import PATH_ROLES, PATH_RULES, Run
 from kgalign.store.state import Arrays
 
 # Each of these tensors lists pairs of rows, and may have a tensor of confidences beside it.
@@ -24,7 +24,8 @@ PAIRS = {
         "rejected_relations": "",
     },
 }
-VECTORS = {"entity": ("entity_vectors", "name_vectors"), "relation": ("relation_vectors",)}
+VECTORS = {"entity": ("entity_vectors", "name_vectors"), "relation": ("relation_vectors", "relation_gaps")}
+ROLE_COLUMNS = {"rules": ["head", "body"], PATH_RULES: PATH_ROLES}
 
 
 def among(run: Run, rows: Rows) -> Run:
@@ -96,8 +97,15 @@ def _moved_representatives(representatives: np.ndarray, rows: Renumbering) -> np
 
 
 def _moved_evidence(name: str, table: pd.DataFrame, entities: Renumbering, relations: Renumbering) -> pd.DataFrame:
-    if name != "rules":
+    if name not in ROLE_COLUMNS:
         return (relations if name == "relation" else entities).moved_table(table, ["x", "y"])
-    # A rule names roles, of which each relation has two.
-    roles = Renumbering((2 * relations.new_rows[:, None] + [0, 1]).ravel().clip(-1), 2 * relations.size)
-    return roles.moved_table(table, ["head", "body"])
+    # A rule names roles, of which each relation has two. A negative number is no relation's role, and stays.
+    roles = table[ROLE_COLUMNS[name]].to_numpy(np.int64)
+    is_role = roles >= 0
+    new_rows = relations.new_rows[roles[is_role] // 2]
+    is_gone = np.zeros_like(is_role)
+    is_gone[is_role] = new_rows < 0
+    moved = roles.copy()
+    moved[is_role] = 2 * new_rows + roles[is_role] % 2
+    table = table.assign(**dict(zip(ROLE_COLUMNS[name], moved.T, strict=True)))
+    return table[~is_gone.any(1)].reset_index(drop=True)

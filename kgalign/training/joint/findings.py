@@ -9,14 +9,12 @@ from torch import Tensor
 
 from kgalign.data.arrays import Sparse
 from kgalign.data.dataset import Rows
-from kgalign.match.scorer import Scorer
 from kgalign.store.state import Arrays
 from kgalign.training.joint.stored_links import links_from_tensors, links_to_tensors
 
-# Stored runs fix these names. "classes" are clusters, and "judge" is the reranker's scorer.
+# Stored runs fix these names. "classes" are clusters.
 ENTITY_CLUSTERS = "entity_classes"
 RELATION_CLUSTERS = "relation_classes"
-RERANKER_WEIGHTS = {"linear": "judge_linear", "inner": "judge_inner", "outer": "judge_outer"}
 
 
 @dataclass(frozen=True)
@@ -67,11 +65,3 @@ class Findings:
             torch.from_numpy(tensors["relation_vectors"]),
             torch.from_numpy(tensors["name_vectors"]).float() if "name_vectors" in tensors else None,
         )
-
-
-def scorer_to_tensors(scorer: Scorer) -> Arrays:
-    return {name: getattr(scorer, field) for field, name in RERANKER_WEIGHTS.items()}
-
-
-def scorer_from_tensors(features: list[str], tensors: Arrays) -> Scorer:
-    return Scorer(features=features, **{field: tensors[name] for field, name in RERANKER_WEIGHTS.items()})

@@ -12,13 +12,13 @@ from kgalign.match.entities import Entities
 from kgalign.match.feedback.selection import most_informative
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.relations import RelationLinks
-from kgalign.match.scorer import Scorer
 from kgalign.match.shown_evidence import link_evidence
 from kgalign.match.summary import summarise
 from kgalign.match.synonyms.search import Synonyms
 from kgalign.store.run import Manifest, Run
 from kgalign.store.state import Arrays
-from kgalign.training.joint.findings import Findings, scorer_to_tensors
+from kgalign.training.joint.fact_model import FactModel
+from kgalign.training.joint.findings import Findings
 from kgalign.training.joint.reranking import mine_rules
 from kgalign.training.joint.saving import saved_matching
 from kgalign.training.joint.stored_links import links_to_tensors
@@ -36,7 +36,7 @@ class Outcome:
     relations: RelationLinks
     findings: Findings
     epoch_figures: Figures
-    reranker: Scorer | None
+    fact_model: FactModel | None
     reranker_figures: Figures
     """The reranker's figures on held-out facts, if there were any."""
 
@@ -78,7 +78,7 @@ class Outcome:
             "learned": learned if len(self.entities.graph_names) > 1 or has_text else None,
             "reliability": reliability,
             "slice": validation,  # Stored runs and `evaluate` fix this name for the figures on the holdouts.
-            "reranker_features": self.reranker.features if self.reranker else [],
+            **(self.fact_model.figures() if self.fact_model else {}),
         }
 
     def _tensors(self) -> Arrays:
@@ -90,14 +90,16 @@ class Outcome:
         tensors["spaces"] = supervision.comparable_graphs(self.entities.graph)
         if self.entities.constraints:
             tensors["constraints"] = self.entities.constraints.cells
-        if self.reranker:
-            tensors |= scorer_to_tensors(self.reranker)
+        if self.fact_model:
+            tensors |= self.fact_model.tensors()
         return tensors
 
     def _evidence_tables(self) -> dict[str, pd.DataFrame]:
         """Return the tables from which `explain` shows why a link or a fact was predicted."""
         rules = mine_rules(self.fitted.prepared.stages.adjacency, self.findings.entity_links, self.entities.settings)
         tables = link_evidence(self.fitted) | {"relation": self.relations.attributions, "rules": rules.table()}
+        if self.fact_model:
+            tables |= self.fact_model.evidence()
         # Decisions add little to what many known links have taught.
         if self.fitted.validation.get("n", 0) < self.entities.parameters.fitting.enough_links:
             tables["cases"] = most_informative(self.fitted.prepared.stages, self.fitted.result.matches)

@@ -7,11 +7,18 @@ from torch import Tensor
 
 from kgalign.complete.candidate_features import CountFeatures, NameFeatures
 from kgalign.complete.embeddings import Embeddings
+from kgalign.complete.folding import folded_in
 from kgalign.complete.holdout import FactHoldout
+from kgalign.complete.path_features import PathEvidence
+from kgalign.complete.path_graph import PathGraph, cells_of
+from kgalign.complete.path_mining import mine_path_rules
+from kgalign.complete.path_rules import PathRules
 from kgalign.complete.ranker import FactRanker
-from kgalign.complete.reranker import Reranker
+from kgalign.complete.reranker_training import evaluate_scorer, fit_scorers
 from kgalign.complete.rules import Rules
 from kgalign.complete.shortlist import Shortlister
+from kgalign.complete.truth_training import fit_truth
+from kgalign.compute.tensors import to_array
 from kgalign.data.arrays import Sparse
 from kgalign.data.progress import log
 from kgalign.data.results import Figures
@@ -20,8 +27,8 @@ from kgalign.match.adjacency import Adjacency
 from kgalign.match.entities import Entities
 from kgalign.match.matcher import FittedMatcher
 from kgalign.match.overlap import FactOverlap
-from kgalign.match.scorer import Scorer
 from kgalign.text.ngrams import spelling_vectors
+from kgalign.training.joint.fact_model import FactModel
 from kgalign.training.joint.findings import Findings
 from kgalign.training.joint.merging import findings_of
 
@@ -33,7 +40,12 @@ def mine_rules(facts: Adjacency, entity_links: Sparse, settings: Settings) -> Ru
 
 
 def make_shortlister(
-    findings: Findings, facts: Adjacency, names: pd.Series | None, settings: Settings, graphs: Tensor | None = None
+    findings: Findings,
+    facts: Adjacency,
+    names: pd.Series | None,
+    paths: PathRules | None,
+    settings: Settings,
+    graphs: Tensor | None = None,
 ) -> Shortlister:
     """Return what lists the reranker's candidates. With no `names`, it has no feature of their spelling.
 
@@ -44,24 +56,35 @@ def make_shortlister(
     spelling = None
     if names is not None and (names != "").any():
         spelling = spelling_vectors(names.tolist())
+    vectors = folded_in(findings.entity_vectors, findings.relation_vectors, facts)
     return Shortlister(
-        embeddings=FactRanker(findings.entity_vectors, findings.relation_vectors, graphs),
+        embeddings=FactRanker(vectors, findings.relation_vectors, graphs),
         rules=mine_rules(facts, findings.entity_links, settings),
         counts=CountFeatures(facts, findings.entity_clusters, findings.relation_clusters),
         names=NameFeatures(facts, spelling, findings.name_vectors),
-        parameters=settings.completion.reranker,
+        paths=PathEvidence(paths, settings.completion) if paths else None,
+        parameters=settings.completion,
     )
 
 
 def fit_reranker(
     holdout: FactHoldout, entities: Entities, fitted: FittedMatcher, embeddings: Embeddings, rng: np.random.Generator
-) -> tuple[Scorer | None, Figures]:
-    """Return the reranker's scorer and its figures, unless it is left out or has no facts to learn from."""
+) -> tuple[FactModel | None, Figures]:
+    """Return the model of facts and its figures, unless the reranker is left out or has nothing to learn from."""
     settings = entities.settings
     if "reranker" in settings.without or not holdout.training.fact_count:
         return None, {}
     log.info("Learning to rank facts")
     visible = fitted.prepared.stages.adjacency
-    shortlister = make_shortlister(findings_of(fitted, embeddings), visible, entities.graph.entities["name"], settings)
-    reranker = Reranker.fit(shortlister, holdout.training.facts.cpu(), settings.completion, rng)
-    return reranker.scorer, reranker.evaluate(holdout.validation.facts.cpu())
+    findings = findings_of(fitted, embeddings)
+    names = entities.graph.entities["name"]
+    parameters = settings.completion
+
+    cells = cells_of(entities.graph.attributes, names)
+    graph = PathGraph(visible.facts, findings.entity_clusters, findings.relation_clusters, cells)
+    paths = PathRules(graph, mine_path_rules(graph, parameters.paths, rng), parameters.paths)
+    shortlister = make_shortlister(findings, visible, names, paths, settings)
+    folds = fit_scorers(shortlister, holdout.training.facts.cpu(), rng)
+    hidden = to_array(torch.cat([holdout.training.facts, holdout.validation.facts]))
+    model = FactModel(folds.mean(), fit_truth(shortlister, folds, hidden, rng), paths.table, graph.columns)
+    return model, evaluate_scorer(shortlister, model.scorer, holdout.validation.facts.cpu())

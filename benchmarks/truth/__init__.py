@@ -1,0 +1,1 @@
+"""How true the confidences of proposed facts are, on graphs whose every true fact is known."""

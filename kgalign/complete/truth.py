@@ -1,0 +1,126 @@
+"""The chance that a candidate fact is true, learned from facts that were hidden and none that are known to be false.
+
+Of the true facts that the visible graph lacks, only a share were hidden. The others were never stated. So a candidate
+is a hidden fact with the probability `share × chance of being true`, as in Elkan and Noto's learning from positive and
+unlabelled examples (2008). The two factors can be told apart since the best evidence nears certainty: if half of the
+surest candidates are hidden facts, as many again were never stated, and if all are, the graph lacks nothing.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit
+
+from kgalign.data.arrays import Mask, Reals, group_sums
+from kgalign.data.dataset import Rows
+from kgalign.data.parameters.completion import TruthParameters
+from kgalign.match.scorer import MAX_LOGIT, Features
+from kgalign.store.state import State
+
+# These two features are no terms of the weighted sum.
+CEILING = "ceiling"  # A candidate's chance can be this at most.
+CERTAIN = "certain"  # This is 1 for one that is nearly sure to be true, however complete its relation is.
+
+
+class Cases(NamedTuple):
+    """Candidates for open queries, with a row for each."""
+
+    features: Features
+    relations: Rows
+    is_hidden: Mask
+    weights: Reals
+    """How many candidates each stands for, where the queries are a sample."""
+
+
+class Truth(State):
+    """A generalised linear model."""
+
+    weights: dict[str, float]
+    gaps: np.ndarray
+    """For each relation, the log of the share of the visible graph's missing facts that the whole graph lacks too."""
+
+    @classmethod
+    def fit(
+        cls,
+        cases: Cases,
+        initial: dict[str, float],
+        relation_graphs: Rows,
+        hidden_share: float,
+        parameters: TruthParameters,
+    ) -> Self:
+        """Return the most probable model, given the `initial` weights and the share of the facts that were hidden."""
+        inputs = np.column_stack([cases.features[name] for name in initial]).astype(np.float64)
+        expected, graph_spreads = _expected_shares(cases, relation_graphs, hidden_share, parameters)
+        spreads = np.r_[np.full(len(initial), parameters.weight_spread), graph_spreads]
+
+        def unpacked(deviations: Reals) -> tuple[Reals, Reals]:
+            """Return the weights, and for each relation the log-odds that a missing fact is a hidden one."""
+            weights, by_graph = np.split(spreads * deviations, [len(initial)])
+            return weights + list(initial.values()), expected + by_graph[relation_graphs]
+
+        def loss(deviations: Reals) -> tuple[float, Reals]:
+            weights, shares = unpacked(deviations)
+            value, to_sums, to_shares = _log_loss(inputs @ weights, shares[cases.relations], cases, parameters)
+            gradient = np.r_[
+                to_sums @ inputs, group_sums(relation_graphs[cases.relations], to_shares, len(graph_spreads))
+            ]
+            return value + float(deviations @ deviations) / 2, spreads * gradient + deviations
+
+        best = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
+        weights, shares = unpacked(best.x)
+        return cls(weights=dict(zip(initial, weights.tolist(), strict=True)), gaps=log_expit(-shares))
+
+    def logits(self, features: Features, relations: Rows, parameters: TruthParameters) -> Reals:
+        """Return the log-odds that each candidate is true, once the hidden facts are back in the graph."""
+        sums = np.sum([weight * features[name].astype(np.float64) for name, weight in self.weights.items()], axis=0)
+        chances, _ = _chances(sums, parameters)
+        return np.asarray(logit(features[CEILING] * chances) + self.gaps[relations])
+
+
+def _expected_shares(
+    cases: Cases, relation_graphs: Rows, hidden_share: float, parameters: TruthParameters
+) -> tuple[Reals, Reals]:
+    """Return the log-odds that a missing fact of each relation is a hidden one, and how far off each graph's may be.
+
+    They are counted on the certain candidates alone. Among the others, a relation that is seldom stated looks the same
+    as one whose rules seldom hold, and to take the second for the first would make false facts look sure.
+    """
+    weights = cases.weights * cases.features[CERTAIN]
+    certain = group_sums(cases.relations, weights, len(relation_graphs))
+    hidden = group_sums(cases.relations, weights * cases.is_hidden, len(relation_graphs))
+    true = np.maximum(parameters.true_among_certain * certain, hidden)
+
+    def smoothed(hits: Reals, trials: Reals, usual: Reals, weight: float) -> Reals:
+        """Return a share, as if `weight` more cases of the rarer outcome had shown it to be the usual one."""
+        more_trials = weight / np.minimum(usual, 1 - usual)
+        return np.asarray((hits + more_trials * usual) / (trials + more_trials))
+
+    usual = np.array(expit(logit(parameters.completeness) + np.log(hidden_share)))
+    graph_hidden, graph_true = np.bincount(relation_graphs, hidden), np.bincount(relation_graphs, true)
+    by_graph = smoothed(graph_hidden, graph_true, usual, parameters.completeness_spread**-2)
+    by_relation = smoothed(hidden, true, by_graph[relation_graphs], parameters.relation_smoothing)
+    precisions = parameters.completeness_spread**-2 + parameters.certain_weight * graph_true * by_graph * (1 - by_graph)
+    return logit(by_relation), precisions**-0.5
+
+
+def _chances(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:
+    """Return the chances for these weighted sums of the evidence, and their derivatives.
+
+    A low chance is the exponential of its sum. It rises to near certainty at once, and the rest of the way slowly.
+    """
+    sums = sums.clip(-MAX_LOGIT)
+    sharpness = parameters.sharpness
+    quick = (1 - parameters.doubt) * np.exp(log_expit(sharpness * sums) / sharpness)
+    slow = parameters.doubt * expit(sums - parameters.certainty)
+    slopes = quick * expit(-sharpness * sums) + slow * expit(parameters.certainty - sums)
+    return parameters.max_chance * (quick + slow), parameters.max_chance * slopes
+
+
+def _log_loss(sums: Reals, shares: Reals, cases: Cases, parameters: TruthParameters) -> tuple[float, Reals, Reals]:
+    """Return the loss, and its gradients for the weighted sums and for the log-odds of a true fact's being hidden."""
+    chances, slopes = _chances(sums, parameters)
+    hidden = cases.features[CEILING] * chances * expit(shares)
+    value = -cases.weights @ np.log(np.where(cases.is_hidden, hidden, 1 - hidden))
+    to_logs = cases.weights * np.where(cases.is_hidden, -1, hidden / (1 - hidden))
+    return float(value), to_logs * slopes / chances, to_logs * expit(-shares)
