@@ -24,7 +24,7 @@ from kgalign.store import files
 from kgalign.store.claim import Claim
 from kgalign.store.export import read_export, write_export
 from kgalign.store.run import CHECKPOINTS, runs_folder
-from kgalign.store.run_lookup import latest_update
+from kgalign.store.run_lookup import latest_update, read_manifests
 from kgalign.training.capacity import Size, require_room
 from kgalign.training.column_rules import check_rules
 
@@ -117,7 +117,11 @@ def _train(
             graph = _read_from_neo4j(source, settings, rules, output, claim, server)
         settings.check_graphs(graph.entities["graph"].unique().tolist())
         check_rules(graph, settings)
+        if text_files and settings.method == "joint" and graph.entities["graph"].nunique() == 1:
+            raise KgalignError("joint uses a corpus only to link graphs, and this dataset has one; leave out --corpus")
         texts = read_texts(text_files, graph.entities, encoding) if text_files else None
+        if settings.method == "joint" and not texts and not isinstance(source, Path):
+            _warn_if_corpus_is_left_out(graph.source)
 
         # Bad input has been refused by now, without a wait for torch to load.
         from kgalign.training import methods
@@ -130,6 +134,13 @@ def _train(
     if server and not isinstance(source, Path):
         _warn_if_outdated(graph.source, server)
     return Trained(run.manifest.id, folder, run.manifest.figures)
+
+
+def _warn_if_corpus_is_left_out(source: Source) -> None:
+    manifests, _ = read_manifests(source)
+    latest = max(manifests.values(), key=lambda manifest: manifest.created, default=None)
+    if latest and latest.settings.method == "joint" and latest.figures.get("mentions"):
+        log.warning("The last run had a corpus, and this one has none; to keep its evidence, give --corpus again")
 
 
 def _warn_if_outdated(source: Source, server: Server) -> None:

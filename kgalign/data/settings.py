@@ -94,8 +94,8 @@ class Settings(Choices):
 
     @property
     def reads_text(self) -> bool:
-        """Whether the method learns from a corpus."""
-        return self.method == "jeans" and self.text and "text" not in self.without
+        """Whether the method learns from a corpus, if it is given one."""
+        return self.method == "joint" or (self.method == "jeans" and self.text and "text" not in self.without)
 
     def check_graphs(self, graphs: Sequence[str]) -> None:
         """Refuse settings that name any but these graphs."""

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from kgalign.data.arrays import Mask
+from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import Rows, TrainingGraph
 from kgalign.data.parameters.matching import MatchingParameters
 from kgalign.data.rules.rule import Column
@@ -51,6 +52,8 @@ class Entities:
     """An excerpt has these, since no index can be searched within it."""
     representatives: Rows | None = None
     """Where the graph has its duplicates collapsed, the row that stands for each entity."""
+    corpus: Corpus | None = None
+    """Only a training has this. Its first tokens are these entities."""
 
     def __len__(self) -> int:
         return len(self.graph.entities)

@@ -22,6 +22,7 @@ from kgalign.match.duplicates.graphs import collapsed, inside_graph
 from kgalign.match.duplicates.saved import SavedGraph
 from kgalign.match.entities import Entities, Newcomers
 from kgalign.match.features.collection import restored_evidence
+from kgalign.match.features.mentions import Mentions
 from kgalign.match.matcher import IndexedEntities, Matcher
 from kgalign.match.matches import Context, Matches
 from kgalign.match.name_columns import with_name_columns
@@ -88,6 +89,11 @@ class RunMatcher:
     def has_facts(self) -> bool:
         """Whether the matcher has learned from facts. Their evidence reaches far, and no excerpt can hold it."""
         return bool(self.saved.census.figures["has facts"])
+
+    @property
+    def reaches_far(self) -> bool:
+        """Whether a pair's evidence across graphs rests on other entities' links, by facts or by mentions."""
+        return self.has_facts or Mentions.__name__ in self.saved.matcher.evidence
 
     def with_saved(self, **changes: object) -> "RunMatcher":
         """Return the matcher with other values in these fields of `saved`."""

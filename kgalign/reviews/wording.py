@@ -18,6 +18,7 @@ OBSERVATIONS = {
     "types": ("their types fit", "their types do not fit"),
     "shared facts": ("they have facts in common", "they have few facts in common"),
     "relations": ("they have the same kinds of facts", "they have different kinds of facts"),
+    "text": ("the texts say the same of them", "the texts say different things of them"),
     "hierarchy": ("their places in the hierarchy agree", "their places in the hierarchy differ"),
     "other graphs": ("the other graphs bear it out", "the other graphs do not bear it out"),
     "decisions": ("reviewers accepted pairs that differ so", "reviewers rejected pairs that differ so"),

@@ -39,12 +39,12 @@ def train(
     visible = given.without_ignored() if settings.method == "joint" else given
     tables = in_content_order(visible if _uses_names(settings, corpus) else visible.nameless())
     graph = KnowledgeGraph.of(tables, device)
+    corpus = corpus.in_order(rows_by_id(given.entities, tables.entities)) if corpus else None
 
     with repeatable(device):
         if settings.method == "joint":
-            run = joint.train(graph, tables, settings, checkpoint)
+            run = joint.train(graph, tables, corpus, settings, checkpoint)
         elif settings.method == "jeans":
-            corpus = corpus.in_order(rows_by_id(given.entities, tables.entities)) if corpus else None
             run = jeans.train(graph, tables, corpus, settings, checkpoint)
         else:
             run = alignkgc.train(graph, tables, settings, checkpoint)
@@ -56,7 +56,8 @@ def train(
     if len(tables.accepted_facts):
         run = replace(run, facts=run.facts[~rows_in(run.facts, tables.accepted_facts)])
     entities, relations = tables.named_as(given)
-    manifest = run.manifest.model_copy(update={"heeded": given.heeded})
+    figures = run.manifest.figures | ({"mentions": corpus.mentions} if corpus else {})
+    manifest = run.manifest.model_copy(update={"heeded": given.heeded, "figures": figures})
     return replace(run, manifest=manifest, entities=entities, relations=relations)
 
 

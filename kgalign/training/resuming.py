@@ -50,7 +50,9 @@ def _training_digest(graph: TrainingGraph, corpus: Corpus | None, settings: Sett
     arrays += [graph.relations["canon"].to_numpy(), graph.rejected_relations, graph.accepted_facts]
     if corpus:
         digest.update(corpus.words.to_json().encode())
-        arrays += [corpus.uses, corpus.contexts.indices, corpus.contexts.data, corpus.lexicon, *corpus.vectors.values()]
+        arrays += [corpus.uses, corpus.lexicon, *corpus.vectors.values()]
+        for counts in (corpus.following, corpus.co_mentions):
+            arrays += [counts.indptr, counts.indices, counts.data]
     for array in arrays:
         digest.update(np.ascontiguousarray(array).tobytes())
     return digest.hexdigest()[:16]

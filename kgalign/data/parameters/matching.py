@@ -92,6 +92,13 @@ class NeighbourParameters(Choices):
     """Random vectors of this size stand for relations, and of twice this size for entities."""
 
 
+class CorpusParameters(Choices):
+    max_co_mentions: PositiveInt = 30
+    """An entity keeps this many of those that it is mentioned with, besides any that keep it."""
+    max_words: PositiveInt = 50
+    """It keeps this many of the words around its mentions."""
+
+
 class ResolverParameters(Choices):
     sweeps: PositiveInt = 6
     """Belief propagation passes its messages this many times."""
@@ -163,6 +170,7 @@ class MatchingParameters(Choices):
     fields: FieldParameters = FieldParameters()
     types: TypeParameters = TypeParameters()
     neighbours: NeighbourParameters = NeighbourParameters()
+    text: CorpusParameters = CorpusParameters()
     synonyms: SynonymParameters = SynonymParameters()
     lookalikes: LookalikeParameters = LookalikeParameters()
     duplicates: DuplicateParameters = DuplicateParameters()

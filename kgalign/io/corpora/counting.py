@@ -39,8 +39,10 @@ class TokenisedText:
     """The words that are used often enough, with the commonest first."""
     uses: Rows
     """How often each token is used, shape (tokens,)."""
-    contexts: Counts
-    """How often two tokens are near each other, shape (tokens, tokens)."""
+    following: Counts
+    """How often the column's token comes soon after the row's, shape (tokens, tokens)."""
+    co_mentions: Counts
+    """How often two entities are near each other if the words between them are left out, shape (entities, entities)."""
     length: int
     """The number of tokens in the text, with the rare words."""
 
@@ -63,8 +65,10 @@ def read_corpus(path: Path, grounder: Grounder, encoding: str) -> TokenisedText:
         ]
         words = sorted(words, key=lambda word: (-counts[numbers[word]], word))[:MAX_WORDS]
         kept = np.array([numbers[row] for row in entities] + [numbers[word] for word in words], np.int64)
-        contexts = _contexts(spool, kept, counts)
-    return TokenisedText(np.array(entities, np.int64), words, counts[kept], contexts, int(counts.sum()))
+        following = _following(spool, kept, counts)
+        in_turn = _following(spool, kept[: len(entities)], counts)
+    co_mentions = csr_array(in_turn + in_turn.T)
+    return TokenisedText(np.array(entities, np.int64), words, counts[kept], following, co_mentions, int(counts.sum()))
 
 
 def _spool(path: Path, grounder: Grounder, encoding: str, spool: IO[bytes]) -> dict[Token, int]:
@@ -87,8 +91,8 @@ def _chunks(spool: IO[bytes]) -> Iterator[np.ndarray]:
         yield chunk[:end]
 
 
-def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
-    """Return how often skip-gram's random windows and subsampling would draw each pair of `kept` tokens, on average."""
+def _following(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
+    """Return how often skip-gram's random windows and sampling draw each ordered pair of `kept` tokens, on average."""
     places = np.full(len(counts) + 1, DROPPED, np.int32)  # The last place is that of LINE_END.
     places[kept] = np.arange(len(kept))
     # The sums are whole numbers, so that they do not depend on the order of the lines.
@@ -108,7 +112,7 @@ def _contexts(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
             weights = (WINDOW + 1 - gap) * stride[is_counted]
             total = total + csr_array((weights, (left[is_counted], right[is_counted])), shape=total.shape)
     keep_probability = np.sqrt(np.minimum(SUBSAMPLING_THRESHOLD * counts.sum() / counts[kept], 1))
-    expected = (total + total.T).multiply(keep_probability).multiply(keep_probability[:, None] / WINDOW)
+    expected = total.multiply(keep_probability).multiply(keep_probability[:, None] / WINDOW)
     return csr_array(expected, dtype=np.float32)
 
 

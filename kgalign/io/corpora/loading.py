@@ -29,10 +29,12 @@ class TextFiles:
 
     def check(self, settings: Settings) -> None:
         """Refuse the mistakes that show before the dataset or a corpus is read."""
-        if settings.reads_text and not self.corpora:
+        if settings.method == "jeans" and settings.reads_text and not self.corpora:
             raise KgalignError("jeans learns from text: give --corpus GRAPH=FILE for each graph, or else --no-text")
-        if settings.method != "jeans" and (self.corpora or self.lexicons or self.vectors):
-            raise KgalignError(f"{settings.method} reads no corpus, lexicon or word vectors; add --method jeans")
+        if settings.method not in ("joint", "jeans") and (self.corpora or self.lexicons):
+            raise KgalignError(f"{settings.method} reads no corpus or lexicon; the methods joint and jeans do")
+        if settings.method != "jeans" and self.vectors:
+            raise KgalignError(f"{settings.method} reads no word vectors; add --method jeans")
         for a, b in self.lexicons:
             if a == b or not {a, b} <= self.corpora.keys():
                 raise KgalignError(f"a lexicon is for two graphs that each have a --corpus, not for {a!r} and {b!r}")
@@ -62,16 +64,23 @@ def read_texts(files: TextFiles, entities: pd.DataFrame, encoding: str) -> Corpu
     words = pd.DataFrame(rows, columns=["graph", "word"], dtype="str")
     size = len(entities) + len(words)
     uses = np.zeros(size, np.int64)
-    contexts = cast(Counts, csr_array((size, size), dtype=np.float32))
+    following = cast(Counts, csr_array((size, size), dtype=np.float32))
+    co_mentions = cast(Counts, csr_array((len(entities), len(entities)), dtype=np.float32))
     for graph, corpus in corpora.items():
         tokens = np.r_[corpus.entities, len(entities) + np.flatnonzero(words["graph"] == graph)]
         uses[tokens] = corpus.uses
-        cells = corpus.contexts.tocoo()
-        contexts = contexts + csr_array((cells.data, (tokens[cells.row], tokens[cells.col])), shape=contexts.shape)
+        following = following + _renumbered(corpus.following, tokens, size)
+        co_mentions = co_mentions + _renumbered(corpus.co_mentions, corpus.entities, len(entities))
     seeds = np.concatenate([no_rows(2), *(_translations(path, pairs, words) for path, pairs in lexicons)])
     vectors = {graph: read_vectors(path, corpora[graph].words, encoding) for graph, path in files.vectors.items()}
     translations = len(entities) + np.unique(np.sort(seeds), axis=0)
-    return Corpus(words, uses, contexts, translations, vectors, mentions)
+    return Corpus(words, uses, following, co_mentions, translations, vectors, mentions)
+
+
+def _renumbered(counts: Counts, tokens: Rows, size: int) -> Counts:
+    """Return a square matrix of this size, which has the counts in the rows and columns `tokens`."""
+    cells = counts.tocoo()
+    return csr_array((cells.data, (tokens[cells.row], tokens[cells.col])), shape=(size, size))
 
 
 def _read_grounded(

@@ -101,7 +101,7 @@ def relink_across(matcher: RunMatcher, is_open: Mask, representatives: Rows, uns
 def _excerpt(matcher: RunMatcher, is_open: Mask, representatives: Rows) -> tuple[Rows, Newcomers | None]:
     """Return the rows that bear on the open ones, and the candidates of those among them."""
     size = len(is_open)
-    if matcher.has_facts:
+    if matcher.reaches_far:
         return np.arange(size), None
     is_read = is_open.copy()
     is_read[matcher.first_rows[:-1]] = True
@@ -134,8 +134,8 @@ def _matched(
     parameters = matcher.settings.matching
     stages = prepared.stages
     learned = matcher.saved.matcher.model_copy(update={"prior": prior})
-    # Only the evidence of facts and of third graphs depends on the other links.
-    result = learned.match(prepared, before, is_open, has_converged=not (matcher.has_facts or stages.is_transitive))
+    # Only the evidence of facts, of mentions and of third graphs depends on the other links.
+    result = learned.match(prepared, before, is_open, has_converged=not (matcher.reaches_far or stages.is_transitive))
     matches = result.matches
     for _ in range(MAX_PRIOR_UPDATES):
         earlier, prior = prior, prior.expecting(elsewhere + matches.links_by_graphs(), parameters.resolver)

@@ -58,11 +58,7 @@ def train(
     profiles = torch.tensor(progress.profiles, device=graph.device)
     vectors = Vectors(network.entity_vectors(), network.relations.detach(), profiles)
     tensors = compare_graphs(graph, vectors, spaces, settings.alignkgc)
-    figures = {
-        "losses": progress.losses,
-        "links_by_round": progress.links_by_round,
-        "mentions": corpus.mentions if corpus else {},
-    }
+    figures = {"losses": progress.losses, "links_by_round": progress.links_by_round}
     manifest = Manifest(source=tables.source, settings=settings, figures=figures)
     return Run(manifest, tables.entities, tables.relations, tables.facts, tensors, text.lexicon() if text else None)
 

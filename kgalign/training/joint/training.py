@@ -7,6 +7,7 @@ from kgalign.complete.epochs import Epochs, EpochsState
 from kgalign.complete.holdout import FactHoldout
 from kgalign.compute.graph import KnowledgeGraph
 from kgalign.compute.tensors import to_array
+from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import TrainingGraph
 from kgalign.data.progress import log
 from kgalign.data.settings import Settings
@@ -27,11 +28,13 @@ from kgalign.training.joint.outcome import Outcome
 from kgalign.training.joint.reranking import fit_reranker
 
 
-def train(graph: KnowledgeGraph, tables: TrainingGraph, settings: Settings, checkpoint: Checkpoint) -> Run:
-    """Train on the graph. The `tables` give its names, its values and Cypher's overlaps."""
+def train(
+    graph: KnowledgeGraph, tables: TrainingGraph, corpus: Corpus | None, settings: Settings, checkpoint: Checkpoint
+) -> Run:
+    """Train on the graph and any corpus. The `tables` give its names, its values and Cypher's overlaps."""
     supervision.require_something_to_learn(tables, settings.text)
     name_columns = find_name_columns(tables, settings.matching.names)
-    given = Entities(with_name_columns(tables, name_columns), _adjacency(graph), settings, graph.device)
+    given = Entities(with_name_columns(tables, name_columns), _adjacency(graph), settings, graph.device, corpus=corpus)
     log.info("Training joint %s names on %s", "with" if given.has_names else "without", graph.device)
     warn_of_disjoint_columns(given.constraints, given.graphs)
 
