@@ -1,6 +1,6 @@
 """Random worlds seen through several imperfect graphs, with the answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -115,3 +115,24 @@ def write_texts(world, folder, uses=40, words=90, translated=60, marked=False):
     return TextFiles(
         {graph: folder / f"{graph}.txt" for graph in ("g0", "g1")}, {("g0", "g1"): folder / "lexicon.txt"}, {}
     )
+
+
+def told(world, folder, shares):
+    """Move a share of each named graph's facts into a corpus. Return the world that is left, and the corpora.
+
+    Each fact is told once, with more words between its two marks than skip-gram's window holds.
+    """
+    rng = np.random.default_rng(2)
+    data = world.dataset
+    graphs, ids = data.entities["graph"].to_numpy(), data.entities["id"].to_numpy()
+    is_kept = np.ones(len(data.facts), bool)
+    for graph, share in shares.items():
+        is_told = (graphs[data.facts[:, 0]] == graph) & (rng.random(len(is_kept)) < share)
+        is_kept &= ~is_told
+        lines = (
+            f"[[{ids[s]}]] {' '.join(f'{graph}w{n}' for n in rng.integers(20, size=6))} [[{ids[o]}]].\n"
+            for s, _, o in data.facts[is_told]
+        )
+        write_files(folder, {f"{graph}.txt": "".join(lines)})
+    left = replace(world, dataset=replace(data, facts=data.facts[is_kept]))
+    return left, TextFiles({graph: folder / f"{graph}.txt" for graph in shares}, {}, {})

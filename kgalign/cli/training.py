@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @click.option("--preset", metavar="NAME", help="paper: the hyperparameters that AlignKGC's authors give.")
 @click.option("--corpus", metavar="GRAPH=FILE", multiple=True, callback=files, help="Running text about a graph.")
 @click.option("--lexicon", metavar="A,B=FILE", multiple=True, callback=pair_files, help="Words and their translations.")
-@click.option("--word-vectors", metavar="GRAPH=FILE", multiple=True, callback=files, help="For jeans, as word2vec text.")
+@click.option("--word-vectors", metavar="GRAPH=FILE", multiple=True, callback=files, help="For jeans, as word2vec.")
 @options.encoding
 @click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda where there is one]")
 @click.option("--seed", type=int, help="[default: 0]")

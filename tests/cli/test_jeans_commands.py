@@ -6,6 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 from helpers import twins, write_files
 
+from kgalign import links
 from kgalign.cli import main
 
 
@@ -46,3 +47,22 @@ def test_a_jeans_run_works_with_every_command(named, name, cypher, tmp_path, mon
     assert "will not overwrite" in kgalign(f"export {name} --format lexicon --output words.txt", 1).stderr
     kgalign(f"train {name} --method jeans --no-text --set dimensions=8 --set max_epochs=1")
     assert "has no lexicon" in kgalign(f"export {name} --format lexicon --output other.tsv", 1).stderr
+
+
+def test_joint_takes_a_corpus_explains_by_it_and_says_when_it_is_left_out(named, name, tmp_path, monkeypatch):
+    files = twins()
+    monkeypatch.chdir(write_files(tmp_path / "in", files).parent)
+    for graph in "ab":
+        facts = (line.split("\t") for line in files[f"{graph}/facts.tsv"].splitlines()[1:])
+        Path(f"{graph}.txt").write_text("".join(f"[[{s}]] is seen with [[{o}]].\n" for s, _, o in facts), "utf-8")
+    kgalign(f"ingest in --name {name} --known-links 0.3")
+    quickly = f"train {name} --no-text --set dimensions=4 --set max_epochs=1 --set without=reranker"
+    kgalign(f"{quickly} --corpus a=a.txt --corpus b=b.txt")
+    for graph in "ab":
+        Path(f"{graph}.txt").unlink()
+
+    assert "The corpus of b mentions" in kgalign(f"evaluate {name}").stdout
+    link = links(name).query("status == 'predicted'").iloc[0]
+    explained = kgalign(f"explain {name} {link.graph}:{link.id} {link.other_graph}:{link.other_id}").stdout
+    assert "the texts say the same of them" in explained
+    assert "give --corpus again" in kgalign(quickly).stderr

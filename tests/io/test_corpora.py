@@ -72,8 +72,20 @@ def test_contexts_are_the_windows_of_each_line_however_the_file_is_cut(tmp_path,
                 expected[left, right] += (left != right) * max(0, 6 - abs(i - j)) / 5
     found = read(write_files(tmp_path, {"c.txt": "\n".join(text)}) / "c.txt")
     tokens = ["york", *found.words]
-    assert np.allclose(found.contexts.toarray(), [[expected[left, right] for right in tokens] for left in tokens])
+    assert np.allclose(
+        (found.following + found.following.T).toarray(),
+        [[expected[left, right] for right in tokens] for left in tokens],
+    )
     assert (found.entities.tolist(), found.mentions) == ([2], " ".join(text).count("york"))
+
+
+def test_two_mentions_on_a_line_are_together_however_many_words_lie_between(tmp_path):
+    text = "York a a a a a a a a 東京\n서울 a\nYork a\n"
+    found = read(write_files(tmp_path, {"c.txt": text}) / "c.txt")
+    assert [NAMES[row] for row in found.entities] == ["York", "東京", "서울"]
+    assert (found.co_mentions.toarray() > 0).tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
+    assert found.following[0, 1] == 0
+    assert found.following[2, 3] > 0 == found.following[3, 2]
 
 
 def test_compression_case_line_ends_and_line_order_change_nothing(tmp_path):
@@ -82,14 +94,14 @@ def test_compression_case_line_ends_and_line_order_change_nothing(tmp_path):
     write_files(tmp_path, {"c.txt": "\n".join(text), "c.txt.gz": gzip.compress(other.encode())})
     plain, compressed = read(tmp_path / "c.txt"), read(tmp_path / "c.txt.gz")
     assert plain.words == compressed.words
-    assert np.array_equal(plain.contexts.toarray(), compressed.contexts.toarray())
+    assert np.array_equal(plain.following.toarray(), compressed.following.toarray())
 
 
 def test_a_long_corpus_is_sampled_fairly_and_a_rare_entity_loses_nothing(tmp_path, monkeypatch):
     path = write_files(tmp_path, {"c.txt": "\n".join([*random_lines(6000), "a 東京 h g"])}) / "c.txt"
-    whole = read(path).contexts.toarray()
+    whole = read(path).following.toarray()
     monkeypatch.setattr(counting, "MAX_COUNTED_USES", 8000)
-    sampled = read(path).contexts.toarray()
+    sampled = read(path).following.toarray()
     assert not np.array_equal(whole, sampled)
     assert np.array_equal(whole[1], sampled[1])
     assert np.allclose(whole.sum(1), sampled.sum(1), rtol=0.05)
@@ -127,7 +139,8 @@ def test_files_that_do_not_fit_are_refused_before_any_is_read(tmp_path):
         (TextFiles({"a": tmp_path / "gone.txt"}, {}, {}), jeans, "gone.txt: no such file"),
         (TextFiles({"a": path}, {("a", "b"): path}, {}), jeans, "two graphs that each have a --corpus"),
         (TextFiles({"a": path}, {}, {"b": path}), jeans, "'b', which has no --corpus"),
-        (TextFiles({"a": path}, {}, {}), Settings(), "joint reads no corpus"),
+        (TextFiles({"a": path}, {}, {}), Settings(method="soft"), "soft reads no corpus"),
+        (TextFiles({"a": path}, {}, {"a": path}), Settings(), "joint reads no word vectors"),
     ):
         with pytest.raises(KgalignError, match=message):
             files.check(settings)

@@ -73,7 +73,7 @@ def test_a_new_process_gives_the_candidates_the_scores_that_training_did(everyth
     _, run, loaded, _ = everything
     matcher = RunMatcher(loaded)
     unused = {kind.__name__ for kind in evidence_kinds()} - set(matcher.saved.matcher.evidence)
-    assert unused == {"Hierarchy", "PooledNames", "Wording"}, "test_terms.py scores these again"
+    assert unused == {"Hierarchy", "Mentions", "PooledNames", "Wording"}, "other tests score these again"
     subprocess.run([sys.executable, "-c", RESCORE, run, tmp_path / "scores.npy"], check=True)
     trained = matcher.saved.matches.logits
     assert len(trained) > 500

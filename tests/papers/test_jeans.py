@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 import torch
 from helpers import same_tensors, training_graph
-from scipy.sparse import random_array
+from scipy.sparse import block_diag, csr_array, random_array
 from torch.nn.functional import normalize
-from worlds import train, world, write_texts
+from worlds import told, train, world, write_texts
 
 from kgalign import KgalignError, Settings
 from kgalign.complete.queries import KnownAnswers
+from kgalign.data.parameters.jeans import TextParameters
 from kgalign.io.corpora.loading import read_texts
+from kgalign.papers.jeans.association import associations, linked_contexts
 from kgalign.papers.jeans.induction import in_one_space, mutual_neighbours
 from kgalign.papers.jeans.layers import SparseLayer
 from kgalign.papers.links import Links
@@ -103,6 +105,33 @@ def test_text_and_a_lexicon_align_entities_with_no_facts_and_no_links(tmp_path, 
 def test_text_helps_where_facts_are_few(tmp_path):
     made = world(100, known=0.2, names=True, held=1, degree=1, stated=0.6)
     assert accuracy(made, jeans(made, write_texts(made, tmp_path))) > accuracy(made, jeans(made)) + 0.3
+
+
+def test_facts_that_are_told_once_in_long_sentences_align_entities(tmp_path):
+    made, files = told(world(200, held=1, stated=0.9), tmp_path, {"g0": 1, "g1": 1})
+    assert accuracy(made, jeans(made, files, without="graph", max_epochs=2)) > 0.8
+
+
+def test_one_graphs_sentences_meet_the_others_facts(tmp_path):
+    made, files = told(world(200, held=1, stated=0.9), tmp_path, {"g0": 1})
+    assert accuracy(made, jeans(made, files, max_epochs=2)) > 0.8
+
+
+def test_linked_contexts_keep_the_products_over_the_links():
+    weights = random_array((6, 40), density=0.6, rng=0).tocsr()
+    links = Links(torch.tensor([[n, n + 20] for n in range(15)]), torch.linspace(0.2, 1, 15))
+    vectors = linked_contexts(weights, links, 2**16, torch.Generator().manual_seed(0)).numpy()
+    dense = weights.toarray()
+    by_link = (dense[:, :15] + dense[:, 20:35]) * links.strengths.numpy()
+    assert np.allclose(vectors @ vectors.T, by_link @ by_link.T, atol=1e-5)
+
+
+def test_associations_are_the_mutual_information_within_each_graph():
+    counts = random_array((4, 5), density=0.7, rng=0).toarray()
+    both = csr_array(block_diag([counts, 10 * counts]).toarray())
+    found = associations(both, np.arange(8) // 4, TextParameters(count_exponent=0)).toarray()
+    expected = np.log((counts * counts.sum() / np.outer(counts.sum(1), counts.sum(0).clip(1e-9))).clip(1))
+    assert np.allclose(found, block_diag([expected, expected]).toarray(), atol=1e-5)
 
 
 @pytest.mark.parametrize("width", [12, 40])

@@ -27,10 +27,11 @@ SHORT_JEANS = Settings(method="jeans", dimensions=8, negatives=8, max_epochs=3, 
     [
         (QUICK, "Epoch 2:"),
         (QUICK, "Epoch 4:"),
+        (QUICK, "Round 2:"),
         (QUICK.model_copy(update={"method": "soft"}), "Epoch 3:"),
         (SHORT_JEANS, "Round 1:"),
     ],
-    ids=["joint", "joint's final epochs", "soft", "jeans"],
+    ids=["joint", "joint's final epochs", "joint with a corpus", "soft", "jeans"],
 )
 def test_a_stopped_training_resumes_to_the_same_run_from_files_that_are_no_pickles(
     tmp_path, monkeypatch, caplog, settings, last_step
@@ -38,7 +39,7 @@ def test_a_stopped_training_resumes_to_the_same_run_from_files_that_are_no_pickl
     made = world(40, names=True, known=0.4)
     graph = made.graph
     corpus = None
-    if settings.method == "jeans":
+    if last_step.startswith("Round"):
         corpus = read_texts(write_texts(made, tmp_path, uses=12), graph.entities, "utf-8")
     folder = tmp_path / "saved"
     folder.mkdir()
@@ -61,7 +62,7 @@ def test_a_stopped_training_resumes_to_the_same_run_from_files_that_are_no_pickl
     whole = train(graph, settings, corpus)
     assert same_tensors(resumed, whole)
     assert resumed.manifest.figures == whole.manifest.figures
-    assert corpus is None or resumed.lexicon.equals(whole.lexicon)
+    assert settings.method != "jeans" or resumed.lexicon.equals(whole.lexicon)
 
     resumed.save(folder / "run")
     files = [path for path in folder.rglob("*") if path.is_file()]

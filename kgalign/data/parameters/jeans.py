@@ -41,6 +41,16 @@ class TextParameters(Choices):
     """Negative contexts are drawn by this power of their frequency."""
     half_weight_mentions: PositiveFloat = 20
     """With this many mentions, an entity's vector from the text has half its full weight."""
+    count_exponent: NonNegativeFloat = 0.25
+    """A token's mutual information with a context is weighted by this power of their count."""
+    role_weight: NonNegativeFloat = 0.3
+    """As an entity's role in the GCN, a word beside its mentions has this weight, where one fact has 1."""
+    min_role_entities: PositiveInt = 5
+    """A word is a role if it is tied to this many entities."""
+    count_dimensions: PositiveInt = 1024
+    """A word's mutual information with all linked tokens is projected to this many numbers."""
+    count_weight: NonNegativeFloat = 2
+    """Those have this weight in the search for translations, where skip-gram's vector has 1."""
     min_uses: NonNegativeInt = 10
     """A translation is sought for a word that is used this often, or that has a pretrained vector."""
     min_translation_strength: Share = 0.25

@@ -3,7 +3,7 @@
 A run keeps what the corpus says of each entity under its graph and id, so it never needs the corpus again.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -60,11 +60,6 @@ class Mentions(EntityEvidence):
         self._is_mentioned = np.diff(gather.indptr) > 0
         self._words = unit_rows(sp.csr_array(gather @ self.learned.words))
         self._word_cosines = PairCache(lambda x, y: pair_products(self._words, x, y))
-        everywhere = np.ones((len(entities), len(entities.graph_names)), bool)
-        blocking = entities.parameters.blocking
-        self._nearest_by_words = nearest_pairs(
-            self._words, entities.graphs, everywhere, blocking.nearest, blocking, entities.device
-        )
         self._arcs = lru_cache(1)(lambda facts: _Arcs(facts, self._together))
         self._linked_neighbours = lru_cache(1)(self._link)
 
@@ -94,6 +89,13 @@ class Mentions(EntityEvidence):
             "both mentioned": both,
         }
         return {name: np.asarray(values, np.float32) for name, values in features.items()}
+
+    @cached_property
+    def _nearest_by_words(self) -> Proposal:
+        entities = self.entities
+        blocking = entities.parameters.blocking
+        everywhere = np.ones((len(entities), len(entities.graph_names)), bool)
+        return nearest_pairs(self._words, entities.graphs, everywhere, blocking.nearest, blocking, entities.device)
 
     def _link(self, context: Context) -> LinkedNeighbours:
         adjacency = self._arcs(context.adjacency).adjacency

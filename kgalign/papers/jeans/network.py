@@ -10,7 +10,7 @@ from kgalign.compute.tensors import load_into, to_array
 from kgalign.data.settings import Settings
 from kgalign.match.resolver import Clustering
 from kgalign.match.resolver.link_paths import spanning_pairs
-from kgalign.papers.jeans.convolution import Convolution
+from kgalign.papers.jeans.convolution import Convolution, Edges
 from kgalign.papers.jeans.layers import soft_normalise
 from kgalign.papers.jeans.losses import fact_loss, link_loss
 from kgalign.papers.jeans.text import TextModel
@@ -30,6 +30,7 @@ class NetworkState(State):
 class Network:
     """Linked entities share a fixed random code, and the others have none, so the GCN spreads only what links say.
 
+    The GCN runs over the facts and the text's edges together, so a fact of one graph can meet a sentence about another.
     An entity's own vector is learned. It enters the GCN, and it is the entity's vector in skip-gram.
     """
 
@@ -44,15 +45,17 @@ class Network:
         self._generator = generator
         self._facts = graph.facts[:0] if "graph" in settings.without else graph.facts
         self._members = [(graph.entity_graphs == n).nonzero()[:, 0] for n in graph.entity_graphs.unique()]
-        has_gcn = len(self._facts) > 0 and "gcn" not in settings.without
-        self._convolution = Convolution(graph, parameters.gcn) if has_gcn else None
+        edges = Edges.of_facts(to_array(self._facts), graph.entity_count, graph.relation_count)
+        edges = edges.plus(text.edges) if text else edges
+        has_gcn = (text is not None or len(self._facts) > 0) and "gcn" not in settings.without
+        self._convolution = Convolution(edges, parameters.gcn, graph.device) if has_gcn else None
 
         width = settings.dimensions
         role_width = (width + 1) // 2
         self._codes = normalize(self._normal(graph.entity_count, width))
         self._codes_for_roles = normalize(self._normal(graph.entity_count, role_width))
         self._entities = torch.zeros(graph.entity_count, width, device=graph.device, requires_grad=True)
-        self._roles = torch.zeros(2 * graph.relation_count, role_width, device=graph.device, requires_grad=True)
+        self._roles = torch.zeros(edges.roles.shape[1], role_width, device=graph.device, requires_grad=True)
         self.use_links(Links.none(graph.device))
         noise = self._normal(graph.relation_count, self.entity_vectors().shape[1])
         self.relations = (parameters.initial_relation_spread * noise).requires_grad_()

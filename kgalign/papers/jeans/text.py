@@ -12,6 +12,7 @@ from kgalign.compute.search import reduced
 from kgalign.compute.tensors import to_array
 from kgalign.data.corpus import Corpus
 from kgalign.data.settings import Settings
+from kgalign.papers.jeans.association import associations, linked_contexts, text_edges
 from kgalign.papers.jeans.induction import in_one_space, mutual_neighbours
 from kgalign.papers.jeans.layers import SparseLayer, soft_normalise
 from kgalign.papers.jeans.losses import skip_gram_loss
@@ -41,11 +42,16 @@ class TextModel:
         self._words = corpus.words
         self.word_graphs = torch.tensor(pd.Index(graph_names).get_indexer(corpus.words["graph"]), device=device)
 
+        self.edges = text_edges(corpus, to_array(graph.entity_graphs), parameters)
+        """The text as a graph, for the GCN."""
+        token_graphs = torch.cat([graph.entity_graphs, self.word_graphs])
+        self._associations = associations(corpus.contexts, to_array(token_graphs), parameters)[graph.entity_count :]
+
         totals = corpus.contexts.sum(axis=1)
         used = np.flatnonzero(totals)
         self._used = torch.tensor(used, device=device)
         self._used_totals = torch.tensor(totals[used], device=device)
-        self._used_graphs = torch.cat([graph.entity_graphs, self.word_graphs])[self._used]
+        self._used_graphs = token_graphs[self._used]
         self._average_contexts = SparseLayer(corpus.contexts[used][:, used].multiply(1 / totals[used, None]), device)
         mentions, word_uses = torch.tensor(corpus.uses[:, None], device=device).tensor_split([graph.entity_count])
         self.entity_weights = mentions / (mentions + parameters.half_weight_mentions)
@@ -60,7 +66,9 @@ class TextModel:
         for name, vectors in corpus.vectors.items():
             is_own = self.word_graphs == graph_names.index(name)
             self._pretrained[is_own] = _resized(torch.tensor(vectors, device=device), width)
-        self._needs_translation = (word_uses >= parameters.min_uses) | self._pretrained.any(1, keepdim=True)
+        is_pretrained = self._pretrained.any(1, keepdim=True)
+        self._needs_translation = (word_uses >= parameters.min_uses) | is_pretrained
+        self._is_counted = self._needs_translation & ~is_pretrained
 
         self.given = Links.given(torch.tensor(corpus.lexicon - graph.entity_count, device=device))
         self.induced = Links.none(device)
@@ -75,6 +83,7 @@ class TextModel:
         self._rotated_contexts = pad(self._rotated, (0, 0, self._entity_count, 0))[self._used]
 
         token_links = entity_links.plus(Links(translations.pairs + self._entity_count, translations.strengths))
+        self._token_links = token_links
         pairs, strengths = token_links.where(torch.isin(token_links.pairs, self._used).all(1)).both_ways()
         x, y = to_array(torch.searchsorted(self._used, pairs.contiguous())).T
         partners = csr_array((to_array(strengths), (x, y)), shape=(len(self._used), len(self._used)))
@@ -119,8 +128,19 @@ class TextModel:
             settings.centring_prior,
             settings.jeans.induction.inertia,
         )
-        found = mutual_neighbours(vectors * self._needs_translation, self.word_graphs, self.given, spaces, settings)
+        vectors = normalize(torch.cat([vectors * self._needs_translation, self._counted_vectors()], 1))
+        found = mutual_neighbours(vectors, self.word_graphs, self.given, spaces, settings)
         self.induced = found.where(found.strengths >= self._parameters.min_translation_strength)
+
+    def _counted_vectors(self) -> Tensor:
+        """Return the linked contexts of each word that needs a translation and has no pretrained vector."""
+        parameters = self._parameters
+        vectors = linked_contexts(self._associations, self._token_links, parameters.count_dimensions, self._generator)
+        vectors = normalize(vectors.mul_(self._is_counted))
+        # They lie in one space already, so they are centred and not rotated.
+        no_links = Links.none(vectors.device)
+        centred = in_one_space(vectors, self.word_graphs, no_links, self._settings.centring_prior, inertia=0)
+        return parameters.count_weight * centred
 
     def lexicon(self) -> pd.DataFrame:
         """Return the induced translations, strongest first."""
