@@ -43,8 +43,8 @@ class TextParameters(Choices):
     """With this many mentions, an entity's vector from the text has half its full weight."""
     count_exponent: NonNegativeFloat = 0.25
     """A token's mutual information with a context is weighted by this power of their count."""
-    role_weight: NonNegativeFloat = 0.3
-    """As an entity's role in the GCN, a word beside its mentions has this weight, where one fact has 1."""
+    role_weight: NonNegativeFloat = 1
+    """As roles in the GCN, all the words beside an entity's mentions have this weight, where one fact has 1."""
     min_role_entities: PositiveInt = 5
     """A word is a role if it is tied to this many entities."""
     count_dimensions: PositiveInt = 1024

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from kgalign.compute.tensors import to_array
-from kgalign.data.arrays import Sparse, nonzeros, sparse_matrix
+from kgalign.data.arrays import Sparse, nonzeros, sparse_matrix, unit_rows
 from kgalign.data.corpus import Corpus
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.jeans import TextParameters
@@ -37,7 +37,8 @@ def text_edges(corpus: Corpus, entity_graphs: Rows, parameters: TextParameters) 
     beside = sp.csr_array(sp.hstack([corpus.following[:size, size:], corpus.following[size:, :size].T]))
     roles = associations(beside, entity_graphs, parameters)
     is_common = np.bincount(roles.indices, minlength=roles.shape[1]) >= parameters.min_role_entities
-    return Edges(corpus.co_mentions, parameters.role_weight * roles[:, np.flatnonzero(is_common)])
+    # Unscaled, the many words of an often mentioned entity would drown the roles of its facts.
+    return Edges(corpus.co_mentions, parameters.role_weight * unit_rows(roles[:, np.flatnonzero(is_common)]))
 
 
 def linked_contexts(weights: Sparse, links: Links, width: int, generator: torch.Generator) -> Tensor:
