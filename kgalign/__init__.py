@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kgalign.api.resolution import Resolution
     from kgalign.api.resolve import resolve
     from kgalign.api.results import export_links, links, report, writeback
-    from kgalign.api.review import explain, review
+    from kgalign.api.review import explain, missing, review
     from kgalign.api.training import export, train
     from kgalign.api.update import update
     from kgalign.data.rules.stated import Rules
@@ -50,6 +50,7 @@ __all__ = [
     "links",
     "load",
     "merge",
+    "missing",
     "named_queries",
     "predict",
     "query",
@@ -77,7 +78,7 @@ _NAMES_BY_MODULE = {
     "kgalign.api.resolution": ("Resolution",),
     "kgalign.api.resolve": ("resolve",),
     "kgalign.api.results": ("export_links", "links", "report", "writeback"),
-    "kgalign.api.review": ("explain", "review"),
+    "kgalign.api.review": ("explain", "missing", "review"),
     "kgalign.api.training": ("export", "train"),
     "kgalign.api.update": ("update",),
     "kgalign.data.rules.stated": ("Rules",),

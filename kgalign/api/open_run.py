@@ -11,6 +11,7 @@ from kgalign.data.dataset import Rows
 from kgalign.data.errors import KgalignError
 from kgalign.data.results import Explanation, Predictions
 from kgalign.results.links import predicted_links
+from kgalign.results.missing import missing_facts
 from kgalign.reviews import lookup
 from kgalign.reviews.decisions import DecisionState
 from kgalign.reviews.explain_facts import explain_fact
@@ -110,6 +111,11 @@ class OpenRun(ABC):
         links = lookup.links_to_explain(index, "entity", named)
         attributes = self.attributes(np.array(links))
         return [explain_entity_link(index, self.decided, attributes, x, y) for x, y in links]
+
+    def missing(self, entity: str, top: int, min_confidence: float) -> pd.DataFrame:
+        """Return the facts that are probably missing about one entity, as `kgalign.missing` does."""
+        _check_confidence(min_confidence)
+        return missing_facts(self.index, entity, top, min_confidence)
 
     def _explain_fact(self, named: Sequence[str]) -> Explanation:
         s, r, o = lookup.fact_rows(self.run.entities, self.run.relations, named)

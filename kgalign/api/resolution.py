@@ -103,6 +103,11 @@ class Resolution(Shown):
         """Return the `top` candidates for each query of a frame or a file, as `kgalign.predict` does."""
         return answers_of(self._opened.run, queries, top, encoding)
 
+    @checking_types
+    def missing(self, entity: str, *, top: int = 20, min_confidence: float = 0.1) -> pd.DataFrame:
+        """Return the likeliest facts that are missing about one entity, as `kgalign.missing` does."""
+        return self._opened.missing(entity, top, min_confidence)
+
     @property
     def sources(self) -> pd.DataFrame:
         """How each source was read, such as which columns gave its ids and names."""

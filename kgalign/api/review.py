@@ -52,7 +52,24 @@ def explain(dataset: str, *named: str, run: AnyPath | None = None, server: Serve
     If no entity has the first name, one or two relations are meant.
     """
     check_named(named)
-    return OpenDataset(dataset, choose_server(server), run, vectors=False).explain(named)
+    is_fact = len(named) == 3
+    return OpenDataset(dataset, choose_server(server), run, vectors=False, with_attributes=is_fact).explain(named)
+
+
+def missing(
+    dataset: str,
+    entity: str,
+    *,
+    top: int = 20,
+    min_confidence: float = 0.1,
+    run: AnyPath | None = None,
+    server: Server | None = None,
+) -> pd.DataFrame:
+    """Return the likeliest facts that are missing about one entity, across all relations, each with its reason.
+
+    The entity is given by its id or name, and may be either end of a fact.
+    """
+    return OpenDataset(dataset, choose_server(server), run).missing(entity, top, min_confidence)
 
 
 class Review:

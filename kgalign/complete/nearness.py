@@ -1,5 +1,8 @@
 """How near two nodes are, by a diffusion that reaches further than rules do and heeds no roles."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -34,7 +37,9 @@ class Nearness:
 
     def total(self, spread: list[Sparse]) -> Sparse:
         """Return the sum over the steps, in which the later ones count less."""
-        return sp.csr_array(sum(weights * self._parameters.decay**step for step, weights in enumerate(spread)))
+        return sp.csr_array(
+            reduce(add, (weights * self._parameters.decay**step for step, weights in enumerate(spread)))
+        )
 
     def votes(self, near: Sparse, nodes: Rows, roles: Rows) -> tuple[Sparse, Reals]:
         """Return the answers that the `near` nodes have for each query, by their weights, and the voters' total."""

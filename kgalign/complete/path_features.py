@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kgalign.complete.appetite import Appetite
 from kgalign.complete.nearness import Nearness
 from kgalign.complete.path_rules import LENGTHS, PathRules
 from kgalign.complete.traits import NO_TRAIT, Traits
@@ -33,6 +34,7 @@ class PathEvidence:
         self.graph = rules.graph
         self.parameters = parameters
         self.nearness = Nearness(self.graph.walker, parameters.nearness)
+        self.appetite = Appetite(self.graph.walker)
         self.traits = Traits(self.graph.walker, parameters.traits)
 
     @cached_property
@@ -73,12 +75,11 @@ class PathFindings:
         """Return tables of how strongly each node is proposed, each with the number of its best to take."""
         parameters = self._evidence.parameters.reranker
         firings = self._firings
-        walker = self._evidence.graph.walker
         strengths = self._evidence.rules.confidences[firings.rules] ** 2
         by_rules = sparse_matrix(firings.queries, firings.ends, strengths, self._near.shape)
         queries, nodes, weights = nonzeros(self._near)
-        fans = walker.group_sizes[walker.groups(nodes, self._roles[queries] ^ 1)]
-        near_answers = sparse_matrix(queries, nodes, weights * (fans + 0.5), self._near.shape)
+        appetites = self._evidence.appetite.of(nodes, self._roles[queries] ^ 1)
+        near_answers = sparse_matrix(queries, nodes, weights * appetites, self._near.shape)
         return [
             (by_rules, parameters.candidates_by_paths),
             (near_answers, parameters.candidates_by_nearness),
@@ -97,6 +98,7 @@ class PathFindings:
             | evidence.trait_features(nodes, roles, ends)
             | {f"{name}, asked back": values for name, values in backwards.items()}
             | {"best fit by traits": np.sqrt(best_share), "fit by traits": np.sqrt(mean_share)}
+            | {"appetite": np.log(evidence.appetite.of(ends, roles ^ 1)) / 3}
         )
 
     def _rule_features(self, queries: Rows, ends: Rows) -> Features:

@@ -5,12 +5,14 @@ columns, each of which leads from an entity to its value. A type is such a value
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from kgalign.complete.walks import Walker
+from kgalign.data.arrays import Sparse, sparse_matrix
 from kgalign.data.dataset import Rows, empty_table
 from kgalign.data.rules.cells import visible_names
 from kgalign.store.run import PATH_COLUMNS, Run
@@ -69,6 +71,14 @@ class PathGraph:
         names = visible_names(run.manifest.rules, run.entities) if NAME in columns else None
         cells = cells_of(run.attributes if columns else None, names)
         return cls(run.facts, entity_clusters, run.tensors["relation_classes"], cells, columns)
+
+    def members(self, node: int) -> Rows:
+        """Return the entities of a cluster's node."""
+        return np.asarray(self._members[[node]].indices)
+
+    @cached_property
+    def _members(self) -> Sparse:
+        return sparse_matrix(self.nodes, np.arange(len(self.nodes)), 1, (self.first_value, len(self.nodes)))
 
     def stored_roles(self, roles: Rows) -> Rows:
         """Return roles as a run stores them, so that they outlast a change of the clusters.

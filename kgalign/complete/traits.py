@@ -5,7 +5,6 @@ as the edge group that leads back to its holders.
 """
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 
 from kgalign.complete.walks import Walker
@@ -75,8 +74,11 @@ class Traits:
 
         Unlike confidences, these count traits that go together once. The closed form is EASE's (Steck, 2019).
         """
+        # This module is slow to load, and `explain` does without it.
+        from scipy.linalg import inv
+
         gram = self._together.toarray() + self._parameters.ridge * np.eye(len(self.groups), dtype=np.float32)
-        inverse = scipy.linalg.inv(gram, overwrite_a=True, assume_a="pos") if len(gram) else gram
+        inverse = inv(gram, overwrite_a=True, assume_a="pos") if len(gram) else gram
         table = np.asarray(-inverse / inverse.diagonal())
         np.fill_diagonal(table, 0)
         return table

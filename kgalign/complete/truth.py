@@ -97,7 +97,8 @@ def _expected_shares(
         return np.asarray((hits + more_trials * usual) / (trials + more_trials))
 
     usual = np.array(expit(logit(parameters.completeness) + np.log(hidden_share)))
-    graph_hidden, graph_true = np.bincount(relation_graphs, hidden), np.bincount(relation_graphs, true)
+    graph_count = int(relation_graphs.max()) + 1
+    graph_hidden, graph_true = (group_sums(relation_graphs, counts, graph_count) for counts in (hidden, true))
     by_graph = smoothed(graph_hidden, graph_true, usual, parameters.completeness_spread**-2)
     by_relation = smoothed(hidden, true, by_graph[relation_graphs], parameters.relation_smoothing)
     precisions = parameters.completeness_spread**-2 + parameters.certain_weight * graph_true * by_graph * (1 - by_graph)

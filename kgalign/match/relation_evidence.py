@@ -28,7 +28,7 @@ class SharedFacts(Evidence):
     """How many facts two relations have in common, exactly and by AlignKGC's soft overlap."""
 
     label = "shared facts"
-    initial_weights = {"overlap": 2.5, "implication": 1.5, "soft overlap": 1, "shared": 1}
+    initial_weights = {"overlap": 2.5, "implication": 1, "soft overlap": 1, "shared": 1}
 
     def __init__(self, overlap: FactOverlap, soft_overlaps: Sparse | None, parameters: BlockingParameters) -> None:
         self._common = sp.csr_array(overlap.common[::2][:, ::2])
@@ -52,6 +52,33 @@ class SharedFacts(Evidence):
             "implication": np.sqrt(common / (np.minimum(left, right) + 1)),
             "soft overlap": np.sqrt(soft),
             "shared": np.log1p(common) / 3,
+        }
+
+
+class SameAnswers(Evidence):
+    """Whether a subject that has both relations has the same objects in them.
+
+    A subject that lacks one says nothing here, so this also suits a relation that one graph seldom states.
+    """
+
+    label = "shared facts"
+    initial_weights = {"same answers": 2.5, "other answers": -0.5, "gap in answers": -1}
+
+    def __init__(self, overlap: FactOverlap, entity_clusters: Rows) -> None:
+        adjacency = overlap.adjacency
+        self._common = sp.csr_array(overlap.common[::2][:, ::2])
+        self._subjects = _uses(adjacency, entity_clusters[adjacency.facts[:, 0]])
+        sizes = np.bincount(adjacency.facts[:, 1], minlength=len(adjacency.relation_graphs))
+        self._log_answers = np.log((sizes + 2) / (np.diff(self._subjects.indptr) + 2))
+        """The log of the number of objects that a subject of each relation usually has."""
+
+    def compute(self, pairs: Pairs, context: Context) -> Features:
+        common = values_at(self._common, pairs.x, pairs.y)
+        possible = np.maximum(pair_products(self._subjects, pairs.x, pairs.y), common)
+        return {
+            "same answers": common / (possible + 1),
+            "other answers": (possible - common) / (possible + 1),
+            "gap in answers": np.abs(self._log_answers[pairs.x] - self._log_answers[pairs.y]),
         }
 
 

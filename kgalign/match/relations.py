@@ -86,6 +86,7 @@ def _evidence(relations: pd.DataFrame, inputs: EntityInputs, parameters: Matchin
     blocking = parameters.blocking
     evidence = [
         relation_evidence.SharedFacts(inputs.overlap, inputs.soft_overlaps, blocking),
+        relation_evidence.SameAnswers(inputs.overlap, inputs.clusters),
         relation_evidence.SharedEnds(adjacency, inputs.clusters, blocking),
         relation_evidence.RelationNames(adjacency, relations["name"].tolist(), blocking),
         relation_evidence.Sizes(adjacency),

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from kgalign.complete.open_queries import OpenQueries, promise
 from kgalign.complete.path_rules import PathRules
-from kgalign.complete.queries import OBJECT, KnownAnswers, queries_of
+from kgalign.complete.queries import OBJECT, SUBJECT, KnownAnswers, queries_of
 from kgalign.complete.reranker import Reranker
 from kgalign.complete.rules import Rules
 from kgalign.compute.search import top_k
@@ -30,6 +30,9 @@ FACTS = dict.fromkeys(["start", "relation", "end"], "int64") | {
 
 
 class FactSearch:
+    SURPLUS = 3
+    """`facts_towards` looks at this many times as many subjects as it wants."""
+
     def __init__(self, rankers: Rankers, entity_links: Rows, relation_links: Rows) -> None:
         """The links (n, 2) are the predicted ones, which count here as the known ones do."""
         run = rankers.run
@@ -53,17 +56,30 @@ class FactSearch:
             entities, roles = entities[chosen], roles[chosen]
         return self._best_answers(queries_of(entities, roles), candidates)
 
-    def facts_about(self, entity: int, with_incoming: bool = False) -> pd.DataFrame:
+    def facts_about(self, entity: int, limit: int | None = None) -> pd.DataFrame:
         """Return a table of the FACTS that one entity lacks, best first. Its representative is their subject.
 
-        `with_incoming` adds those of which it is the object.
+        Each relation gives `limit` facts at most, or by default as many as a writeback takes.
         """
+        return self._best_answers(*self._queries_about(entity, OBJECT), limit)
+
+    def facts_towards(self, entity: int, limit: int) -> pd.DataFrame:
+        """Return a table of the FACTS that lack one entity as their object, best first.
+
+        Each has the confidence that it has when its subject is asked about, so that a fact has one confidence only.
+        """
+        queries, candidates = self._queries_about(entity, SUBJECT)
+        proposed = self._best_answers(queries, candidates, limit).head(self.SURPLUS * limit)
+        queries = queries_of(proposed["start"].to_numpy(), 2 * proposed["relation"].to_numpy() + OBJECT)
+        facts = self._best_answers(queries, candidates, limit)
+        return facts[facts["end"] == self._rankers.run_links["entity"].representatives[entity]]
+
+    def _queries_about(self, entity: int, end: int) -> tuple[Tensor, Tensor]:
+        """Return an entity's open queries that ask for this end of a fact, and their candidates."""
         graph = self._rankers.graph_names[self._rankers.graphs["entity"][entity]]
-        candidates = self._rankers.representatives(graph)
-        representative = self._rankers.run_links["entity"].representatives[entity]
-        entities, roles = self._open_queries(np.array([representative]))
-        is_asked = with_incoming | (roles % 2 == OBJECT)
-        return self._best_answers(queries_of(entities[is_asked], roles[is_asked]), candidates)
+        entities, roles = self._open_queries(self._rankers.run_links["entity"].representatives[[entity]])
+        is_asked = roles % 2 == end
+        return queries_of(entities[is_asked], roles[is_asked]), self._rankers.representatives(graph)
 
     def _open_queries(self, entities: Rows) -> tuple[Rows, Rows]:
         """Return the entities and roles of the open queries. Of synonyms, only the representative is asked about."""
@@ -101,7 +117,7 @@ class FactSearch:
         ranker = self._rankers.facts
         return ranker.shortlister.paths.rules if isinstance(ranker, Reranker) and ranker.shortlister.paths else None
 
-    def _best_answers(self, queries: Tensor, candidates: Tensor) -> pd.DataFrame:
+    def _best_answers(self, queries: Tensor, candidates: Tensor, limit: int | None = None) -> pd.DataFrame:
         if not len(queries):
             return empty_table(FACTS)
         ranker = self._rankers.facts
@@ -110,7 +126,7 @@ class FactSearch:
             # ComplEx often scores an entity highly as its own object, which a graph seldom means.
             scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
             self._excluded_answers.filter(scores, block, candidates)
-            best.append(top_k(scores, self._parameters.max_objects))
+            best.append(top_k(scores, limit or self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
         answers = candidates[torch.cat([block.rows for block in best])]
 

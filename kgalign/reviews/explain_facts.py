@@ -1,4 +1,4 @@
-"""The evidence for one fact: where it is stated in other words, and the paths between its ends."""
+"""The evidence for one fact: where it is stated in other words, its rules, and the paths between its ends."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -11,12 +11,13 @@ from kgalign.data.dataset import Rows
 from kgalign.data.results import Explanation
 from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.reviews import wording
+from kgalign.reviews.fact_rules import fired_rules
 from kgalign.reviews.run_index import Edge, RunIndex
 from kgalign.reviews.wording import Reason
 
 MAX_PATHS = 200
-MAX_REASONS = 4  # This many statements and paths are put into sentences.
-MIN_STRONG_RULE = 0.5  # A summary cites a statement alone if its rule has this confidence.
+MAX_REASONS = 4  # This many statements, rules and paths are put into sentences.
+MIN_STRONG_RULE = 0.5  # A rule with this confidence speaks for a fact, and a summary then seeks no other.
 
 
 class Statement(NamedTuple):
@@ -57,9 +58,7 @@ def explain_fact(index: RunIndex, fact: tuple[int, int, int], written: list[floa
         verdict = "Neither stated nor written back from this run; `kgalign predict` ranks any object."
     if not index.has_confidences:
         verdict += f" The method {index.settings.method} ranks by learned vectors; the rest is context."
-    if stated.empty and paths.empty and o not in objects:
-        verdict += " No fact or short path joins the two, so only embeddings, counts and names can speak for it."
-    reasons = [] if stated.empty and paths.empty else [own.text for own in fact_reasons(index, s, r, o)]
+    reasons = [reason.text for reason in fact_reasons(index, s, r, o)]
 
     in_own_graph = stated["graph"] == graph
     sections = {
@@ -72,40 +71,50 @@ def explain_fact(index: RunIndex, fact: tuple[int, int, int], written: list[floa
     return Explanation.of(claim, verdict, confidence, sections, reasons)
 
 
-def fact_reasons(index: RunIndex, s: int, r: int, o: int) -> list[Reason]:
-    """Return the sentences about the fact (s, r, o)."""
-    reasons = []
-    statements = [statement for statement in _statements(index, s, r, o) if _has_linked_ends(index, statement)]
-    for statement in statements[:MAX_REASONS]:
-        text = f"{statement.graph} states “{statement.text(index)}”."
-        if "rules" in index.run.evidence:
-            text += f" Such a fact implies this one in {wording.percentage(statement.rule_confidence)} of cases."
-        reasons.append(Reason(text, int(statement.rule_confidence >= MIN_STRONG_RULE)))
-    paths = islice(_paths(index, s, o), MAX_REASONS - len(reasons))
-    reasons += [Reason(f"A short path joins the two: {path}.", 0) for path in paths]
-    reasons = reasons or [Reason("Only similar facts suggest it. No fact or short path joins the two.", 0)]
-    edges = index.edge_rows(s)
-    others = edges[(edges[:, 0] == 2 * r) & (edges[:, 1] != o), 1]
-    if len(others):
-        more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
-        stated = index.fact(s, Edge(2 * r, others[0]))
-        reasons.append(Reason(f"{index.graphs['entity'][s]} already states “{stated}”{more}.", 0))
-    return reasons
+def fact_reasons(index: RunIndex, s: int, r: int, o: int, limit: int = MAX_REASONS) -> list[Reason]:
+    """Return sentences about the fact (s, r, o): its `limit` surest grounds, and then any other object."""
+    grounds = [
+        (statement.rule_confidence, _statement_in_words(index, statement))
+        for statement in _linked_statements(index, s, r, o)[:limit]
+    ]
+    if sum(confidence >= MIN_STRONG_RULE for confidence, _ in grounds) < limit:
+        grounds += [(fired.confidence, fired.sentence) for fired in fired_rules(index, s, r, o, limit)]
+    grounds = sorted(grounds, key=lambda ground: -ground[0])[:limit]
+    reasons = [Reason(text, int(confidence >= MIN_STRONG_RULE)) for confidence, text in grounds]
+    if not reasons:
+        reasons = [Reason(f"A short path joins the two: {path}.", 0) for path in islice(_paths(index, s, o), limit)]
+    return (reasons or [Reason(_base_rate(index, r, o), 0)]) + _other_objects(index, s, r, o)
 
 
 def fact_summary(index: RunIndex, s: int, r: int, o: int) -> str:
     """Return the best evidence for the fact (s, r, o) in one line."""
-    statements = _statements(index, s, r, o)
-    best = next((statement for statement in statements if _has_linked_ends(index, statement)), None)
-    parts = []
-    if best:
-        agreeing = {statement.graph for statement in statements if statement.rule_confidence >= MIN_STRONG_RULE}
-        agreeing -= {best.graph, index.graphs["entity"][s]}
-        also = f" (also {', '.join(sorted(agreeing))})" if agreeing else ""
-        parts.append(f"{best.graph} states “{best.text(index)}”{also}")
-    if not best or best.rule_confidence < MIN_STRONG_RULE:
-        parts += [f"it follows the path {path}" for path in islice(_paths(index, s, o), 1)]
-    return "; ".join(parts) or "only similar facts suggest it; no fact or short path joins the two"
+    return fact_reasons(index, s, r, o, limit=1)[0].text
+
+
+def _statement_in_words(index: RunIndex, statement: Statement) -> str:
+    text = f"{statement.graph} states “{statement.text(index)}”."
+    if "rules" not in index.run.evidence:
+        return text
+    return f"{text} Such a fact implies this one in {wording.percentage(statement.rule_confidence)} of cases."
+
+
+def _base_rate(index: RunIndex, r: int, o: int) -> str:
+    """Return what can be said of a fact that no rule predicts: how common its object is in its relation."""
+    count = int((index.edge_rows(o)[:, 0] == 2 * r + 1).sum())
+    return (
+        f"No rule or short path joins the two, so only similar facts can suggest it. {count:,} of the "
+        f"{len(index.relation_ends(r)):,} “{index.relation_caption(r)}” facts have the object {index.caption(o)}."
+    )
+
+
+def _other_objects(index: RunIndex, s: int, r: int, o: int) -> list[Reason]:
+    edges = index.edge_rows(s)
+    others = edges[(edges[:, 0] == 2 * r) & (edges[:, 1] != o), 1]
+    if not len(others):
+        return []
+    more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+    stated = index.fact(s, Edge(2 * r, others[0]))
+    return [Reason(f"{index.graphs['entity'][s]} already states “{stated}”{more}.", 0)]
 
 
 def _stated_by_duplicates(index: RunIndex, s: int, r: int, o: int) -> Statement | None:
@@ -119,8 +128,16 @@ def _stated_by_duplicates(index: RunIndex, s: int, r: int, o: int) -> Statement 
     return None
 
 
-def _has_linked_ends(index: RunIndex, statement: Statement) -> bool:
-    return not index.has_confidences or min(statement.subject_link, statement.object_link) >= LINK_THRESHOLD
+def _linked_statements(index: RunIndex, s: int, r: int, o: int) -> list[Statement]:
+    """Return those statements whose ends are the fact's own or are linked to them, and whose rule has ever held."""
+    statements = _statements(index, s, r, o)
+    if not index.has_confidences:
+        return statements
+    return [
+        statement
+        for statement in statements
+        if statement.rule_confidence and min(statement.subject_link, statement.object_link) >= LINK_THRESHOLD
+    ]
 
 
 def _statements(index: RunIndex, s: int, r: int, o: int) -> list[Statement]:

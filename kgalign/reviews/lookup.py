@@ -96,6 +96,15 @@ def link_ends(table: pd.DataFrame, first: str, second: str, kind: str = "entity"
     return next(iter(pairs.values()))
 
 
+def rows_of_one_thing(index: RunIndex, kind: str, text: str) -> list[int]:
+    """Return the rows that a text names. If they are several, they must be linked to each other."""
+    table = index.tables[kind]
+    rows = require_rows(table, text, kind)
+    if not index.partners(kind, rows[0]).keys() >= set(rows[1:]):
+        _require_one(table, [[row] for row in rows])
+    return rows
+
+
 def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[tuple[int, int]]:
     """Return the link that two texts name. For one text, return its best links, and its best candidate in each graph.
 
@@ -104,11 +113,8 @@ def links_to_explain(index: RunIndex, kind: str, texts: Sequence[str]) -> list[t
     table = index.tables[kind]
     if len(texts) == 2:
         return [link_ends(table, texts[0], texts[1], kind)]
-    row, *namesakes = require_rows(table, texts[0], kind)
+    row, *namesakes = rows_of_one_thing(index, kind, texts[0])
     partners = index.partners(kind, row)
-    # Namesakes that are linked to each other are one thing.
-    if not partners.keys() >= set(namesakes):
-        _require_one(table, [[each] for each in (row, *namesakes)])
     if namesakes:
         listed = _listed_in_short(table, [[each] for each in (row, *namesakes)])
         log.warning("That could be %s, which are linked. This explains the first; name another as GRAPH:ID", listed)

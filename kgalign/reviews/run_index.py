@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kgalign.complete.path_graph import PathGraph
+from kgalign.complete.path_rules import PathRules
+from kgalign.complete.traits import Traits
 from kgalign.data.arrays import Mask, Reals, Sparse, decode_pairs, nonzeros, pair_codes, sparse_matrix
 from kgalign.data.clusters import extended_clusters
 from kgalign.data.dataset import Rows
@@ -17,7 +20,7 @@ from kgalign.match.resolver import LINK_THRESHOLD
 from kgalign.match.resolver.run_links import RunLinks
 from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.reviews import wording
-from kgalign.store.run import Run
+from kgalign.store.run import PATH_RULES, Run
 
 
 class Edge(NamedTuple):
@@ -86,6 +89,20 @@ class RunIndex:
         if head == body:
             return 1.0
         return self._rule_confidences.get((head, body), 0.0)
+
+    @cached_property
+    def path_rules(self) -> PathRules | None:
+        """The rules over paths, if the run has any. They see its values only if those are loaded."""
+        if PATH_RULES not in self.run.evidence:
+            return None
+        nodes = self.run.tensors["entity_classes"][self.run_links["entity"].representatives]
+        return PathRules(
+            PathGraph.of_run(self.run, nodes), self.run.evidence[PATH_RULES], self.settings.completion.paths
+        )
+
+    @cached_property
+    def traits(self) -> Traits | None:
+        return self.path_rules and Traits(self.path_rules.graph.walker, self.settings.completion.traits)
 
     def edge_rows(self, entity: int) -> Rows:
         """Return the role and the neighbour of each of an entity's edges, shape (edges, 2)."""

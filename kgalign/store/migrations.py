@@ -1,6 +1,9 @@
 """Reading the runs and exports of earlier formats. They are upgraded in memory, and their files never change.
 
-Format 1 differs from format 2 in these ways:
+A run of format 2 has no rules over paths, and no model of the chance that a fact is true. Its reranker goes on using
+the features that it was trained with, and its confidences suppose that a query lacks one answer.
+
+Format 1 also differs in these ways:
 
 - Its tables of entities and relations have the column `key`, each row's key in Neo4j.
 - A run's setting `without` may name "feedback", which is no longer a part of any method.

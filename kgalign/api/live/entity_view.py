@@ -17,7 +17,7 @@ from kgalign.graphdb.database import Database
 from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.results.merge.record import MergedValue, merged_record
 from kgalign.reviews.decisions import ACCEPT
-from kgalign.reviews.explain_facts import fact_reasons
+from kgalign.reviews.explain_facts import fact_summary
 from kgalign.reviews.run_index import Edge, RunIndex
 from kgalign.reviews.sample import Outcome
 from kgalign.reviews.side_by_side import NAME, fields_by_entity
@@ -118,7 +118,7 @@ def proposed_facts(live: LiveDataset, facts: pd.DataFrame) -> list[ProposedFact]
     for s, r, o, confidence in likely[["start", "relation", "end", "confidence"]].itertuples(index=False):
         if len(proposed) < MAX_FACTS and all(own["decision"] == UNSURE for own in said_about(live, FACT, s, o, r)):
             case = Case.of(FACT, index.run.entities, s, o, index.run.relations["id"].iat[r])
-            reason = fact_reasons(index, s, r, o)[0].text
+            reason = fact_summary(index, s, r, o)
             proposed.append(ProposedFact(case, index.relation_caption(r), named_entity(index, o), confidence, reason))
     return proposed
 

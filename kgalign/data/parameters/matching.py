@@ -147,7 +147,7 @@ class FittingParameters(Choices):
     """The prior takes this many steps of expectation-maximisation in each pass."""
     initial_bias: float = -3.7
     """Before training, two entities with no evidence have these log-odds, besides the prior."""
-    initial_relation_bias: float = -3
+    initial_relation_bias: float = -3.5
     """Two relations have these."""
     relation_rounds: PositiveInt = 3
     """The scorer of relations trains for this many rounds."""
