@@ -20,7 +20,7 @@ def role_given_role(adjacency: Adjacency) -> Sparse:
     """Return the smoothed share of the entities with the column's role that also have the row's."""
     has_role = adjacency.role_degrees.sign()
     holders = np.bincount(has_role.indices, minlength=adjacency.role_count)
-    return sp.csr_array(has_role.T @ has_role @ sp.diags_array(1 / (holders + 2.0)))
+    return sp.csr_array(has_role.T @ has_role @ sp.diags_array(1 / (holders + 2.0))).sorted_indices()
 
 
 class CountFeatures:

@@ -18,6 +18,7 @@ from kgalign.store.run import PATH_ROLES
 
 BODY = PATH_ROLES[1:]
 LENGTHS = (2, 3)
+THIRD_STEP_DISCOUNT = 0.95  # A longer path is harder to check, so as a reason it must be clearly surer.
 
 
 class Firings(NamedTuple):
@@ -39,6 +40,11 @@ class Grounding(NamedTuple):
     """The number of the counted `cases` in which the rule held."""
     cases: int
     confidence: float
+
+    @property
+    def merit(self) -> float:
+        """How good a reason it is."""
+        return self.confidence * THIRD_STEP_DISCOUNT ** (len(self.roles) - 2)
 
 
 def fire(walker: Walker, heads: Rows, bodies: Rows, nodes: Rows, roles: Rows, max_branching: int) -> Firings:
@@ -85,7 +91,7 @@ class PathRules:
         return found._replace(rules=used[found.rules])
 
     def groundings(self, node: int, role: int, end: int) -> list[Grounding]:
-        """Return the rules that predict one edge, the surest first, each with its path of least branching."""
+        """Return the rules that predict one edge, the best reason first, each with its path of least branching."""
         found = []
         for length in LENGTHS:
             rules = np.flatnonzero((self._heads == role) & (self.lengths == length))
@@ -97,4 +103,4 @@ class PathRules:
             for rule, *stops in np.column_stack([rules[paths.walks], *paths.stops]).tolist():
                 figures = int(self._support[rule]), int(self._cases[rule]), float(self.confidences[rule])
                 found.append(Grounding(self._bodies[rule, :length].tolist(), stops, *figures))
-        return sorted(found, key=lambda grounding: -grounding.confidence)
+        return sorted(found, key=lambda grounding: -grounding.merit)

@@ -16,6 +16,7 @@ from kgalign.complete.ranker import FactRanker
 from kgalign.complete.rules import Rules
 from kgalign.compute.pair_products import BLOCK_ROWS
 from kgalign.compute.search import top_k
+from kgalign.compute.threads import iterate_in_threads
 from kgalign.data.arrays import Reals, Sparse, decode_pairs, group_ranks, group_sums, nonzeros, pair_codes, values_at
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.completion import CompletionParameters
@@ -65,8 +66,8 @@ class Shortlister:
 
     def shortlists(self, queries: Tensor, candidates: Tensor) -> Iterator[Shortlist]:
         """Yield the shortlists of `queries` (n, 3) in blocks. `candidates` (m,) are the entities of their graph."""
-        for block, scores in self.embeddings.scores(queries, candidates):
-            yield self._shortlist(block, scores, candidates)
+        blocks = self.embeddings.scores(queries, candidates)
+        return iterate_in_threads(lambda block: self._shortlist(*block, candidates), blocks)
 
     def _shortlist(self, queries: Tensor, scores: Tensor, candidates: Tensor) -> Shortlist:
         entities = queries[:, 0].numpy()

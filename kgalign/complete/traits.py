@@ -29,9 +29,9 @@ class Traits:
         holders = sp.csr_array(walker.targets[self.groups])
         self._held = sp.csr_array(holders.T)
         """A matrix (nodes, traits) with 1 for each trait that a node has."""
-        self._together = sp.csr_array(holders @ self._held)
+        self._together = sp.csr_array(holders @ self._held).sorted_indices()
         """The number of nodes that have two traits."""
-        self._with_role = sp.csr_array(holders @ walker.has_role)
+        self._with_role = sp.csr_array(holders @ walker.has_role).sorted_indices()
         """The number of a trait's holders that have some edge in a role."""
 
     def of_edges(self, roles: Rows, ends: Rows) -> Rows:

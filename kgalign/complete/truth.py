@@ -9,18 +9,21 @@ surest candidates are hidden facts, as many again were never stated, and if all 
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from kgalign.data.arrays import Mask, Reals, group_sums
+from kgalign.data.arrays import Mask, Reals, Sparse, group_sums
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.completion import TruthParameters
-from kgalign.match.scorer import MAX_LOGIT, Features
+from kgalign.match.scorer import BIAS, MAX_LOGIT, Features
 from kgalign.store.state import State
 
 # These two features are no terms of the weighted sum.
 CEILING = "ceiling"  # A candidate's chance can be this at most.
 CERTAIN = "certain"  # This is 1 for one that is nearly sure to be true, however complete its relation is.
+# Each relation adds weights of its own to these. Everyone has a birthplace, for one, and not everyone has a project.
+BY_RELATION = (BIAS, "no answer", "best rule")
 
 
 class Cases(NamedTuple):
@@ -37,6 +40,8 @@ class Truth(State):
     """A generalised linear model."""
 
     weights: dict[str, float]
+    relation_weights: np.ndarray
+    """What each relation adds to the weights of the features BY_RELATION, shape (relations, features)."""
     gaps: np.ndarray
     """For each relation, the log of the share of the visible graph's missing facts that the whole graph lacks too."""
 
@@ -52,30 +57,49 @@ class Truth(State):
         """Return the most probable model, given the `initial` weights and the share of the facts that were hidden."""
         inputs = np.column_stack([cases.features[name] for name in initial]).astype(np.float64)
         expected, graph_spreads = _expected_shares(cases, relation_graphs, hidden_share, parameters)
-        spreads = np.r_[np.full(len(initial), parameters.weight_spread), graph_spreads]
+        inputs_by_relation = _inputs_by_relation(cases.features, cases.relations, len(relation_graphs))
+        spreads = np.r_[
+            np.full(len(initial), parameters.weight_spread),
+            np.full(inputs_by_relation.shape[1], parameters.relation_weight_spread),
+            graph_spreads,
+        ]
 
-        def unpacked(deviations: Reals) -> tuple[Reals, Reals]:
-            """Return the weights, and for each relation the log-odds that a missing fact is a hidden one."""
-            weights, by_graph = np.split(spreads * deviations, [len(initial)])
-            return weights + list(initial.values()), expected + by_graph[relation_graphs]
+        def unpacked(deviations: Reals) -> tuple[Reals, Reals, Reals]:
+            """Return both kinds of weights, and for each relation the log-odds that a missing fact is a hidden one."""
+            weights, by_relation, by_graph = np.split(spreads * deviations, [len(initial), -len(graph_spreads)])
+            return weights + list(initial.values()), by_relation, expected + by_graph[relation_graphs]
 
         def loss(deviations: Reals) -> tuple[float, Reals]:
-            weights, shares = unpacked(deviations)
-            value, to_sums, to_shares = _log_loss(inputs @ weights, shares[cases.relations], cases, parameters)
-            gradient = np.r_[
-                to_sums @ inputs, group_sums(relation_graphs[cases.relations], to_shares, len(graph_spreads))
-            ]
+            weights, by_relation, shares = unpacked(deviations)
+            sums = inputs @ weights + inputs_by_relation @ by_relation
+            value, to_sums, to_shares = _log_loss(sums, shares[cases.relations], cases, parameters)
+            to_graphs = group_sums(relation_graphs[cases.relations], to_shares, len(graph_spreads))
+            gradient = np.r_[to_sums @ inputs, to_sums @ inputs_by_relation, to_graphs]
             return value + float(deviations @ deviations) / 2, spreads * gradient + deviations
 
-        best = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", options={"ftol": 1e-7})
-        weights, shares = unpacked(best.x)
-        return cls(weights=dict(zip(initial, weights.tolist(), strict=True)), gaps=log_expit(-shares))
+        best = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+        weights, by_relation, shares = unpacked(best.x)
+        return cls(
+            weights=dict(zip(initial, weights.tolist(), strict=True)),
+            relation_weights=by_relation.reshape(-1, len(BY_RELATION)),
+            gaps=log_expit(-shares),
+        )
 
     def logits(self, features: Features, relations: Rows, parameters: TruthParameters) -> Reals:
         """Return the log-odds that each candidate is true, once the hidden facts are back in the graph."""
         sums = np.sum([weight * features[name].astype(np.float64) for name, weight in self.weights.items()], axis=0)
+        sums += _inputs_by_relation(features, relations, len(self.gaps)) @ self.relation_weights.ravel()
         chances, _ = _chances(sums, parameters)
         return np.asarray(logit(features[CEILING] * chances) + self.gaps[relations])
+
+
+def _inputs_by_relation(features: Features, relations: Rows, relation_count: int) -> Sparse:
+    """Return the features BY_RELATION in columns of their candidate's relation, shape (n, relations × features)."""
+    values = np.column_stack([features[name] for name in BY_RELATION]).astype(np.float64)
+    width = len(BY_RELATION)
+    columns = width * relations[:, None] + np.arange(width)
+    row_starts = width * np.arange(len(relations) + 1)
+    return sp.csr_array((values.ravel(), columns.ravel(), row_starts), shape=(len(relations), width * relation_count))
 
 
 def _expected_shares(

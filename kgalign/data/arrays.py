@@ -40,7 +40,7 @@ def nonzeros(table: Any) -> tuple[Rows, Rows, Reals]:
 
 
 def values_at(table: Sparse, rows: Indices, columns: Indices) -> Any:
-    """Return the value of the cell at each row and column."""
+    """Return the value of the cell at each row and column. A table that threads share must have sorted rows."""
     if not len(rows):
         return np.empty(0, table.dtype)
     table.sum_duplicates()  # This sorts the rows' cells, so that scipy searches them by bisection.

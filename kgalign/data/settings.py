@@ -24,7 +24,7 @@ Part = Literal[JointPart, JeansPart]
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 NGRAMS = "ngrams"  # Given as the text model, this has names compared by their spelling alone.
-JOINT_DEFAULTS: dict[str, Any] = {"negatives": 500, "averaging": 0.4}
+JOINT_DEFAULTS: dict[str, Any] = {"negatives": 500, "averaging": 0.4, "regularisation": 0.05}
 JEANS_DEFAULTS: dict[str, Any] = {"dimensions": 128, "negatives": 256, "batch_size": 2048, "learning_rate": 0.01}
 # These are from AlignKGC's appendix D. It gives no dimensions or epochs, so those are from its authors' code.
 PAPER_PRESET: dict[str, Any] = {

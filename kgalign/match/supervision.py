@@ -40,7 +40,7 @@ def require_something_to_learn(graph: TrainingGraph, uses_names: bool) -> None:
 
 
 def for_matching(entities: Entities) -> Entities:
-    """Return the entities less what a lone graph has no more use for: its values, and with no facts its names."""
+    """Return the entities less what matching a lone graph has no use for: values, and with no facts names."""
     if len(entities.graph_names) > 1:
         return entities
     graph = entities.graph if len(entities.graph.facts) else entities.graph.nameless()

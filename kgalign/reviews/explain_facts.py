@@ -78,7 +78,7 @@ def fact_reasons(index: RunIndex, s: int, r: int, o: int, limit: int = MAX_REASO
         for statement in _linked_statements(index, s, r, o)[:limit]
     ]
     if sum(confidence >= MIN_STRONG_RULE for confidence, _ in grounds) < limit:
-        grounds += [(fired.confidence, fired.sentence) for fired in fired_rules(index, s, r, o, limit)]
+        grounds += [(fired.merit, fired.sentence) for fired in fired_rules(index, s, r, o, limit)]
     grounds = sorted(grounds, key=lambda ground: -ground[0])[:limit]
     reasons = [Reason(text, int(confidence >= MIN_STRONG_RULE)) for confidence, text in grounds]
     if not reasons:

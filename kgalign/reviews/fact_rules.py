@@ -21,7 +21,8 @@ class FiredRule(NamedTuple):
     cases: int
     grounds: str
     """The facts and values that fit its body here."""
-    confidence: float
+    merit: float
+    """Its confidence, or a little less if its path is long."""
 
     @property
     def sentence(self) -> str:
@@ -33,7 +34,7 @@ def fired_rules(index: RunIndex, s: int, r: int, o: int, limit: int) -> list[Fir
     if index.path_rules is None or index.traits is None:
         return []
     fact = _Fact(index, index.path_rules, index.traits, s, r, o)
-    return sorted(fact.path_rules(limit) + fact.trait_rules(), key=lambda fired: -fired.confidence)[:limit]
+    return sorted(fact.path_rules(limit) + fact.trait_rules(), key=lambda fired: -fired.merit)[:limit]
 
 
 class _Fact:
@@ -77,7 +78,7 @@ class _Fact:
         path = " → ".join(f"“{step.role}”" for step in steps)
         rule = f"The path {path} ends where “{self._index.role(2 * self._r)}” does"
         grounds = " and ".join(step.fact for step in steps)
-        return FiredRule(rule, grounding.support, grounding.cases, grounds, grounding.confidence)
+        return FiredRule(rule, grounding.support, grounding.cases, grounds, grounding.merit)
 
     def _step(self, start: int, role: int, end: int) -> "_Step":
         """Return a stated fact or value that is this edge between two nodes, from the fact's own graph if possible."""

@@ -102,7 +102,7 @@ class RunIndex:
 
     @cached_property
     def traits(self) -> Traits | None:
-        return self.path_rules and Traits(self.path_rules.graph.walker, self.settings.completion.traits)
+        return Traits(self.path_rules.graph.walker, self.settings.completion.traits) if self.path_rules else None
 
     def edge_rows(self, entity: int) -> Rows:
         """Return the role and the neighbour of each of an entity's edges, shape (edges, 2)."""

@@ -24,7 +24,10 @@ PAIRS = {
         "rejected_relations": "",
     },
 }
-VECTORS = {"entity": ("entity_vectors", "name_vectors"), "relation": ("relation_vectors", "relation_gaps")}
+VECTORS = {
+    "entity": ("entity_vectors", "name_vectors"),
+    "relation": ("relation_vectors", "relation_gaps", "relation_weights"),
+}
 ROLE_COLUMNS = {"rules": ["head", "body"], PATH_RULES: PATH_ROLES}
 
 

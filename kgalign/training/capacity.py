@@ -15,7 +15,7 @@ from kgalign.text.literals import MAX_CHARACTERS
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 # All of these are bytes.
 LIBRARIES = 0.9e9
-PER_ENTITY_DIMENSION = 44
+PER_ENTITY_DIMENSION = 36
 PER_FACT = 800
 PER_CANDIDATE_LIST = 700  # An entity has one list for each other graph.
 PER_ENCODED_NAME = 5000

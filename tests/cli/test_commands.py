@@ -135,7 +135,7 @@ def test_a_failure_is_a_message_on_stderr(named, line, message):
     assert message in result.stderr
 
 
-def test_the_demo_ignores_a_named_server_and_ends_with_a_query_that_works(monkeypatch):
+def test_the_demo_ignores_a_named_server_and_shows_a_query_that_works(monkeypatch):
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         monkeypatch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{dead.getsockname()[1]}")
@@ -146,7 +146,9 @@ def test_the_demo_ignores_a_named_server_and_ends_with_a_query_that_works(monkey
     assert links > 50
     assert facts > 50
     assert succeeds("db status").stdout in shown
-    assert succeeds("query " + shlex.quote(shown[shown.index("MATCH") :])).stdout.count("\n") > 2
+    query = shown[shown.index("MATCH") :].partition("\n\n")[0]
+    assert succeeds("query " + shlex.quote(query)).stdout.count("\n") > 2
+    assert shown.endswith("kgalign serve kgalign-demo\n")
 
 
 def test_the_docs_cover_every_command_option_and_setting():

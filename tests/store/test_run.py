@@ -62,8 +62,8 @@ def test_a_newer_or_damaged_run_is_refused_by_name():
     (folder / "tensors.safetensors").write_bytes(b"cut")
     with pytest.raises(KgalignError, match=f"{folder.name} is damaged"):
         load_run(folder)
-    (folder / "run.json").write_text(json.dumps({"format": 3}))
-    with pytest.raises(KgalignError, match=f"{folder.name} has format 3, and this kgalign reads formats 1 to 2"):
+    (folder / "run.json").write_text(json.dumps({"format": 4}))
+    with pytest.raises(KgalignError, match=f"{folder.name} has format 4, and this kgalign reads formats 1 to 3"):
         load_run(folder)
 
 

@@ -66,7 +66,7 @@ class PathParameters(Choices):
 
 
 class NearnessParameters(Choices):
-    kept_nodes: PositiveInt = 100
+    kept_nodes: PositiveInt = 150
     """After each step of the diffusion, this many nodes keep their weight."""
     max_degree: PositiveInt = 100
     """A node with more neighbours passes no weight on, and one with more answers does not vote."""
@@ -117,7 +117,7 @@ class TruthParameters(Choices):
     """The chance that a fact is true is learned from this many open queries, besides those of the hidden facts."""
     candidates: PositiveInt = 8
     """This many of each one's best candidates count."""
-    sharpness: PositiveFloat = 4
+    sharpness: PositiveFloat = 3
     """The chance turns this sharply from growing with the evidence to its limit. At 1 it is a logistic curve."""
     max_chance: float = Field(default=0.995, gt=0, lt=1)
     """This is that limit."""
@@ -127,11 +127,13 @@ class TruthParameters(Choices):
     """Half of that share is reached where the weighted sum of the evidence is this."""
     weight_spread: PositiveFloat = 0.5
     """The weights are expected to lie this far from their initial values."""
+    relation_weight_spread: PositiveFloat = 0.8
+    """A relation's own weights are expected to lie this far from those of all."""
     completeness: float = Field(default=0.8, gt=0, lt=1)
     """A graph is expected to state this share of the true facts."""
     completeness_spread: PositiveFloat = 1.5
     """The log-odds of a graph's share are expected to lie this far from that."""
-    relation_smoothing: PositiveFloat = 3
+    relation_smoothing: PositiveFloat = 1.5
     """A relation's share is counted as if about this many more hidden facts had shown it to be its graph's."""
     min_certain_rule: Share = 0.8
     """A candidate is certain, and so shows that share, if a rule that is this sure copies it from another graph."""

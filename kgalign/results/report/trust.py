@@ -16,6 +16,12 @@ from kgalign.reviews.sample import Judgements, Outcome
 from kgalign.reviews.verdicts import VerdictState
 from kgalign.store.run import Run
 
+ABOUT_FACT_CHARTS = (
+    "These charts are about predicted facts alone, and say nothing of the links.",
+    "They check the choice of an answer where one is known to be missing. A new fact is right less often, "
+    "since none may be.",
+)
+
 
 class Reviews(NamedTuple):
     """A run as it was trained, the links that it predicts, and what reviewers have said."""
@@ -64,7 +70,7 @@ def of_links(reviews: Reviews, predictions: Predictions, held_out: HeldOut) -> T
 
 def of_facts(reviews: Reviews) -> Trust:
     bins = quality.fact_bins(reviews.trained)
-    sentences = ["These charts are about predicted facts alone, and say nothing of the links."] if bins else []
+    sentences = list(ABOUT_FACT_CHARTS) if bins else []
     accepted, rejected = (len(reviews.verdicts.fact_rows(decision)) for decision in (ACCEPT, REJECT))
     if accepted or rejected:
         sentences.append(f"Reviewers have accepted {wording.counted(accepted, 'fact')} and rejected {rejected:,}.")

@@ -15,7 +15,7 @@ from kgalign.store.state import Arrays
 SCORER_WEIGHTS = {"linear": "judge_linear", "inner": "judge_inner", "outer": "judge_outer"}
 FEATURES = "reranker_features"
 TRUTH_WEIGHTS = "truth_weights"
-GAPS = "relation_gaps"
+TRUTH_TENSORS = {"relation_weights": "relation_weights", "gaps": "relation_gaps"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,11 @@ class FactModel:
         if not figures.get(FEATURES):
             return None
         scorer = Scorer(features=figures[FEATURES], **{field: tensors[name] for field, name in SCORER_WEIGHTS.items()})
-        truth = Truth(weights=figures[TRUTH_WEIGHTS], gaps=tensors[GAPS]) if TRUTH_WEIGHTS in figures else None
+        truth = None
+        if TRUTH_WEIGHTS in figures:
+            truth = Truth(
+                weights=figures[TRUTH_WEIGHTS], **{field: tensors[name] for field, name in TRUTH_TENSORS.items()}
+            )
         return cls(scorer, truth, run.evidence.get(PATH_RULES), figures.get(PATH_COLUMNS, []))
 
     def figures(self) -> Figures:
@@ -43,7 +47,8 @@ class FactModel:
 
     def tensors(self) -> Arrays:
         assert self.truth is not None
-        return {name: getattr(self.scorer, field) for field, name in SCORER_WEIGHTS.items()} | {GAPS: self.truth.gaps}
+        of_scorer = {name: getattr(self.scorer, field) for field, name in SCORER_WEIGHTS.items()}
+        return of_scorer | {name: getattr(self.truth, field) for field, name in TRUTH_TENSORS.items()}
 
     def evidence(self) -> dict[str, pd.DataFrame]:
         return {PATH_RULES: self.path_rules}

@@ -68,9 +68,17 @@ def make_shortlister(
 
 
 def fit_reranker(
-    holdout: FactHoldout, entities: Entities, fitted: FittedMatcher, embeddings: Embeddings, rng: np.random.Generator
+    holdout: FactHoldout,
+    entities: Entities,
+    attributes: pd.DataFrame,
+    fitted: FittedMatcher,
+    embeddings: Embeddings,
+    rng: np.random.Generator,
 ) -> tuple[FactModel | None, Figures]:
-    """Return the model of facts and its figures, unless the reranker is left out or has nothing to learn from."""
+    """Return the model of facts and its figures, unless the reranker is left out or has nothing to learn from.
+
+    The `attributes` are given apart, since the matcher's `entities` lack those of a lone graph.
+    """
     settings = entities.settings
     if "reranker" in settings.without or not holdout.training.fact_count:
         return None, {}
@@ -80,7 +88,7 @@ def fit_reranker(
     names = entities.graph.entities["name"]
     parameters = settings.completion
 
-    cells = cells_of(entities.graph.attributes, names)
+    cells = cells_of(attributes, names)
     graph = PathGraph(visible.facts, findings.entity_clusters, findings.relation_clusters, cells)
     paths = PathRules(graph, mine_path_rules(graph, parameters.paths, rng), parameters.paths)
     shortlister = make_shortlister(findings, visible, names, paths, settings)

@@ -44,6 +44,7 @@ def train(
     entities = collapsed(given, found.duplicates.representatives)
     if entities is not given:
         graph = KnowledgeGraph.of(entities.graph, graph.device)
+    values = entities.graph.attributes
     entities = supervision.for_matching(entities)
     rng = np.random.default_rng(settings.seed)
 
@@ -53,7 +54,7 @@ def train(
     embeddings = merge(holdout.visible, entities, synonyms.duplicates, fitted, None, rng)
     epochs = Epochs(holdout.stopping, graph, settings)
     _train_until_converged(embeddings, epochs, checkpoint)
-    reranker, reranker_figures = fit_reranker(holdout, entities, fitted, embeddings, rng)
+    reranker, reranker_figures = fit_reranker(holdout, entities, values, fitted, embeddings, rng)
     checkpoint.check()
 
     if holdout.visible.fact_count < graph.fact_count:
