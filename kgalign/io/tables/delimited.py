@@ -203,4 +203,5 @@ def _write_rows(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
         rows = table.iloc[start : start + ROWS_PER_WRITE]
         columns = [pa.array(cells).cast(pa.string()) for _, cells in rows.items()]
         lines = compute.binary_join_element_wise(*columns, separator, null_handling="replace")
-        file.write(("\n".join(lines.to_pylist()) + "\n").encode())
+        file.write(compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+        file.write(b"\n")
