@@ -11,6 +11,7 @@ from torch.nn.functional import normalize
 
 from kgalign.compute.pair_products import reproducible_pair_products
 from kgalign.data.arrays import Reals, Sparse, expand_ranges, group_sums, nonzeros, pair_codes, sparse_matrix, values_at
+from kgalign.data.clusters import role_clusters
 from kgalign.data.dataset import Rows
 from kgalign.match.adjacency import Adjacency
 from kgalign.match.scorer import Features
@@ -31,7 +32,7 @@ class CountFeatures:
         self._adjacency = adjacency
         self._clusters = clusters
         self._cluster_sizes = np.bincount(clusters)
-        self._role_clusters = (2 * relation_clusters[:, None] + np.arange(2)).ravel()
+        self._role_clusters = role_clusters(relation_clusters)
         sources = clusters[adjacency.source]
         roles = self._role_clusters[adjacency.role]
         self._merged_role_degrees = sparse_matrix(sources, roles, 1, adjacency.role_degrees.shape)

@@ -1,4 +1,4 @@
-"""The queries that may have an answer which their graph lacks, and how promising each is."""
+"""The queries that may have an answer which their graph lacks, and how strongly rules suggest one."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -44,7 +44,7 @@ class OpenQueries:
         return entities[rows], roles
 
 
-def promise(
+def best_rule_support(
     entities: Rows, roles: Rows, rules: Rules, paths: PathRules | None, parameters: ProposalParameters
 ) -> Reals:
     """Return, for queries of one graph, how strongly any rule supports an answer that is not stated."""

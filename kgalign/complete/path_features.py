@@ -3,21 +3,19 @@
 Runs store the names of the features, so these stay as they are, and so do the scales that their weights rely on.
 """
 
-from functools import cached_property
-
 import numpy as np
 
-from kgalign.complete.appetite import Appetite
+from kgalign.complete.lacking_edges import LackingEdges
 from kgalign.complete.nearness import Nearness
 from kgalign.complete.path_rules import LENGTHS, PathRules
 from kgalign.complete.traits import NO_TRAIT, Traits
 from kgalign.data.arrays import (
-    Reals,
     Sparse,
     group_maxima,
     group_ranks,
     group_sums,
     nonzeros,
+    pair_codes,
     sparse_matrix,
     values_at,
 )
@@ -27,19 +25,16 @@ from kgalign.match.scorer import Features
 
 
 class PathEvidence:
-    """All that is learned or counted in the graph of paths."""
+    """This holds all that is learned or counted in the graph of paths."""
 
     def __init__(self, rules: PathRules, parameters: CompletionParameters) -> None:
         self.rules = rules
         self.graph = rules.graph
         self.parameters = parameters
         self.nearness = Nearness(self.graph.walker, parameters.nearness)
-        self.appetite = Appetite(self.graph.walker)
+        self.lacking_edges = LackingEdges(self.graph.walker)
         self.traits = Traits(self.graph.walker, parameters.traits)
-
-    @cached_property
-    def _trait_tables(self) -> tuple[Reals, Reals]:
-        return self.traits.confidence_table(), self.traits.regression_table()
+        self._trait_tables = self.traits.confidence_table(), self.traits.regression_table()
 
     def trait_features(self, nodes: Rows, roles: Rows, ends: Rows) -> Features:
         """Return what the traits of each node say about its having an edge in this role to this end."""
@@ -78,8 +73,8 @@ class PathFindings:
         strengths = self._evidence.rules.confidences[firings.rules] ** 2
         by_rules = sparse_matrix(firings.queries, firings.ends, strengths, self._near.shape)
         queries, nodes, weights = nonzeros(self._near)
-        appetites = self._evidence.appetite.of(nodes, self._roles[queries] ^ 1)
-        near_answers = sparse_matrix(queries, nodes, weights * appetites, self._near.shape)
+        lacking = self._evidence.lacking_edges.of(nodes, self._roles[queries] ^ 1)
+        near_answers = sparse_matrix(queries, nodes, weights * lacking, self._near.shape)
         return [
             (by_rules, parameters.candidates_by_paths),
             (near_answers, parameters.candidates_by_nearness),
@@ -92,13 +87,15 @@ class PathFindings:
         nodes, roles, ends = self._nodes[queries], self._roles[queries], evidence.graph.nodes[answers]
         backwards = evidence.trait_features(ends, roles ^ 1, nodes)
         best_share, mean_share = evidence.traits.role_shares(ends, roles ^ 1)
+        # Two candidates share a node if the training took them for duplicates, and a decision has parted them since.
+        _, distinct, copies = np.unique(pair_codes(queries, ends), return_index=True, return_inverse=True)
         return (
-            self._rule_features(queries, ends)
+            {name: values[copies] for name, values in self._rule_features(queries[distinct], ends[distinct]).items()}
             | self._nearness_features(queries, ends)
             | evidence.trait_features(nodes, roles, ends)
             | {f"{name}, asked back": values for name, values in backwards.items()}
             | {"best fit by traits": np.sqrt(best_share), "fit by traits": np.sqrt(mean_share)}
-            | {"appetite": np.log(evidence.appetite.of(ends, roles ^ 1)) / 3}
+            | {"appetite": np.log(evidence.lacking_edges.of(ends, roles ^ 1)) / 3}
         )
 
     def _rule_features(self, queries: Rows, ends: Rows) -> Features:

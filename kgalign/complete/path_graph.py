@@ -13,6 +13,7 @@ import pandas as pd
 
 from kgalign.complete.walks import Walker
 from kgalign.data.arrays import Sparse, sparse_matrix
+from kgalign.data.clusters import role_clusters
 from kgalign.data.dataset import Rows, empty_table
 from kgalign.data.rules.cells import visible_names
 from kgalign.store.run import PATH_COLUMNS, Run
@@ -45,7 +46,7 @@ class PathGraph:
         """Only the `cells` in these `columns` count. By default those are all in which any value is shared."""
         self.nodes = entity_clusters
         """The node of each entity."""
-        self.roles: Rows = (2 * relation_clusters[:, None] + np.arange(2)).ravel()
+        self.roles: Rows = role_clusters(relation_clusters)
         """The role here of each of the graphs' own roles."""
         self.first_value = int(entity_clusters.max(initial=-1)) + 1
         self.first_value_role = int(self.roles.max(initial=-1)) + 1
@@ -56,6 +57,8 @@ class PathGraph:
         self.columns = sorted(cells["attribute"].unique()) if columns is None else list(columns)
         self.values = cells.drop_duplicates("number")["value"].tolist()
         """The text of each value's node, as some entity spells it."""
+        holders, numbers = cells[["entity", "number"]].to_numpy(np.int64).T
+        self._held_values = sparse_matrix(holders, numbers, 1, (len(entity_clusters), len(self.values)))
 
         subjects, relations, objects = facts.T
         merged = np.column_stack([entity_clusters[subjects], relation_clusters[relations], entity_clusters[objects]])
@@ -75,6 +78,10 @@ class PathGraph:
     def members(self, node: int) -> Rows:
         """Return the entities of a cluster's node."""
         return np.asarray(self._members[[node]].indices)
+
+    def has_value(self, entity: int, node: int) -> bool:
+        """Say whether an entity itself has the value of a node, and not only another member of its cluster."""
+        return bool(self._held_values[entity, node - self.first_value])
 
     @cached_property
     def _members(self) -> Sparse:

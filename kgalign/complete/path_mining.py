@@ -112,9 +112,9 @@ def _walks(edges: _Edges, joins: _Joins, max_branching: int) -> pd.DataFrame:
     """Return the rules that these paths fit, each with the number of `facts` that it explains and its `promise`."""
     branching = np.prod([edges.fan_out[step].astype(np.float64) for step in joins.steps], axis=0)
     body = dict.fromkeys(BODY, NO_STEP) | dict(zip(BODY, (edges.roles[step] for step in joins.steps), strict=False))
-    paths = pd.DataFrame({"head": edges.roles[joins.facts], **body, "fact": joins.facts, "chance": 1 / branching})
-    chances = paths[branching <= max_branching].groupby([*PATH_ROLES, "fact"], sort=False)["chance"].sum()
-    return (chances**0.5).groupby(PATH_ROLES, sort=False).agg(facts="size", promise="sum").reset_index()
+    paths = pd.DataFrame({"head": edges.roles[joins.facts], **body, "fact": joins.facts, "probability": 1 / branching})
+    probabilities = paths[branching <= max_branching].groupby([*PATH_ROLES, "fact"], sort=False)["probability"].sum()
+    return (probabilities**0.5).groupby(PATH_ROLES, sort=False).agg(facts="size", promise="sum").reset_index()
 
 
 def _counted(walker: Walker, rules: pd.DataFrame, parameters: PathParameters, rng: np.random.Generator) -> pd.DataFrame:

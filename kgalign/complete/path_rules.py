@@ -4,20 +4,21 @@ A rule's body is the roles of the path, and its head is the role that it predict
 in the head's role, with a node that the body leads to from there. The rule holds in it if such an edge joins the two.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from kgalign.complete.path_graph import NO_STEP, PathGraph
 from kgalign.complete.walks import Walker
-from kgalign.data.arrays import Reals, nonzeros, sorted_join, sparse_matrix
+from kgalign.data.arrays import Reals, even_sample, nonzeros, sorted_join, sparse_matrix, values_at
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.completion import PathParameters
-from kgalign.store.run import PATH_ROLES
+from kgalign.store.run import PATH_ROLES, PATH_RULES, Run
 
 BODY = PATH_ROLES[1:]
 LENGTHS = (2, 3)
+MAX_CHECKED_NODES = 1000  # A rule that is shown as a reason is checked on this many nodes.
 THIRD_STEP_DISCOUNT = 0.95  # A longer path is harder to check, so as a reason it must be clearly surer.
 
 
@@ -36,14 +37,12 @@ class Grounding(NamedTuple):
 
     roles: list[int]
     stops: list[int]
-    support: int
-    """The number of the counted `cases` in which the rule held."""
-    cases: int
+    rule: int
     confidence: float
 
     @property
-    def merit(self) -> float:
-        """How good a reason it is."""
+    def strength(self) -> float:
+        """The confidence, or a little less if the path is long."""
         return self.confidence * THIRD_STEP_DISCOUNT ** (len(self.roles) - 2)
 
 
@@ -75,12 +74,19 @@ class PathRules:
         table = table.sort_values(["head", "cases"], ascending=[True, False]).drop_duplicates(PATH_ROLES)
         self._heads: Rows = table["head"].to_numpy()
         self._bodies: Rows = table[BODY].to_numpy()
-        self._support: Rows = table["support"].to_numpy()
-        self._cases: Rows = table["cases"].to_numpy()
+        self._counts: dict[int, tuple[int, int]] = {}
         self.lengths = _lengths(self._bodies)
-        self.confidences: Reals = self._support / (self._cases + parameters.smoothing)
+        self.confidences: Reals = (table["support"] / (table["cases"] + parameters.smoothing)).to_numpy()
         self.walk_precisions: Reals = table["walk_precision"].to_numpy()
         """How often a random walk along each rule's body ends at an answer."""
+
+    @classmethod
+    def of_run(cls, run: Run, entity_clusters: Rows) -> Self | None:
+        """Return a run's rules, if it has any, on the graph of its facts under these clusters."""
+        if PATH_RULES not in run.evidence:
+            return None
+        graph = PathGraph.of_run(run, entity_clusters)
+        return cls(graph, run.evidence[PATH_RULES], run.manifest.settings.completion.paths)
 
     def fire(self, nodes: Rows, roles: Rows, min_confidence: float = 0) -> Firings:
         """Apply all rules, or those that are this sure, to queries that each give a node and a role."""
@@ -101,6 +107,21 @@ class PathRules:
             paths = paths.where(np.argsort(paths.branching, kind="stable"))
             paths = paths.where(np.unique(paths.walks, return_index=True)[1])
             for rule, *stops in np.column_stack([rules[paths.walks], *paths.stops]).tolist():
-                figures = int(self._support[rule]), int(self._cases[rule]), float(self.confidences[rule])
-                found.append(Grounding(self._bodies[rule, :length].tolist(), stops, *figures))
-        return sorted(found, key=lambda grounding: -grounding.merit)
+                roles = self._bodies[rule, :length].tolist()
+                found.append(Grounding(roles, stops, rule, float(self.confidences[rule])))
+        return sorted(found, key=lambda grounding: -grounding.strength)
+
+    def counts(self, rule: int) -> tuple[int, int]:
+        """Return in how many cases a rule holds in the graph as it is now, and the number of cases.
+
+        The stored counts would understate it, as they are from a graph that lacked the facts of the holdout.
+        """
+        if rule not in self._counts:
+            walker = self.graph.walker
+            groups = np.flatnonzero(walker.group_roles == self._heads[rule])
+            groups = groups[even_sample(len(groups), MAX_CHECKED_NODES)]
+            queries = walker.group_nodes[groups], walker.group_roles[groups]
+            found = fire(walker, self._heads[[rule]], self._bodies[[rule]], *queries, self._parameters.max_branching)
+            holds = values_at(walker.targets, groups[found.queries], found.ends)
+            self._counts[rule] = int(holds.sum()), len(holds)
+        return self._counts[rule]

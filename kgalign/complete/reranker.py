@@ -42,26 +42,29 @@ class Reranker(FactRanker):
         """What is left for a query's unlisted candidates goes to them in proportion to ComplEx's probabilities."""
         _, scores, rows, columns, _ = shortlist
         logits = logits_of(self.scorer, shortlist.features)
-        listed, left = self._chances(shortlist, logits) if self.truth else self._shares(shortlist, logits)
+        listed, left = self._probabilities(shortlist, logits) if self.truth else self._shares(shortlist, logits)
         scores[rows, columns] = -torch.inf
         log_unlisted = scores.logsumexp(1, keepdim=True).clamp_min(MIN_LOG_PROBABILITY)
         scores -= log_unlisted - torch.from_numpy(left).float()[:, None]
         scores[rows, columns] = torch.from_numpy(listed).float()
         return scores
 
-    def _chances(self, shortlist: Shortlist, logits: Reals) -> tuple[Reals, Reals]:
-        """Return the log chances of being true, dealt out in the order of the `logits`, and each query's lowest."""
+    def _probabilities(self, shortlist: Shortlist, logits: Reals) -> tuple[Reals, Reals]:
+        """Return the log probabilities of being true, dealt out in the order of the `logits`, and each query's lowest.
+
+        The scorer ranks better than the model of truth does, and a confidence must not contradict the rank.
+        """
         assert self.truth is not None
         rows = shortlist.rows
         features = truth_features(self.shortlister, shortlist, logits)
         relations = shortlist.queries[:, 1].numpy()[rows]
-        chances = log_expit(self.truth.logits(features, relations, self.shortlister.parameters.truth))
-        dealt = np.empty_like(chances)
-        dealt[np.lexsort((logits, rows))] = chances[np.lexsort((chances, rows))]
+        probabilities = log_expit(self.truth.logits(features, relations, self.shortlister.parameters.truth))
+        dealt = np.empty_like(probabilities)
+        dealt[np.lexsort((logits, rows))] = probabilities[np.lexsort((probabilities, rows))]
         return dealt, -group_maxima(rows, -dealt, len(shortlist.queries))
 
     def _shares(self, shortlist: Shortlist, logits: Reals) -> tuple[Reals, Reals]:
-        """Return the log chances of being a query's one missing answer, and that of its being unlisted.
+        """Return the log probabilities of being a query's one missing answer, and that of its being unlisted.
 
         A run of format 1 or 2 has learned no more than this.
         """

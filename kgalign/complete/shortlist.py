@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ MIN_LOG_PROBABILITY = -80  # This stands in for the logarithm of a sum with no t
 MAIN_RULE_FEATURES = ("stated elsewhere", "stated here")
 
 
-class Proposal(NamedTuple):
+class Suggestions(NamedTuple):
     """Candidates by the row of their query and by their column, of which each query's `limit` strongest are listed."""
 
     rows: Rows
@@ -50,19 +49,17 @@ class Shortlist(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortlister:
-    """This lists the best candidates by ComplEx, rules and paths. An answer that is already stated is never listed."""
+    """This lists the best candidates by ComplEx, rules and paths. An excluded answer is never listed."""
 
     embeddings: FactRanker
+    excluded: KnownAnswers
+    """These answers are stated, or a reviewer has rejected them."""
     rules: Rules
     counts: CountFeatures
     names: NameFeatures
     paths: PathEvidence | None
     """A run of format 1 or 2 has none."""
     parameters: CompletionParameters
-
-    @cached_property
-    def _stated(self) -> KnownAnswers:
-        return KnownAnswers(torch.tensor(self.rules.adjacency.facts))
 
     def shortlists(self, queries: Tensor, candidates: Tensor) -> Iterator[Shortlist]:
         """Yield the shortlists of `queries` (n, 3) in blocks. `candidates` (m,) are the entities of their graph."""
@@ -72,7 +69,7 @@ class Shortlister:
     def _shortlist(self, queries: Tensor, scores: Tensor, candidates: Tensor) -> Shortlist:
         entities = queries[:, 0].numpy()
         roles = query_roles(queries).numpy()
-        self._stated.filter(scores, queries, candidates)
+        self.excluded.filter(scores, queries, candidates)
         log_unstated = scores.logsumexp(1).clamp_min(MIN_LOG_PROBABILITY)
         scores.sub_(log_unstated[:, None])
         best = top_k(scores, self.parameters.reranker.candidates_by_embeddings)
@@ -101,10 +98,10 @@ class Shortlister:
             features |= paths.features(rows, answers)
         return Shortlist(queries, scores, rows, columns, features)
 
-    def _proposals(self, support: dict[str, Sparse], paths: PathFindings | None, candidates: Rows) -> list[Proposal]:
+    def _proposals(self, support: dict[str, Sparse], paths: PathFindings | None, candidates: Rows) -> list[Suggestions]:
         rows, answers, strengths = nonzeros((support["stated elsewhere"] + support["stated here"]).sorted_indices())
         limit = self.parameters.reranker.candidates_by_rules
-        proposals = [Proposal(rows, candidates.searchsorted(answers), strengths, limit)]
+        proposals = [Suggestions(rows, candidates.searchsorted(answers), strengths, limit)]
         if self.paths and paths:
             graph = self.paths.graph
             column_of_node = np.full(graph.walker.node_count, -1)
@@ -112,7 +109,7 @@ class Shortlister:
             for table, count in paths.proposals():
                 rows, nodes, strengths = nonzeros(table)
                 is_here = column_of_node[nodes] >= 0
-                proposals.append(Proposal(rows[is_here], column_of_node[nodes[is_here]], strengths[is_here], count))
+                proposals.append(Suggestions(rows[is_here], column_of_node[nodes[is_here]], strengths[is_here], count))
         return proposals
 
     def _inverse_scores(self, entities: Rows, roles: Rows, answers: Rows) -> np.ndarray:
@@ -126,7 +123,7 @@ class Shortlister:
         return scores
 
 
-def _listed_cells(scores: np.ndarray, best_columns: Rows, proposals: list[Proposal]) -> tuple[Rows, Rows]:
+def _listed_cells(scores: np.ndarray, best_columns: Rows, proposals: list[Suggestions]) -> tuple[Rows, Rows]:
     """Return the rows and columns of ComplEx's best candidates and of each proposal's best, sorted and each once."""
     codes = [pair_codes(np.arange(len(scores))[:, None], best_columns).ravel()]
     for rows, columns, strengths, count in proposals:

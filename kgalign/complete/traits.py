@@ -20,9 +20,8 @@ class Traits:
         self._walker = walker
         self._parameters = parameters
         sizes = walker.group_sizes
-        # Groups of equal size are taken or left together, so that no order of rows decides.
-        too_few = np.sort(np.r_[sizes, np.zeros(parameters.max_traits, np.int64)])[-parameters.max_traits - 1]
-        self.groups = np.flatnonzero((sizes > too_few) & (sizes >= parameters.min_holders))
+        largest = np.argsort(-sizes, kind="stable")[: parameters.max_traits]
+        self.groups = np.sort(largest[sizes[largest] >= parameters.min_holders])
         """The edge group that leads to the holders of each trait."""
         self._numbers = np.full(len(sizes), NO_TRAIT)
         self._numbers[self.groups] = np.arange(len(self.groups))

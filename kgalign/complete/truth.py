@@ -1,9 +1,9 @@
-"""The chance that a candidate fact is true, learned from facts that were hidden and none that are known to be false.
+"""The probability that a candidate fact is true, learned from hidden facts and from none that are known to be false.
 
 Of the true facts that the visible graph lacks, only a share were hidden. The others were never stated. So a candidate
-is a hidden fact with the probability `share × chance of being true`, as in Elkan and Noto's learning from positive and
-unlabelled examples (2008). The two factors can be told apart since the best evidence nears certainty: if half of the
-surest candidates are hidden facts, as many again were never stated, and if all are, the graph lacks nothing.
+is a hidden fact with the probability `share × Pr(true)`, as in Elkan and Noto's learning from positive and unlabelled
+examples (2008). The two factors can be told apart since the best evidence nears certainty: if half of the surest
+candidates are hidden facts, as many again were never stated, and if all are, the graph lacks nothing.
 """
 
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ from kgalign.match.scorer import BIAS, MAX_LOGIT, Features
 from kgalign.store.state import State
 
 # These two features are no terms of the weighted sum.
-CEILING = "ceiling"  # A candidate's chance can be this at most.
+CEILING = "ceiling"  # A candidate's probability can be this at most.
 CERTAIN = "certain"  # This is 1 for one that is nearly sure to be true, however complete its relation is.
 # Each relation adds weights of its own to these. Everyone has a birthplace, for one, and not everyone has a project.
 BY_RELATION = (BIAS, "no answer", "best rule")
@@ -37,13 +37,13 @@ class Cases(NamedTuple):
 
 
 class Truth(State):
-    """A generalised linear model."""
+    """This generalised linear model gives each candidate the probability that it is true."""
 
     weights: dict[str, float]
     relation_weights: np.ndarray
     """What each relation adds to the weights of the features BY_RELATION, shape (relations, features)."""
     gaps: np.ndarray
-    """For each relation, the log of the share of the visible graph's missing facts that the whole graph lacks too."""
+    """For each relation, log(1 - share), where that share of the facts which training lacked were the hidden ones."""
 
     @classmethod
     def fit(
@@ -89,8 +89,8 @@ class Truth(State):
         """Return the log-odds that each candidate is true, once the hidden facts are back in the graph."""
         sums = np.sum([weight * features[name].astype(np.float64) for name, weight in self.weights.items()], axis=0)
         sums += _inputs_by_relation(features, relations, len(self.gaps)) @ self.relation_weights.ravel()
-        chances, _ = _chances(sums, parameters)
-        return np.asarray(logit(features[CEILING] * chances) + self.gaps[relations])
+        probabilities, _ = _probabilities(sums, parameters)
+        return np.asarray(logit(features[CEILING] * probabilities) + self.gaps[relations])
 
 
 def _inputs_by_relation(features: Features, relations: Rows, relation_count: int) -> Sparse:
@@ -129,10 +129,10 @@ def _expected_shares(
     return logit(by_relation), precisions**-0.5
 
 
-def _chances(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:
-    """Return the chances for these weighted sums of the evidence, and their derivatives.
+def _probabilities(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:
+    """Return the probabilities for these weighted sums of the evidence, and their derivatives.
 
-    A low chance is the exponential of its sum. It rises to near certainty at once, and the rest of the way slowly.
+    A low probability is the exponential of its sum. It rises to near certainty at once, and the rest of the way slowly.
     """
     sums = sums.clip(-MAX_LOGIT)
     sharpness = parameters.sharpness
@@ -144,8 +144,8 @@ def _chances(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:
 
 def _log_loss(sums: Reals, shares: Reals, cases: Cases, parameters: TruthParameters) -> tuple[float, Reals, Reals]:
     """Return the loss, and its gradients for the weighted sums and for the log-odds of a true fact's being hidden."""
-    chances, slopes = _chances(sums, parameters)
-    hidden = cases.features[CEILING] * chances * expit(shares)
+    probabilities, slopes = _probabilities(sums, parameters)
+    hidden = cases.features[CEILING] * probabilities * expit(shares)
     value = -cases.weights @ np.log(np.where(cases.is_hidden, hidden, 1 - hidden))
     to_logs = cases.weights * np.where(cases.is_hidden, -1, hidden / (1 - hidden))
-    return float(value), to_logs * slopes / chances, to_logs * expit(-shares)
+    return float(value), to_logs * slopes / probabilities, to_logs * expit(-shares)

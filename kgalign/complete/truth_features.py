@@ -1,4 +1,4 @@
-"""What the chance that a candidate is true rests on: its place among the others, and whether an answer is missing.
+"""What the probability that a candidate is true rests on: its place among the others, and whether an answer is missing.
 
 Runs store the names of the features, so these stay as they are, and so do the scales that their weights rely on.
 """
@@ -11,7 +11,8 @@ from kgalign.complete.truth import CEILING, CERTAIN
 from kgalign.data.arrays import Reals, group_sums
 from kgalign.match.scorer import BIAS, Features
 
-# With these, the odds are about the chance of being the missing answer, times the chance that one is missing.
+EXCLUSIVENESS_EXPONENT = 6  # With this, a role has a ceiling only if nearly all its holders have a single answer.
+# With these, the odds are about the probability of being the missing answer, times the probability that one is missing.
 INITIAL_WEIGHTS = {
     BIAS: 0.0,
     "log share": 1.0,
@@ -71,11 +72,12 @@ def truth_features(shortlister: Shortlister, shortlist: Shortlist, logits: Reals
     }
 
     parameters = shortlister.parameters.truth
+    # That feature sums the cubes of the rules' confidences.
     is_copy = np.expm1(features["surely elsewhere"]) >= parameters.min_certain_rule**3
     has_sure_rule = np.maximum(best_rule, np.expm1(features["stated here"])) >= parameters.min_certain_rule
     is_first_answer = is_unanswered & has_sure_rule & (shares >= parameters.min_certain_share)
     # Where a role allows one answer alone, a candidate is no more probable than its share.
-    exclusiveness = shortlister.counts.functionality[roles][rows] ** 6 * ~is_copy
+    exclusiveness = shortlister.counts.functionality[roles][rows] ** EXCLUSIVENESS_EXPONENT * ~is_copy
     return {name: features[name] for name in INITIAL_WEIGHTS} | {
         CEILING: shares**exclusiveness,
         CERTAIN: 1.0 * (is_copy | is_first_answer),

@@ -1,4 +1,4 @@
-"""The cases from which the chance of a fact is learned: the open queries of a graph that lacks some hidden facts."""
+"""The cases from which a fact's probability is learned: the open queries of a graph that lacks some hidden facts."""
 
 from typing import NamedTuple
 
@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 import torch
 
-from kgalign.complete.open_queries import OpenQueries, promise
+from kgalign.complete.open_queries import OpenQueries, best_rule_support
 from kgalign.complete.queries import both_queries, queries_of, query_roles
 from kgalign.complete.reranker_training import Folds
 from kgalign.complete.shortlist import Shortlister
 from kgalign.complete.truth import CEILING, CERTAIN, Cases, Truth
 from kgalign.complete.truth_features import INITIAL_WEIGHTS, truth_features
 from kgalign.data.arrays import Reals, group_ranks, pair_codes, rows_in, same_cluster_matrix
-from kgalign.data.dataset import Rows
+from kgalign.data.dataset import Rows, empty_table
 
-SURPLUS = 20  # The rules choose from this many times as many queries as are wanted.
+EDGE = ["entity", "role", "answer"]
+FEATURES = [*INITIAL_WEIGHTS, CEILING, CERTAIN]
+POOL_FACTOR = 20  # The rules choose from this many times as many queries as are wanted.
 
 
 class _Sample(NamedTuple):
@@ -34,7 +36,7 @@ def fit_truth(shortlister: Shortlister, folds: Folds, hidden: Rows, rng: np.rand
     weights = pd.Series(sample.weights, pair_codes(sample.entities, sample.roles))
 
     queries = queries_of(sample.entities, sample.roles)
-    tables = []
+    tables = [empty_table(dict.fromkeys(EDGE, "int64") | dict.fromkeys(FEATURES, "float64"))]
     for is_own, candidates in shortlister.embeddings.by_graph(queries):
         for shortlist in shortlister.shortlists(queries[is_own], candidates):
             logits = folds.unbiased_logits(shortlist)
@@ -43,9 +45,9 @@ def fit_truth(shortlister: Shortlister, folds: Folds, hidden: Rows, rng: np.rand
             table = pd.DataFrame(truth_features(shortlister, shortlist, logits) | ends)
             tables.append(table[group_ranks(shortlist.rows, logits) < parameters.truth.candidates])
     table = pd.concat(tables)
-    listed = table[["entity", "role", "answer"]].to_numpy()
+    listed = table[EDGE].to_numpy()
     cases = Cases(
-        features={name: table[name].to_numpy() for name in [*INITIAL_WEIGHTS, CEILING, CERTAIN]},
+        features={name: table[name].to_numpy() for name in FEATURES},
         relations=listed[:, 1] // 2,
         is_hidden=rows_in(listed, edges),
         # Each fact is asked from both of its ends.
@@ -67,15 +69,17 @@ def _sample_of_queries(shortlister: Shortlister, answered: Rows, rng: np.random.
     wanted = parameters.truth.max_queries
     has_answer = np.isin(pair_codes(entities, roles), answered)
 
-    chances = np.where(has_answer, 1, min(1, SURPLUS * wanted / max(len(entities), 1)))
-    drawn = rng.random(len(chances)) < chances
-    entities, roles, has_answer, chances = entities[drawn], roles[drawn], has_answer[drawn], chances[drawn]
+    probabilities = np.where(has_answer, 1, min(1, POOL_FACTOR * wanted / max(len(entities), 1)))
+    drawn = rng.random(len(probabilities)) < probabilities
+    entities, roles, has_answer, probabilities = entities[drawn], roles[drawn], has_answer[drawn], probabilities[drawn]
 
     interest = np.zeros(len(entities))
     for graph in np.unique(facts.graphs[entities]):
         is_own = facts.graphs[entities] == graph
-        interest[is_own] = promise(entities[is_own], roles[is_own], shortlister.rules, paths, parameters.proposals)
+        interest[is_own] = best_rule_support(
+            entities[is_own], roles[is_own], shortlister.rules, paths, parameters.proposals
+        )
     interest = interest.clip(max=1) + interest.clip(max=1).sum() / max(len(interest), 1) + 1e-6
     further = np.where(has_answer, min(1, wanted / max(has_answer.sum(), 1)), wanted * interest / interest.sum())
     drawn = rng.random(len(further)) < further
-    return _Sample(entities[drawn], roles[drawn], 1 / (chances * further.clip(max=1))[drawn])
+    return _Sample(entities[drawn], roles[drawn], 1 / (probabilities * further.clip(max=1))[drawn])

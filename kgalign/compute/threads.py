@@ -10,6 +10,8 @@ import torch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MAX_ITEMS_AHEAD = 4  # Each may be large, and more threads would wait for the interpreter's lock.
+
 
 def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Return the function's result for each item, in order. It uses as many threads as torch does."""
@@ -21,7 +23,7 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
 
 def iterate_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Yield what `map_in_threads` returns. It works ahead by one item for each thread, so few are held at once."""
-    threads = torch.get_num_threads()
+    threads = min(torch.get_num_threads(), MAX_ITEMS_AHEAD)
     if threads == 1:
         yield from map(function, items)
         return

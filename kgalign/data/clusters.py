@@ -60,3 +60,8 @@ def connected_graphs(graphs: Rows, clusters: Rows, groups: Sequence[Rows]) -> Ro
     edges = [np.column_stack([group, np.full_like(group, count + n)]) for n, group in enumerate(groups)]
     edges.append(np.column_stack([graphs, count + len(groups) + clusters]))
     return connected_clusters(count + len(groups) + len(graphs), np.concatenate(edges))[:count]
+
+
+def role_clusters(relation_clusters: Rows) -> Rows:
+    """Return the cluster of each role. The relation r has the roles 2r and 2r + 1, and so does the cluster r."""
+    return (2 * relation_clusters[:, None] + np.arange(2)).ravel()

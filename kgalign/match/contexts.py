@@ -15,7 +15,7 @@ from kgalign.data.parameters.matching import CorpusParameters
 
 def strongest_co_mentions(corpus: Corpus, count: int) -> Sparse:
     """Return the co-mentions that are among the `count` strongest of either entity, shape (entities, entities)."""
-    strongest = _largest_cells(corpus.co_mentions, count)
+    strongest = _largest_with_ties(corpus.co_mentions, count)
     return sp.csr_array(strongest.maximum(strongest.T))
 
 
@@ -35,11 +35,11 @@ def word_profiles(corpus: Corpus, parameters: CorpusParameters) -> Sparse:
     entity, meaning, count = nonzeros(counts)
     expected = counts.sum(axis=1)[entity] * counts.sum(axis=0)[meaning] / max(count.sum(), 1)
     information = np.log(count / expected).clip(0) * np.sqrt(count)
-    return _largest_cells(sparse_matrix(entity, meaning, information, counts.shape), parameters.max_words)
+    return _largest_with_ties(sparse_matrix(entity, meaning, information, counts.shape), parameters.max_words)
 
 
 def _meanings(corpus: Corpus) -> Rows:
-    """Label the words that mean the same. Two graphs that no lexicon joins are taken to share their language."""
+    """Label the words that mean the same. Two graphs with no usable translation are taken to share their language."""
     words = corpus.words.assign(row=np.arange(len(corpus.words)))
     translations = corpus.lexicon - corpus.co_mentions.shape[0]
     translated = {frozenset(pair) for pair in words["graph"].to_numpy()[translations].tolist()}
@@ -50,7 +50,7 @@ def _meanings(corpus: Corpus) -> Rows:
     return connected_clusters(len(words), np.concatenate(pairs))
 
 
-def _largest_cells(table: Sparse, count: int) -> Sparse:
+def _largest_with_ties(table: Sparse, count: int) -> Sparse:
     """Return the `count` largest cells of each row, and any as large as the last, so that no order breaks a tie."""
     rows, columns, values = nonzeros(table)
     is_last = group_ranks(rows, values) == count - 1

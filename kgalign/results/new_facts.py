@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from kgalign.complete.open_queries import OpenQueries, promise
+from kgalign.complete.open_queries import OpenQueries, best_rule_support
 from kgalign.complete.path_rules import PathRules
 from kgalign.complete.queries import OBJECT, SUBJECT, KnownAnswers, queries_of
 from kgalign.complete.reranker import Reranker
@@ -27,12 +27,10 @@ FACTS = dict.fromkeys(["start", "relation", "end"], "int64") | {
     "confidence": "float32",
     "rank": "int64",
 }
+SPARE_SUBJECTS = 50  # `facts_towards` looks at this many more subjects than it wants.
 
 
 class FactSearch:
-    SURPLUS = 3
-    """`facts_towards` looks at this many times as many subjects as it wants."""
-
     def __init__(self, rankers: Rankers, entity_links: Rows, relation_links: Rows) -> None:
         """The links (n, 2) are the predicted ones, which count here as the known ones do."""
         run = rankers.run
@@ -51,7 +49,7 @@ class FactSearch:
         entities, roles = entities[asks_for_object], roles[asks_for_object]
         limit = max(self._parameters.max_queries, self._parameters.queries_per_fact * wanted)
         if len(entities) > limit:
-            support = promise(entities, roles, self._rules, self._path_rules, self._parameters)
+            support = best_rule_support(entities, roles, self._rules, self._path_rules, self._parameters)
             chosen = np.sort(np.argsort(-support, kind="stable")[:limit])
             entities, roles = entities[chosen], roles[chosen]
         return self._best_answers(queries_of(entities, roles), candidates)
@@ -69,10 +67,10 @@ class FactSearch:
         Each has the confidence that it has when its subject is asked about, so that a fact has one confidence only.
         """
         queries, candidates = self._queries_about(entity, SUBJECT)
-        proposed = self._best_answers(queries, candidates, limit).head(self.SURPLUS * limit)
+        wanted = limit + SPARE_SUBJECTS
+        proposed = self._best_answers(queries, candidates, wanted).head(wanted)
         queries = queries_of(proposed["start"].to_numpy(), 2 * proposed["relation"].to_numpy() + OBJECT)
-        facts = self._best_answers(queries, candidates, limit)
-        return facts[facts["end"] == self._rankers.run_links["entity"].representatives[entity]]
+        return self._best_answers(queries, candidates, only=self._rankers.run_links["entity"].representatives[entity])
 
     def _queries_about(self, entity: int, end: int) -> tuple[Tensor, Tensor]:
         """Return an entity's open queries that ask for this end of a fact, and their candidates."""
@@ -117,7 +115,10 @@ class FactSearch:
         ranker = self._rankers.facts
         return ranker.shortlister.paths.rules if isinstance(ranker, Reranker) and ranker.shortlister.paths else None
 
-    def _best_answers(self, queries: Tensor, candidates: Tensor, limit: int | None = None) -> pd.DataFrame:
+    def _best_answers(
+        self, queries: Tensor, candidates: Tensor, limit: int | None = None, only: int | None = None
+    ) -> pd.DataFrame:
+        """Return the FACTS of each query's `limit` best answers, or of the `only` answer that is of interest."""
         if not len(queries):
             return empty_table(FACTS)
         ranker = self._rankers.facts
@@ -126,6 +127,8 @@ class FactSearch:
             # ComplEx often scores an entity highly as its own object, which a graph seldom means.
             scores.scatter_(1, torch.searchsorted(candidates, block[:, :1].contiguous()), -torch.inf)
             self._excluded_answers.filter(scores, block, candidates)
+            if only is not None:
+                scores[:, candidates != only] = -torch.inf
             best.append(top_k(scores, limit or self._parameters.max_objects))
         scores = torch.cat([block.scores for block in best])
         answers = candidates[torch.cat([block.rows for block in best])]

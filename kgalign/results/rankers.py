@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from kgalign.complete.path_graph import PathGraph
 from kgalign.complete.path_rules import PathRules
 from kgalign.complete.queries import KnownAnswers
 from kgalign.complete.ranker import NO_GRAPH, FactRanker
@@ -117,12 +116,9 @@ class Rankers:
         run = self.run
         settings = run.manifest.settings
         findings = self._findings_of_representatives()
-        paths = None
-        if model.path_rules is not None:
-            nodes = findings.entity_clusters[self.run_links["entity"].representatives]
-            paths = PathRules(PathGraph.of_run(run, nodes), model.path_rules, settings.completion.paths)
+        paths = PathRules.of_run(run, findings.entity_clusters[self.run_links["entity"].representatives])
         names = visible_names(run.manifest.rules, run.entities) if "spelling" in model.scorer.features else None
-        shortlister = make_shortlister(findings, self.adjacency, names, paths, settings, graphs)
+        shortlister = make_shortlister(findings, self.adjacency, names, paths, settings, graphs, self.excluded_answers)
         return Reranker(shortlister, model.scorer, model.truth)
 
     def _link_ranker(self, kind: str) -> LinkRanker:

@@ -17,7 +17,7 @@ from kgalign.reviews.wording import Reason
 
 MAX_PATHS = 200
 MAX_REASONS = 4  # This many statements, rules and paths are put into sentences.
-MIN_STRONG_RULE = 0.5  # A rule with this confidence speaks for a fact, and a summary then seeks no other.
+MIN_STRONG_RULE = 0.5  # A rule with this confidence speaks for a fact.
 
 
 class Statement(NamedTuple):
@@ -72,14 +72,17 @@ def explain_fact(index: RunIndex, fact: tuple[int, int, int], written: list[floa
 
 
 def fact_reasons(index: RunIndex, s: int, r: int, o: int, limit: int = MAX_REASONS) -> list[Reason]:
-    """Return sentences about the fact (s, r, o): its `limit` surest grounds, and then any other object."""
+    """Return sentences about the fact (s, r, o): its `limit` best grounds, and then any other object."""
     grounds = [
         (statement.rule_confidence, _statement_in_words(index, statement))
         for statement in _linked_statements(index, s, r, o)[:limit]
     ]
-    if sum(confidence >= MIN_STRONG_RULE for confidence, _ in grounds) < limit:
-        grounds += [(fired.merit, fired.sentence) for fired in fired_rules(index, s, r, o, limit)]
-    grounds = sorted(grounds, key=lambda ground: -ground[0])[:limit]
+    # The fact in other words is the easiest reason to check, so a strong one comes before any longer rule.
+    strong = [ground for ground in grounds if ground[0] >= MIN_STRONG_RULE]
+    others = [ground for ground in grounds if ground[0] < MIN_STRONG_RULE]
+    if len(strong) < limit:
+        others += [(fired.strength, fired.sentence) for fired in fired_rules(index, s, r, o, limit)]
+    grounds = [*strong, *sorted(others, key=lambda ground: -ground[0])][:limit]
     reasons = [Reason(text, int(confidence >= MIN_STRONG_RULE)) for confidence, text in grounds]
     if not reasons:
         reasons = [Reason(f"A short path joins the two: {path}.", 0) for path in islice(_paths(index, s, o), limit)]

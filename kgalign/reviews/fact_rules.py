@@ -21,7 +21,7 @@ class FiredRule(NamedTuple):
     cases: int
     grounds: str
     """The facts and values that fit its body here."""
-    merit: float
+    strength: float
     """Its confidence, or a little less if its path is long."""
 
     @property
@@ -34,7 +34,7 @@ def fired_rules(index: RunIndex, s: int, r: int, o: int, limit: int) -> list[Fir
     if index.path_rules is None or index.traits is None:
         return []
     fact = _Fact(index, index.path_rules, index.traits, s, r, o)
-    return sorted(fact.path_rules(limit) + fact.trait_rules(), key=lambda fired: -fired.merit)[:limit]
+    return sorted(fact.path_rules(limit) + fact.trait_rules(), key=lambda fired: -fired.strength)[:limit]
 
 
 class _Fact:
@@ -78,7 +78,7 @@ class _Fact:
         path = " → ".join(f"“{step.role}”" for step in steps)
         rule = f"The path {path} ends where “{self._index.role(2 * self._r)}” does"
         grounds = " and ".join(step.fact for step in steps)
-        return FiredRule(rule, grounding.support, grounding.cases, grounds, grounding.merit)
+        return FiredRule(rule, *self._rules.counts(grounding.rule), grounds, grounding.strength)
 
     def _step(self, start: int, role: int, end: int) -> "_Step":
         """Return a stated fact or value that is this edge between two nodes, from the fact's own graph if possible."""
@@ -90,11 +90,8 @@ class _Fact:
             fits = (self._graph.roles[edges[:, 0]] == role) & (self._graph.nodes[edges[:, 1]] == end)
             if fits.any():
                 edge = Edge(*edges[fits][0].tolist())
-                graph = index.graphs["entity"][member]
-                place = "" if graph == self._own_graph else f" in {graph}"
-                return _Step(
-                    index.role(edge.role), index.caption(edge.neighbour), f"“{index.fact(member, edge)}”{place}"
-                )
+                fact = self._quoted(index.fact(member, edge), member)
+                return _Step(index.role(edge.role), index.caption(edge.neighbour), fact)
         raise AssertionError("every edge between two clusters comes from a fact")
 
     def _value_step(self, start: int, role: int, end: int) -> "_Step":
@@ -104,8 +101,13 @@ class _Fact:
         holder, node = sorted((start, end))
         value = graph.values[node - graph.first_value]
         value = ending_of(value) if column == TYPE else value
-        fact = wording.fact(self._index.caption(self._members(holder)[0]), heading, value)
-        return _Step(wording.role(heading, is_incoming=bool(role % 2)), value, f"“{fact}”")
+        member = next(member for member in self._members(holder) if graph.has_value(member, node))
+        fact = wording.fact(self._index.caption(member), heading, value)
+        return _Step(wording.role(heading, is_incoming=bool(role % 2)), value, self._quoted(fact, member))
+
+    def _quoted(self, fact: str, member: int) -> str:
+        graph = self._index.graphs["entity"][member]
+        return f"“{fact}”" if graph == self._own_graph else f"“{fact}” in {graph}"
 
     def _members(self, node: int) -> list[int]:
         graphs = self._index.graphs["entity"]

@@ -45,12 +45,14 @@ def _link_tensors(run: Run, kind: str, decided: DecisionState) -> Arrays:
     """Return the tensors of the run's links of entities, or of relations, under the decisions about those."""
     if f"{kind}_confidences" not in run.tensors:
         return {}
-    links = _links_under(RunLinks.of(run, kind), decided)
+    trained = RunLinks.of(run, kind)
+    is_touched = _touched_entities(trained, decided)
+    links = _links_under(trained, decided, is_touched)
     tensors = links.duplicates.to_tensors(kind)
     tensors[f"{kind}_links"] = links.stored.ends.astype(np.int32)
     tensors[f"{kind}_confidences"] = links.stored.confidences
     if f"{kind}_classes" in run.tensors:
-        tensors[f"{kind}_classes"] = _without_rejected(run.tensors[f"{kind}_classes"], links)
+        tensors[f"{kind}_classes"] = _merged_anew(run.tensors[f"{kind}_classes"], links, is_touched)
     return tensors
 
 
@@ -59,9 +61,8 @@ def reviewed(run: Run, decisions: pd.DataFrame) -> Run:
     return apply_decisions(run, evaluate_decisions(decisions, run.entities))
 
 
-def _links_under(trained: RunLinks, decided: DecisionState) -> RunLinks:
+def _links_under(trained: RunLinks, decided: DecisionState, is_touched: Mask) -> RunLinks:
     """Return the run's links under the decisions. Only the clusters that a decision touches are resolved again."""
-    is_touched = _touched_entities(trained, decided)
     pairs = ScoredPairs.joined(trained.across, trained.inside)
     is_stale = is_touched[pairs.x] & (pairs.confidences >= LINK_THRESHOLD)
     stale = pairs.where(is_stale)
@@ -138,12 +139,11 @@ def _resolved_again(resolver: Resolver, is_touched: Mask, links: ScoredPairs) ->
     return resolved.where(among_touched.known[resolved.x] != among_touched.known[resolved.y]).moved_to(rows)
 
 
-def _without_rejected(merged: Rows, links: RunLinks) -> Rows:
-    """Return the clusters of a run's merged graph, where any that holds a rejected pair is made anew from its links."""
-    first, second = merged[links.rejected].T
-    is_wrong = np.isin(merged, first[first == second])
-    if not is_wrong.any():
+def _merged_anew(merged: Rows, links: RunLinks, is_touched: Mask) -> Rows:
+    """Return the clusters of a run's merged graph, where any that a decision touches is made anew from its links."""
+    is_stale = np.isin(merged, merged[is_touched])
+    if not is_stale.any():
         return merged
     fresh_labels = merged.max() + 1 + links.paths.labels
-    _, labels = np.unique(np.where(is_wrong, fresh_labels, merged), return_inverse=True)
+    _, labels = np.unique(np.where(is_stale, fresh_labels, merged), return_inverse=True)
     return labels.astype(merged.dtype)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kgalign.complete.path_graph import PathGraph
 from kgalign.complete.path_rules import PathRules
 from kgalign.complete.traits import Traits
 from kgalign.data.arrays import Mask, Reals, Sparse, decode_pairs, nonzeros, pair_codes, sparse_matrix
@@ -95,10 +94,7 @@ class RunIndex:
         """The rules over paths, if the run has any. They see its values only if those are loaded."""
         if PATH_RULES not in self.run.evidence:
             return None
-        nodes = self.run.tensors["entity_classes"][self.run_links["entity"].representatives]
-        return PathRules(
-            PathGraph.of_run(self.run, nodes), self.run.evidence[PATH_RULES], self.settings.completion.paths
-        )
+        return PathRules.of_run(self.run, self.run.tensors["entity_classes"][self.run_links["entity"].representatives])
 
     @cached_property
     def traits(self) -> Traits | None:

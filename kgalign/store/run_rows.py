@@ -24,10 +24,7 @@ PAIRS = {
         "rejected_relations": "",
     },
 }
-VECTORS = {
-    "entity": ("entity_vectors", "name_vectors"),
-    "relation": ("relation_vectors", "relation_gaps", "relation_weights"),
-}
+VECTORS = {"entity": ("entity_vectors", "name_vectors"), "relation": ("relation_vectors", "relation_weights")}
 ROLE_COLUMNS = {"rules": ["head", "body"], PATH_RULES: PATH_ROLES}
 
 
@@ -86,6 +83,9 @@ def _moved_tensors(kind: str, tensors: Arrays, rows: Renumbering) -> Arrays:
     moved[f"{kind}_classes"] = pd.factorize(rows.moved_labels(tensors[f"{kind}_classes"]))[0]
     if f"{kind}_representatives" in tensors:
         moved[f"{kind}_representatives"] = _moved_representatives(tensors[f"{kind}_representatives"], rows)
+    if kind == "relation" and "relation_gaps" in tensors:
+        # A new relation is taken to be as complete as the others.
+        moved["relation_gaps"] = rows.moved(tensors["relation_gaps"], np.median(tensors["relation_gaps"]))
     if kind == "entity" and "constraints" in tensors:
         rules, old_rows, values = tensors["constraints"].T
         cells = np.column_stack([rules, rows.new_rows[old_rows], values])

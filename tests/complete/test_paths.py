@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgalign.complete.appetite import Appetite
+from kgalign.complete.lacking_edges import LackingEdges
 from kgalign.complete.nearness import Nearness
 from kgalign.complete.path_graph import NO_STEP, PathGraph, cells_of
 from kgalign.complete.path_mining import mine_path_rules
@@ -76,7 +76,8 @@ def test_a_rule_of_three_steps_predicts_the_fact_that_is_missing_and_shows_its_p
     rules = PathRules(graph, mined(graph), PathParameters())
     assert rules.fire(np.array([0]), np.array([6])).ends.tolist() == [3]
     (grounding,) = rules.groundings(0, 6, 3)
-    assert grounding[:4] == ([0, 2, 4], [0, 1, 2, 3], 19, 19)
+    assert (grounding.roles, grounding.stops) == ([0, 2, 4], [0, 1, 2, 3])
+    assert rules.counts(grounding.rule) == (19, 19)
 
 
 def test_a_path_leads_through_a_shared_value_in_any_letter_case_but_not_through_a_placeholder():
@@ -93,7 +94,7 @@ def test_stored_rules_outlast_a_merging_of_relations():
     table = mined(path_graph(facts))
     rules = PathRules(path_graph(facts, relation_clusters=[0, 0, 1, 2]), table, PathParameters())
     (grounding,) = rules.groundings(0, 4, 2)
-    assert (grounding.roles, grounding.support) == ([0, 2], 10)
+    assert (grounding.roles, rules.counts(grounding.rule)) == ([0, 2], (10, 10))
 
 
 def test_a_rule_between_traits_counts_only_the_holders_that_have_some_answer():
@@ -116,6 +117,6 @@ def test_weight_spreads_along_a_chain_and_stops_at_a_hub():
 
 def test_an_orphan_lacks_a_parent_and_one_with_a_parent_does_not():
     walker = Walker(np.array([(child, 0, child // 4) for child in range(1, 200)]), 201, 2)
-    orphan, child = Appetite(walker).of(np.array([200, 7]), np.array([0, 0]))
+    orphan, child = LackingEdges(walker).of(np.array([200, 7]), np.array([0, 0]))
     assert orphan > 10
     assert child == pytest.approx(0, abs=0.05)

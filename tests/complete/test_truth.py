@@ -1,4 +1,4 @@
-"""A fact's confidence is the chance that it is true, however many answers its subject lacks."""
+"""A fact's confidence is the probability that it is true, however many answers its subject lacks."""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ FACT = ["subject", "relation", "object"]
 
 
 def proposed(stated, folder):
-    """Return every fact that a run on the `stated` ones gives a tenth of a chance."""
+    """Return every fact that a run on the `stated` ones gives a tenth of a probability."""
     kgalign.resolve({"firm": stated}, settings=SETTINGS).save(folder / "run")
     run = load_run(folder / "run")
     facts = propose(run, 10_000, 0.1).facts

@@ -114,11 +114,11 @@ class RerankerParameters(Choices):
 
 class TruthParameters(Choices):
     max_queries: PositiveInt = 4000
-    """The chance that a fact is true is learned from this many open queries, besides those of the hidden facts."""
+    """The probability that a fact is true is learned from this many open queries, besides those of the hidden facts."""
     candidates: PositiveInt = 8
     """This many of each one's best candidates count."""
     sharpness: PositiveFloat = 3
-    """The chance turns this sharply from growing with the evidence to its limit. At 1 it is a logistic curve."""
+    """The probability turns this sharply from growing with the evidence to its limit. At 1 it is a logistic curve."""
     max_chance: float = Field(default=0.995, gt=0, lt=1)
     """This is that limit."""
     doubt: Share = 0.05

@@ -95,7 +95,7 @@ def _following(spool: IO[bytes], kept: Rows, counts: Rows) -> Counts:
     """Return how often skip-gram's random windows and sampling draw each ordered pair of `kept` tokens, on average."""
     places = np.full(len(counts) + 1, DROPPED, np.int32)  # The last place is that of LINE_END.
     places[kept] = np.arange(len(kept))
-    # The sums are whole numbers, so that they do not depend on the order of the lines.
+    # The sums are whole numbers, so the order of the lines matters only where uses are sampled.
     total: Counts = csr_array((len(kept), len(kept)), dtype=np.int64)
     strides = _strides(counts[kept])
     rng = np.random.default_rng(0)

@@ -13,6 +13,7 @@ from kgalign.complete.path_features import PathEvidence
 from kgalign.complete.path_graph import PathGraph, cells_of
 from kgalign.complete.path_mining import mine_path_rules
 from kgalign.complete.path_rules import PathRules
+from kgalign.complete.queries import KnownAnswers
 from kgalign.complete.ranker import FactRanker
 from kgalign.complete.reranker_training import evaluate_scorer, fit_scorers
 from kgalign.complete.rules import Rules
@@ -46,19 +47,20 @@ def make_shortlister(
     paths: PathRules | None,
     settings: Settings,
     graphs: Tensor | None = None,
+    excluded: KnownAnswers | None = None,
 ) -> Shortlister:
     """Return what lists the reranker's candidates. With no `names`, it has no feature of their spelling.
 
     `graphs` (entities,) may take the place of those of the `facts`, with NO_GRAPH for an entity that is no candidate.
+    The `excluded` answers are never listed, and by default they are the `facts`.
     """
     if graphs is None:
         graphs = torch.from_numpy(facts.graphs)
-    spelling = None
-    if names is not None and (names != "").any():
-        spelling = spelling_vectors(names.tolist())
+    spelling = None if names is None else spelling_vectors(names.tolist())
     vectors = folded_in(findings.entity_vectors, findings.relation_vectors, facts)
     return Shortlister(
         embeddings=FactRanker(vectors, findings.relation_vectors, graphs),
+        excluded=excluded or KnownAnswers(torch.tensor(facts.facts)),
         rules=mine_rules(facts, findings.entity_links, settings),
         counts=CountFeatures(facts, findings.entity_clusters, findings.relation_clusters),
         names=NameFeatures(facts, spelling, findings.name_vectors),
@@ -91,7 +93,7 @@ def fit_reranker(
     cells = cells_of(attributes, names)
     graph = PathGraph(visible.facts, findings.entity_clusters, findings.relation_clusters, cells)
     paths = PathRules(graph, mine_path_rules(graph, parameters.paths, rng), parameters.paths)
-    shortlister = make_shortlister(findings, visible, names, paths, settings)
+    shortlister = make_shortlister(findings, visible, names if (names != "").any() else None, paths, settings)
     folds = fit_scorers(shortlister, holdout.training.facts.cpu(), rng)
     hidden = to_array(torch.cat([holdout.training.facts, holdout.validation.facts]))
     model = FactModel(folds.mean(), fit_truth(shortlister, folds, hidden, rng), paths.table, graph.columns)

@@ -9,7 +9,7 @@ from kgalign.data.dataset import Rows
 SMOOTHING = 5  # The counts are as if this many more nodes had shown that edges go where there are edges already.
 
 
-class Appetite:
+class LackingEdges:
     """This is the Good–Turing estimate.
 
     An edge that goes missing from a node with k + 1 of its role leaves that node among those with k. So where nearly
