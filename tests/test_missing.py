@@ -85,3 +85,26 @@ def test_an_entity_that_an_update_adds_gets_predictions_from_its_facts_and_value
     kgalign.update(stored, {"firm": [person, pd.DataFrame([("new", "member of", "t4")], columns=FACT)]})
     facts = kgalign.missing(stored, "Grace Hopper", min_confidence=0.5)
     assert facts.set_index("relation")["object"].to_dict() == {"works in": "d4", "lives in": "c2"}
+
+
+def test_the_best_fact_does_not_depend_on_how_many_are_asked_for(firm):
+    for entity in ("d1", "c0", "t3"):
+        assert firm.missing(entity, top=1, min_confidence=0).equals(firm.missing(entity, min_confidence=0).head(1))
+
+
+def test_a_rule_is_counted_on_all_stated_facts(firm):
+    stated = sum(n % 7 > 0 for n in range(PEOPLE))
+    assert f"in {stated} of {stated} cases" in firm.missing("p7").set_index("relation")["reason"]["works in"]
+
+
+def test_a_table_with_no_facts_says_so():
+    table = kgalign.resolve({"people": pd.DataFrame({"id": ["a", "b"], "name": ["Ada", "Bo"]})}, settings=SETTINGS)
+    with pytest.raises(kgalign.KgalignError, match="has none to learn from"):
+        table.missing("Ada")
+
+
+def test_a_graph_of_nothing_but_loops_trains():
+    loops = pd.DataFrame([(f"e{n}", "is", f"e{n}") for n in range(12)], columns=FACT)
+    result = kgalign.resolve({"loops": loops}, settings=SETTINGS)
+    assert result.missing("e0", min_confidence=0.5).empty
+    assert result.learned == {}

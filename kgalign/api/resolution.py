@@ -116,7 +116,7 @@ class Resolution(Shown):
     @property
     def learned(self) -> Figures:
         """What `train` prints at its end, such as the graphs' `duplicates` and the number of links `expected_wrong`."""
-        return dict(deepcopy(self._resolved.run.manifest.figures.get("learned", {})))
+        return dict(deepcopy(self._resolved.run.manifest.figures.get("learned") or {}))
 
     @property
     def fields(self) -> pd.DataFrame:

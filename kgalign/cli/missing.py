@@ -29,6 +29,8 @@ def missing(dataset: str, entity: str, top: int, min_confidence: float, run: str
     if facts.empty:
         advice = " A lower --min-confidence shows weaker guesses." if min_confidence else ""
         click.echo(f"Nothing was found to be missing about {printing.cell(entity)}.{advice}")
+    elif facts["confidence"].isna().any():
+        click.echo("These are mere guesses: confidences need the method joint, and ten facts or more.", err=True)
     for fact in facts.to_dict("records"):
         parts = (fact[f"{part}_name"] or fact[part] for part in ("subject", "relation", "object"))
         confidence = f"{fact['confidence']:.2f}  " if fact["confidence"] >= 0 else ""

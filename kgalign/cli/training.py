@@ -70,4 +70,6 @@ def train(
     if os.environ.get("RANK", "0") == "0":
         if learned := run.figures.get("learned"):
             print_learned(learned)
+        if run.figures.get("reranker_features"):
+            click.echo("Learned to predict facts. `kgalign missing` lists those that an entity may lack.")
         click.echo(f"Saved the run {run.id} in {run.folder}")

@@ -95,6 +95,7 @@ class PathFindings:
             | evidence.trait_features(nodes, roles, ends)
             | {f"{name}, asked back": values for name, values in backwards.items()}
             | {"best fit by traits": np.sqrt(best_share), "fit by traits": np.sqrt(mean_share)}
+            | {"ruled out by traits": evidence.traits.exclusions(ends, roles ^ 1)}
             | {"appetite": np.log(evidence.lacking_edges.of(ends, roles ^ 1)) / 3}
         )
 

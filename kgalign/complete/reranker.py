@@ -11,7 +11,7 @@ from kgalign.complete.queries import query_roles
 from kgalign.complete.ranker import FactRanker
 from kgalign.complete.shortlist import MIN_LOG_PROBABILITY, Shortlist, Shortlister
 from kgalign.complete.truth import Truth
-from kgalign.complete.truth_features import truth_features
+from kgalign.complete.truth_features import floors, truth_features
 from kgalign.data.arrays import Reals, group_maxima, group_sums
 from kgalign.match.scorer import MAX_LOGIT, Features, Scorer
 
@@ -61,6 +61,7 @@ class Reranker(FactRanker):
         probabilities = log_expit(self.truth.logits(features, relations, self.shortlister.parameters.truth))
         dealt = np.empty_like(probabilities)
         dealt[np.lexsort((logits, rows))] = probabilities[np.lexsort((probabilities, rows))]
+        dealt = np.maximum(dealt, log_expit(self.truth.logits_of(floors(self.shortlister, shortlist), relations)))
         return dealt, -group_maxima(rows, -dealt, len(shortlist.queries))
 
     def _shares(self, shortlist: Shortlist, logits: Reals) -> tuple[Reals, Reals]:

@@ -104,6 +104,8 @@ def _initial_weights(shortlister: Shortlister, queries: Tensor) -> dict[str, flo
     shortlist = next(shortlister.shortlists(queries[:1], candidates))
     weights = dict.fromkeys(shortlist.features, 0.0)
     weights |= dict.fromkeys([*MAIN_RULE_FEATURES, "sure paths"], parameters.initial_rule_weight)
+    weights["surely here"] = parameters.initial_sure_rule_weight
+    weights |= dict.fromkeys(["ruled out", "ruled out by traits"], parameters.initial_exclusion_weight)
     weights[BIAS] = parameters.initial_bias
     weights["log chance"] = parameters.initial_embedding_weight
     weights["itself"] = parameters.initial_loop_weight

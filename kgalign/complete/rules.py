@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kgalign.data.arrays import Reals, Sparse, group_maxima, nonzeros, sparse_matrix, values_at
+from kgalign.data.arrays import Reals, Sparse, empty_matrix, group_maxima, nonzeros, sparse_matrix, values_at
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.completion import RuleParameters
 from kgalign.match.overlap import FactOverlap
@@ -39,7 +39,7 @@ class Rules:
         self._targets_in = [sp.csr_array(narrow_targets @ (self._same @ in_graph)) for in_graph in self._in_graph]
         """For each graph, the probability that an edge group leads to each of its entities."""
 
-        self._standard_confidences, self._pca_confidences = self._confidences(overlap, parameters)
+        self._standard_confidences, self._pca_confidences, self._exclusions = self._confidences(overlap, parameters)
 
     def table(self) -> pd.DataFrame:
         """Return the roles `head` and `body` of each rule, and its PCA confidence under the name `trust`."""
@@ -60,7 +60,8 @@ class Rules:
 
         The keys are names of the reranker's features, which runs store. "here" counts the bodies in the queries' own
         graph, and "elsewhere" those in other graphs. "stated" weighs a rule by its PCA confidence, "surely" by the cube
-        of that, "plainly" by its standard confidence, and "tied" counts any edge between the two entities.
+        of that, "plainly" by its standard confidence, and "tied" counts any edge between the two entities. "ruled out"
+        weighs such an edge by how firmly its role excludes the query's.
         """
         queries, groups, probabilities = nonzeros(self._same[entities] @ self._groups_of)
         bodies = self._group_roles[groups]
@@ -71,33 +72,38 @@ class Rules:
             "stated elsewhere": pca * ~is_here,
             "stated here": pca * is_here,
             "surely elsewhere": pca**3 * ~is_here,
+            "surely here": pca**3 * is_here,
             "plainly elsewhere": standard * ~is_here,
             "plainly here": standard * is_here,
             "tied elsewhere": 1.0 * ~is_here,
             "tied here": 1.0 * is_here,
+            "ruled out": values_at(self._exclusions, roles[queries], bodies),
         }
         return {
             name: self._fire(queries, groups, probabilities * weight, len(entities), graph)
             for name, weight in weights.items()
         }
 
-    def _confidences(self, overlap: FactOverlap, parameters: RuleParameters) -> tuple[Sparse, Sparse]:
-        """Return AMIE's standard and PCA confidences of all rules, each of shape (heads, bodies).
+    def _confidences(self, overlap: FactOverlap, parameters: RuleParameters) -> tuple[Sparse, Sparse, Sparse]:
+        """Return AMIE's standard and PCA confidences of all rules, and their exclusions, each (heads, bodies).
 
         The first tries a rule on each edge that the head's graph could hold. The second tries it only on those whose
-        source has some edge in the head's role.
+        source has some edge in the head's role. A body excludes a head that it has next to never met in many such
+        trials, as a mother is no father.
         """
         adjacency = self.adjacency
         roles_by_arc = sparse_matrix(
             adjacency.arc, adjacency.role, 1, (len(adjacency.first_edge), adjacency.role_count)
         )
-        heads, bodies, successes = nonzeros(overlap.common + roles_by_arc.T @ roles_by_arc)
+        together = sp.csr_array(overlap.common + roles_by_arc.T @ roles_by_arc)
+        heads, bodies, successes = nonzeros(together)
         is_rule = heads != bodies
         heads, bodies, successes = heads[is_rule], bodies[is_rule], successes[is_rule]
 
         presence = overlap.linked + np.eye(adjacency.graph_count, dtype=np.float32)[adjacency.graphs]
         standard_trials = np.zeros(len(heads))
         pca_trials = np.zeros(len(heads))
+        exclusions = empty_matrix(together.shape)
         for graph, in_graph in enumerate(self._in_graph):
             # This counts each entity's edges, by role, whose target is also in the graph.
             edge_counts = sparse_matrix(
@@ -108,12 +114,13 @@ class Rules:
             has_role = in_graph @ adjacency.role_degrees.sign()
             trials_by_rule = sp.csr_array(has_role.T @ self._same @ edge_counts)
             pca_trials[is_here] = values_at(trials_by_rule, heads[is_here], bodies[is_here])
+            exclusions += _exclusions(trials_by_rule, together, parameters)
 
         def confidences(trials: Reals) -> Sparse:
             shares = np.minimum(successes / (trials + parameters.smoothing), parameters.max_confidence)
             return sparse_matrix(heads, bodies, shares, overlap.common.shape)
 
-        return confidences(standard_trials), confidences(pca_trials)
+        return confidences(standard_trials), confidences(pca_trials), sp.csr_array(exclusions)
 
     def _best_support_of_block(self, entities: Rows, roles: Rows, graph: int) -> Reals:
         queries, groups, probabilities = nonzeros(self._same[entities] @ self._groups_of)
@@ -135,3 +142,11 @@ class Rules:
 
     def _codes(self, entities: Rows, roles: Rows) -> Rows:
         return entities * self.adjacency.role_count + roles
+
+
+def _exclusions(trials: Sparse, successes: Sparse, parameters: RuleParameters) -> Sparse:
+    """Return the log of how many times rarer each rule's successes are than those of a weak rule, or else 0."""
+    heads, bodies, counts = nonzeros(trials)
+    rarities = (1 + parameters.weak_confidence * counts) / (1 + values_at(successes, heads, bodies))
+    is_rare = (rarities > 1) & (heads != bodies)
+    return sparse_matrix(heads[is_rare], bodies[is_rare], np.log(rarities[is_rare]), trials.shape)

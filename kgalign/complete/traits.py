@@ -32,6 +32,7 @@ class Traits:
         """The number of nodes that have two traits."""
         self._with_role = sp.csr_array(holders @ walker.has_role).sorted_indices()
         """The number of a trait's holders that have some edge in a role."""
+        self._role_shares = np.bincount(walker.group_roles, minlength=walker.role_count) / max(walker.node_count, 1)
 
     def of_edges(self, roles: Rows, ends: Rows) -> Rows:
         """Return the trait of having an edge in each role to each end, or NO_TRAIT."""
@@ -60,6 +61,17 @@ class Traits:
         shares = self.confidences(values_at(self._with_role, traits, roles[positions]), holders)
         counts = np.bincount(positions, minlength=len(nodes)).clip(1)
         return group_maxima(positions, shares, len(nodes)), group_sums(positions, shares, len(nodes)) / counts
+
+    def exclusions(self, nodes: Rows, roles: Rows) -> Reals:
+        """Return how firmly any trait of each node excludes a role, as being a woman excludes being a father.
+
+        That is the log of how many times fewer of the trait's holders have the role than a fifth of the usual share.
+        """
+        positions, traits = self.of_nodes(nodes)
+        holders = self._walker.group_sizes[self.groups[traits]]
+        expected = holders * self._role_shares[roles[positions]] / 5
+        rarities = (1 + expected) / (1 + values_at(self._with_role, traits, roles[positions]))
+        return group_maxima(positions, np.log(rarities).clip(0), len(nodes))
 
     def confidence_table(self) -> Reals:
         """Return the confidence of the rule from each trait to each other one, shape (traits, traits)."""

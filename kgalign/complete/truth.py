@@ -90,7 +90,11 @@ class Truth(State):
         sums = np.sum([weight * features[name].astype(np.float64) for name, weight in self.weights.items()], axis=0)
         sums += _inputs_by_relation(features, relations, len(self.gaps)) @ self.relation_weights.ravel()
         probabilities, _ = _probabilities(sums, parameters)
-        return np.asarray(logit(features[CEILING] * probabilities) + self.gaps[relations])
+        return self.logits_of(features[CEILING] * probabilities, relations)
+
+    def logits_of(self, probabilities: Reals, relations: Rows) -> Reals:
+        """Turn probabilities in the graph without the hidden facts into log-odds in the whole graph."""
+        return np.asarray(logit(probabilities) + self.gaps[relations])
 
 
 def _inputs_by_relation(features: Features, relations: Rows, relation_count: int) -> Sparse:

@@ -38,6 +38,9 @@ INITIAL_WEIGHTS = {
     "best rule of 2": 0.5,
     "best rule of 3": 0.5,
     "best trait": 0.0,
+    "ruled out": -2.0,
+    "ruled out by traits": -1.0,
+    "another answer elsewhere": -2.0,
     "log chance": 0.0,
     "unstated": 0.0,
 }
@@ -58,6 +61,10 @@ def truth_features(shortlister: Shortlister, shortlist: Shortlist, logits: Reals
     best_rule = np.maximum(shortlist.features["best rule of 2"], shortlist.features["best rule of 3"]) ** 2
     shares = odds / totals
     rule_strengths = -np.log1p(-best_rule.clip(max=0.98))
+    parameters = shortlister.parameters.truth
+    # That feature sums the cubes of the rules' confidences.
+    is_copy = np.expm1(shortlist.features["surely elsewhere"]) >= parameters.min_certain_rule**3
+    exclusiveness = shortlister.counts.functionality[roles][rows] ** EXCLUSIVENESS_EXPONENT * ~is_copy
     features = shortlist.features | {
         "log share": np.log(shares).clip(-12),
         "log of the rest": np.log1p(-shares.clip(max=0.999)),
@@ -68,17 +75,29 @@ def truth_features(shortlister: Shortlister, shortlist: Shortlist, logits: Reals
         "expected": is_unanswered * np.log(by_roles + 0.01)[rows],
         "expected by traits": is_unanswered * np.log(np.maximum(by_traits, by_roles) + 0.01)[rows],
         "answered elsewhere": 1.0 * is_answered_elsewhere,
+        "another answer elsewhere": is_answered_elsewhere * exclusiveness,
         "complete": np.log1p(shortlister.counts.odds_of_completeness(entities, roles))[rows],
     }
 
-    parameters = shortlister.parameters.truth
-    # That feature sums the cubes of the rules' confidences.
-    is_copy = np.expm1(features["surely elsewhere"]) >= parameters.min_certain_rule**3
     has_sure_rule = np.maximum(best_rule, np.expm1(features["stated here"])) >= parameters.min_certain_rule
     is_first_answer = is_unanswered & has_sure_rule & (shares >= parameters.min_certain_share)
     # Where a role allows one answer alone, a candidate is no more probable than its share.
-    exclusiveness = shortlister.counts.functionality[roles][rows] ** EXCLUSIVENESS_EXPONENT * ~is_copy
     return {name: features[name] for name in INITIAL_WEIGHTS} | {
         CEILING: shares**exclusiveness,
         CERTAIN: 1.0 * (is_copy | is_first_answer),
     }
+
+
+def floors(shortlister: Shortlister, shortlist: Shortlist) -> Reals:
+    """Return the least probability of each candidate, which is 0 unless a sure rule of one step predicts it.
+
+    Where such a rule always came with further evidence, nothing has taught the scorer to trust it alone. So the two
+    count equally, except where the role's one answer is taken or the candidate is ruled out.
+    """
+    features = shortlist.features
+    confidences = np.cbrt(np.expm1(features["surely here"])).clip(max=1)
+    is_sure = confidences >= shortlister.parameters.truth.min_floor_rule
+    is_possible = (features["ruled out"] == 0) & (features["ruled out by traits"] == 0)
+    functionality = shortlister.counts.functionality[query_roles(shortlist.queries).numpy()][shortlist.rows]
+    room = 1 - functionality**EXCLUSIVENESS_EXPONENT * (features["answers"] > 0)
+    return np.asarray(confidences / 2 * room * (is_sure & is_possible))

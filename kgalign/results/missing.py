@@ -14,6 +14,8 @@ def missing_facts(index: RunIndex, entity: str, top: int, min_confidence: float)
     if top < 1:
         raise KgalignError("top must be 1 or more")
     rows = lookup.rows_of_one_thing(index, "entity", entity)
+    if not len(index.run.facts):
+        raise KgalignError("only facts between entities are predicted, and this dataset has none to learn from")
     # A name that means nothing has been refused by now, without a wait for torch to load.
     from kgalign.results.predictions import fact_search
 

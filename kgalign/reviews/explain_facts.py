@@ -177,6 +177,8 @@ def _statement_table(index: RunIndex, statements: list[Statement]) -> pd.DataFra
 def _paths(index: RunIndex, s: int, o: int) -> Iterator[str]:
     """Yield the paths of two steps from s to o in the merged graph, those through entities of low degree first."""
     clusters = index.run.tensors.get("entity_classes", index.run.entities["canon"].to_numpy())
+    if clusters[s] == clusters[o]:
+        return
 
     def outward_edges(end: int) -> Rows:
         partners = [row for row in index.possible_partners("entity", end) if clusters[row] == clusters[end]]

@@ -51,7 +51,8 @@ def test_each_fact_stays_in_its_graph_or_becomes_a_sentence_in_words_of_that_sid
 
 def test_the_corpus_depends_on_the_seed_and_not_on_the_links_between_entities():
     data = graphs()
-    assert generated(data).sentences == generated(replace(data, links=data.links[:0])).sentences
+    unlinked = replace(data, links=data.links[:0], held_out=replace(data.held_out, links=data.held_out.links[:0]))
+    assert generated(data).sentences == generated(unlinked).sentences
     assert generated(data).sentences != generated(data, seed=1).sentences
 
 

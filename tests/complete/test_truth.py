@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import check_grad
 
 import kgalign
 from benchmarks.truth.company import company
+from kgalign.complete.truth import CEILING, Cases, _log_loss
 from kgalign.data.metrics import calibration_error
+from kgalign.data.parameters.completion import TruthParameters
 from kgalign.results.predictions import propose
 from kgalign.store.run import load_run
 
@@ -15,7 +18,7 @@ FACT = ["subject", "relation", "object"]
 
 
 def proposed(stated, folder):
-    """Return every fact that a run on the `stated` ones gives a tenth of a probability."""
+    """Return every fact that a run on the `stated` ones gives 0.1 or more."""
     kgalign.resolve({"firm": stated}, settings=SETTINGS).save(folder / "run")
     run = load_run(folder / "run")
     facts = propose(run, 10_000, 0.1).facts
@@ -44,3 +47,36 @@ def test_several_missing_answers_are_each_sure(tmp_path):
     stated = pd.DataFrame(rows + work[3:], columns=FACT).sample(frac=0.8, random_state=0)
     confidences = proposed(pd.concat([pd.DataFrame(own, columns=FACT), stated]).drop_duplicates(), tmp_path)
     assert confidences.loc[work[:3]].tolist() == pytest.approx([0.9] * 3, abs=0.1)
+
+
+def families():
+    """Each of 400 children has a mother and a father, who are married and have two children."""
+    rows = [(f"child{n}", parent, f"{parent}{n // 2}") for n in range(400) for parent in ("mother", "father")]
+    rows += [(parent, "child", child) for child, _, parent in rows]
+    rows += [(f"mother{n}", "spouse", f"father{n}") for n in range(200)]
+    rows += [(f"father{n}", "spouse", f"mother{n}") for n in range(200)]
+    return pd.DataFrame(rows, columns=FACT).sample(frac=0.85, random_state=0)
+
+
+def test_a_mother_is_not_proposed_as_the_father_who_is_absent(tmp_path):
+    facts = families()
+    absent = [f"father{n}" for n in range(10)]
+    confidences = proposed(facts[~facts.isin(absent).any(axis=1)], tmp_path).xs("father", level="relation")
+    objects = confidences.index.get_level_values("object")
+    assert (confidences[objects.str.startswith("father")] > 0.9).sum() > 20
+    assert not objects.str.startswith("mother").any()
+
+
+def test_the_inverse_of_a_stated_fact_is_proposed_though_all_else_speaks_against(tmp_path):
+    odd = pd.DataFrame([("stranger", "mother", "mother7"), ("stranger", "father", "father99")], columns=FACT)
+    assert proposed(pd.concat([families(), odd]), tmp_path)["mother7", "child", "stranger"] > 0.2
+
+
+def test_the_gradient_of_the_loss_is_the_numerical_one():
+    rng = np.random.default_rng(0)
+    cases = Cases({CEILING: rng.uniform(0.2, 1, 20)}, np.zeros(20, int), rng.random(20) < 0.4, rng.uniform(1, 3, 20))
+
+    def loss(point):
+        return _log_loss(*np.split(point, 2), cases, TruthParameters())
+
+    assert check_grad(lambda point: loss(point)[0], lambda point: np.r_[loss(point)[1:]], rng.normal(size=40)) < 1e-4

@@ -161,3 +161,13 @@ def test_the_header_and_not_the_files_name_says_whose_links_they_are(tmp_path):
 def test_a_file_that_is_not_read_is_named(tmp_path, caplog):
     read(write_files(tmp_path, TINY | {"links.tsv": "", "fr/entity.tsv": "", "fr/.DS_Store": ""}))
     assert {record.args[0].name for record in caplog.records} == {"entity.tsv", "links.tsv"}
+
+
+def test_further_columns_of_the_entities_are_read_for_one_graph_and_else_named(tmp_path, caplog):
+    entities = tsv("id name colour", [("a", "Ash", "grey"), ("b", "Beech", "green")])
+    facts = tsv("subject relation object", [("a", "near", "b")])
+    write_files(tmp_path, {"en/facts.tsv": facts, "en/entities.tsv": entities})
+    data = assemble(read_sources({"en": Sources([tmp_path / "en"])}, {}, "utf-8"))
+    assert sorted(data.attributes["value"]) == ["green", "grey"]
+    assert read(tmp_path).attributes.empty
+    assert "Not reading colour of" in caplog.text

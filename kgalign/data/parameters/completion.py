@@ -44,6 +44,8 @@ class RuleParameters(Choices):
     """A rule's confidence is counted as if it had also failed this many times."""
     max_confidence: Probability = 0.99
     """No rule has a higher confidence."""
+    weak_confidence: Share = 0.05
+    """An edge speaks against a fact between the same two entities if their relations meet less often than this."""
 
 
 class PathParameters(Choices):
@@ -103,11 +105,15 @@ class RerankerParameters(Choices):
     min_steps: PositiveInt = 60
     """It takes this many, and one more for every four facts that it learns from."""
     initial_bias: float = 2
-    """Its bias starts at this value, and weight decay pulls it back there, as it does the next three."""
+    """Its bias starts at this value, and weight decay pulls it back there, as it does the next five."""
     initial_embedding_weight: float = 5
     """This is the first weight of ComplEx's log probability."""
     initial_rule_weight: float = 4
     """This is the first weight of the rules' support."""
+    initial_sure_rule_weight: float = 8
+    """This is the first weight of the support by nearly exact rules of one step, such as that of an inverse."""
+    initial_exclusion_weight: float = -4
+    """This is the first weight of an edge or a trait that rules a candidate out."""
     initial_loop_weight: float = -5
     """This is the first weight of an answer that is the query's own entity."""
 
@@ -139,6 +145,8 @@ class TruthParameters(Choices):
     """A candidate is certain, and so shows that share, if a rule that is this sure copies it from another graph."""
     min_certain_share: Share = 0.9
     """So is a query's first answer, if any such rule predicts it and the reranker gives it this share."""
+    min_floor_rule: Share = 0.7
+    """A rule of one step that is this sure in the graph itself sets a floor to its candidate's probability."""
     true_among_certain: Probability = 0.98
     """This share of the certain candidates is taken to be true."""
     certain_weight: PositiveFloat = 4

@@ -7,7 +7,8 @@ from kgalign.data.progress import log
 from kgalign.io.links.known import LinksReader
 from kgalign.io.merged.file_names import BESIDE_THE_GRAPH, NODES
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, Part, Parts
-from kgalign.io.tables.fixed import read_table
+from kgalign.io.tables.fixed import further_columns, table_of_grid
+from kgalign.io.tables.formats import read_grid
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
 GRAPH_FILES = {
@@ -54,10 +55,18 @@ def read_graph(folder: Path, encoding: str) -> GraphParts | None:
     paths = {path.stem.lower(): path for path in tables}
     if "facts" not in paths or len(paths) < len(tables) or not paths.keys() <= GRAPH_FILES.keys():
         return None
+    if paths.keys() == {"facts", "entities"} and _has_values(paths["entities"], encoding):
+        return None
     for path in files:
         if path not in tables:
             log.warning("Not reading %s: a graph of the plain folder has no such file", path)
     return _graph(folder, paths, encoding)
+
+
+def _has_values(entities: Path, encoding: str) -> bool:
+    """Say whether a table of entities has columns that the plain folder would leave unread."""
+    columns = GRAPH_FILES["entities"]
+    return bool(further_columns(read_grid(entities, encoding, columns), columns))
 
 
 def _without_merge_notes(files: list[Path]) -> list[Path]:
@@ -97,7 +106,10 @@ def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
     parts = {}
     for kind, path in paths.items():
         optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
-        parts[kind] = Part(path, read_table(path, GRAPH_FILES[kind], encoding, optional))
+        grid = read_grid(path, encoding, GRAPH_FILES[kind])
+        parts[kind] = Part(path, table_of_grid(grid, GRAPH_FILES[kind], optional))
+        if kind == "entities" and (unread := further_columns(grid, GRAPH_FILES[kind])):
+            log.warning("Not reading %s of %s: values belong in attributes.tsv", ", ".join(unread), path)
     return GraphParts(
         parts["facts"],
         entities=parts.get("entities"),

@@ -22,10 +22,24 @@ def read_table(
     The `optional` ones may have empty cells.
     """
     grid = Grid.of_table(source) if isinstance(source, Table) else read_grid(source, encoding, columns)
+    return table_of_grid(grid, columns, optional)
+
+
+def table_of_grid(grid: Grid, columns: Sequence[str], optional: Collection[str] = ()) -> pd.DataFrame:
+    """Do what `read_table` does, with rows that have been read."""
     required = [column for column in columns if column not in optional]
     table = grid.columns(required_header(grid, columns, len(columns)), columns, required)
     # Files that were joined together repeat their header, perhaps in another case.
     return table[~np.all([table[column].str.lower() == column for column in columns], axis=0)]
+
+
+def further_columns(grid: Grid, columns: Sequence[str]) -> list[str]:
+    """Return the headings that stand beside the `columns`, if a header names those."""
+    row = grid.header_with(columns)
+    if row is None:
+        return []
+    places = grid.places(row, columns).values()
+    return [heading for place, heading in enumerate(grid.top[row]) if heading and place not in places]
 
 
 def required_header(grid: Grid, names: Sequence[str], count: int) -> int:
