@@ -114,13 +114,13 @@ class Rules:
             has_role = in_graph @ adjacency.role_degrees.sign()
             trials_by_rule = sp.csr_array(has_role.T @ self._same @ edge_counts)
             pca_trials[is_here] = values_at(trials_by_rule, heads[is_here], bodies[is_here])
-            exclusions += _exclusions(trials_by_rule, together, parameters)
+            exclusions = sp.csr_array(exclusions + _exclusions(trials_by_rule, together, parameters))
 
         def confidences(trials: Reals) -> Sparse:
             shares = np.minimum(successes / (trials + parameters.smoothing), parameters.max_confidence)
             return sparse_matrix(heads, bodies, shares, overlap.common.shape)
 
-        return confidences(standard_trials), confidences(pca_trials), sp.csr_array(exclusions)
+        return confidences(standard_trials), confidences(pca_trials), exclusions
 
     def _best_support_of_block(self, entities: Rows, roles: Rows, graph: int) -> Reals:
         queries, groups, probabilities = nonzeros(self._same[entities] @ self._groups_of)

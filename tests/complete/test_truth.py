@@ -49,22 +49,27 @@ def test_several_missing_answers_are_each_sure(tmp_path):
     assert confidences.loc[work[:3]].tolist() == pytest.approx([0.9] * 3, abs=0.1)
 
 
-def families():
+def families(seed=0):
     """Each of 400 children has a mother and a father, who are married and have two children."""
     rows = [(f"child{n}", parent, f"{parent}{n // 2}") for n in range(400) for parent in ("mother", "father")]
     rows += [(parent, "child", child) for child, _, parent in rows]
     rows += [(f"mother{n}", "spouse", f"father{n}") for n in range(200)]
     rows += [(f"father{n}", "spouse", f"mother{n}") for n in range(200)]
-    return pd.DataFrame(rows, columns=FACT).sample(frac=0.85, random_state=0)
+    return pd.DataFrame(rows, columns=FACT).sample(frac=0.85, random_state=seed)
 
 
-def test_a_mother_is_not_proposed_as_the_father_who_is_absent(tmp_path):
-    facts = families()
-    absent = [f"father{n}" for n in range(10)]
-    confidences = proposed(facts[~facts.isin(absent).any(axis=1)], tmp_path).xs("father", level="relation")
-    objects = confidences.index.get_level_values("object")
-    assert (confidences[objects.str.startswith("father")] > 0.9).sum() > 20
-    assert not objects.str.startswith("mother").any()
+def test_a_mother_is_not_proposed_as_the_father_whom_only_another_graph_knows():
+    complete, partial = families(0), families(1)
+    partial = partial[~partial.isin([f"father{n}" for n in range(10)]).any(axis=1)]
+    graphs = {"civil": complete, "parish": partial}
+    ids = pd.unique(partial["subject"][partial["subject"].isin(complete["subject"])])
+    result = kgalign.resolve(graphs, links=pd.DataFrame({"civil": ids, "parish": ids}), settings=SETTINGS)
+    asked = partial[partial["relation"] == "mother"]
+    queries = pd.DataFrame({"task": "object", "graph": "parish", "id": asked["subject"], "argument": "father"})
+    best = result.predict(queries, top=1)
+    is_father = best["candidate"].astype(str).str.startswith("father")
+    assert (best["confidence"][is_father] > 0.9).sum() > 20
+    assert not (best["confidence"][~is_father] > 0.05).any()
 
 
 def test_the_inverse_of_a_stated_fact_is_proposed_though_all_else_speaks_against(tmp_path):
