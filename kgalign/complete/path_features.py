@@ -4,6 +4,7 @@ Runs store the names of the features, so these stay as they are, and so do the s
 """
 
 import numpy as np
+import scipy.sparse as sp
 
 from kgalign.complete.lacking_edges import LackingEdges
 from kgalign.complete.nearness import Nearness
@@ -62,8 +63,9 @@ class PathFindings:
         self._nodes = nodes = evidence.graph.nodes[entities]
         self._roles = roles = evidence.graph.roles[roles]
         self._firings = evidence.rules.fire(nodes, roles)
-        self._spread = evidence.nearness.spread(nodes)
-        self._near = evidence.nearness.total(self._spread)
+        distinct_nodes, self._spread_rows = np.unique(nodes, return_inverse=True)
+        self._spread = evidence.nearness.spread(distinct_nodes)
+        self._near = sp.csr_array(evidence.nearness.total(self._spread)[self._spread_rows])
         self._votes, self._voters = evidence.nearness.votes(self._near, nodes, roles)
 
     def proposals(self) -> list[tuple[Sparse, int]]:
@@ -128,9 +130,9 @@ class PathFindings:
         return features
 
     def _nearness_features(self, queries: Rows, ends: Rows) -> Features:
-        tables = {f"near in {steps}": table for steps, table in enumerate(self._spread[1:], 2)}
-        tables |= {"near": self._near, "votes": self._votes}
-        weights = {name: values_at(table, queries, ends) for name, table in tables.items()}
+        rows = self._spread_rows[queries]
+        weights = {f"near in {steps}": values_at(table, rows, ends) for steps, table in enumerate(self._spread[1:], 2)}
+        weights |= {"near": values_at(self._near, queries, ends), "votes": values_at(self._votes, queries, ends)}
         return {name: np.log1p(1e4 * own) / 4 for name, own in weights.items()} | {
             "place by nearness": np.log1p(group_ranks(queries, weights["near"])) / 3,
             "share of votes": 2 * np.sqrt(weights["votes"] / (self._voters[queries] + 1e-4)),

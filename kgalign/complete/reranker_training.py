@@ -60,6 +60,9 @@ def evaluate_scorer(shortlister: Shortlister, scorer: Scorer, facts: Tensor) -> 
 
 def _examples(shortlister: Shortlister, scorer: Scorer, queries: Tensor, answers: Tensor) -> tuple[Examples, Rows]:
     """Return the queries with their listed candidates, in an order of their own, and the entity that each gives."""
+    # The queries about one entity share much of their work, if they are in one block.
+    by_entity = queries[:, 0].argsort(stable=True)
+    queries, answers = queries[by_entity], answers[by_entity]
     inputs: list[Tensor] = []
     numbers: list[Rows] = []
     listed: list[Rows] = []

@@ -42,7 +42,7 @@ class LiveDataset:
             changed = self.log.catch_up(database)
         self.links.follow(self.log.decisions, np.r_[changed, self.links.heeded_rows()])
         self.sample = in_random_order(self.trained.run, self.links.trained)
-        self.facts = LiveFacts(self.trained.run, self.trained.header.source)
+        self.facts = LiveFacts(self.trained.index, self.trained.header.source)
         self.kept: dict[str, tuple[object, Any]] = {}
         """Results that are costly to work out, each with the version of the decisions that it is for."""
         self._stated_version: Tally | None = None

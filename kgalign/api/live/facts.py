@@ -9,7 +9,9 @@ import pandas as pd
 from kgalign.api.live.later import Renewed
 from kgalign.data.dataset import Rows, empty_table
 from kgalign.data.source import Source
+from kgalign.reviews.fact_rules import fired_rules
 from kgalign.reviews.reviewed_run import apply_verdicts, reviewed
+from kgalign.reviews.run_index import RunIndex
 from kgalign.reviews.verdicts import FACT, evaluate_verdicts
 from kgalign.store.run import Run
 from kgalign.store.run_lookup import find_run
@@ -38,8 +40,9 @@ class FactCases(NamedTuple):
 class LiveFacts:
     """Its methods raise NotReady if their first answer takes longer than `patience` seconds."""
 
-    def __init__(self, run: Run, source: Source) -> None:
-        self._run = run
+    def __init__(self, index: RunIndex, source: Source) -> None:
+        self._index = index
+        self._run = index.run
         self._source = source
         self._search: Renewed[tuple[Run, FactSearch]] = Renewed("Loading the model of facts")
         self.cases: Renewed[FactCases] = Renewed("Looking for the facts that each graph lacks")
@@ -71,6 +74,7 @@ class LiveFacts:
         on_links = said.verdicts[said.verdicts["kind"] != FACT]
         run = apply_verdicts(run, evaluate_verdicts(on_links, run.entities, self._run.relations))
         search = fact_search(run)
-        # The first answer builds the rankers, which no request should wait for.
+        # The first answer builds the rankers, and the first reason the rules. No request should wait for those.
         search.facts_about(int(run.facts[0, 0]))
+        fired_rules(self._index, *self._run.facts[0].tolist(), limit=1)
         return run, search
