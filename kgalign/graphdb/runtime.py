@@ -85,7 +85,9 @@ def jars() -> Path:
 
 def _fetch(wanted: list[Jar], folder: Path) -> None:
     from jgo.maven import MavenContext
+    from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+    @retry(retry=retry_if_exception_type(OSError), stop=stop_after_attempt(3), wait=wait_exponential(), reraise=True)
     def fetch(jar: Jar) -> None:
         with files.atomically(folder / jar.file_name) as draft:
             maven = MavenContext(repo_cache=draft.with_name("repository"), timeout=60)

@@ -116,6 +116,19 @@ def test_a_download_that_differs_from_its_pin_is_refused(one_jar):
     assert not jar.exists()
 
 
+def test_a_download_outlasts_one_failed_lookup_of_its_host(one_jar, monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def fail_once(*_):
+        monkeypatch.setattr(socket, "getaddrinfo", look_up)
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+
+    monkeypatch.setattr(socket, "getaddrinfo", fail_once)
+    runtime.jars()
+    assert socket.getaddrinfo is look_up
+    assert one_jar[0].is_file()
+
+
 def test_a_changed_jar_is_fetched_again_and_a_foreign_one_is_refused(one_jar):
     jar, _ = one_jar
     assert runtime.jars() == jar.parent

@@ -75,6 +75,7 @@ class LiveFacts:
         run = apply_verdicts(run, evaluate_verdicts(on_links, run.entities, self._run.relations))
         search = fact_search(run)
         # The first answer builds the rankers, and the first reason the rules. No request should wait for those.
-        search.facts_about(int(run.facts[0, 0]))
-        fired_rules(self._index, *self._run.facts[0].tolist(), limit=1)
+        subject, relation, object_ = self._run.facts[0].tolist()
+        search.facts_about(subject)
+        fired_rules(self._index, subject, relation, object_, limit=1)
         return run, search
