@@ -58,11 +58,13 @@ class PathGraph:
         self.values = cells.drop_duplicates("number")["value"].tolist()
         """The text of each value's node, as some entity spells it."""
         holders, numbers = cells[["entity", "number"]].to_numpy(np.int64).T
-        self._held_values = sparse_matrix(holders, numbers, 1, (len(entity_clusters), len(self.values)))
+        columns_of_cells = pd.Index(self.columns).get_indexer(cells["attribute"])
+        held = np.column_stack([holders, columns_of_cells, self.first_value + numbers])
+        self._cells = np.asfortranarray(held[holders.argsort()])
 
         subjects, relations, objects = facts.T
         merged = np.column_stack([entity_clusters[subjects], relation_clusters[relations], entity_clusters[objects]])
-        column_numbers = self.first_value_role // 2 + pd.Index(self.columns).get_indexer(cells["attribute"])
+        column_numbers = self.first_value_role // 2 + columns_of_cells
         to_values = np.column_stack([cells["node"], column_numbers, self.first_value + cells["number"]])
         role_count = self.first_value_role + 2 * len(self.columns)
         self.walker = Walker(np.r_[merged, to_values], self.first_value + len(self.values), role_count)
@@ -79,9 +81,10 @@ class PathGraph:
         """Return the entities of a cluster's node."""
         return np.asarray(self._members[[node]].indices)
 
-    def has_value(self, entity: int, node: int) -> bool:
-        """Say whether an entity itself has the value of a node, and not only another member of its cluster."""
-        return bool(self._held_values[entity, node - self.first_value])
+    def has_value(self, entity: int, column: int, node: int) -> bool:
+        """Say whether an entity itself has a node's value in a column, and not only another member of its cluster."""
+        first, end = self._cells[:, 0].searchsorted([entity, entity + 1])
+        return [entity, column, node] in self._cells[first:end].tolist()
 
     @cached_property
     def _members(self) -> Sparse:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.complete.path_graph import NO_STEP, PathGraph
-from kgalign.complete.walks import Walker
+from kgalign.complete.walks import NO_GROUP, Walker
 from kgalign.data.arrays import Reals, even_sample, nonzeros, sorted_join, sparse_matrix, values_at
 from kgalign.data.dataset import Rows
 from kgalign.data.parameters.completion import PathParameters
@@ -74,6 +74,7 @@ class PathRules:
         table = table.sort_values(["head", "cases"], ascending=[True, False]).drop_duplicates(PATH_ROLES)
         self._heads: Rows = table["head"].to_numpy()
         self._bodies: Rows = table[BODY].to_numpy()
+        self._stored_counts = table[["support", "cases"]].to_numpy(np.int64)
         self._counts: dict[int, tuple[int, int]] = {}
         self.lengths = _lengths(self._bodies)
         self.confidences: Reals = (table["support"] / (table["cases"] + parameters.smoothing)).to_numpy()
@@ -114,14 +115,18 @@ class PathRules:
     def counts(self, rule: int) -> tuple[int, int]:
         """Return in how many cases a rule holds in the graph as it is now, and the number of cases.
 
-        The stored counts would understate it, as they are from a graph that lacked the facts of the holdout.
+        The stored counts would understate it, as they are from a graph that lacked the facts of the holdout. They
+        serve only where the checked nodes give no case.
         """
         if rule not in self._counts:
             walker = self.graph.walker
             groups = np.flatnonzero(walker.group_roles == self._heads[rule])
+            first_steps = np.full(len(groups), self._bodies[rule, 0])
+            groups = groups[walker.groups(walker.group_nodes[groups], first_steps) != NO_GROUP]
             groups = groups[even_sample(len(groups), MAX_CHECKED_NODES)]
             queries = walker.group_nodes[groups], walker.group_roles[groups]
             found = fire(walker, self._heads[[rule]], self._bodies[[rule]], *queries, self._parameters.max_branching)
             holds = values_at(walker.targets, groups[found.queries], found.ends)
-            self._counts[rule] = int(holds.sum()), len(holds)
+            support, cases = (holds.sum(), len(holds)) if len(holds) else self._stored_counts[rule]
+            self._counts[rule] = int(support), int(cases)
         return self._counts[rule]

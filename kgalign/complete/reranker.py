@@ -52,7 +52,7 @@ class Reranker(FactRanker):
     def _probabilities(self, shortlist: Shortlist, logits: Reals) -> tuple[Reals, Reals]:
         """Return the log probabilities of being true, dealt out in the order of the `logits`, and each query's lowest.
 
-        The scorer ranks better than the model of truth does, and a confidence must not contradict the rank.
+        The scorer ranks better than the model of truth does. Only the floor that a sure rule sets can change its order.
         """
         assert self.truth is not None
         rows = shortlist.rows

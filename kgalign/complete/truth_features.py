@@ -89,15 +89,15 @@ def truth_features(shortlister: Shortlister, shortlist: Shortlist, logits: Reals
 
 
 def floors(shortlister: Shortlister, shortlist: Shortlist) -> Reals:
-    """Return the least probability of each candidate, which is 0 unless a sure rule of one step predicts it.
+    """Return the least probability of each candidate, which is 0 unless sure rules of one step predict it.
 
     Where such a rule always came with further evidence, nothing has taught the scorer to trust it alone. So the two
-    count equally, except where the role's one answer is taken or the candidate is ruled out.
+    count equally. The floor is lower where the role's one answer is taken, or an edge or a trait speaks against.
     """
     features = shortlist.features
     confidences = np.cbrt(np.expm1(features["surely here"])).clip(max=1)
     is_sure = confidences >= shortlister.parameters.truth.min_floor_rule
-    is_possible = (features["ruled out"] == 0) & (features["ruled out by traits"] == 0)
+    possibility = np.exp(-features["ruled out"] - features["ruled out by traits"])
     functionality = shortlister.counts.functionality[query_roles(shortlist.queries).numpy()][shortlist.rows]
     room = 1 - functionality**EXCLUSIVENESS_EXPONENT * (features["answers"] > 0)
-    return np.asarray(confidences / 2 * room * (is_sure & is_possible))
+    return np.asarray(confidences / 2 * room * possibility * is_sure)

@@ -96,12 +96,13 @@ class _Fact:
 
     def _value_step(self, start: int, role: int, end: int) -> "_Step":
         graph = self._graph
-        column = graph.columns[(role - graph.first_value_role) // 2]
+        column_number = (role - graph.first_value_role) // 2
+        column = graph.columns[column_number]
         heading = {NAME: "name", TYPE: "type"}.get(column) or ending_of(column)
         holder, node = sorted((start, end))
         value = graph.values[node - graph.first_value]
         value = ending_of(value) if column == TYPE else value
-        member = next(member for member in self._members(holder) if graph.has_value(member, node))
+        member = next(member for member in self._members(holder) if graph.has_value(member, column_number, node))
         fact = wording.fact(self._index.caption(member), heading, value)
         return _Step(wording.role(heading, is_incoming=bool(role % 2)), value, self._quoted(fact, member))
 

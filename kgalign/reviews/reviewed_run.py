@@ -52,7 +52,7 @@ def _link_tensors(run: Run, kind: str, decided: DecisionState) -> Arrays:
     tensors[f"{kind}_links"] = links.stored.ends.astype(np.int32)
     tensors[f"{kind}_confidences"] = links.stored.confidences
     if f"{kind}_classes" in run.tensors:
-        tensors[f"{kind}_classes"] = _merged_anew(run.tensors[f"{kind}_classes"], links, is_touched)
+        tensors[f"{kind}_classes"] = _merged_anew(run.tensors[f"{kind}_classes"], trained, links, is_touched)
     return tensors
 
 
@@ -139,11 +139,18 @@ def _resolved_again(resolver: Resolver, is_touched: Mask, links: ScoredPairs) ->
     return resolved.where(among_touched.known[resolved.x] != among_touched.known[resolved.y]).moved_to(rows)
 
 
-def _merged_anew(merged: Rows, links: RunLinks, is_touched: Mask) -> Rows:
-    """Return the clusters of a run's merged graph, where any that a decision touches is made anew from its links."""
-    is_stale = np.isin(merged, merged[is_touched])
-    if not is_stale.any():
+def _merged_anew(merged: Rows, trained: RunLinks, links: RunLinks, is_touched: Mask) -> Rows:
+    """Return the clusters of a run's merged graph, under the decisions that have turned `trained` into `links`.
+
+    Training also merges pairs that fall just short of a link. Those stay so, unless a decision splits their cluster.
+    """
+    if not is_touched.any():
         return merged
-    fresh_labels = merged.max() + 1 + links.paths.labels
-    _, labels = np.unique(np.where(is_stale, fresh_labels, merged), return_inverse=True)
-    return labels.astype(merged.dtype)
+    clusters = links.paths.labels
+    is_split = pd.Series(clusters).groupby(trained.paths.labels).transform("nunique").to_numpy() > 1
+    x, y = merged[links.rejected].T
+    is_stale = np.isin(merged, np.r_[merged[is_split], x[x == y]])
+    kept = np.where(is_stale, np.arange(len(merged)), first_members(merged))
+    rows = np.flatnonzero(is_touched | is_stale)
+    joined = extended_clusters(kept, np.column_stack([rows, first_members(clusters)[rows]]))
+    return np.unique(joined, return_inverse=True)[1].astype(merged.dtype)

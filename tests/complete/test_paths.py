@@ -89,6 +89,23 @@ def test_a_path_leads_through_a_shared_value_in_any_letter_case_but_not_through_
     assert rules.fire(np.array([0]), np.array([0])).ends.tolist() == [30]
 
 
+def test_a_rule_that_applies_to_few_is_counted_on_those():
+    size = 20_000
+    few = range(1, size, 20)
+    facts = [(n, 0, size + n // 2) for n in range(size)]
+    facts += [fact for n in few for fact in ((n, 1, 2 * size + n), (2 * size + n, 2, size + n // 2))]
+    graph = path_graph(facts)
+    rules = PathRules(graph, mined(graph), PathParameters())
+    (grounding,) = [found for found in rules.groundings(1, 0, size) if found.roles == [2, 4]]
+    assert rules.counts(grounding.rule) == (len(few), len(few))
+
+
+def test_a_value_is_held_in_its_own_column_alone():
+    graph = path_graph([(0, 0, 1)], [(0, "born in", "Paris"), (1, "lives in", "Paris")])
+    held = [[graph.has_value(entity, column, graph.first_value) for column in (0, 1)] for entity in (0, 1)]
+    assert held == [[True, False], [False, True]]
+
+
 def test_stored_rules_outlast_a_merging_of_relations():
     facts = [(3 * n + x, r, 3 * n + y) for n in range(10) for x, r, y in ((0, 1, 1), (1, 2, 2), (0, 3, 2))]
     table = mined(path_graph(facts))

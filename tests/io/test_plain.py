@@ -170,4 +170,11 @@ def test_further_columns_of_the_entities_are_read_for_one_graph_and_else_named(t
     data = assemble(read_sources({"en": Sources([tmp_path / "en"])}, {}, "utf-8"))
     assert sorted(data.attributes["value"]) == ["green", "grey"]
     assert read(tmp_path).attributes.empty
-    assert "Not reading colour of" in caplog.text
+    assert "Not reading the columns colour of" in caplog.text
+
+
+def test_the_column_that_merge_adds_to_the_entities_gets_no_warning(tmp_path, caplog):
+    entities = tsv("id name graphs", [("a", "Ash", "en"), ("b", "Beech", "en")])
+    facts = tsv("subject relation object", [("a", "near", "b")])
+    assert len(read(write_files(tmp_path, {"en/facts.tsv": facts, "en/entities.tsv": entities})).entities) == 2
+    assert not caplog.records

@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
-from random_runs import GRAPHS, ROWS, SEEDS, SIZE, links_and_clusters, random_run
+from random_runs import GRAPHS, ROWS, SEEDS, SIZE, links_and_clusters, random_run, run_of
 from shops import KNOWN, a, b
 from updates import stored
 
@@ -19,8 +20,9 @@ from kgalign.data.source import Source
 from kgalign.graphdb import catalogue, decisions, reading
 from kgalign.graphdb.batching import Writer
 from kgalign.match.resolver.run_links import RunLinks
+from kgalign.match.resolver.scored_pairs import ScoredPairs
 from kgalign.reviews.decisions import evaluate_decisions, pair_table
-from kgalign.reviews.reviewed_run import apply_decisions
+from kgalign.reviews.reviewed_run import apply_decisions, reviewed
 from kgalign.store.run import Manifest
 
 
@@ -50,6 +52,18 @@ def test_an_open_run_follows_decisions_as_they_come_and_go(seed):
         assert np.array_equal(labels, first_members(clusters))
         assert np.allclose(predicted.matrix(SIZE).toarray(), links.matrix(SIZE).toarray())
         assert set(live.rejected) == set(pair_codes(*decided.rejected.T))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "decision", "expected"),
+    [(0, 1, "accept", [0, 0, 0, 1]), (0, 3, "accept", [0, 0, 0, 0]), (1, 2, "reject", [0, 0, 1, 2])],
+)
+def test_a_weak_member_stays_in_the_merged_graph_until_a_decision_splits_it_off(x, y, decision, expected):
+    across = ScoredPairs(np.array([0, 1]), np.array([1, 2]), np.array([0.9, 0.45]))
+    run = run_of(np.arange(4), across.where(np.zeros(2, bool)), across)
+    run = replace(run, tensors=run.tensors | {"entity_classes": np.array([0, 0, 0, 1])})
+    table = pair_table(run.entities, np.array([x]), np.array([y])).assign(decision=decision, duplicates=True)
+    assert reviewed(run, table).tensors["entity_classes"].tolist() == expected
 
 
 def test_the_edges_after_many_single_decisions_are_those_of_all_decisions_at_once(shop, database, cypher):

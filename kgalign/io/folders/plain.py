@@ -9,6 +9,7 @@ from kgalign.io.merged.file_names import BESIDE_THE_GRAPH, NODES
 from kgalign.io.parts import FACT_COLUMNS, VALUE_COLUMNS, GraphParts, Part, Parts
 from kgalign.io.tables.fixed import further_columns, table_of_grid
 from kgalign.io.tables.formats import read_grid
+from kgalign.io.tables.grid import Grid
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".parquet")
 GRAPH_FILES = {
@@ -18,6 +19,7 @@ GRAPH_FILES = {
     "attributes": VALUE_COLUMNS,
 }
 MERGE_NOTES = ("crosswalk", "conflicts")  # `merge` writes these beside a graph, and they are no part of it.
+ORIGINS = "graphs"  # `merge` adds this column to the entities, and it holds no value of theirs.
 HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
 
 
@@ -55,7 +57,8 @@ def read_graph(folder: Path, encoding: str) -> GraphParts | None:
     paths = {path.stem.lower(): path for path in tables}
     if "facts" not in paths or len(paths) < len(tables) or not paths.keys() <= GRAPH_FILES.keys():
         return None
-    if paths.keys() == {"facts", "entities"} and _has_values(paths["entities"], encoding):
+    is_bare = paths.keys() == {"facts", "entities"}
+    if is_bare and _value_columns(read_grid(paths["entities"], encoding, GRAPH_FILES["entities"])):
         return None
     for path in files:
         if path not in tables:
@@ -63,10 +66,9 @@ def read_graph(folder: Path, encoding: str) -> GraphParts | None:
     return _graph(folder, paths, encoding)
 
 
-def _has_values(entities: Path, encoding: str) -> bool:
-    """Say whether a table of entities has columns that the plain folder would leave unread."""
-    columns = GRAPH_FILES["entities"]
-    return bool(further_columns(read_grid(entities, encoding, columns), columns))
+def _value_columns(entities: Grid) -> list[str]:
+    """Return the columns of a table of entities that the plain folder would leave unread."""
+    return [heading for heading in further_columns(entities, GRAPH_FILES["entities"]) if heading != ORIGINS]
 
 
 def _without_merge_notes(files: list[Path]) -> list[Path]:
@@ -108,8 +110,8 @@ def _graph(place: Path, paths: dict[str, Path], encoding: str) -> GraphParts:
         optional = [column for column in GRAPH_FILES[kind] if column in ("name", "value")]
         grid = read_grid(path, encoding, GRAPH_FILES[kind])
         parts[kind] = Part(path, table_of_grid(grid, GRAPH_FILES[kind], optional))
-        if kind == "entities" and (unread := further_columns(grid, GRAPH_FILES[kind])):
-            log.warning("Not reading %s of %s: values belong in attributes.tsv", ", ".join(unread), path)
+        if kind == "entities" and (unread := _value_columns(grid)):
+            log.warning("Not reading the columns %s of %s: values belong in attributes.tsv", ", ".join(unread), path)
     return GraphParts(
         parts["facts"],
         entities=parts.get("entities"),

@@ -203,5 +203,6 @@ def _write_rows(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
         rows = table.iloc[start : start + ROWS_PER_WRITE]
         columns = [pa.array(cells).cast(pa.string()) for _, cells in rows.items()]
         lines = compute.binary_join_element_wise(*columns, separator, null_handling="replace")
-        file.write(compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+        as_one_list = pa.ListArray.from_arrays([0, len(lines)], pa.chunked_array(lines).combine_chunks())
+        file.write(compute.binary_join(as_one_list, "\n")[0].as_buffer())
         file.write(b"\n")
