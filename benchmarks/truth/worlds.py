@@ -12,7 +12,7 @@ from kgalign.io.benchmarks.cldr import write_cldr
 from kgalign.io.parts import FACT_COLUMNS
 from kgalign.io.tables.delimited import save_tsv
 
-WORLDS = ("demo", "demo, one graph", "umls", "company", "random")
+WORLDS = ("demo", "demo, one graph", "umls", "company", "company, skills alone", "random")
 HIDDEN = ("0", "0.1", "0.3", "0.5", "uneven")
 MAX_UNEVEN_SHARE = 0.6
 KNOWN_LINKS = 0.3
@@ -24,8 +24,10 @@ def write_world(name: str, folder: Path, shared: Path, seed: int) -> None:
         folds = sorted((shared / "data" / "completion" / "umls").glob("*.txt"))
         facts = pd.concat(pd.read_csv(path, sep="\t", names=list(FACT_COLUMNS)) for path in folds)
         save_tsv(facts, folder / "umls" / "facts.tsv")
-    elif name == "company":
+    elif name.startswith("company"):
         facts, values = company(seed)
+        if name == "company, skills alone":
+            facts = facts[facts["relation"] == "knows"]
         save_tsv(facts, folder / "company" / "facts.tsv")
         save_tsv(values, folder / "company" / "attributes.tsv")
     elif name == "random":

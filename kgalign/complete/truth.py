@@ -36,6 +36,17 @@ class Cases(NamedTuple):
     """How many candidates each stands for, where the queries are a sample."""
 
 
+class _Shares(NamedTuple):
+    """The log-odds that a missing fact is a hidden one."""
+
+    expected: Reals
+    """What they are taken to be for each relation, before the fit."""
+    least: Reals
+    """How low the fit may take them for each relation."""
+    graph_spreads: Reals
+    """How far off they may be for each graph."""
+
+
 class Truth(State):
     """This generalised linear model gives each candidate the probability that it is true."""
 
@@ -56,7 +67,7 @@ class Truth(State):
     ) -> Self:
         """Return the most probable model, given the `initial` weights and the share of the facts that were hidden."""
         inputs = np.column_stack([cases.features[name] for name in initial]).astype(np.float64)
-        expected, graph_spreads = _expected_shares(cases, relation_graphs, hidden_share, parameters)
+        expected, least, graph_spreads = _expected_shares(cases, relation_graphs, hidden_share, parameters)
         inputs_by_relation = _inputs_by_relation(cases.features, cases.relations, len(relation_graphs))
         spreads = np.r_[
             np.full(len(initial), parameters.weight_spread),
@@ -67,12 +78,14 @@ class Truth(State):
         def unpacked(deviations: Reals) -> tuple[Reals, Reals, Reals]:
             """Return both kinds of weights, and for each relation the log-odds that a missing fact is a hidden one."""
             weights, by_relation, by_graph = np.split(spreads * deviations, [len(initial), -len(graph_spreads)])
-            return weights + list(initial.values()), by_relation, expected + by_graph[relation_graphs]
+            shares = np.maximum(expected + by_graph[relation_graphs], least)
+            return weights + list(initial.values()), by_relation, shares
 
         def loss(deviations: Reals) -> tuple[float, Reals]:
             weights, by_relation, shares = unpacked(deviations)
             sums = inputs @ weights + inputs_by_relation @ by_relation
             value, to_sums, to_shares = _log_loss(sums, shares[cases.relations], cases, parameters)
+            to_shares *= (shares > least)[cases.relations]
             to_graphs = group_sums(relation_graphs[cases.relations], to_shares, len(graph_spreads))
             gradient = np.r_[to_sums @ inputs, to_sums @ inputs_by_relation, to_graphs]
             return value + float(deviations @ deviations) / 2, spreads * gradient + deviations
@@ -108,11 +121,11 @@ def _inputs_by_relation(features: Features, relations: Rows, relation_count: int
 
 def _expected_shares(
     cases: Cases, relation_graphs: Rows, hidden_share: float, parameters: TruthParameters
-) -> tuple[Reals, Reals]:
-    """Return the log-odds that a missing fact of each relation is a hidden one, and how far off each graph's may be.
+) -> _Shares:
+    """Count the shares on the certain candidates alone.
 
-    They are counted on the certain candidates alone. Among the others, a relation that is seldom stated looks the same
-    as one whose rules seldom hold, and to take the second for the first would make false facts look sure.
+    Among the others, a relation that is seldom stated looks the same as one whose rules seldom hold, and to take the
+    second for the first would make false facts look sure. So only a relation's own can show that it lacks very much.
     """
     weights = cases.weights * cases.features[CERTAIN]
     certain = group_sums(cases.relations, weights, len(relation_graphs))
@@ -124,13 +137,14 @@ def _expected_shares(
         more_trials = weight / np.minimum(usual, 1 - usual)
         return np.asarray((hits + more_trials * usual) / (trials + more_trials))
 
-    usual = np.array(expit(logit(parameters.completeness) + np.log(hidden_share)))
+    usual, lowest = expit(logit([parameters.completeness, parameters.min_completeness]) + np.log(hidden_share))
     graph_count = int(relation_graphs.max()) + 1
     graph_hidden, graph_true = (group_sums(relation_graphs, counts, graph_count) for counts in (hidden, true))
     by_graph = smoothed(graph_hidden, graph_true, usual, parameters.completeness_spread**-2)
     by_relation = smoothed(hidden, true, by_graph[relation_graphs], parameters.relation_smoothing)
     precisions = parameters.completeness_spread**-2 + parameters.certain_weight * graph_true * by_graph * (1 - by_graph)
-    return logit(by_relation), precisions**-0.5
+    least = smoothed(hidden, true, lowest, parameters.relation_smoothing)
+    return _Shares(logit(by_relation), logit(least), precisions**-0.5)
 
 
 def _probabilities(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:

@@ -137,6 +137,8 @@ class TruthParameters(Choices):
     """A relation's own weights are expected to lie this far from those of all."""
     completeness: float = Field(default=0.8, gt=0, lt=1)
     """A graph is expected to state this share of the true facts."""
+    min_completeness: float = Field(default=0.7, gt=0, lt=1)
+    """A relation is taken to state at least this share, unless its own certain candidates show otherwise."""
     completeness_spread: PositiveFloat = 1.5
     """The log-odds of a graph's share are expected to lie this far from that."""
     relation_smoothing: PositiveFloat = 1.5
