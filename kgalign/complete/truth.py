@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit, logit
 
 from kgalign.data.arrays import Mask, Reals, Sparse, group_sums
@@ -37,14 +37,14 @@ class Cases(NamedTuple):
 
 
 class _Shares(NamedTuple):
-    """The log-odds that a missing fact is a hidden one."""
+    """The log-odds that a missing fact is a hidden one. The fit shifts those of each graph together."""
 
     expected: Reals
-    """What they are taken to be for each relation, before the fit."""
-    least: Reals
-    """How low the fit may take them for each relation."""
+    """What they are taken to be for each relation."""
     graph_spreads: Reals
-    """How far off they may be for each graph."""
+    """How far off each graph's may be."""
+    graph_margins: Reals
+    """How much lower each graph's can be at most."""
 
 
 class Truth(State):
@@ -67,7 +67,7 @@ class Truth(State):
     ) -> Self:
         """Return the most probable model, given the `initial` weights and the share of the facts that were hidden."""
         inputs = np.column_stack([cases.features[name] for name in initial]).astype(np.float64)
-        expected, least, graph_spreads = _expected_shares(cases, relation_graphs, hidden_share, parameters)
+        expected, graph_spreads, graph_margins = _expected_shares(cases, relation_graphs, hidden_share, parameters)
         inputs_by_relation = _inputs_by_relation(cases.features, cases.relations, len(relation_graphs))
         spreads = np.r_[
             np.full(len(initial), parameters.weight_spread),
@@ -78,19 +78,19 @@ class Truth(State):
         def unpacked(deviations: Reals) -> tuple[Reals, Reals, Reals]:
             """Return both kinds of weights, and for each relation the log-odds that a missing fact is a hidden one."""
             weights, by_relation, by_graph = np.split(spreads * deviations, [len(initial), -len(graph_spreads)])
-            shares = np.maximum(expected + by_graph[relation_graphs], least)
-            return weights + list(initial.values()), by_relation, shares
+            return weights + list(initial.values()), by_relation, expected + by_graph[relation_graphs]
 
         def loss(deviations: Reals) -> tuple[float, Reals]:
             weights, by_relation, shares = unpacked(deviations)
             sums = inputs @ weights + inputs_by_relation @ by_relation
             value, to_sums, to_shares = _log_loss(sums, shares[cases.relations], cases, parameters)
-            to_shares *= (shares > least)[cases.relations]
             to_graphs = group_sums(relation_graphs[cases.relations], to_shares, len(graph_spreads))
             gradient = np.r_[to_sums @ inputs, to_sums @ inputs_by_relation, to_graphs]
             return value + float(deviations @ deviations) / 2, spreads * gradient + deviations
 
-        best = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+        lowest = np.r_[np.full(len(spreads) - len(graph_spreads), -np.inf), -graph_margins / graph_spreads]
+        start = np.zeros(len(spreads))
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest), options={"ftol": 1e-6})
         weights, by_relation, shares = unpacked(best.x)
         return cls(
             weights=dict(zip(initial, weights.tolist(), strict=True)),
@@ -119,9 +119,7 @@ def _inputs_by_relation(features: Features, relations: Rows, relation_count: int
     return sp.csr_array((values.ravel(), columns.ravel(), row_starts), shape=(len(relations), width * relation_count))
 
 
-def _expected_shares(
-    cases: Cases, relation_graphs: Rows, hidden_share: float, parameters: TruthParameters
-) -> _Shares:
+def _expected_shares(cases: Cases, relation_graphs: Rows, hidden_share: float, parameters: TruthParameters) -> _Shares:
     """Count the shares on the certain candidates alone.
 
     Among the others, a relation that is seldom stated looks the same as one whose rules seldom hold, and to take the
@@ -143,8 +141,11 @@ def _expected_shares(
     by_graph = smoothed(graph_hidden, graph_true, usual, parameters.completeness_spread**-2)
     by_relation = smoothed(hidden, true, by_graph[relation_graphs], parameters.relation_smoothing)
     precisions = parameters.completeness_spread**-2 + parameters.certain_weight * graph_true * by_graph * (1 - by_graph)
-    least = smoothed(hidden, true, lowest, parameters.relation_smoothing)
-    return _Shares(logit(by_relation), logit(least), precisions**-0.5)
+    least = logit(smoothed(hidden, true, lowest, parameters.min_completeness_smoothing))
+    expected = np.maximum(logit(by_relation), least)
+    margins = np.full(graph_count, np.inf)
+    np.minimum.at(margins, relation_graphs, expected - least)
+    return _Shares(expected, precisions**-0.5, margins)
 
 
 def _probabilities(sums: Reals, parameters: TruthParameters) -> tuple[Reals, Reals]:

@@ -139,6 +139,8 @@ class TruthParameters(Choices):
     """A graph is expected to state this share of the true facts."""
     min_completeness: float = Field(default=0.7, gt=0, lt=1)
     """A relation is taken to state at least this share, unless its own certain candidates show otherwise."""
+    min_completeness_smoothing: PositiveFloat = 0.3
+    """That limit counts as about this many of the relation's hidden facts."""
     completeness_spread: PositiveFloat = 1.5
     """The log-odds of a graph's share are expected to lie this far from that."""
     relation_smoothing: PositiveFloat = 1.5
