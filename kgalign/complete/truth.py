@@ -36,6 +36,13 @@ class Cases(NamedTuple):
     """How many candidates each stands for, where the queries are a sample."""
 
 
+class Relations(NamedTuple):
+    """The graph of each relation, and whether both of its ends often have several answers."""
+
+    graphs: Rows
+    is_many_to_many: Mask
+
+
 class _Shares(NamedTuple):
     """The log-odds that a missing fact is a hidden one. The fit shifts those of each graph together."""
 
@@ -61,13 +68,14 @@ class Truth(State):
         cls,
         cases: Cases,
         initial: dict[str, float],
-        relation_graphs: Rows,
+        relations: Relations,
         hidden_share: float,
         parameters: TruthParameters,
     ) -> Self:
         """Return the most probable model, given the `initial` weights and the share of the facts that were hidden."""
         inputs = np.column_stack([cases.features[name] for name in initial]).astype(np.float64)
-        expected, graph_spreads, graph_margins = _expected_shares(cases, relation_graphs, hidden_share, parameters)
+        relation_graphs = relations.graphs
+        expected, graph_spreads, graph_margins = _expected_shares(cases, relations, hidden_share, parameters)
         inputs_by_relation = _inputs_by_relation(cases.features, cases.relations, len(relation_graphs))
         spreads = np.r_[
             np.full(len(initial), parameters.weight_spread),
@@ -119,12 +127,14 @@ def _inputs_by_relation(features: Features, relations: Rows, relation_count: int
     return sp.csr_array((values.ravel(), columns.ravel(), row_starts), shape=(len(relations), width * relation_count))
 
 
-def _expected_shares(cases: Cases, relation_graphs: Rows, hidden_share: float, parameters: TruthParameters) -> _Shares:
+def _expected_shares(cases: Cases, relations: Relations, hidden_share: float, parameters: TruthParameters) -> _Shares:
     """Count the shares on the certain candidates alone.
 
     Among the others, a relation that is seldom stated looks the same as one whose rules seldom hold, and to take the
-    second for the first would make false facts look sure. So only a relation's own can show that it lacks very much.
+    second for the first would make false facts look sure. Only its own can show that a many-to-many relation lacks very
+    much, since there not even a stated answer shows a rule to be wrong.
     """
+    relation_graphs = relations.graphs
     weights = cases.weights * cases.features[CERTAIN]
     certain = group_sums(cases.relations, weights, len(relation_graphs))
     hidden = group_sums(cases.relations, weights * cases.is_hidden, len(relation_graphs))
@@ -142,6 +152,7 @@ def _expected_shares(cases: Cases, relation_graphs: Rows, hidden_share: float, p
     by_relation = smoothed(hidden, true, by_graph[relation_graphs], parameters.relation_smoothing)
     precisions = parameters.completeness_spread**-2 + parameters.certain_weight * graph_true * by_graph * (1 - by_graph)
     least = logit(smoothed(hidden, true, lowest, parameters.min_completeness_smoothing))
+    least[~relations.is_many_to_many] = -np.inf
     expected = np.maximum(logit(by_relation), least)
     margins = np.full(graph_count, np.inf)
     np.minimum.at(margins, relation_graphs, expected - least)

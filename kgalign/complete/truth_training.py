@@ -10,7 +10,7 @@ from kgalign.complete.open_queries import OpenQueries, best_rule_support
 from kgalign.complete.queries import both_queries, queries_of, query_roles
 from kgalign.complete.reranker_training import Folds
 from kgalign.complete.shortlist import Shortlister
-from kgalign.complete.truth import CEILING, CERTAIN, Cases, Truth
+from kgalign.complete.truth import CEILING, CERTAIN, Cases, Relations, Truth
 from kgalign.complete.truth_features import INITIAL_WEIGHTS, truth_features
 from kgalign.data.arrays import Reals, group_ranks, pair_codes, rows_in, same_cluster_matrix
 from kgalign.data.dataset import Rows, empty_table
@@ -54,7 +54,9 @@ def fit_truth(shortlister: Shortlister, folds: Folds, hidden: Rows, rng: np.rand
         weights=weights[pair_codes(listed[:, 0], listed[:, 1])].to_numpy() / 2,
     )
     hidden_share = len(hidden) / (len(hidden) + len(facts.facts))
-    return Truth.fit(cases, INITIAL_WEIGHTS, facts.relation_graphs, hidden_share, parameters.truth)
+    functionality = shortlister.counts.functionality.reshape(-1, 2).max(axis=1)
+    relations = Relations(facts.relation_graphs, functionality < parameters.truth.min_functionality)
+    return Truth.fit(cases, INITIAL_WEIGHTS, relations, hidden_share, parameters.truth)
 
 
 def _sample_of_queries(shortlister: Shortlister, answered: Rows, rng: np.random.Generator) -> _Sample:

@@ -37,6 +37,11 @@ def test_confidences_are_true_where_a_third_of_the_facts_are_missing(tmp_path):
     assert confidences.xs("born in", level="relation").max() < 0.5
 
 
+def test_a_rule_that_holds_in_half_of_its_cases_makes_nothing_sure_in_a_complete_relation(tmp_path):
+    facts, _ = company(seed=5)
+    assert proposed(facts[facts["relation"] == "knows"], tmp_path).max() < 0.85
+
+
 def test_several_missing_answers_are_each_sure(tmp_path):
     rows = [(f"person{n}", "member of", f"team{n % 60}") for n in range(600)]
     rows += [(f"team{n % 60}", "owns", f"project{n}") for n in range(180)]

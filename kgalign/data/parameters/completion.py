@@ -138,9 +138,11 @@ class TruthParameters(Choices):
     completeness: float = Field(default=0.8, gt=0, lt=1)
     """A graph is expected to state this share of the true facts."""
     min_completeness: float = Field(default=0.7, gt=0, lt=1)
-    """A relation is taken to state at least this share, unless its own certain candidates show otherwise."""
+    """A many-to-many relation states at least this share, unless its own certain candidates show otherwise."""
     min_completeness_smoothing: PositiveFloat = 0.3
     """That limit counts as about this many of the relation's hidden facts."""
+    min_functionality: Share = 0.9
+    """A relation is not many-to-many if this share of its facts are their subject's only one, or their object's."""
     completeness_spread: PositiveFloat = 1.5
     """The log-odds of a graph's share are expected to lie this far from that."""
     relation_smoothing: PositiveFloat = 1.5
