@@ -65,6 +65,6 @@ def main(shared: Path, seed: int, world: str | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=4, help="the defaults were chosen on 0 to 3")
     parser.add_argument("--world", choices=WORLDS)
     main(**vars(parser.parse_args()))
