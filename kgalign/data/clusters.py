@@ -36,7 +36,12 @@ def first_members(labels: Rows, graphs: Rows | None = None) -> Rows:
 
 def have_partners(labels: Rows, graphs: Rows) -> Mask:
     """Return whether each row's cluster reaches into another graph."""
-    return np.asarray(pd.Series(graphs).groupby(labels).transform("nunique") > 1)
+    return are_split(labels, by=graphs)
+
+
+def are_split(labels: Rows, by: Rows) -> Mask:
+    """Return whether the members of each row's cluster differ in another labelling."""
+    return np.asarray(pd.Series(by).groupby(labels).transform("nunique") > 1)
 
 
 def member_matrix(labels: Rows) -> Sparse:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgalign.data.arrays import Mask, group_maxima
-from kgalign.data.clusters import extended_clusters, first_members
+from kgalign.data.clusters import are_split, extended_clusters, first_members
 from kgalign.data.dataset import Rows
 from kgalign.match.resolver import LINK_THRESHOLD, Resolver
 from kgalign.match.resolver.duplicates import Duplicates
@@ -81,7 +81,7 @@ def _touched_entities(trained: RunLinks, decided: DecisionState) -> Mask:
     """Return whether each entity is in a cluster of the run's links that a decision bears on."""
     accepted = decided.active(ACCEPT)[["x", "y"]].to_numpy()
     # A known link that training did not see is back if its rejection has been forgotten.
-    rejoined = np.flatnonzero(pd.Series(trained.known).groupby(decided.clusters).transform("nunique") > 1)
+    rejoined = np.flatnonzero(are_split(decided.clusters, by=trained.known))
     clusters = trained.paths.labels
     return np.isin(clusters, clusters[np.r_[accepted.ravel(), decided.rejected.ravel(), rejoined]])
 
@@ -147,7 +147,7 @@ def _merged_anew(merged: Rows, trained: RunLinks, links: RunLinks, is_touched: M
     if not is_touched.any():
         return merged
     clusters = links.paths.labels
-    is_split = pd.Series(clusters).groupby(trained.paths.labels).transform("nunique").to_numpy() > 1
+    is_split = are_split(trained.paths.labels, by=clusters)
     x, y = merged[links.rejected].T
     is_stale = np.isin(merged, np.r_[merged[is_split], x[x == y]])
     kept = np.where(is_stale, np.arange(len(merged)), first_members(merged))
